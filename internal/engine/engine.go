@@ -1,0 +1,94 @@
+// Package engine finds and drives Docker or podman.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/hookproof/hookproof/internal/command"
+)
+
+// Engine is a container engine that answered.
+type Engine struct {
+	Name    string // docker or podman
+	Version string
+	Arch    string // of its containers, as GOARCH spells it
+}
+
+// The fields that only a working engine, and not a client alone, can fill.
+var infoFormats = map[string]string{
+	"docker": "{{.ServerVersion}} {{.Architecture}}",
+	"podman": "{{.Version.Version}} {{.Host.Arch}}",
+}
+
+// Find returns the engine that HOOKPROOF_ENGINE names, or else the first that answers.
+func Find(ctx context.Context) (Engine, error) {
+	names := []string{"docker", "podman"}
+	if name := os.Getenv("HOOKPROOF_ENGINE"); name != "" {
+		if infoFormats[name] == "" {
+			return Engine{}, fmt.Errorf("HOOKPROOF_ENGINE is %q; it must be docker or podman", name)
+		}
+		names = []string{name}
+	}
+	var reasons []string
+	for _, name := range names {
+		engine, err := ask(ctx, name)
+		if err == nil {
+			return engine, nil
+		}
+		reasons = append(reasons, strings.ReplaceAll(err.Error(), "\n", ": "))
+	}
+	return Engine{}, fmt.Errorf("no container engine answers; start Docker, or install podman (`make setup` does on Debian)\n%s",
+		strings.Join(reasons, "\n"))
+}
+
+func ask(ctx context.Context, name string) (Engine, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, 30*time.Second, fmt.Errorf("%s info: no answer in 30s", name))
+	defer cancel()
+	info, err := command.Run(ctx, name, "info", "--format", infoFormats[name])
+	if err != nil {
+		return Engine{}, err
+	}
+	version, arch, complete := strings.Cut(info, " ")
+	if !complete {
+		return Engine{}, fmt.Errorf("%s info: a client with no engine behind it", name)
+	}
+	return Engine{Name: name, Version: version, Arch: strings.NewReplacer("x86_64", "amd64", "aarch64", "arm64").Replace(arch)}, nil
+}
+
+// Run calls the engine's command line.
+func (e Engine) Run(ctx context.Context, args ...string) (string, error) {
+	return command.Run(ctx, e.Name, args...)
+}
+
+// HasImage reports whether the image is in the engine's own store.
+func (e Engine) HasImage(ctx context.Context, reference string) bool {
+	_, err := e.Run(ctx, "image", "inspect", "--format", "{{.Id}}", reference)
+	return err == nil
+}
+
+// RemoveLabelled kills the containers that carry a label, and removes them with their volumes.
+func (e Engine) RemoveLabelled(ctx context.Context, label, volumeLabel string) error {
+	containers, err := e.Run(ctx, "ps", "--all", "--quiet", "--filter", "label="+label)
+	if err != nil {
+		return err
+	}
+	remove := []string{"rm", "--force", "--volumes"}
+	if e.Name == "podman" {
+		remove = append(remove, "--time=0") // Docker's --force kills at once; podman's first waits 10 s
+	}
+	if containers != "" {
+		if _, err := e.Run(ctx, append(remove, strings.Fields(containers)...)...); err != nil {
+			return err
+		}
+	}
+	volumes, err := e.Run(ctx, "volume", "ls", "--quiet", "--filter", "label="+volumeLabel)
+	if err != nil || volumes == "" {
+		return err
+	}
+	_, err = e.Run(ctx, append([]string{"volume", "rm", "--force"}, strings.Fields(volumes)...)...)
+	return err
+}

@@ -1,0 +1,67 @@
+// Package images turns Go programs, folders and published images into archives that a node can load.
+package images
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+
+	"github.com/hookproof/hookproof/internal/cache"
+)
+
+// Archive is a file in the format of `docker save`.
+type Archive struct {
+	Path string
+	// IDs has, for each image name, the digest of its configuration. That digest covers every
+	// layer, and is the same in every engine and registry, however they compress.
+	IDs map[string]string
+}
+
+// New assembles a Linux image.
+func New(arch string, config v1.Config, layers ...v1.Layer) (v1.Image, error) {
+	config.Env = append(config.Env, "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin")
+	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
+		OS: "linux", Architecture: arch, Config: config, RootFS: v1.RootFS{Type: "layers"},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return mutate.AppendLayers(image, layers...)
+}
+
+// WriteArchive writes images by their names. The caller holds the lock on path.
+func WriteArchive(path string, named map[string]v1.Image) (Archive, error) {
+	archive := Archive{Path: path, IDs: map[string]string{}}
+	tagged := map[name.Tag]v1.Image{}
+	for reference, image := range named {
+		tag, err := name.NewTag(NodeName(reference))
+		if err != nil {
+			return Archive{}, err
+		}
+		id, err := image.ConfigName()
+		if err != nil {
+			return Archive{}, err
+		}
+		tagged[tag], archive.IDs[reference] = image, id.String()
+	}
+	err := cache.Write(path, func(out io.Writer) error { return tarball.MultiWrite(tagged, out) })
+	if err != nil {
+		return Archive{}, fmt.Errorf("write %s: %w", path, err)
+	}
+	return archive, nil
+}
+
+// NodeName spells an image name as containerd stores it: `nginx` is `docker.io/library/nginx:latest`.
+func NodeName(reference string) string {
+	tag, err := name.NewTag(reference)
+	if err != nil || strings.HasPrefix(reference, "localhost/") && strings.Contains(reference, ":") {
+		return reference
+	}
+	return strings.Replace(tag.Name(), name.DefaultRegistry+"/", "docker.io/", 1)
+}

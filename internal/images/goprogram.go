@@ -1,0 +1,94 @@
+package images
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/hookproof/hookproof/internal/cache"
+	"github.com/hookproof/hookproof/internal/command"
+)
+
+// GoBuild compiles for a Linux container. Every build goes through here, so that all share one set
+// of flags and with it Go's build cache.
+func GoBuild(ctx context.Context, dir, arch, output, ldflags string, packages ...string) error {
+	_, err := command.Command{
+		Program: "go",
+		Args:    append([]string{"build", "-buildvcs=false", "-ldflags=-s -w " + ldflags, "-o", output}, packages...),
+		Dir:     dir,
+		Env:     []string{"CGO_ENABLED=0", "GOOS=linux", "GOARCH=" + arch},
+	}.Run(ctx)
+	return err
+}
+
+// FromGo builds the main package in dir into an image that holds the program alone, at
+// /<name of dir>, which is where a kubebuilder project's Dockerfile puts cmd/manager.
+func FromGo(ctx context.Context, reference, dir, ldflags, arch string) (Archive, error) {
+	return build(ctx, reference, []string{dir, ldflags, arch}, func(work string) (v1.Image, error) {
+		// The output is kept, so that go does not link an unchanged program again.
+		program := filepath.Join(work, "program")
+		if err := GoBuild(ctx, dir, arch, program, ldflags, "."); err != nil {
+			return nil, err
+		}
+		entrypoint := "/" + filepath.Base(dir)
+		layer, err := NewLayer(map[string]File{entrypoint: {Source: program, Executable: true}})
+		if err != nil {
+			return nil, err
+		}
+		return New(arch, v1.Config{Entrypoint: []string{entrypoint}, User: "65532:65532"}, layer)
+	})
+}
+
+// FromFiles builds an image that holds nothing but files, such as an OLM bundle.
+func FromFiles(ctx context.Context, reference, arch string, files map[string]File, labels map[string]string) (Archive, error) {
+	return build(ctx, reference, nil, func(string) (v1.Image, error) {
+		layer, err := NewLayer(files)
+		if err != nil {
+			return nil, err
+		}
+		return New(arch, v1.Config{Labels: labels, WorkingDir: "/"}, layer)
+	})
+}
+
+// build gives assemble a folder of its own in the cache, and archives the image there.
+func build(ctx context.Context, reference string, inputs []string, assemble func(work string) (v1.Image, error)) (Archive, error) {
+	work, err := cache.Dir("builds", cache.Key(append(inputs, reference)...))
+	if err != nil {
+		return Archive{}, err
+	}
+	unlock, err := cache.Lock(ctx, work)
+	if err != nil {
+		return Archive{}, err
+	}
+	defer unlock()
+	image, err := assemble(work)
+	if err != nil {
+		return Archive{}, err
+	}
+	return WriteArchive(filepath.Join(work, "image.tar"), map[string]v1.Image{reference: image})
+}
+
+// FromGoSource is FromGo for a program that is given as text and needs only the standard library.
+func FromGoSource(ctx context.Context, reference string, files map[string][]byte, arch string) (Archive, error) {
+	dir, err := cache.Dir("sources", cache.Key(reference, fmt.Sprint(files)), "program")
+	if err != nil {
+		return Archive{}, err
+	}
+	unlock, err := cache.Lock(ctx, dir)
+	if err != nil {
+		return Archive{}, err
+	}
+	defer unlock()
+	errs := []error{os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module program\n\ngo 1.26\n"), 0o600)}
+	for name, content := range files {
+		errs = append(errs, os.WriteFile(filepath.Join(dir, name), content, 0o600))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return Archive{}, err
+	}
+	return FromGo(ctx, reference, dir, "", arch)
+}

@@ -1,0 +1,59 @@
+package images
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+
+	"github.com/hookproof/hookproof/internal/engine"
+)
+
+// FromArchive takes the one image of a `docker save` file, and names it reference.
+func FromArchive(ctx context.Context, reference, path string) (Archive, error) {
+	return build(ctx, reference, []string{path}, func(string) (v1.Image, error) {
+		image, err := tarball.ImageFromPath(path, nil)
+		if err != nil {
+			return nil, fmt.Errorf("%s is not a `docker save` archive of one image: %w", path, err)
+		}
+		return image, nil
+	})
+}
+
+// FromEngine takes an image from the container engine's store, and names it reference.
+func FromEngine(ctx context.Context, reference, local string, from engine.Engine) (Archive, error) {
+	return build(ctx, reference, []string{from.Name, local}, func(work string) (v1.Image, error) {
+		if !from.HasImage(ctx, local) {
+			return nil, fmt.Errorf("%s has no image %s; build or pull it first", from.Name, local)
+		}
+		saved := filepath.Join(work, "saved.tar")
+		// podman refuses to write over an archive.
+		if err := os.RemoveAll(saved); err != nil {
+			return nil, err
+		}
+		if _, err := from.Run(ctx, "save", "--output", saved, local); err != nil {
+			return nil, err
+		}
+		return tarball.ImageFromPath(saved, nil)
+	})
+}
+
+// LoadNode puts the node image into the engine, unless it is there, and returns its name.
+func LoadNode(ctx context.Context, into engine.Engine, node Component, archive Archive) (string, error) {
+	id, err := v1.NewHash(archive.IDs[node.Images[0]])
+	if err != nil {
+		return "", fmt.Errorf("the record of %s is damaged; delete it: %w", archive.Path, err)
+	}
+	reference := "localhost/hookproof/node:" + id.Hex[:16]
+	if into.HasImage(ctx, reference) {
+		return reference, nil
+	}
+	if _, err := into.Run(ctx, "load", "--input", archive.Path); err != nil {
+		return "", fmt.Errorf("%w\nif the archive is damaged, delete it", err)
+	}
+	_, err = into.Run(ctx, "tag", node.archiveName(node.Images[0]), reference)
+	return reference, err
+}

@@ -1,0 +1,68 @@
+package clusters
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/hookproof/hookproof/internal/cache"
+	"github.com/hookproof/hookproof/internal/engine"
+)
+
+// A claim is a folder that says "hookproof made this cluster". The run that uses the cluster holds
+// the lock inside, which the kernel frees however the run ends.
+type claim struct {
+	dir  string
+	lock *flock.Flock
+}
+
+func claimAt(dir string) *claim { return &claim{dir: dir, lock: flock.New(filepath.Join(dir, "lock"))} }
+
+func newClaim(engineName string) (*claim, error) {
+	dir, err := cache.Dir("clusters", "hookproof-"+strings.ToLower(rand.Text()[:10]))
+	if err != nil {
+		return nil, err
+	}
+	made := claimAt(dir)
+	if err := made.lock.Lock(); err != nil {
+		return nil, err
+	}
+	// Written under the lock: a folder without this file is still being claimed.
+	return made, os.WriteFile(filepath.Join(dir, "engine"), []byte(engineName), 0o600)
+}
+
+// RemoveAbandoned deletes the clusters that Create made for this user and that no live process is
+// using, kept ones included. It returns their names.
+func RemoveAbandoned(ctx context.Context) ([]string, error) {
+	root, err := cache.Dir("clusters")
+	if err != nil {
+		return nil, err
+	}
+	folders, err := os.ReadDir(root)
+	if err != nil {
+		return nil, err
+	}
+	var removed []string
+	var failures []error
+	for _, folder := range folders {
+		found := claimAt(filepath.Join(root, folder.Name()))
+		engineName, err := os.ReadFile(filepath.Join(found.dir, "engine"))
+		if err != nil {
+			continue
+		}
+		free, err := found.lock.TryLock()
+		if free {
+			cluster := &Cluster{engine: engine.Engine{Name: string(engineName)}, claim: found}
+			if err = cluster.Delete(ctx); err == nil {
+				removed = append(removed, cluster.Name())
+			}
+		}
+		failures = append(failures, err)
+	}
+	return removed, errors.Join(failures...)
+}

@@ -1,0 +1,144 @@
+// Package clusters makes throwaway kind clusters on Docker or podman. Each has a unique name and a
+// private kubeconfig; the user's kubeconfig and other clusters are never touched.
+package clusters
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	kind "sigs.k8s.io/kind/pkg/cluster"
+	kindexec "sigs.k8s.io/kind/pkg/exec"
+
+	"github.com/hookproof/hookproof/internal/command"
+	"github.com/hookproof/hookproof/internal/engine"
+)
+
+// Options says what kind of cluster to make.
+type Options struct {
+	// NodeImage is a kind node image that the container engine already has. It is never pulled.
+	NodeImage string
+}
+
+// Cluster is a single-node kind cluster.
+type Cluster struct {
+	engine engine.Engine
+	claim  *claim
+}
+
+// Create starts a cluster and returns once its API server answers. On failure or cancellation
+// nothing is left behind.
+func Create(ctx context.Context, options Options) (*Cluster, error) {
+	found, err := engine.Find(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !found.HasImage(ctx, options.NodeImage) {
+		return nil, fmt.Errorf("%s does not have the node image %s; load or pull it first", found.Name, options.NodeImage)
+	}
+	claim, err := newClaim(found.Name)
+	if err != nil {
+		return nil, err
+	}
+	cluster := &Cluster{engine: found, claim: claim}
+	if err := cluster.boot(ctx, options.NodeImage); err != nil {
+		return nil, errors.Join(err, cluster.Delete(context.WithoutCancel(ctx)))
+	}
+	return cluster, nil
+}
+
+func (c *Cluster) boot(ctx context.Context, nodeImage string) error {
+	provider := kind.ProviderWithDocker()
+	if c.engine.Name == "podman" {
+		provider = kind.ProviderWithPodman()
+	}
+	done := make(chan error, 1)
+	go func() {
+		done <- kind.NewProvider(provider).Create(c.Name(),
+			kind.CreateWithV1Alpha4Config(kindConfig()),
+			kind.CreateWithNodeImage(nodeImage),
+			kind.CreateWithKubeconfigPath(c.Kubeconfig()),
+			kind.CreateWithRetain(true)) // Delete is quicker than kind's own clean-up
+	}()
+	select {
+	case err := <-done:
+		if failed := kindexec.RunErrorForError(err); failed != nil {
+			return fmt.Errorf("kind: %w\n%s", err, failed.Output[max(0, len(failed.Output)-1500):])
+		}
+		return err
+	case <-ctx.Done():
+	}
+	// kind takes no context. Removing the node, as often as it takes, makes its current step fail.
+	for giveUp := time.After(10 * time.Second); ; {
+		_ = c.removeNode(context.WithoutCancel(ctx)) // Delete tries again, and reports
+		select {
+		case <-done:
+		case <-giveUp:
+		case <-time.After(300 * time.Millisecond):
+			continue
+		}
+		return context.Cause(ctx)
+	}
+}
+
+// Name is the cluster's name in kind.
+func (c *Cluster) Name() string { return filepath.Base(c.claim.dir) }
+
+// Kubeconfig is the path of the cluster's private kubeconfig. Delete removes the file.
+func (c *Cluster) Kubeconfig() string { return filepath.Join(c.claim.dir, "kubeconfig") }
+
+// RESTConfig returns the credentials of the cluster's administrator.
+func (c *Cluster) RESTConfig() (*rest.Config, error) {
+	return clientcmd.BuildConfigFromFlags("", c.Kubeconfig())
+}
+
+// LoadArchive side-loads the images of a `docker save` or OCI archive under the names that it gives them.
+func (c *Cluster) LoadArchive(ctx context.Context, path string) error {
+	archive, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	load := c.containerd("images", "import", "--all-platforms", "-")
+	load.Stdin = archive
+	if _, err := load.Run(ctx); err != nil {
+		return fmt.Errorf("load %s: %w", path, err)
+	}
+	return nil
+}
+
+// AliasImage gives a loaded image another name, which may be of the form name@sha256:….
+func (c *Cluster) AliasImage(ctx context.Context, loaded, alias string) error {
+	_, err := c.containerd("images", "tag", "--force", loaded, alias).Run(ctx)
+	return err
+}
+
+// Keep leaves the cluster running, for RemoveAbandoned to find.
+func (c *Cluster) Keep() error { return c.claim.lock.Unlock() }
+
+// Delete removes the cluster and its kubeconfig.
+func (c *Cluster) Delete(ctx context.Context) error {
+	if err := c.removeNode(ctx); err != nil {
+		return errors.Join(fmt.Errorf("delete cluster %s: %w", c.Name(), err), c.Keep())
+	}
+	return errors.Join(os.RemoveAll(c.claim.dir), c.claim.lock.Unlock())
+}
+
+func (c *Cluster) node() string { return c.Name() + "-control-plane" }
+
+func (c *Cluster) removeNode(ctx context.Context) error {
+	// Under podman, kind labels the node's volume with the node's name.
+	return c.engine.RemoveLabelled(ctx, "io.x-k8s.kind.cluster="+c.Name(), c.node())
+}
+
+func (c *Cluster) containerd(args ...string) command.Command {
+	return command.Command{
+		Program: c.engine.Name,
+		Args:    append([]string{"exec", "--privileged", "--interactive", c.node(), "ctr", "--namespace=k8s.io"}, args...),
+	}
+}
