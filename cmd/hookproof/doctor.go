@@ -1,0 +1,69 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hookproof/hookproof/internal/cache"
+	"github.com/hookproof/hookproof/internal/command"
+	"github.com/hookproof/hookproof/internal/engine"
+	"github.com/hookproof/hookproof/internal/images"
+	"github.com/hookproof/hookproof/internal/suite"
+)
+
+func doctorCommand() *cobra.Command {
+	var kubernetes string
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Say whether this host can run scenarios, and what it lacks",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			node, nodeErr := images.Node(kubernetes)
+			provider, providerErr := images.ProviderFromEnvironment()
+			if err := errors.Join(nodeErr, providerErr); err != nil {
+				return err
+			}
+			var lacks []error
+			say := func(what, state string, err error) {
+				if err != nil {
+					state, lacks = "missing", append(lacks, fmt.Errorf("%s: %w", what, err))
+				}
+				cmd.Printf("%-14s%s\n", what, state)
+			}
+			ctx := cmd.Context()
+			found, err := engine.Find(ctx)
+			say("engine", found.Name+" "+found.Version, err)
+			goVersion, err := command.Run(ctx, "go", "env", "GOVERSION")
+			say("go", goVersion, err)
+			dir, err := cache.Dir()
+			say("cache", dir, err)
+			provider.Arch = cmp.Or(found.Arch, runtime.GOARCH)
+			for _, component := range []images.Component{node, images.OLM, images.CertManager} {
+				state, err := provider.Resolve(node).Availability(ctx, component)
+				say(component.Name, component.Version+", "+state, err)
+			}
+			if len(lacks) > 0 {
+				return exit{suite.ExitHost, errors.Join(lacks...)}
+			}
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&kubernetes, "k8s", images.DefaultKubernetes, "the Kubernetes minor version")
+	return cmd
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the versions of hookproof and of what it installs",
+		Args:  cobra.NoArgs,
+		Run: func(cmd *cobra.Command, _ []string) {
+			cmd.Printf("hookproof %s\nKubernetes %s by default, OLM %s, cert-manager %s\n",
+				suite.Version(), images.DefaultKubernetes, images.OLM.Version, images.CertManager.Version)
+		},
+	}
+}

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/mitchellh/go-wordwrap"
+	"github.com/spf13/cobra"
+
+	"github.com/hookproof/hookproof/internal/checks"
+)
+
+func explainCommand() *cobra.Command {
+	var ids []string
+	for _, check := range checks.All() {
+		ids = append(ids, check.ID)
+	}
+	return &cobra.Command{
+		Use:       "explain [CHECK]",
+		Short:     "Say what a check does, why it matters and how to fix a failure",
+		Args:      cobra.MaximumNArgs(1),
+		ValidArgs: ids,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				for _, check := range checks.All() {
+					cmd.Printf("%-27s%-13s%s\n", check.ID, check.Level, check.Profile())
+				}
+				return nil
+			}
+			id, _, _ := strings.Cut(args[0], "/")
+			check, err := checks.Find(id)
+			if err != nil {
+				return err
+			}
+			cmd.Printf("%s (%s; %s)\n", check.ID, check.Level, check.Profile())
+			for _, section := range check.Explain() {
+				cmd.Printf("\n%s\n  %s\n", section.Title, strings.ReplaceAll(wordwrap.WrapString(section.Text, 90), "\n", "\n  "))
+			}
+			return nil
+		},
+	}
+}

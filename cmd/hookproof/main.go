@@ -1,0 +1,67 @@
+// Command hookproof proves that an operator's admission webhooks work, and keep working.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hookproof/hookproof/internal/render"
+	"github.com/hookproof/hookproof/internal/suite"
+)
+
+// exit is an error with its exit status. Every other error is a wrong call.
+type exit struct {
+	status int
+	err    error // nil if the run has said all there is to say
+}
+
+func (e exit) Error() string { return fmt.Sprintf("exit status %d", e.status) }
+
+func main() {
+	suite.SilenceLibraries()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	status := execute(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	stop()
+	os.Exit(status)
+}
+
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:   "hookproof",
+		Short: "Prove that an operator's admission webhooks work, and keep working",
+		Long: `hookproof installs a Kubernetes operator on a throwaway kind cluster, and checks its
+admission webhooks and their certificates.
+
+Exit status: 0 passed; 1 the operator failed; 2 a wrong call or scenario; 3 the host, the
+cluster or an add-on failed; 4 incomplete for another reason.`,
+		SilenceUsage: true, SilenceErrors: true,
+	}
+	root.AddCommand(runCommand(), upCommand(), downCommand(), explainCommand(), doctorCommand(), versionCommand())
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return suite.ExitPassed
+	}
+	ended := exit{status: suite.ExitUsage, err: err}
+	errors.As(err, &ended)
+	printError(root, ended.err)
+	return ended.status
+}
+
+func printError(cmd *cobra.Command, err error) {
+	if err != nil {
+		for line := range strings.Lines(err.Error()) {
+			cmd.PrintErrln("hookproof:", strings.TrimSpace(render.Plain(line)))
+		}
+	}
+}

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/hookproof/hookproof/internal/suite"
+	"github.com/hookproof/hookproof/pkg/clusters"
+)
+
+func upCommand() *cobra.Command {
+	options := suite.Options{Keep: true}
+	var kubeconfig string
+	cmd := &cobra.Command{
+		Use:   "up SCENARIO --kubeconfig FILE",
+		Short: "Make a cluster, install the operator, and leave it running",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := mayWriteKubeconfig(kubeconfig); err != nil {
+				return err
+			}
+			plans, err := suite.Load(args, options)
+			if err != nil {
+				return err
+			} else if len(plans) != 1 {
+				return errors.New("up takes one scenario")
+			}
+			run := plans[0].Start(cmd.Context(), cmd.OutOrStdout(), nil)
+			run.Check(plans[0].Checks[0])
+			result := run.Finish()
+			if result.Kubeconfig != "" {
+				credentials, err := os.ReadFile(result.Kubeconfig)
+				if err == nil {
+					err = os.WriteFile(kubeconfig, credentials, 0o600)
+				}
+				if err != nil {
+					return exit{suite.ExitHost, err}
+				}
+				cmd.Printf("The cluster is up, and its kubeconfig is %s. No check but the install has run.\n", kubeconfig)
+			}
+			return exit{result.ExitStatus(), result.Err}
+		},
+	}
+	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", "", "where to write the cluster's kubeconfig")
+	clusterFlags(cmd, &options)
+	return cmd
+}
+
+// mayWriteKubeconfig lets `up` replace only an empty file, or one that holds nothing but a cluster of its own.
+func mayWriteKubeconfig(path string) error {
+	if path == "" {
+		return errors.New("up needs --kubeconfig FILE")
+	}
+	existing, err := clientcmd.LoadFromFile(path)
+	if errors.Is(err, os.ErrNotExist) {
+		_, err = os.Stat(filepath.Dir(path))
+		return err
+	}
+	foreign := func(name string) bool { return !strings.HasPrefix(name, "kind-hookproof-") }
+	if err != nil || slices.ContainsFunc(slices.Concat(slices.Collect(maps.Keys(existing.Clusters)), slices.Collect(maps.Keys(existing.AuthInfos))), foreign) {
+		return fmt.Errorf("%s exists, and hookproof did not write it; name a new file", path)
+	}
+	return nil
+}
+
+func downCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "down",
+		Short: "Remove the clusters that hookproof made and no live run is using",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			removed, err := clusters.RemoveAbandoned(cmd.Context())
+			for _, name := range removed {
+				cmd.Println("removed", name)
+			}
+			if err != nil {
+				return exit{suite.ExitHost, err}
+			} else if len(removed) == 0 {
+				cmd.Println("nothing to remove")
+			}
+			return nil
+		},
+	}
+}

@@ -1,0 +1,61 @@
+//go:build e2e
+
+package e2e_test
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"testing"
+
+	"sigs.k8s.io/e2e-framework/pkg/env"
+	"sigs.k8s.io/e2e-framework/pkg/envconf"
+
+	"github.com/hookproof/hookproof/e2e"
+	"github.com/hookproof/hookproof/internal/suite"
+)
+
+var (
+	options     e2e.Options
+	plans       []*suite.Plan
+	environment env.Environment
+	// interrupted ends at Ctrl-C, for which e2e-framework has no handling.
+	interrupted context.Context
+)
+
+// TestMain expects to run in the repository's root, as `make e2e` has it.
+func TestMain(m *testing.M) {
+	scenarios := flag.String("scenarios", "all", "names or files, separated by commas")
+	flag.StringVar(&options.Profile, "profile", "", "core or full")
+	flag.StringVar(&options.Kubernetes, "k8s", "", "the Kubernetes minor version")
+	flag.StringVar(&options.Artifacts, "artifacts", "", "the folder for reports")
+	flag.BoolVar(&options.Keep, "keep", false, "leave the clusters running")
+	config, err := envconf.NewFromFlags()
+	if err == nil {
+		plans, err = suite.Load([]string{*scenarios}, suite.Options{Profile: options.Profile, Kubernetes: options.Kubernetes})
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(suite.ExitUsage)
+	}
+	suite.SilenceLibraries()
+	var stop context.CancelFunc
+	interrupted, stop = signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	environment = env.NewWithConfig(config)
+	status := environment.Run(m)
+	stop()
+	os.Exit(status)
+}
+
+func TestScenarios(t *testing.T) {
+	for _, plan := range plans {
+		t.Run(plan.Scenario.Name, func(t *testing.T) {
+			options := options
+			options.Scenario = plan.Scenario.File()
+			environment.Test(t, e2e.Features(interrupted, t, options)...)
+		})
+	}
+}

@@ -1,0 +1,80 @@
+// Package e2e presents hookproof's checks as e2e-framework features, so that they can stand in a
+// `go test` suite and be chosen by its filters.
+package e2e
+
+import (
+	"context"
+	"os"
+	"testing"
+
+	"sigs.k8s.io/e2e-framework/pkg/envconf"
+	"sigs.k8s.io/e2e-framework/pkg/features"
+
+	"github.com/hookproof/hookproof/internal/render"
+	"github.com/hookproof/hookproof/internal/suite"
+	"github.com/hookproof/hookproof/pkg/report"
+	"github.com/hookproof/hookproof/pkg/scenario"
+)
+
+// Options says what to run. Only Scenario is needed.
+type Options struct {
+	// Scenario is the path of a scenario file.
+	Scenario string
+	// Profile is core, the default, or full.
+	Profile string
+	// Kubernetes is a minor version, such as 1.34.
+	Kubernetes string
+	// Artifacts is the folder for reports and diagnostics; by default, artifacts.
+	Artifacts string
+	// Keep leaves the cluster running.
+	Keep bool
+}
+
+// Features returns one feature for each check, named by its id and labelled with its level and
+// profile. Run them in order, under t.
+//
+// The first one that runs makes a cluster and installs the operator. When t ends, the cluster is
+// removed and the reports are written. Cancelling ctx ends the run early, and fails t.
+func Features(ctx context.Context, t *testing.T, options Options) []features.Feature {
+	t.Helper()
+	loaded, err := scenario.Load(options.Scenario)
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan, err := suite.NewPlan(loaded, suite.Options{Profile: options.Profile, Kubernetes: options.Kubernetes, Artifacts: options.Artifacts, Keep: options.Keep})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var run *suite.Run
+	// Not the framework's teardown, which a fatal error skips.
+	t.Cleanup(func() {
+		if run == nil {
+			return
+		}
+		if result := run.Finish(); result.Err != nil {
+			t.Error(result.Err)
+		} else if result.ExitStatus() != suite.ExitPassed {
+			t.Errorf("the verdict is %s", result.Report.Verdict)
+		}
+	})
+	var all []features.Feature
+	for _, check := range plan.InOrder() {
+		assess := func(assessment context.Context, t *testing.T, _ *envconf.Config) context.Context {
+			if run == nil {
+				run = plan.Start(ctx, os.Stdout, nil)
+				run.Check(plan.Checks[0]) // the install, whatever the filter
+			}
+			switch result := run.Check(check); result.Status {
+			case report.Fail, report.Error:
+				t.Error(render.Plain(result.Message))
+			case report.Pass:
+			default:
+				// Not a pass. If it leaves the run incomplete, the clean-up fails the test.
+				t.Skipf("%s: %s", result.Status, render.Plain(result.Message))
+			}
+			return assessment
+		}
+		all = append(all, features.New(check.ID).WithLabel("level", string(check.Level)).WithLabel("profile", check.Profile()).Assess("holds", assess).Feature())
+	}
+	return all
+}

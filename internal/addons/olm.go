@@ -1,0 +1,43 @@
+package addons
+
+import (
+	"context"
+
+	"github.com/operator-framework/api/crds"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apiextensions "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hookproof/hookproof/internal/images"
+	"github.com/hookproof/hookproof/internal/kube"
+)
+
+// OLMNamespace holds OLM, and the catalogs that every namespace can use.
+const OLMNamespace = "olm"
+
+// OLM is the Operator Lifecycle Manager, without the package server, which only lists packages.
+// That it answers shows when it connects to a catalog, which the install path waits for.
+var OLM = Addon{
+	Name:    "olm",
+	Version: images.OLM.Version,
+	Images:  &images.OLM,
+	API:     "operators.coreos.com/v1alpha1",
+	Install: func(ctx context.Context, cluster Cluster) error {
+		api, err := apiextensions.NewForConfig(cluster.Kube.Config)
+		if err != nil {
+			return err
+		}
+		for _, crd := range []*apiextensionsv1.CustomResourceDefinition{
+			crds.CatalogSource(), crds.ClusterServiceVersion(), crds.InstallPlan(), crds.OLMConfig(),
+			crds.Operator(), crds.OperatorCondition(), crds.OperatorGroup(), crds.Subscription(),
+		} {
+			if _, err := api.CustomResourceDefinitions().Create(ctx, crd, metav1.CreateOptions{}); err != nil {
+				return err
+			}
+		}
+		return apply(ctx, cluster.Kube, "olm.yaml", OLMNamespace)
+	},
+	Ready: func(ctx context.Context, client *kube.Client) error {
+		return AwaitDeployments(ctx, client, OLMNamespace)
+	},
+}

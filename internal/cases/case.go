@@ -1,0 +1,156 @@
+// Package cases reads admission cases: ordinary manifests whose annotations say what to expect.
+package cases
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/version"
+	"sigs.k8s.io/yaml"
+
+	"github.com/hookproof/hookproof/internal/spelling"
+	"github.com/hookproof/hookproof/internal/yamlfile"
+)
+
+const prefix = "hookproof/"
+
+var annotations = []string{"expect", "fields", "message", "warnings", "defaults", "update-of", "kubernetes"}
+
+// Verdict is how a request ended.
+type Verdict string
+
+// A case expects one of the first three.
+const (
+	Accepted   Verdict = "accepted"
+	Denied     Verdict = "denied"  // by a webhook
+	Refused    Verdict = "refused" // by the schema or its CEL rules
+	CallFailed Verdict = "a failed webhook call"
+	Panicked   Verdict = "a panic in the webhook"
+	Other      Verdict = "another error"
+)
+
+// Case is one object, and what should happen when it is created or updated.
+type Case struct {
+	Position string // file:line
+	Object   *unstructured.Unstructured
+	Base     *Case // if set, Object is sent as an update of this case
+
+	Expect     Verdict
+	Fields     []string
+	Message    string
+	Warnings   []string
+	NoWarnings bool
+	Defaults   map[string]any
+
+	updateOf     string
+	since, below *version.Version
+}
+
+func (c *Case) String() string { return c.Object.GetKind() + "/" + c.Object.GetName() }
+
+// AppliesTo reports whether the case is for a Kubernetes version.
+func (c *Case) AppliesTo(server *version.Version) bool {
+	return (c.since == nil || server.AtLeast(c.since)) && (c.below == nil || server.LessThan(c.below)) &&
+		(c.Base == nil || c.Base.AppliesTo(server))
+}
+
+func parse(document yamlfile.Document) (*Case, error) {
+	var fields map[string]any
+	if err := document.Decode(&fields); err != nil {
+		return nil, err
+	}
+	// Through JSON, for the number types that unstructured objects use.
+	data, err := json.Marshal(fields)
+	if err != nil {
+		return nil, document.Errorf("not a Kubernetes object; put keys that are numbers or booleans in quotes: %w", err)
+	}
+	parsed := &Case{Position: document.Position(), Object: &unstructured.Unstructured{}, Expect: Accepted}
+	if err := json.Unmarshal(data, &parsed.Object.Object); err != nil {
+		return nil, document.Errorf("%w", err)
+	}
+	if parsed.Object.GetAPIVersion() == "" || parsed.Object.GetKind() == "" || parsed.Object.GetName() == "" {
+		return nil, document.Errorf("a case needs apiVersion, kind and metadata.name")
+	}
+	if err := parsed.takeAnnotations(document); err != nil {
+		return nil, err
+	}
+	switch hasReason := len(parsed.Fields) > 0 || parsed.Message != ""; {
+	case parsed.Expect != Accepted && !hasReason:
+		return nil, document.Errorf("%s needs %sfields or %smessage: a broken webhook can refuse everything", parsed, prefix, prefix)
+	case parsed.Expect == Accepted && hasReason:
+		return nil, document.Errorf("%s has fields or a message, so it needs %sexpect: denied or refused", parsed, prefix)
+	case parsed.Expect != Accepted && parsed.Defaults != nil:
+		return nil, document.Errorf("%s has defaults, which only an accepted case gets", parsed)
+	}
+	return parsed, nil
+}
+
+// takeAnnotations moves the expectations off the object, so that the operator never sees them.
+func (c *Case) takeAnnotations(document yamlfile.Document) error {
+	field, _, _ := unstructured.NestedFieldNoCopy(c.Object.Object, "metadata", "annotations")
+	all, _ := field.(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(all)) {
+		name, ours := strings.CutPrefix(key, prefix)
+		if !ours {
+			continue
+		}
+		at := document.At("metadata", "annotations", key)
+		value, isText := all[key].(string)
+		if !isText {
+			return at.Errorf("%s must be text; put it in quotes", key)
+		}
+		if err := c.set(name, strings.TrimSpace(value)); err != nil {
+			return at.Errorf("%w", err)
+		}
+		if delete(all, key); len(all) == 0 {
+			unstructured.RemoveNestedField(c.Object.Object, "metadata", "annotations")
+		}
+	}
+	return nil
+}
+
+func (c *Case) set(name, value string) error {
+	switch name {
+	case "expect":
+		c.Expect = Verdict(value)
+		return spelling.Unknown("verdict", value, []string{string(Accepted), string(Denied), string(Refused)})
+	case "fields":
+		c.Fields = strings.Fields(strings.ReplaceAll(value, ",", " "))
+	case "message":
+		c.Message = value
+	case "warnings":
+		if c.NoWarnings = value == "none"; !c.NoWarnings {
+			c.Warnings = strings.Split(value, "\n")
+		}
+	case "defaults":
+		data, err := yaml.YAMLToJSONStrict([]byte(value))
+		if err != nil || json.Unmarshal(data, &c.Defaults) != nil || len(c.Defaults) == 0 {
+			return fmt.Errorf("%sdefaults must be part of an object, such as \"spec: {replicas: 1}\"", prefix)
+		}
+	case "update-of":
+		c.updateOf = value
+	case "kubernetes":
+		return c.setVersions(value)
+	default:
+		return spelling.Unknown("annotation", name, annotations)
+	}
+	return nil
+}
+
+var versionRange = regexp.MustCompile(`^(?:>= *(\d{1,4}\.\d{1,4}))?[ ,]*(?:< *(\d{1,4}\.\d{1,4}))?$`)
+
+func (c *Case) setVersions(value string) error {
+	match := versionRange.FindStringSubmatch(value)
+	if match == nil || match[1]+match[2] == "" {
+		return fmt.Errorf(`%skubernetes is %q; write ">=1.34", "<1.34" or ">=1.32 <1.34"`, prefix, value)
+	}
+	// A bound that is absent does not parse, and stays nil.
+	c.since, _ = version.ParseGeneric(match[1])
+	c.below, _ = version.ParseGeneric(match[2])
+	return nil
+}

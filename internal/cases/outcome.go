@@ -1,0 +1,119 @@
+package cases
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hookproof/hookproof/pkg/assert"
+)
+
+// Outcome is the API server's answer to a case.
+type Outcome struct {
+	Verdict  Verdict
+	Webhook  string // that denied, panicked or could not be called
+	Message  string
+	Warnings []string
+	Object   map[string]any // as it would be stored
+}
+
+// Only the start of a message tells these apart: a denial may carry any status code.
+var (
+	denial     = regexp.MustCompile(`(?s)^admission webhook "([^"]+)" denied the request(?::| without explanation)\s*(.*)`)
+	failedCall = regexp.MustCompile(`(?s)^Internal error occurred: failed calling webhook "([^"]+)": (.*)`)
+	conversion = regexp.MustCompile(`(?s)^(?:Internal error occurred: )?()(conversion webhook for .* failed: .*)`)
+	schema     = regexp.MustCompile(`^(\S+ "[^"]*" is invalid: |\S+ in version "[^"]+" cannot be handled as a |.*strict decoding error: )`)
+)
+
+// Classify reads the message of an error that the API server returned.
+func Classify(message string) Outcome {
+	if match := denial.FindStringSubmatch(message); match != nil {
+		if strings.HasPrefix(match[2], "panic:") {
+			return Outcome{Verdict: Panicked, Webhook: match[1], Message: match[2]}
+		}
+		return Outcome{Verdict: Denied, Webhook: match[1], Message: match[2]}
+	}
+	for _, pattern := range []*regexp.Regexp{failedCall, conversion} {
+		if match := pattern.FindStringSubmatch(message); match != nil {
+			return Outcome{Verdict: CallFailed, Webhook: match[1], Message: match[2]}
+		}
+	}
+	// An admission policy's refusal has the form of the schema's.
+	if schema.MatchString(message) && !strings.Contains(message, "ValidatingAdmissionPolicy '") {
+		return Outcome{Verdict: Refused, Message: message}
+	}
+	return Outcome{Verdict: Other, Message: message}
+}
+
+func (o Outcome) String() string {
+	switch {
+	case o.Verdict == Accepted:
+		return "it accepted"
+	case o.Verdict == Denied:
+		return fmt.Sprintf("it denied by %s: %s", o.Webhook, o.Message)
+	case o.Verdict == Refused:
+		return "it refused by the schema: " + o.Message
+	case o.Webhook != "":
+		return fmt.Sprintf("%s (%s): %s", o.Verdict, o.Webhook, o.Message)
+	}
+	return fmt.Sprintf("%s: %s", o.Verdict, o.Message)
+}
+
+// JudgeVerdict holds if the outcome is the expected verdict, for the expected reason.
+func (c *Case) JudgeVerdict(outcome Outcome) error {
+	wanted := fmt.Sprintf("%s to be %s", c, c.Expect)
+	if c.Base != nil {
+		wanted = "the update " + wanted
+	}
+	if outcome.Verdict != c.Expect {
+		return assert.Wanted(wanted, "%s", outcome)
+	}
+	for _, field := range c.Fields {
+		if !namesField(outcome.Message, field) {
+			return assert.Wanted(wanted+" at "+field, "%s", outcome)
+		}
+	}
+	if !strings.Contains(outcome.Message, c.Message) {
+		return assert.Wanted(fmt.Sprintf("%s with %q", wanted, c.Message), "%s", outcome)
+	}
+	return nil
+}
+
+// Judge is JudgeVerdict, and also asks for the expected warnings and defaults.
+func (c *Case) Judge(outcome Outcome) error {
+	if err := c.JudgeVerdict(outcome); err != nil {
+		return err
+	}
+	if c.NoWarnings && len(outcome.Warnings) > 0 {
+		return assert.Wanted(fmt.Sprintf("no warning for %s", c), "%q", outcome.Warnings)
+	}
+	for _, text := range c.Warnings {
+		if !slices.ContainsFunc(outcome.Warnings, func(warning string) bool { return strings.Contains(warning, text) }) {
+			return assert.Wanted(fmt.Sprintf("a warning with %q for %s", text, c), "the warnings %q", outcome.Warnings)
+		}
+	}
+	return c.judgeDefaults("", c.Defaults, outcome.Object)
+}
+
+func (c *Case) judgeDefaults(path string, wanted, found map[string]any) error {
+	for _, key := range slices.Sorted(maps.Keys(wanted)) {
+		wantedMap, descend := wanted[key].(map[string]any)
+		if foundMap, _ := found[key].(map[string]any); descend && (foundMap != nil || len(wantedMap) > 0) {
+			if err := c.judgeDefaults(path+key+".", wantedMap, foundMap); err != nil {
+				return err
+			}
+		} else if !reflect.DeepEqual(wanted[key], found[key]) {
+			return assert.Wanted(fmt.Sprintf("%s%s of %s to default to %v", path, key, c, wanted[key]), "%v", found[key])
+		}
+	}
+	return nil
+}
+
+// namesField finds the whole path, perhaps behind a prefix such as the kind. A path does not match
+// a longer one below it.
+func namesField(message, field string) bool {
+	return regexp.MustCompile(`(^|\W)` + regexp.QuoteMeta(field) + `($|[^\w.\[]|\.($|\s))`).MatchString(message)
+}

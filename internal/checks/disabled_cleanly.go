@@ -1,0 +1,114 @@
+package checks
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hookproof/hookproof/internal/cases"
+	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/pkg/assert"
+)
+
+var disabledCleanly = &Check{
+	ID: "disabled-cleanly", Level: Required, Effect: Installs, Upgrades: true,
+	Holds:      "With webhooks off, the pod is Ready, needs no certificate Secret and registers nothing. An upgrade from webhooks on leaves no entry behind.",
+	How:        "Installs, or upgrades from `upgradeFrom`. Every case must then get the schema's verdict alone. It stores those that the webhook would have denied, and the pods must not crash.",
+	Why:        "Turning webhooks off is the way out of an outage, and is seldom tested.",
+	InTheField: "The pod still mounts the Secret, or still looks for the pair and crashes. The configuration stays. The controller trusts what the webhook used to guarantee.",
+	Remedy:     "Put the volume, the server and the registration behind the same switch, and validate again in the controller.",
+	Run: func(ctx context.Context, t *Trial) (string, error) {
+		how := "installed"
+		reach := t.Install
+		if t.Scenario.UpgradeFrom != nil {
+			if _, err := installEarlier(ctx, t); err != nil {
+				return "", err
+			}
+			how, reach = "upgraded from webhooks on", t.Upgrade
+		}
+		if err := reach(ctx); err != nil {
+			return "", err
+		}
+		if err := awaitNoEntries(ctx, t); err != nil {
+			return "", err
+		}
+		pods, err := operatorPods(ctx, t)
+		if err != nil {
+			return "", err
+		}
+		if err := needNoCertificate(ctx, t, pods); err != nil {
+			return "", err
+		}
+		stored, err := storeUnvalidated(ctx, t)
+		if err != nil {
+			return "", err
+		}
+		err = t.Kube.Hold(ctx, t.Timeouts().Idle, func(ctx context.Context) error {
+			now, err := operatorPods(ctx, t)
+			if err != nil {
+				return err
+			}
+			return cmp.Or(undisturbed(pods, now), t.RolledOut(ctx, nil))
+		})
+		// Once more, for an operator that registers late.
+		return fmt.Sprintf("%s: no entry, no certificate, and no crash on %s", how, count(stored, "invalid object", "invalid objects")), cmp.Or(err, awaitNoEntries(ctx, t))
+	},
+}
+
+func operatorPods(ctx context.Context, t *Trial) ([]*corev1.Pod, error) {
+	workloads, err := t.Observer.Workloads(ctx)
+	if err != nil {
+		return nil, err
+	}
+	pods, err := t.Observer.PodsOf(ctx, workloads...)
+	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil })
+	if err == nil && len(pods) == 0 {
+		err = assert.Wanted("a running operator", "no pod")
+	}
+	return pods, err
+}
+
+func needNoCertificate(ctx context.Context, t *Trial, pods []*corev1.Pod) error {
+	for _, pod := range pods {
+		for _, name := range objects.MountedSecrets(pod) {
+			secret, err := t.Kube.CoreV1().Secrets(pod.Namespace).Get(ctx, name, metav1.GetOptions{})
+			if apierrors.IsNotFound(err) {
+				continue // an optional volume, or the pod would not run
+			} else if err != nil {
+				return err
+			}
+			if secret.Data[t.Certificates.Keys.Cert] != nil {
+				return assert.Wanted("no certificate Secret with webhooks off", "pod %s mounting %s", pod.Name, name)
+			}
+		}
+	}
+	return nil
+}
+
+func storeUnvalidated(ctx context.Context, t *Trial) (stored int, err error) {
+	_, err = judgeCases(ctx, t, t.Cases, func(c *cases.Case, outcome cases.Outcome) error {
+		if c.Expect == cases.Refused {
+			return c.JudgeVerdict(outcome)
+		} else if outcome.Verdict != cases.Accepted {
+			return assert.Wanted(c.String()+" to be accepted with webhooks off", "%s", outcome)
+		}
+		return nil
+	})
+	if err != nil {
+		return 0, err
+	}
+	for _, c := range casesWhere(t, func(c *cases.Case) bool { return c.Expect == cases.Denied && c.Base == nil }) {
+		outcome, err := t.Admitter.Store(ctx, c.Object)
+		if err != nil {
+			return 0, err
+		} else if outcome.Verdict == cases.Accepted {
+			stored++
+		}
+	}
+	return stored, nil
+}

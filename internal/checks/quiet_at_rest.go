@@ -1,0 +1,78 @@
+package checks
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/hookproof/hookproof/internal/cases"
+	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/probe"
+	"github.com/hookproof/hookproof/internal/subject"
+	"github.com/hookproof/hookproof/pkg/assert"
+)
+
+var quietAtRest = &Check{
+	ID: "quiet-at-rest", Level: Recommended, Effect: Disrupts, Needs: working,
+	Holds:      "Nothing rewrites the Secret or a bundle while idle or after a reconcile.",
+	How:        "Watches them for `timeouts.idle`. Halfway through, it annotates them and stores a valid case, to wake whoever reconciles.",
+	Why:        "Each change of a bundle makes the API server drop its connections, and two writers that disagree make calls fail at random.",
+	InTheField: "The operator's reconcile erases what an injector wrote, and the injector writes it back.",
+	Remedy:     "Give the bundle one writer, and write only what differs.",
+	Run: func(ctx context.Context, t *Trial) (string, error) {
+		start, err := t.AwaitHealthy(ctx, "a calm install to start from", subject.Calm)
+		if err != nil {
+			return "", err
+		}
+		watched := probe.Holders(start.Called())
+		for _, backend := range start.BySecret() {
+			if backend.Secret != nil {
+				watched = append(watched, backend.SecretRef())
+			}
+		}
+		stop, err := probe.Record(ctx, t.Kube, watched)
+		if err != nil {
+			return "", err
+		}
+		idleErr := idleAndReconcile(ctx, t, watched)
+		writes, err := stop()
+		if writes = slices.DeleteFunc(writes, keepsTrustData); len(writes) > 0 {
+			return "", assert.Wanted("no write at rest", "%s, first to %s", count(len(writes), "rewrite", "rewrites"), writes[0].Ref)
+		}
+		return fmt.Sprintf("no Secret or bundle changed in %s", t.Timeouts().Idle), cmp.Or(idleErr, err)
+	},
+}
+
+func idleAndReconcile(ctx context.Context, t *Trial, watched []kube.Ref) error {
+	errs := []error{kube.Pause(ctx, t.Timeouts().Idle/2)}
+	for _, ref := range watched {
+		errs = append(errs, t.Kube.Touch(ctx, ref))
+	}
+	for _, c := range t.Canaries(cases.Accepted) {
+		_, err := t.Admitter.Store(ctx, c.Object)
+		errs = append(errs, err)
+	}
+	errs = append(errs, kube.Pause(ctx, t.Timeouts().Idle/2))
+	for _, c := range t.Canaries(cases.Accepted) {
+		errs = append(errs, t.Remove(ctx, c))
+	}
+	return errors.Join(errs...)
+}
+
+// keepsTrustData reports whether a write left the Secret's data, or every bundle, as it was.
+func keepsTrustData(write probe.Write) bool {
+	if write.After == nil {
+		return false
+	}
+	if write.Resource == kube.Secrets {
+		return reflect.DeepEqual(write.Before.Object["data"], write.After.Object["data"])
+	}
+	before, beforeErr := probe.EntriesOf(write.Resource, write.Before)
+	after, afterErr := probe.EntriesOf(write.Resource, write.After)
+	return beforeErr == nil && afterErr == nil &&
+		slices.EqualFunc(before, after, func(a, b probe.Entry) bool { return bytes.Equal(a.Bundle(), b.Bundle()) })
+}

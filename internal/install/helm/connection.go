@@ -1,0 +1,50 @@
+package helm
+
+import (
+	"helm.sh/helm/v3/pkg/action"
+	helmkube "helm.sh/helm/v3/pkg/kube"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/discovery/cached/memory"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/restmapper"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/hookproof/hookproof/internal/kube"
+)
+
+// Helm would otherwise name the field manager after this program.
+func init() { helmkube.ManagedFieldsManager = "helm" }
+
+func quiet(string, ...any) {}
+
+func configure(client *kube.Client, namespace string) (*action.Configuration, error) {
+	config := &action.Configuration{}
+	return config, config.Init(connection{client, namespace, memory.NewMemCacheClient(client.Discovery())}, namespace, "secret", quiet)
+}
+
+// connection stands in for Helm's own, which would write a discovery cache under ~/.kube.
+type connection struct {
+	client    *kube.Client
+	namespace string
+	discovery discovery.CachedDiscoveryInterface
+}
+
+func (c connection) ToRESTConfig() (*rest.Config, error) {
+	return rest.CopyConfig(c.client.Config), nil
+}
+
+func (c connection) ToDiscoveryClient() (discovery.CachedDiscoveryInterface, error) {
+	return c.discovery, nil
+}
+
+func (c connection) ToRESTMapper() (meta.RESTMapper, error) {
+	return restmapper.NewDeferredDiscoveryRESTMapper(c.discovery), nil
+}
+
+func (c connection) ToRawKubeConfigLoader() clientcmd.ClientConfig {
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(
+		&clientcmd.ClientConfigLoadingRules{ExplicitPath: c.client.Kubeconfig},
+		&clientcmd.ConfigOverrides{Context: clientcmdapi.Context{Namespace: c.namespace}})
+}

@@ -1,0 +1,102 @@
+package olm
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"errors"
+	"net"
+	"strings"
+
+	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"github.com/operator-framework/operator-registry/alpha/declcfg"
+	"github.com/operator-framework/operator-registry/alpha/property"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
+
+	"github.com/hookproof/hookproof/internal/addons"
+	"github.com/hookproof/hookproof/internal/images"
+	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
+)
+
+const channel = "hookproof"
+
+//go:embed catalog.yaml
+var catalogManifests string
+
+// Prepare loads the bundles' images, and serves a catalog in which each release replaces the one before.
+func (p *path) Prepare(ctx context.Context, cluster addons.Cluster) error {
+	name := p.current.packageName()
+	catalog := declcfg.DeclarativeConfig{
+		Packages: []declcfg.Package{{Schema: declcfg.SchemaPackage, Name: name, DefaultChannel: channel}},
+		Channels: []declcfg.Channel{{Schema: declcfg.SchemaChannel, Package: name, Name: channel}},
+	}
+	replaces := ""
+	for _, release := range p.releases() {
+		image, err := release.load(ctx, cluster)
+		if err != nil {
+			return err
+		}
+		catalog.Bundles = append(catalog.Bundles, declcfg.Bundle{
+			Schema: declcfg.SchemaBundle, Package: name, Name: release.csv.Name, Image: image,
+			Properties: []property.Property{property.MustBuildPackage(name, release.csv.Spec.Version.String())},
+		})
+		catalog.Channels[0].Entries = append(catalog.Channels[0].Entries, declcfg.ChannelEntry{Name: release.csv.Name, Replaces: replaces})
+		replaces = release.csv.Name
+	}
+	var content bytes.Buffer
+	if err := declcfg.WriteJSON(catalog, &content); err != nil {
+		return err
+	}
+	// OLM caches a catalog by its name, so other content gets another.
+	p.catalog = "catalog-" + shortDigest(map[string][]byte{"": content.Bytes()})
+	if err := p.serveCatalog(ctx, cluster.Kube, content.String()); err != nil {
+		return err
+	}
+	return p.registerCatalog(ctx, cluster.Kube)
+}
+
+func (p *path) serveCatalog(ctx context.Context, client *kube.Client, content string) error {
+	config := corev1ac.ConfigMap(p.catalog, addons.OLMNamespace).WithData(map[string]string{"catalog.json": content})
+	if _, err := client.CoreV1().ConfigMaps(addons.OLMNamespace).Apply(ctx, config, metav1.ApplyOptions{FieldManager: "hookproof"}); err != nil {
+		return err
+	}
+	server, err := objects.Parse([]byte(strings.NewReplacer("$name", p.catalog, "$image", images.OPMImage).Replace(catalogManifests)))
+	if err != nil {
+		return err
+	}
+	if err := client.Apply(ctx, server, addons.OLMNamespace); err != nil {
+		return err
+	}
+	// If OLM called too early, it would back off.
+	return addons.AwaitDeployments(ctx, client, addons.OLMNamespace)
+}
+
+func (p *path) registerCatalog(ctx context.Context, client *kube.Client) error {
+	service, err := client.CoreV1().Services(addons.OLMNamespace).Get(ctx, p.catalog, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	sources := operators(client).OperatorsV1alpha1().CatalogSources(addons.OLMNamespace)
+	_, err = sources.Create(ctx, &operatorsv1alpha1.CatalogSource{
+		ObjectMeta: metav1.ObjectMeta{Name: p.catalog},
+		Spec:       operatorsv1alpha1.CatalogSourceSpec{SourceType: operatorsv1alpha1.SourceTypeGrpc, Address: net.JoinHostPort(service.Spec.ClusterIP, "50051")},
+	}, metav1.CreateOptions{})
+	if err != nil && !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	return client.Await(ctx, "OLM to reach the catalog", addons.Timeout, func(ctx context.Context) error {
+		source, err := sources.Get(ctx, p.catalog, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		if state := source.Status.GRPCConnectionState; state == nil {
+			return errors.New("it has not tried yet")
+		} else if state.LastObservedState != "READY" {
+			return errors.New("the connection is " + state.LastObservedState)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,88 @@
+// Package install says what an install path can do, and holds what the paths share.
+package install
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/hookproof/hookproof/internal/addons"
+	"github.com/hookproof/hookproof/internal/kube"
+)
+
+// The namespaces of a scenario that names none, and of the check `relocatable`.
+const (
+	DefaultNamespace   = "operator-system"
+	RelocatedNamespace = "moved-elsewhere"
+)
+
+// Path is one way of installing the scenario's operator. Its methods make one attempt, and do not
+// wait for pods unless the tool itself would.
+type Path interface {
+	Describe() Description
+	// Prepare readies the cluster for the install. Its failure is not the operator's.
+	Prepare(context.Context, addons.Cluster) error
+	// Objects are what the path ships: as last installed or, before that, as rendered without a cluster.
+	Objects() ([]*unstructured.Unstructured, error)
+
+	Install(context.Context, *kube.Client) error
+	// InstallEarlier installs the scenario's earlier release, for Upgrade to start from.
+	InstallEarlier(context.Context, *kube.Client) error
+	Upgrade(context.Context, *kube.Client) error
+	Reapply(context.Context, *kube.Client) error
+	Uninstall(context.Context, *kube.Client) error
+	// Done returns nil once the path's own machinery has finished with the last request.
+	Done(context.Context, *kube.Client) error
+
+	Scale(ctx context.Context, client *kube.Client, workload kube.Ref, replicas int32) error
+	Restart(ctx context.Context, client *kube.Client, workload kube.Ref) error
+	// Relocated is the same release in RelocatedNamespace and, where the path has one, under another name.
+	Relocated() (Path, error)
+}
+
+// Description is what is known of a path before any cluster exists.
+type Description struct {
+	Name      string
+	Namespace string
+	Digest    string
+	Addons    []addons.Addon
+}
+
+// Direct scales and restarts as kubectl does, for the paths that leave workloads alone once applied.
+type Direct struct{}
+
+// Prepare has nothing to do.
+func (Direct) Prepare(context.Context, addons.Cluster) error { return nil }
+
+// Done holds at once.
+func (Direct) Done(context.Context, *kube.Client) error { return nil }
+
+// Scale sets the workload's replicas.
+func (Direct) Scale(ctx context.Context, client *kube.Client, workload kube.Ref, replicas int32) error {
+	return client.Patch(ctx, workload, types.MergePatchType, kube.Nested(replicas, "spec", "replicas"))
+}
+
+// Restart starts a rollout.
+func (Direct) Restart(ctx context.Context, client *kube.Client, workload kube.Ref) error {
+	return client.Patch(ctx, workload, types.MergePatchType, kube.Nested(RestartAnnotation(), "spec", "template", "metadata", "annotations"))
+}
+
+// RestartAnnotation makes a pod template differ from the last one.
+func RestartAnnotation() map[string]string {
+	return map[string]string{"kubectl.kubernetes.io/restartedAt": time.Now().Format(time.RFC3339Nano)}
+}
+
+// Digest identifies a set of files by their names and contents.
+func Digest(files map[string][]byte) string {
+	sum := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		_, _ = fmt.Fprintf(sum, "%q %x\n", name, sha256.Sum256(files[name])) // a hash never fails
+	}
+	return fmt.Sprintf("sha256:%x", sum.Sum(nil))
+}

@@ -1,0 +1,112 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
+)
+
+// Locate returns where an object belongs. One with no namespace of its own goes to namespace, if its kind has any.
+func (c *Client) Locate(object *unstructured.Unstructured, namespace string) (Ref, error) {
+	kind := object.GroupVersionKind()
+	mapping, err := c.Mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	if meta.IsNoMatchError(err) {
+		c.Mapper.Reset() // its CRD may be newer than the mapper's list
+		mapping, err = c.Mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	}
+	if err != nil {
+		return Ref{}, err
+	}
+	ref := Ref{Resource: mapping.Resource, Name: object.GetName()}
+	if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
+		ref.Namespace = cmp.Or(object.GetNamespace(), namespace)
+	}
+	return ref, nil
+}
+
+// Apply sends the objects in order, server-side and without forcing, as `kubectl apply --server-side`
+// does. It waits only for a kind whose CRD is among them to be served.
+func (c *Client) Apply(ctx context.Context, objects []*unstructured.Unstructured, namespace string) error {
+	defined := map[string]bool{}
+	for _, object := range objects {
+		if object.GetKind() == "CustomResourceDefinition" {
+			group, _, _ := unstructured.NestedString(object.Object, "spec", "group")
+			defined[group] = true
+		}
+		ref, err := c.Locate(object, namespace)
+		if err != nil && defined[object.GroupVersionKind().Group] {
+			err = c.Await(ctx, "its CRD to be served", 30*time.Second, func(context.Context) (err error) {
+				ref, err = c.Locate(object, namespace)
+				return err
+			})
+		}
+		if err == nil {
+			_, err = c.At(ref).Apply(ctx, ref.Name, object, metav1.ApplyOptions{FieldManager: "hookproof-apply"})
+		}
+		if err != nil {
+			return fmt.Errorf("apply %s %s: %w", object.GetKind(), object.GetName(), err)
+		}
+	}
+	return nil
+}
+
+// EnsureNamespace makes a namespace if it is missing, and adds labels to it.
+func (c *Client) EnsureNamespace(ctx context.Context, name string, labels map[string]string) error {
+	_, err := c.CoreV1().Namespaces().Apply(ctx, corev1ac.Namespace(name).WithLabels(labels), metav1.ApplyOptions{FieldManager: "hookproof", Force: true})
+	return err
+}
+
+// Delete asks for the objects' removal. One that is already gone is no error.
+func (c *Client) Delete(ctx context.Context, refs ...Ref) error {
+	for _, ref := range refs {
+		err := c.At(ref).Delete(ctx, ref.Name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
+		if err != nil && !apierrors.IsNotFound(err) {
+			return fmt.Errorf("delete %s: %w", ref, err)
+		}
+	}
+	return nil
+}
+
+// StillThere is the error of an object that has not finished deleting.
+type StillThere struct{ Object *unstructured.Unstructured }
+
+func (s StillThere) Error() string {
+	text := fmt.Sprintf("%s %s is still there", s.Object.GetKind(), s.Object.GetName())
+	if finalizers := s.Object.GetFinalizers(); len(finalizers) > 0 {
+		text += fmt.Sprintf(", with the finalizers %q", finalizers)
+	}
+	conditions, _, _ := unstructured.NestedSlice(s.Object.Object, "status", "conditions")
+	for _, item := range conditions {
+		if condition, _ := item.(map[string]any); s.Object.GetKind() == "Namespace" && condition["status"] == "True" {
+			text += fmt.Sprintf("; %v", condition["message"])
+		}
+	}
+	return text
+}
+
+// DeleteAndWait removes the objects and sees them gone.
+func (c *Client) DeleteAndWait(ctx context.Context, timeout time.Duration, refs ...Ref) error {
+	if err := c.Delete(ctx, refs...); err != nil {
+		return err
+	}
+	left := slices.Clone(refs)
+	return c.Await(ctx, "a deletion to finish", timeout, func(ctx context.Context) error {
+		for ; len(left) > 0; left = left[1:] {
+			object, err := c.At(left[0]).Get(ctx, left[0].Name, metav1.GetOptions{})
+			if err == nil {
+				return StillThere{object}
+			} else if !apierrors.IsNotFound(err) {
+				return err
+			}
+		}
+		return nil
+	})
+}

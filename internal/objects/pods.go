@@ -1,0 +1,116 @@
+// Package objects reads facts off Kubernetes objects, with no cluster.
+package objects
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// IsReady reports whether the pod's Ready condition is true.
+func IsReady(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
+		return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
+	})
+}
+
+// IsFinished reports whether the pod's containers have ended for good.
+func IsFinished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+// ContainerStatuses lists init containers first.
+func ContainerStatuses(pod *corev1.Pod) []corev1.ContainerStatus {
+	return slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+}
+
+// Restarts adds up the restarts of the pod's containers.
+func Restarts(pod *corev1.Pod) (restarts int32) {
+	for _, status := range ContainerStatuses(pod) {
+		restarts += status.RestartCount
+	}
+	return restarts
+}
+
+// WhyNotReady describes the first container that holds the pod up.
+func WhyNotReady(pod *corev1.Pod) string {
+	for _, status := range ContainerStatuses(pod) {
+		ended := status.State.Terminated
+		if ended == nil {
+			ended = status.LastTerminationState.Terminated
+		}
+		switch {
+		case status.Ready, status.State.Terminated != nil && ended.ExitCode == 0:
+		case ended != nil:
+			return fmt.Sprintf("container %s exited with status %d: %s", status.Name, ended.ExitCode, lastLine(ended.Reason+"\n"+ended.Message))
+		case status.State.Waiting != nil:
+			return strings.TrimSpace(fmt.Sprintf("container %s waiting: %s %s", status.Name, status.State.Waiting.Reason, status.State.Waiting.Message))
+		default:
+			return fmt.Sprintf("container %s running but not ready", status.Name)
+		}
+	}
+	return "it " + string(pod.Status.Phase)
+}
+
+func lastLine(text string) string {
+	text = strings.TrimSpace(text)
+	return text[strings.LastIndex(text, "\n")+1:]
+}
+
+// SecretNames lists the Secrets behind a plain or a projected volume.
+func SecretNames(volume corev1.Volume) (names []string) {
+	if volume.Secret != nil {
+		names = append(names, volume.Secret.SecretName)
+	}
+	if volume.Projected != nil {
+		for _, source := range volume.Projected.Sources {
+			if source.Secret != nil {
+				names = append(names, source.Secret.Name)
+			}
+		}
+	}
+	return names
+}
+
+// MountedSecrets lists the Secrets behind all of the pod's volumes.
+func MountedSecrets(pod *corev1.Pod) (names []string) {
+	for _, volume := range pod.Spec.Volumes {
+		names = append(names, SecretNames(volume)...)
+	}
+	return names
+}
+
+// SecretMounts lists the container's mounts of a Secret.
+func SecretMounts(pod *corev1.Pod, container *corev1.Container, secret string) (mounts []corev1.VolumeMount) {
+	for _, volume := range pod.Spec.Volumes {
+		for _, mount := range container.VolumeMounts {
+			if mount.Name == volume.Name && slices.Contains(SecretNames(volume), secret) {
+				mounts = append(mounts, mount)
+			}
+		}
+	}
+	return mounts
+}
+
+// Selects reports whether the Service sends traffic to pods with these labels.
+func Selects(service *corev1.Service, podLabels map[string]string) bool {
+	return len(service.Spec.Selector) > 0 && labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(podLabels))
+}
+
+// TargetPort follows a Service's port into a pod. The port is 0 if it names one that the pod lacks.
+// The container is nil if none declares the port, which Kubernetes does not ask for.
+func TargetPort(port corev1.ServicePort, pod *corev1.Pod) (int32, *corev1.Container) {
+	for _, containers := range [][]corev1.Container{pod.Spec.Containers, pod.Spec.InitContainers} {
+		for i, container := range containers {
+			for _, declared := range container.Ports {
+				if declared.ContainerPort == port.TargetPort.IntVal || declared.Name != "" && declared.Name == port.TargetPort.StrVal {
+					return declared.ContainerPort, &containers[i]
+				}
+			}
+		}
+	}
+	return port.TargetPort.IntVal, nil
+}

@@ -1,0 +1,159 @@
+package owners
+
+import (
+	"cmp"
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
+
+	"github.com/hookproof/hookproof/internal/pki"
+	"github.com/hookproof/hookproof/internal/probe"
+	"github.com/hookproof/hookproof/pkg/assert"
+	"github.com/hookproof/hookproof/pkg/scenario"
+)
+
+// Supplier is an owner that hands the operator a Secret which the operator must never write.
+type Supplier interface {
+	// Supplied is the data that it last wrote.
+	Supplied() map[string][]byte
+	// SupplyExpiring writes a leaf that an operator which renews would want to replace.
+	SupplyExpiring(context.Context, Env) error
+}
+
+// user is played by the harness, which makes a new CA for each install.
+type user struct {
+	secret   string
+	keys     scenario.Keys
+	dnsNames []string
+	ca       *pki.Pair
+	supplied map[string][]byte
+}
+
+func newUser(certificates scenario.Certificates) (Owner, error) {
+	if certificates.Secret == "" || certificates.Secret == scenario.NoSecret {
+		return nil, errors.New("the owner user needs certificates.secret: the name of the Secret that the install expects to find")
+	}
+	certificates.Keys.CA = cmp.Or(certificates.Keys.CA, defaultCAName)
+	return &user{secret: certificates.Secret, keys: certificates.Keys}, nil
+}
+
+func (*user) Traits() Traits {
+	return Traits{Lacks: lacking("the Secret is the user's to renew and repair", RenewsLeaf, RenewsCA, RepairsSecret, RepairsStoredCA)}
+}
+
+// Prepare names every Service that the install ships, since the webhook's is not known yet.
+func (u *user) Prepare(ctx context.Context, env Env) (err error) {
+	shipped, err := env.Path.Objects()
+	if err != nil {
+		return err
+	}
+	u.dnsNames = nil
+	for _, object := range shipped {
+		if object.GetKind() == "Service" {
+			u.dnsNames = append(u.dnsNames, probe.Endpoint{Namespace: env.Path.Describe().Namespace, Name: object.GetName()}.DNSName())
+		}
+	}
+	if u.ca, err = newUserCA(); err != nil {
+		return err
+	}
+	return u.supply(ctx, env, inAYear(), u.ca.Cert)
+}
+
+func (u *user) Authorities(context.Context, Env, *probe.Backend) ([]*x509.Certificate, error) {
+	return pki.Parse(u.supplied[u.keys.CA]), nil
+}
+
+// Renew changes the CA as a careful user would: add the new one, swap the pair, drop the old one.
+func (u *user) Renew(ctx context.Context, env Env, _ *probe.Backend, newCA bool) (Renewal, error) {
+	if !newCA {
+		return Renewal{}, u.supply(ctx, env, inAYear(), u.ca.Cert)
+	}
+	old := u.ca
+	next, err := newUserCA()
+	if err != nil {
+		return Renewal{}, err
+	}
+	u.supplied[u.keys.CA] = pki.Encode(next.Cert, old.Cert)
+	if err := u.write(ctx, env); err != nil {
+		return Renewal{}, err
+	}
+	err = env.Await(ctx, "the user's new CA to be published", func(snapshot *probe.Snapshot) error {
+		for _, entry := range snapshot.Called() {
+			if err := assert.BundleHolds(entry.Bundle(), []*x509.Certificate{next.Cert}); err != nil {
+				return fmt.Errorf("%s: %w", entry, err)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return Renewal{}, err
+	}
+	u.ca = next
+	if err := u.supply(ctx, env, inAYear(), next.Cert, old.Cert); err != nil {
+		return Renewal{}, err
+	}
+	if err := env.Await(ctx, "every pod to serve the user's new pair", u.servedEverywhere); err != nil {
+		return Renewal{}, err
+	}
+	u.supplied[u.keys.CA] = pki.Encode(next.Cert)
+	return Renewal{NewCA: true}, u.write(ctx, env)
+}
+
+func (u *user) servedEverywhere(snapshot *probe.Snapshot) error {
+	for _, backend := range snapshot.Backends {
+		for _, server := range backend.Servers {
+			err := server.Err
+			if err == nil {
+				err = assert.SameLeaf(server.Chain[0], pki.Parse(u.supplied[u.keys.Cert])[0])
+			}
+			if err != nil {
+				return fmt.Errorf("pod %s: %w", server.Pod.Name, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (u *user) Expire(ctx context.Context, env Env, _ *probe.Backend, _ bool) error {
+	return u.supply(ctx, env, expired(), u.ca.Cert)
+}
+
+func (u *user) Supplied() map[string][]byte { return u.supplied }
+
+func (u *user) SupplyExpiring(ctx context.Context, env Env) error {
+	return u.supply(ctx, env, soon(), u.ca.Cert)
+}
+
+// supply writes a new leaf from the present CA.
+func (u *user) supply(ctx context.Context, env Env, notAfter time.Time, authorities ...*x509.Certificate) error {
+	leaf, err := u.ca.Issue(u.dnsNames, notAfter)
+	if err != nil {
+		return err
+	}
+	key, err := leaf.KeyPEM()
+	if err != nil {
+		return err
+	}
+	u.supplied = map[string][]byte{u.keys.Cert: pki.Encode(leaf.Cert), u.keys.Key: key, u.keys.CA: pki.Encode(authorities...)}
+	return u.write(ctx, env)
+}
+
+func (u *user) write(ctx context.Context, env Env) error {
+	namespace := env.Path.Describe().Namespace
+	secret := corev1ac.Secret(u.secret, namespace).WithData(u.supplied)
+	if u.keys.Cert == corev1.TLSCertKey && u.keys.Key == corev1.TLSPrivateKeyKey {
+		secret.WithType(corev1.SecretTypeTLS)
+	}
+	_, err := env.Kube.CoreV1().Secrets(namespace).Apply(ctx, secret, metav1.ApplyOptions{FieldManager: "hookproof-user", Force: true})
+	return err
+}
+
+func inAYear() time.Time { return time.Now().AddDate(1, 0, 0) }
+
+func newUserCA() (*pki.Pair, error) { return pki.NewCA("hookproof-user-ca", inAYear()) }

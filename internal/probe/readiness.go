@@ -1,0 +1,146 @@
+package probe
+
+import (
+	"context"
+	"crypto/x509"
+	"slices"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coreinformers "k8s.io/client-go/informers/core/v1"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/hookproof/hookproof/internal/objects"
+)
+
+// Sighting is a handshake with a pod at the moment that it turned Ready, on one port of one Service
+// that selects it. Whether that port is a webhook's may be known only later.
+type Sighting struct {
+	Endpoint
+	Pod     string
+	At      time.Time
+	Startup time.Duration // from its last container's start
+	Chain   []*x509.Certificate
+	Err     error
+	Entries []Entry // that led to the endpoint at that moment
+}
+
+// ReadinessWatch handshakes with every new pod as it turns Ready.
+type ReadinessWatch struct {
+	observer *Observer
+
+	mutex     sync.Mutex
+	idle      *sync.Cond
+	underWay  int
+	paused    bool
+	sightings []Sighting
+}
+
+// WatchReadiness returns once the watch stands. It ends with ctx.
+func (o *Observer) WatchReadiness(ctx context.Context) (*ReadinessWatch, error) {
+	watch := &ReadinessWatch{observer: o}
+	watch.idle = sync.NewCond(&watch.mutex)
+	informer := coreinformers.NewFilteredPodInformer(o.Kube, "", 0, nil, func(options *metav1.ListOptions) {
+		options.LabelSelector = notOwn.LabelSelector
+	})
+	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc:    func(pod any) { watch.seen(ctx, &corev1.Pod{}, pod.(*corev1.Pod)) },
+		UpdateFunc: func(old, pod any) { watch.seen(ctx, old.(*corev1.Pod), pod.(*corev1.Pod)) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	go informer.RunWithContext(ctx)
+	if !cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
+		return nil, context.Cause(ctx)
+	}
+	return watch, nil
+}
+
+// Pause leaves out the pods that turn Ready from now on, or takes them in again. It returns when
+// the handshakes under way have ended, so that a fault planted next cannot reach them.
+func (w *ReadinessWatch) Pause(paused bool) (was bool) {
+	w.mutex.Lock()
+	was, w.paused = w.paused, paused
+	w.mutex.Unlock()
+	w.Sightings()
+	return was
+}
+
+// Sightings returns all so far.
+func (w *ReadinessWatch) Sightings() []Sighting {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	for w.underWay > 0 {
+		w.idle.Wait()
+	}
+	return slices.Clone(w.sightings)
+}
+
+func (w *ReadinessWatch) seen(ctx context.Context, old, pod *corev1.Pod) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if w.paused || objects.IsReady(old) || !objects.IsReady(pod) || pod.DeletionTimestamp != nil || w.observer.before[pod.UID] {
+		return
+	}
+	w.underWay++
+	go func() {
+		sightings := w.sight(ctx, pod)
+		w.mutex.Lock()
+		defer w.mutex.Unlock()
+		w.sightings = append(w.sightings, sightings...)
+		w.underWay--
+		w.idle.Broadcast()
+	}()
+}
+
+// sight returns one sighting with no endpoint if the cluster could not be read.
+func (w *ReadinessWatch) sight(ctx context.Context, pod *corev1.Pod) []Sighting {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	client, seen := w.observer.Kube, Sighting{Pod: pod.Name, At: time.Now()}
+	for _, status := range pod.Status.ContainerStatuses {
+		if running := status.State.Running; running != nil && (seen.Startup == 0 || time.Since(running.StartedAt.Time) < seen.Startup) {
+			seen.Startup = time.Since(running.StartedAt.Time)
+		}
+	}
+	services, err := client.CoreV1().Services(pod.Namespace).List(ctx, notOwn)
+	if err != nil {
+		return []Sighting{{Pod: pod.Name, Err: err}}
+	}
+	var sightings []Sighting
+	var targets []int32
+	for _, service := range services.Items {
+		for _, port := range service.Spec.Ports {
+			if target, _ := objects.TargetPort(port, pod); target != 0 && objects.Selects(&service, pod.Labels) {
+				seen.Endpoint = Endpoint{Namespace: service.Namespace, Name: service.Name, Port: port.Port}
+				sightings, targets = append(sightings, seen), append(targets, target)
+			}
+		}
+	}
+	var handshakes sync.WaitGroup
+	for i := range sightings {
+		sighting := &sightings[i]
+		handshakes.Go(func() { sighting.Chain, sighting.Err = Handshake(ctx, client, pod, targets[i], sighting.DNSName()) })
+	}
+	entries, err := w.observer.Entries(ctx)
+	handshakes.Wait()
+	if err != nil {
+		return []Sighting{{Pod: pod.Name, Err: err}}
+	}
+	// A pod that was told to stop meanwhile owes no answer.
+	if now, err := client.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{}); apierrors.IsNotFound(err) || err == nil && now.DeletionTimestamp != nil {
+		sightings = slices.DeleteFunc(sightings, func(sighting Sighting) bool { return sighting.Err != nil })
+	}
+	for i := range sightings {
+		for _, entry := range entries {
+			if endpoint, _ := entry.Endpoint(); endpoint == sightings[i].Endpoint && !entry.Unused {
+				sightings[i].Entries = append(sightings[i].Entries, entry)
+			}
+		}
+	}
+	return sightings
+}

@@ -1,0 +1,105 @@
+package probe
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
+)
+
+// Workload is one of the operator's Deployments or StatefulSets.
+type Workload struct {
+	kube.Ref
+	Replicas int32
+	Labels   map[string]string // of its pods
+	// Pending says what its rollout still lacks, and is empty once that is complete.
+	Pending string
+
+	selector *metav1.LabelSelector
+}
+
+// Workloads lists the operator's workloads.
+func (o *Observer) Workloads(ctx context.Context) ([]Workload, error) {
+	deployments, err := o.Kube.AppsV1().Deployments("").List(ctx, notOwn)
+	if err != nil {
+		return nil, err
+	}
+	sets, err := o.Kube.AppsV1().StatefulSets("").List(ctx, notOwn)
+	if err != nil {
+		return nil, err
+	}
+	var workloads []Workload
+	for _, d := range deployments.Items {
+		if !o.before[d.UID] {
+			workloads = append(workloads, Workload{
+				Ref:      kube.Ref{Resource: kube.Deployments, Namespace: d.Namespace, Name: d.Name},
+				Replicas: *d.Spec.Replicas, Labels: d.Spec.Template.Labels, selector: d.Spec.Selector,
+				Pending: pending(d.Generation-d.Status.ObservedGeneration, *d.Spec.Replicas, d.Status.Replicas, d.Status.UpdatedReplicas, d.Status.AvailableReplicas) + replicaFailure(d),
+			})
+		}
+	}
+	for _, s := range sets.Items {
+		if !o.before[s.UID] {
+			workloads = append(workloads, Workload{
+				Ref:      kube.Ref{Resource: kube.StatefulSets, Namespace: s.Namespace, Name: s.Name},
+				Replicas: *s.Spec.Replicas, Labels: s.Spec.Template.Labels, selector: s.Spec.Selector,
+				Pending: pending(s.Generation-s.Status.ObservedGeneration, *s.Spec.Replicas, s.Status.Replicas, s.Status.UpdatedReplicas, s.Status.AvailableReplicas),
+			})
+		}
+	}
+	return workloads, nil
+}
+
+func pending(unseenChanges int64, wanted, total, updated, available int32) string {
+	if unseenChanges == 0 && total == wanted && updated == wanted && available == wanted {
+		return ""
+	}
+	return fmt.Sprintf("%d pods for %d replicas, %d up to date and %d available", total, wanted, updated, available)
+}
+
+// replicaFailure is why a Deployment's pods are not even created, such as a webhook that cannot be called.
+func replicaFailure(deployment appsv1.Deployment) string {
+	for _, condition := range deployment.Status.Conditions {
+		if condition.Type == appsv1.DeploymentReplicaFailure && deployment.Status.AvailableReplicas < *deployment.Spec.Replicas {
+			return ": " + condition.Message
+		}
+	}
+	return ""
+}
+
+// Serving narrows workloads to those whose pods stand behind a webhook.
+func (s *Snapshot) Serving(workloads []Workload) []Workload {
+	return slices.DeleteFunc(slices.Clone(workloads), func(workload Workload) bool {
+		return !slices.ContainsFunc(s.Backends, func(backend *Backend) bool {
+			return backend.Service != nil && backend.Namespace == workload.Namespace && objects.Selects(backend.Service, workload.Labels)
+		})
+	})
+}
+
+// PodsOf lists the workloads' pods whose containers have not ended, terminating ones included.
+func (o *Observer) PodsOf(ctx context.Context, workloads ...Workload) ([]*corev1.Pod, error) {
+	var pods []*corev1.Pod
+	for _, workload := range workloads {
+		selector, err := metav1.LabelSelectorAsSelector(workload.selector)
+		if err != nil {
+			return nil, err
+		}
+		list, err := o.Kube.CoreV1().Pods(workload.Namespace).List(ctx, notOwn)
+		if err != nil {
+			return nil, err
+		}
+		for i, pod := range list.Items {
+			if selector.Matches(labels.Set(pod.Labels)) && !objects.IsFinished(&pod) {
+				pods = append(pods, &list.Items[i])
+			}
+		}
+	}
+	return pods, nil
+}

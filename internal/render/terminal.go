@@ -1,0 +1,125 @@
+// Package render presents a run: on a terminal, and as JUnit.
+package render
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode"
+
+	"golang.org/x/term"
+
+	"github.com/hookproof/hookproof/pkg/report"
+)
+
+var colours = map[report.Status]string{
+	report.Pass: "32", report.Fail: "31", report.Error: "31", report.Warn: "33", report.Waived: "33", report.NotRun: "33", report.Skip: "2",
+}
+
+// Terminal prints a run as it goes. Without a terminal it prints the same lines, plain.
+type Terminal struct {
+	out  io.Writer
+	live bool
+}
+
+// NewTerminal writes to out.
+func NewTerminal(out io.Writer) *Terminal {
+	file, isFile := out.(*os.File)
+	return &Terminal{out: out, live: isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+}
+
+// printf has nowhere to report its own failure.
+func (t *Terminal) printf(format string, args ...any) { _, _ = fmt.Fprintf(t.out, format, args...) }
+
+func (t *Terminal) paint(status report.Status, text string) string {
+	if !t.live {
+		return text
+	}
+	return "\x1b[" + colours[status] + "m" + text + "\x1b[0m"
+}
+
+// Begin prints the heading of a run.
+func (t *Terminal) Begin(r *report.Report, kubernetes string) {
+	t.printf("%s: profile %s, Kubernetes %s\n", r.Scenario, r.Profile, kubernetes)
+}
+
+// PhaseStarted leaves its line open for the time.
+func (t *Terminal) PhaseStarted(name string) { t.printf("  %-34s", name) }
+
+// PhaseEnded completes the line.
+func (t *Terminal) PhaseEnded(phase report.Phase) { t.printf("%6.1fs\n", phase.Seconds) }
+
+// CheckStarted shows what is running, on a line that its result overwrites.
+func (t *Terminal) CheckStarted(id string) {
+	if t.live {
+		t.printf("  %-8s%s\r", "...", id)
+	}
+}
+
+// CheckEnded prints one line, and for a failure what was wanted, what was found and what to do.
+func (t *Terminal) CheckEnded(check report.Check) {
+	t.line("", check)
+	for _, step := range check.Steps {
+		if check.Status != report.Pass && check.Status != report.Skip {
+			t.line("  ", step)
+		}
+	}
+	if check.Remedy != "" && check.Status != report.Waived {
+		t.detail("remedy", check.Remedy)
+	}
+}
+
+func (t *Terminal) line(indent string, check report.Check) {
+	message, explained := check.Message, check.Wanted != "" && len(check.Steps) == 0
+	if check.Wanted != "" {
+		// What comes before the mismatch says where it was found.
+		message, _, _ = strings.Cut(message, "wanted "+check.Wanted)
+		message = strings.TrimSuffix(message, ": ")
+	}
+	t.printf("  %s%s%-*s%6.1fs  %s\n", indent, t.paint(check.Status, fmt.Sprintf("%-8s", check.Status)), 26-len(indent), Plain(check.ID), check.Seconds, Plain(message))
+	if explained {
+		t.detail("wanted", check.Wanted)
+		t.detail("found", check.Found)
+	}
+	if check.Waiver != nil {
+		t.detail("waiver", check.Waiver.Reason)
+	}
+}
+
+func (t *Terminal) detail(label, text string) { t.printf("          %-8s%s\n", label+":", Plain(text)) }
+
+// End prints the notes and the verdict.
+func (t *Terminal) End(r *report.Report, dir string) {
+	for _, note := range r.Notes {
+		t.printf("  note: %s\n", Plain(note))
+	}
+	var counts []string
+	for _, status := range []report.Status{report.Pass, report.Fail, report.Warn, report.Waived, report.Skip, report.Error, report.NotRun} {
+		if n := countStatus(r.Checks, status); n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, status))
+		}
+	}
+	status := map[report.Verdict]report.Status{report.Passed: report.Pass, report.Failed: report.Fail, report.Incomplete: report.NotRun}[r.Verdict]
+	t.printf("%s %s in %.0fs (%s); reports in %s\n", t.paint(status, strings.ToUpper(string(r.Verdict))), r.Scenario, r.Seconds, strings.Join(counts, ", "), Plain(dir))
+}
+
+func countStatus(checks []report.Check, status report.Status) (n int) {
+	for _, check := range checks {
+		if check.Status == status {
+			n++
+		}
+	}
+	return n
+}
+
+// Plain puts text on one line with no control characters, so that an operator's message can neither
+// drive the terminal nor start a line with a command to a CI runner.
+func Plain(text string) string {
+	return strings.ReplaceAll(strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			return ' '
+		}
+		return r
+	}, text), "##[", "## [")
+}

@@ -1,0 +1,144 @@
+// Package report is report.json, the record of one run. docs/reports.md describes each field.
+package report
+
+import "time"
+
+// The identity of the format.
+const (
+	APIVersion = "hookproof/v1"
+	Kind       = "Report"
+)
+
+// Status is the outcome of a check or a step.
+type Status string
+
+// Every check starts as NotRun.
+const (
+	Pass   Status = "pass"
+	Fail   Status = "fail"
+	Warn   Status = "warn"    // a recommended check failed
+	Waived Status = "waived"  // it failed under a waiver that is in date
+	Skip   Status = "skip"    // it does not apply
+	Error  Status = "error"   // it could not be judged
+	NotRun Status = "not-run" // it was filtered out, its premise failed, or the run ended first
+)
+
+// Verdict is the outcome of a run.
+type Verdict string
+
+// A run is Incomplete if nothing failed but something was not judged.
+const (
+	Passed     Verdict = "pass"
+	Failed     Verdict = "fail"
+	Incomplete Verdict = "incomplete"
+)
+
+// Report is one run of one scenario on one cluster.
+type Report struct {
+	APIVersion string    `json:"apiVersion"`
+	Kind       string    `json:"kind"`
+	Scenario   string    `json:"scenario"`
+	Profile    string    `json:"profile"`
+	Strict     bool      `json:"strict"`
+	Verdict    Verdict   `json:"verdict"`
+	Error      string    `json:"error,omitempty"` // why the run ended early
+	Started    time.Time `json:"started"`
+	Seconds    float64   `json:"seconds"`
+
+	Environment Environment `json:"environment"`
+	Tested      Tested      `json:"tested"`
+	Phases      []Phase     `json:"phases"`
+	Checks      []Check     `json:"checks"`
+	// Notes are about the scenario, such as a waiver that is no longer needed.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Environment is what the run stood on.
+type Environment struct {
+	Hookproof   string `json:"hookproof"`
+	Kubernetes  string `json:"kubernetes,omitempty"`
+	Engine      string `json:"engine,omitempty"`
+	ImageSource string `json:"imageSource,omitempty"`
+	// Addons maps each add-on to its version.
+	Addons map[string]string `json:"addons,omitempty"`
+	// Images maps the platform's images to their IDs.
+	Images map[string]string `json:"images,omitempty"`
+}
+
+// Tested identifies what was installed.
+type Tested struct {
+	Path  string `json:"path"`
+	Owner string `json:"owner,omitempty"`
+	// Package is the digest of the chart's or the bundle's files, or of the rendered kustomization.
+	Package string `json:"package"`
+	// Images and EarlierImages map names to IDs, the digests of the images' configurations.
+	Images        map[string]string `json:"images,omitempty"`
+	EarlierImages map[string]string `json:"earlierImages,omitempty"`
+	// Changes lists the scenario's patches.
+	Changes []string `json:"changes,omitempty"`
+}
+
+// Phase is a stretch of the run.
+type Phase struct {
+	Name    string  `json:"name"`
+	Seconds float64 `json:"seconds"`
+}
+
+// Check is the result of a check, or of one of its steps.
+type Check struct {
+	ID       string  `json:"id"`
+	Level    string  `json:"level,omitempty"` // required or recommended
+	Status   Status  `json:"status"`
+	Seconds  float64 `json:"seconds"`
+	Message  string  `json:"message"`
+	Wanted   string  `json:"wanted,omitempty"`
+	Found    string  `json:"found,omitempty"`
+	Remedy   string  `json:"remedy,omitempty"`
+	Filtered bool    `json:"filtered,omitempty"` // left out by the user's filter
+
+	Waiver   *Waiver   `json:"waiver,omitempty"`
+	Evidence []string  `json:"evidence,omitempty"`
+	Timeline *Timeline `json:"timeline,omitempty"`
+	Steps    []Check   `json:"steps,omitempty"`
+}
+
+// Waiver is the waiver that a check or step failed under.
+type Waiver struct {
+	Reason string `json:"reason"`
+	Until  string `json:"until,omitempty"`
+}
+
+// Timeline is what happened while requests were sent on a clock. Times are seconds from its start.
+type Timeline struct {
+	Requests          int     `json:"requests"`
+	Failed            int     `json:"failed"`
+	SlippedThrough    int     `json:"slippedThrough"` // invalid objects that were admitted
+	LongestGapSeconds float64 `json:"longestGapSeconds"`
+	Events            []Event `json:"events"`
+}
+
+// Event is one change on a Timeline.
+type Event struct {
+	Seconds float64 `json:"seconds"`
+	Kind    string  `json:"kind"` // secret, bundle, pod or request
+	Subject string  `json:"subject"`
+	Detail  string  `json:"detail"`
+}
+
+// Judge derives the verdict from the checks.
+func (r *Report) Judge() Verdict {
+	verdict := Passed
+	if len(r.Checks) == 0 || r.Error != "" {
+		verdict = Incomplete
+	}
+	for _, check := range r.Checks {
+		switch check.Status {
+		case Fail:
+			return Failed
+		case Pass, Warn, Waived, Skip:
+		default:
+			verdict = Incomplete
+		}
+	}
+	return verdict
+}

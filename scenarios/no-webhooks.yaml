@@ -1,0 +1,13 @@
+# The kustomization with webhooks off.
+apiVersion: hookproof/v1
+kind: Scenario
+name: no-webhooks
+strict: true
+webhooks: false
+install:
+  kustomize:
+    path: ../reference-operator/deploy/no-webhooks
+images:
+  - name: example.com/nim-operator:dev
+    go: ../reference-operator/cmd/manager
+cases: [../fixtures/nim, ../fixtures/nim-reference]

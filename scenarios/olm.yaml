@@ -1,0 +1,30 @@
+# The bundle, with webhooks that OLM registers and makes the certificate for.
+apiVersion: hookproof/v1
+kind: Scenario
+name: olm
+strict: true
+install:
+  olm:
+    bundle: ../reference-operator/deploy/bundle
+  namespaceLabels: {pod-security.kubernetes.io/enforce: restricted}
+images:
+  - name: example.com/nim-operator:dev
+    go: ../reference-operator/cmd/manager
+certificates:
+  owner: olm
+cases: [../fixtures/nim, ../fixtures/nim-reference]
+timeouts: {repair: 10s}
+upgradeFrom:
+  install:
+    olm:
+      bundle: ../reference-operator/deploy/bundle
+    patches:
+      - kind: ClusterServiceVersion
+        patch: |
+          - {op: replace, path: /metadata/name, value: nim-operator.v0.0.9}
+          - {op: replace, path: /spec/version, value: 0.0.9}
+          - {op: replace, path: /spec/install/spec/deployments/0/spec/template/spec/containers/0/image, value: "example.com/nim-operator:earlier"}
+  images:
+    - name: example.com/nim-operator:earlier
+      go: ../reference-operator/cmd/manager
+      ldflags: -X main.version=0.0.9

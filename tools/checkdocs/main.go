@@ -1,0 +1,30 @@
+// Command checkdocs prints docs/checks.md.
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/hookproof/hookproof/internal/checks"
+)
+
+func main() {
+	fmt.Print(`<!-- Written by "make generate" from internal/checks. Do not edit. -->
+# Checks
+
+A **required** check fails the run. A **recommended** one warns, or fails under ` + "`strict`" + `. The profile full includes core.
+A check whose premise has failed is not run, and names that check. [What each owner promises](owners.md) says where checks skip.
+
+| check | level | profile |
+|---|---|---|
+`)
+	for _, check := range checks.All() {
+		fmt.Printf("| [%s](#%s) | %s | %s |\n", check.ID, check.ID, check.Level, check.Profile())
+	}
+	for _, check := range checks.All() {
+		fmt.Printf("\n## %s\n\n", check.ID)
+		for _, section := range check.Explain() {
+			fmt.Printf("- **%s:** %s\n", section.Title, strings.ReplaceAll(section.Text, "<", `\<`))
+		}
+	}
+}
