@@ -1,0 +1,70 @@
+package main
+
+import (
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/hookproof/hookproof/internal/checks"
+	"github.com/hookproof/hookproof/internal/suite"
+	"github.com/hookproof/hookproof/pkg/report"
+)
+
+func TestTheDefectsCoverEveryCheckAndKind(t *testing.T) {
+	defects, err := load("../../fixtures/defects", "", suite.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, check := range checks.All() {
+		if !slices.ContainsFunc(defects, func(defect *trial) bool { return defect.Fails[check.ID] != "" }) {
+			t.Errorf("no defect for %s", check.ID)
+		}
+	}
+	for kind := 1; kind <= 27; kind++ { // the 28th needs a second node
+		if !slices.ContainsFunc(defects, func(defect *trial) bool { return slices.Contains(defect.Kinds, kind) }) {
+			t.Errorf("no defect of kind %d", kind)
+		}
+	}
+	for _, defect := range defects {
+		if len(defect.Fails) == 0 || len(defect.May) > 3 || defect.About == "" {
+			t.Errorf("%s needs a line about it, a check that fails, and at most three that may", defect.Name)
+		}
+	}
+}
+
+func TestEveryScenarioIsListedAndRenders(t *testing.T) {
+	for _, dir := range []string{"../../fixtures/defects", "../../fixtures/variants"} {
+		trials, err := load(dir, "", suite.Options{})
+		files, _ := filepath.Glob(dir + "/*.yaml")
+		if err != nil || len(trials) != len(files)-1 {
+			t.Fatalf("%s: %d trials for %d files: %v", dir, len(trials), len(files), err)
+		}
+		for _, trial := range trials {
+			if _, err := trial.plan.Path.Objects(); err != nil {
+				t.Errorf("%s: %v", trial.Name, err)
+			}
+		}
+	}
+}
+
+func TestADefectIsCaughtOnlyForItsCause(t *testing.T) {
+	expected := expectation{Fails: map[string]string{"a": "subPath"}, May: []string{"b"}}
+	failed := func(id, message string) report.Check {
+		return report.Check{ID: id, Status: report.Fail, Message: message}
+	}
+	for name, test := range map[string]struct {
+		results []report.Check
+		caught  bool
+	}{
+		"as expected":   {[]report.Check{failed("a", "a subPath"), failed("b", ""), {ID: "c", Status: report.NotRun}}, true},
+		"passes":        {[]report.Check{{ID: "a", Status: report.Pass, Message: "no subPath"}}, false},
+		"never ran":     {[]report.Check{{ID: "a", Status: report.NotRun}}, false},
+		"another cause": {[]report.Check{failed("a", "a timeout")}, false},
+		"one too many":  {[]report.Check{failed("a", "a subPath"), failed("c", "")}, false},
+		"an error":      {[]report.Check{failed("a", "a subPath"), {ID: "b", Status: report.Error}}, false},
+	} {
+		if _, problems := expected.judge(&report.Report{Checks: test.results}); (len(problems) == 0) != test.caught {
+			t.Errorf("%s: got %q", name, problems)
+		}
+	}
+}
