@@ -8,8 +8,11 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
+	"time"
 
 	"sigs.k8s.io/e2e-framework/pkg/env"
 	"sigs.k8s.io/e2e-framework/pkg/envconf"
@@ -31,7 +34,7 @@ func TestMain(m *testing.M) {
 	scenarios := flag.String("scenarios", "all", "names or files, separated by commas")
 	flag.StringVar(&options.Profile, "profile", "", "core or full")
 	flag.StringVar(&options.Kubernetes, "k8s", "", "the Kubernetes minor version")
-	flag.StringVar(&options.Artifacts, "artifacts", "", "the folder for reports")
+	flag.StringVar(&options.Artifacts, "artifacts", "artifacts", "the folder for reports")
 	flag.BoolVar(&options.Keep, "keep", false, "leave the clusters running")
 	config, err := envconf.NewFromFlags()
 	if err == nil {
@@ -45,9 +48,19 @@ func TestMain(m *testing.M) {
 	var stop context.CancelFunc
 	interrupted, stop = signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	environment = env.NewWithConfig(config)
+	began := time.Now()
 	status := environment.Run(m)
 	stop()
+	if status == 0 && !slices.ContainsFunc(plans, func(plan *suite.Plan) bool { return reportedSince(plan, began) }) {
+		fmt.Fprintln(os.Stderr, "the filter matches no check, so nothing ran")
+		status = suite.ExitUsage
+	}
 	os.Exit(status)
+}
+
+func reportedSince(plan *suite.Plan, began time.Time) bool {
+	info, err := os.Stat(filepath.Join(options.Artifacts, plan.Scenario.Name, "report.json"))
+	return err == nil && info.ModTime().After(began)
 }
 
 func TestScenarios(t *testing.T) {

@@ -16,6 +16,9 @@ certificates:
   owner: cert-manager
 cases: [../fixtures/nim, ../fixtures/nim-reference]
 timeouts: {repair: 10s}
+waivers:
+  - check: secret-damage-heals/ca
+    reason: cert-manager does not reissue when ca.crt alone has changed.
 upgradeFrom:  # a change of owner: the earlier release made its own certificates
   install:
     helm:

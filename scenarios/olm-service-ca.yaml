@@ -14,6 +14,9 @@ certificates:
   owner: service-ca
 cases: [../fixtures/nim, ../fixtures/nim-reference]
 timeouts: {repair: 10s}
+waivers:
+  - check: secret-damage-heals/key
+    reason: The service CA never looks at tls.key.
 upgradeFrom:
   install:
     olm:

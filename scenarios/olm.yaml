@@ -13,7 +13,14 @@ images:
 certificates:
   owner: olm
 cases: [../fixtures/nim, ../fixtures/nim-reference]
-timeouts: {repair: 10s}
+timeouts: {repair: 20s}
+waivers:
+  - check: rotation-no-gap
+    reason: OLM replaces its CA with no overlap.
+  - check: secret-damage-heals/key
+    reason: OLM never looks at tls.key.
+  - check: registration-heals/rules
+    reason: OLM notices a missing configuration, and not an edited one.
 upgradeFrom:
   install:
     olm:

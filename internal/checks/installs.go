@@ -2,8 +2,11 @@ package checks
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
+
+	"github.com/hookproof/hookproof/internal/kube"
 )
 
 var installs = &Check{
@@ -16,11 +19,25 @@ var installs = &Check{
 	Run: func(ctx context.Context, t *Trial) (string, error) {
 		began := time.Now()
 		if t.Unsettled = t.Install(ctx); t.Unsettled != nil {
+			letStart(ctx, t, time.Since(began))
 			return "", t.Unsettled
 		}
 		took := time.Since(began)
 		// One wait here, so that the checks that read can each judge at once.
-		t.Unsettled = t.Settle(ctx)
-		return fmt.Sprintf("installed by %s in %.1fs", t.Path.Describe().Name, took.Seconds()), nil
+		message := fmt.Sprintf("installed by %s in %.1fs", t.Path.Describe().Name, took.Seconds())
+		if t.Unsettled = t.Settle(ctx); t.Unsettled != nil {
+			t.Notef("%v", t.Unsettled)
+			message += ", but admission does not work"
+		}
+		return message, nil
 	},
+}
+
+// letStart gives the pods of an install that broke off early their time to start, so that the
+// checks that read do not take an ordinary start-up for further faults.
+func letStart(ctx context.Context, t *Trial, spent time.Duration) {
+	workloads, err := t.Observer.Workloads(ctx)
+	if left := t.Timeouts().Install - spent; err == nil && len(workloads) > 0 && left > 0 && !errors.As(t.Unsettled, &kube.Final{}) {
+		_, _ = t.Await(ctx, "the pods", min(left, t.Timeouts().Converge), t.Healthy) // those checks report what is still wrong
+	}
 }

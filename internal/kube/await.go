@@ -15,7 +15,7 @@ const (
 	// No watch reports a handshake or an admission, so a wait also looks again at this interval.
 	lookAgain = 400 * time.Millisecond
 	// A burst of events is answered with one look.
-	coalesce = 60 * time.Millisecond
+	coalesce = 150 * time.Millisecond
 	// A look that is under way at the deadline may finish, so that its finding is the last word.
 	overtime = 15 * time.Second
 )

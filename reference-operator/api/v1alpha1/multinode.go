@@ -33,7 +33,7 @@ type Ray struct {
 }
 
 // ComputeDomain names an NVLink domain, or asks for a new one.
-// +kubebuilder:validation:XValidation:rule="self.?create.orValue(false) ? !has(self.name) : size(self.?name.orValue(”)) > 0",message="set create to true or give a name, not both"
+// +kubebuilder:validation:XValidation:rule="self.?create.orValue(false) ? !has(self.name) : has(self.name) && size(self.name) > 0",message="set create to true or give a name, not both"
 type ComputeDomain struct {
 	Create *bool  `json:"create,omitempty"`
 	Name   string `json:"name,omitempty"`

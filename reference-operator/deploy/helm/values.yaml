@@ -6,7 +6,7 @@ image:
 replicas: 1
 
 resources:
-  requests: {cpu: 20m, memory: 64Mi}
+  requests: {cpu: 100m, memory: 64Mi}
   limits: {memory: 256Mi}
 
 # KServe's namespace. If empty, the operator looks for KServe's Deployment.

@@ -21,6 +21,9 @@ import (
 // Port is where the webhooks listen.
 const Port = 9443
 
+// longestDrain leaves time to shut down within a pod's default grace period of 30 s.
+const longestDrain = 20 * time.Second
+
 // Server serves the webhooks with the mounted pair.
 type Server struct {
 	webhook.Server
@@ -28,6 +31,7 @@ type Server struct {
 	config   Config
 	pair     atomic.Pointer[tls.Certificate]
 	draining atomic.Bool
+	requests atomic.Int64
 }
 
 // NewServer returns the server to put in the manager's options.
@@ -62,6 +66,7 @@ func (s *Server) Setup(manager ctrl.Manager) error {
 // Register serves a handler at a path.
 func (s *Server) Register(path string, hook http.Handler) {
 	s.Server.Register(path, http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
+		s.requests.Add(1)
 		// The API server would otherwise keep this connection until it is cut under a request.
 		if s.draining.Load() {
 			response.Header().Set("Connection", "close")
@@ -71,12 +76,20 @@ func (s *Server) Register(path string, hook http.Handler) {
 }
 
 // Drain returns a context for the manager that ends some time after stop does. Until the Service
-// has forgotten this pod, requests still arrive.
-func (s *Server) Drain(stop context.Context, period time.Duration) context.Context {
+// has forgotten this pod, requests still arrive, and on a busy node that can take longer than least.
+// So it also waits for them to stop coming.
+func (s *Server) Drain(stop context.Context, least time.Duration) context.Context {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(stop))
 	context.AfterFunc(stop, func() {
+		defer cancel()
 		s.draining.Store(true)
-		time.AfterFunc(period, cancel)
+		for began := time.Now(); time.Since(began) < longestDrain; {
+			before := s.requests.Load()
+			<-time.After(least / 2)
+			if time.Since(began) >= least && s.requests.Load() == before {
+				return
+			}
+		}
 	})
 	return ctx
 }

@@ -1687,8 +1687,8 @@ spec:
                     type: object
                     x-kubernetes-validations:
                     - message: set create to true or give a name, not both
-                      rule: 'self.?create.orValue(false) ? !has(self.name) : size(self.?name.orValue(”))
-                        > 0'
+                      rule: 'self.?create.orValue(false) ? !has(self.name) : has(self.name)
+                        && size(self.name) > 0'
                   mpi:
                     properties:
                       mpiStartTimeout:

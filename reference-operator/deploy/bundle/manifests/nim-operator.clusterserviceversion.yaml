@@ -83,7 +83,7 @@ spec:
                   httpGet: {path: /healthz, port: health}
                   timeoutSeconds: 3
                 resources:
-                  requests: {cpu: 20m, memory: 64Mi}
+                  requests: {cpu: 100m, memory: 64Mi}
                   limits: {memory: 256Mi}
                 terminationMessagePolicy: FallbackToLogsOnError
                 securityContext:

@@ -1,0 +1,45 @@
+package render
+
+import (
+	"encoding/xml"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/hookproof/hookproof/pkg/report"
+)
+
+const hostile = "a\x1b[2J\n::error::b</failure>]]>\x00"
+
+func TestJUnitCountsAndEscapes(t *testing.T) {
+	text, err := JUnit(&report.Report{Scenario: "s", Checks: []report.Check{
+		{ID: "a", Status: report.Pass},
+		{ID: "b", Status: report.Fail, Message: hostile},
+		{ID: "c", Status: report.NotRun},
+		{ID: "d", Status: report.NotRun, Filtered: true},
+		{ID: "e", Status: report.Waived},
+	}})
+	var parsed junitSuites
+	if err := errors.Join(err, xml.Unmarshal(text, &parsed)); err != nil {
+		t.Fatal(err)
+	}
+	got := parsed.Suite
+	if got.Tests != 5 || got.Failures != 1 || got.Errors != 1 || got.Skipped != 2 || !strings.Contains(got.Cases[1].Failure.Message, "b</failure>]]>") {
+		t.Errorf("got %s", text)
+	}
+}
+
+func TestTerminalExplainsAFailureInPlainLines(t *testing.T) {
+	var out strings.Builder
+	NewTerminal(&out).CheckEnded(report.Check{
+		ID: "secret-valid", Status: report.Fail, Message: "Secret tls: wanted a SAN; found " + hostile, Wanted: "a SAN", Found: hostile, Remedy: "Add it.",
+	})
+	want := `  fail    secret-valid                 0.0s  Secret tls
+          wanted: a SAN
+          found:  a [2J ::error::b</failure>]]> 
+          remedy: Add it.
+`
+	if out.String() != want {
+		t.Errorf("got\n%s", out.String())
+	}
+}

@@ -1,0 +1,31 @@
+package clusters
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestRemoveAbandonedSparesLiveRuns(t *testing.T) {
+	// An engine that knows of no container, and notes what it is asked.
+	dir := t.TempDir()
+	t.Setenv("HOOKPROOF_CACHE", dir)
+	t.Setenv("PATH", dir)
+	writeErr := os.WriteFile(filepath.Join(dir, "docker"), []byte("#!/bin/sh\necho \"$@\" >>\"$HOOKPROOF_CACHE/calls\"\n"), 0o755)
+	live, liveErr := newClaim("docker")
+	kept, keptErr := newClaim("docker")
+	if err := errors.Join(writeErr, liveErr, keptErr, kept.lock.Unlock()); err != nil {
+		t.Fatal(err)
+	}
+	removed, err := RemoveAbandoned(t.Context())
+	calls, _ := os.ReadFile(filepath.Join(dir, "calls"))
+	if name := filepath.Base(kept.dir); err != nil || !slices.Equal(removed, []string{name}) || !strings.Contains(string(calls), "cluster="+name) {
+		t.Errorf("got %q, %v and the calls %s", removed, err, calls)
+	}
+	if _, err := os.Stat(live.dir); err != nil || strings.Contains(string(calls), filepath.Base(live.dir)) {
+		t.Errorf("the live cluster was touched: %v, %s", err, calls)
+	}
+}
