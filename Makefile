@@ -19,10 +19,10 @@ VARIANT ?=
 # Recipes read these from the environment, so that spaces and quotes in them stay text.
 export SCENARIO ARTIFACTS RUN DEFECT VARIANT
 
-.PHONY: help setup build test e2e defects variants images lint vet generate verify
+.PHONY: help setup build test e2e defects variants mirror-test images lint vet generate verify
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' Makefile
 
 setup: ## Install what this host lacks, or say what to install
 	@hack/setup.sh
@@ -48,6 +48,9 @@ variants: ## Show that differently built, healthy operators raise no alarm; VARI
 	@go build -o bin/ ./tools/images ./tools/trials
 	@bin/images -if-needed -k8s $(K8S)
 	@exec bin/trials -k8s $(K8S) -artifacts "$$ARTIFACTS/variants" -only "$$VARIANT" variants
+
+mirror-test: build images ## Run SCENARIO on images pulled from a mirror on loopback
+	go run ./tools/mirror bin/hookproof run "$$SCENARIO" --artifacts "$$ARTIFACTS/mirror"
 
 images: ## Build the node, OLM and cert-manager images from source; K8S=1.34
 	@go build -o bin/images ./tools/images

@@ -35,7 +35,7 @@ func render(t *testing.T, webhook string) ([]*unstructured.Unstructured, error) 
 	}
 	template := action.NewInstall(&action.Configuration{Log: t.Logf})
 	template.DryRun, template.ClientOnly, template.ReleaseName, template.Namespace = true, true, "nim", "ops"
-	template.KubeVersion = &chartutil.KubeVersion{Version: "v1.34.0"}
+	template.KubeVersion = &chartutil.KubeVersion{Version: "v1.34.0", Major: "1", Minor: "34"}
 	release, err := template.Run(chart, values(t, webhook))
 	if err != nil {
 		return nil, err
@@ -57,7 +57,7 @@ func TestEachModeLintsAndWritesOnlyWhatItMust(t *testing.T) {
 		"enabled: false, certificates: cert-manager": nil,
 	} {
 		lint := action.NewLint()
-		lint.Strict, lint.KubeVersion = true, &chartutil.KubeVersion{Version: "v1.34.0"}
+		lint.Strict, lint.KubeVersion = true, &chartutil.KubeVersion{Version: "v1.34.0", Major: "1", Minor: "34"}
 		rendered, err := render(t, webhook)
 		if err := errors.Join(append(lint.Run([]string{"deploy/helm"}, values(t, webhook)).Errors, err)...); err != nil {
 			t.Fatalf("{%s}: %v", webhook, err)

@@ -107,8 +107,8 @@ func needsWorking(further ...string) []string { return slices.Concat(working, fu
 func unless(promise owners.Promise) func(*subject.Subject) string {
 	return func(s *subject.Subject) string {
 		reason := s.Owner.Traits().Lacks[promise]
-		if reason != "" && promise == owners.RenewsLeaf && len(s.FirstLeaves) > 0 {
-			reason += "; the certificate runs out on " + s.FirstLeaves[0].NotAfter.Format(time.DateOnly)
+		if reason != "" && promise == owners.RenewsLeaf && len(s.FirstCertificates) > 0 {
+			reason += "; the certificate runs out on " + s.FirstCertificates[0].NotAfter.Format(time.DateOnly)
 		}
 		return reason
 	}

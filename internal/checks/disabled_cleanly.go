@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/objects"
@@ -25,9 +23,14 @@ var disabledCleanly = &Check{
 	Run: func(ctx context.Context, t *Trial) (string, error) {
 		how := "installed"
 		reach := t.Install
+		webhookSecrets := []string{t.Certificates.Secret}
 		if t.Scenario.UpgradeFrom != nil {
-			if _, err := installEarlier(ctx, t); err != nil {
+			earlier, err := installEarlier(ctx, t)
+			if err != nil {
 				return "", err
+			}
+			for _, backend := range earlier.Backends {
+				webhookSecrets = append(webhookSecrets, backend.SecretName)
 			}
 			how, reach = "upgraded from webhooks on", t.Upgrade
 		}
@@ -41,7 +44,7 @@ var disabledCleanly = &Check{
 		if err != nil {
 			return "", err
 		}
-		if err := needNoCertificate(ctx, t, pods); err != nil {
+		if err := needNoCertificate(t, pods, webhookSecrets); err != nil {
 			return "", err
 		}
 		stored, err := storeUnvalidated(ctx, t)
@@ -73,18 +76,15 @@ func operatorPods(ctx context.Context, t *Trial) ([]*corev1.Pod, error) {
 	return pods, err
 }
 
-func needNoCertificate(ctx context.Context, t *Trial, pods []*corev1.Pod) error {
+// needNoCertificate only lists other Secrets, which may be for metrics or a client. Had one been
+// missing, the pod would not run.
+func needNoCertificate(t *Trial, pods []*corev1.Pod, webhookSecrets []string) error {
 	for _, pod := range pods {
 		for _, name := range objects.MountedSecrets(pod) {
-			secret, err := t.Kube.CoreV1().Secrets(pod.Namespace).Get(ctx, name, metav1.GetOptions{})
-			if apierrors.IsNotFound(err) {
-				continue // an optional volume, or the pod would not run
-			} else if err != nil {
-				return err
-			}
-			if secret.Data[t.Certificates.Keys.Cert] != nil {
+			if slices.Contains(webhookSecrets, name) {
 				return assert.Wanted("no certificate Secret with webhooks off", "pod %s mounting %s", pod.Name, name)
 			}
+			t.Notef("pod %s mounts Secret %s", pod.Name, name)
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hookproof/hookproof/internal/owners"
+	"github.com/hookproof/hookproof/internal/probe"
 	"github.com/hookproof/hookproof/internal/subject"
 	"github.com/hookproof/hookproof/pkg/assert"
 	"github.com/hookproof/hookproof/pkg/report"
@@ -16,10 +17,14 @@ import (
 // Executor runs checks on one subject.
 type Executor struct {
 	Subject *subject.Subject
+	// PlatformAlive returns nil if the API server and the add-ons answer.
+	PlatformAlive func(context.Context) error
 	// OnFailure is called before anything is restored, while the evidence is still there.
 	OnFailure func(ctx context.Context, id string)
 
-	failed []string // whatever their level, and waived or not
+	failed     []string // whatever their level, and waived or not
+	noInstall  bool     // the install could not be judged
+	lastPassed string   // the last check to touch the install, if it passed
 }
 
 // Execute runs a check, unless a premise has failed.
@@ -31,6 +36,7 @@ func (e *Executor) Execute(ctx context.Context, check *Check) report.Check {
 		result.Remedy = check.Remedy
 		e.failed = append(e.failed, check.ID)
 	}
+	e.noInstall = e.noInstall || check.Effect == Installs && result.Status == report.Error
 	return result
 }
 
@@ -46,9 +52,11 @@ func (e *Executor) execute(ctx context.Context, check *Check) report.Check {
 	}
 	steps := check.Steps
 	if check.EachEntry != nil {
-		snapshot, err := e.Subject.Restore(ctx)
+		snapshot, err := e.restore(ctx)
 		if err != nil {
-			return report.Check{Status: report.Error, Message: "no healthy install to start from: " + err.Error()}
+			var result report.Check
+			classify(&result, err)
+			return result
 		}
 		for _, entry := range snapshot.Called() {
 			steps = append(steps, check.EachEntry(entry))
@@ -65,6 +73,9 @@ func (e *Executor) execute(ctx context.Context, check *Check) report.Check {
 }
 
 func (e *Executor) missingPremise(check *Check) string {
+	if e.noInstall {
+		return "the install could not be judged"
+	}
 	for _, premise := range check.Needs {
 		if slices.Contains(e.failed, premise) {
 			return "it needs " + premise + ", which failed"
@@ -91,7 +102,7 @@ func (e *Executor) trial(ctx context.Context, check *Check, step Step) report.Ch
 		return report.Check{Status: report.Skip, Message: reason}
 	}
 	trial := &Trial{Subject: e.Subject, result: &report.Check{}}
-	err := trial.begin(ctx, check.Effect)
+	err := e.begin(ctx, trial, check.Effect)
 	if err == nil {
 		trial.result.Message, err = step.Run(ctx, trial)
 	}
@@ -101,9 +112,14 @@ func (e *Executor) trial(ctx context.Context, check *Check, step Step) report.Ch
 	result := trial.result
 	classify(result, err)
 	if result.Status == report.Fail {
-		// With the API server down, everything looks like the operator's fault.
-		if err := e.Subject.Kube.Alive(ctx); err != nil {
+		// With the API server or an add-on down, everything looks like the operator's fault.
+		if err := e.PlatformAlive(ctx); err != nil {
 			*result = report.Check{Status: report.Error, Message: err.Error()}
+		}
+	}
+	if check.Effect != Reads {
+		if e.lastPassed = ""; result.Status == report.Pass {
+			e.lastPassed = check.ID
 		}
 	}
 	soften(result, check, step.Name, e.Subject.Scenario, time.Now())
@@ -113,25 +129,46 @@ func (e *Executor) trial(ctx context.Context, check *Check, step Step) report.Ch
 	return *result
 }
 
-func (t *Trial) begin(ctx context.Context, effect Effect) (err error) {
+func (e *Executor) begin(ctx context.Context, t *Trial, effect Effect) (err error) {
 	switch effect {
 	case Reads:
 		t.Start, err = t.Observer.Snapshot(ctx)
 	case Disrupts, Plants:
-		// The watch stays paused until here, past whatever the last fault left behind.
-		if t.Start, err = t.Restore(ctx); err != nil {
-			// As text: this is not a failure of the check that was about to start.
-			return fmt.Errorf("no healthy install to start from: %s", err.Error())
-		}
-		if len(t.Start.Backends) == 0 {
-			return errNoBackend
-		}
-		t.Readiness.Pause(effect == Plants)
+		// The watch stays paused until the install is restored, past whatever the last fault left behind.
+		t.Start, err = e.restore(ctx)
+		t.Readiness.Pause(effect == Plants || err != nil)
 	case Replaces:
 		err = t.Purge(ctx)
 		t.Readiness.Pause(false)
 	}
 	return err
+}
+
+// restore returns a snapshot of a healthy install. Its errors are given as text, since they are no
+// failure of the check that is about to start.
+func (e *Executor) restore(ctx context.Context) (*probe.Snapshot, error) {
+	s, patience := e.Subject, e.Subject.Timeouts().Repair
+	if e.lastPassed != "" {
+		patience = s.Timeouts().Converge
+	}
+	snapshot, err := s.Recover(ctx, patience)
+	if err != nil && e.lastPassed != "" && !errors.Is(err, subject.ErrNotInstalled) {
+		// A quiet reinstall would hide damage that came late.
+		s.Discard()
+		return nil, fmt.Errorf("the install broke after %s had passed: %s", e.lastPassed, err.Error())
+	}
+	// After a failure it is reinstalled, so that one defect does not fail every check that follows.
+	if err != nil {
+		if err = s.Reinstall(ctx); err == nil {
+			snapshot, err = s.Recover(ctx, s.Timeouts().Converge)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("no healthy install to start from: %s", err.Error())
+	} else if len(snapshot.Backends) == 0 {
+		return nil, errNoBackend
+	}
+	return snapshot, nil
 }
 
 func classify(result *report.Check, err error) {

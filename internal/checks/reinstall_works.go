@@ -3,9 +3,7 @@ package checks
 import (
 	"bytes"
 	"context"
-	"crypto/x509"
 	"fmt"
-	"slices"
 
 	"github.com/hookproof/hookproof/internal/pki"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -26,13 +24,10 @@ var reinstallWorks = &Check{
 		if err != nil {
 			return "", err
 		}
-		for _, backend := range second.Backends {
-			for _, leaf := range backend.Leaves() {
-				sameKey := func(first *x509.Certificate) bool {
-					return bytes.Equal(first.RawSubjectPublicKeyInfo, leaf.RawSubjectPublicKeyInfo)
-				}
-				if slices.ContainsFunc(t.FirstLeaves, sameKey) {
-					return "", assert.Wanted("a key of its own for each clean install", "the same key twice, in %s", pki.Describe(leaf))
+		for _, certificate := range t.OwnCertificates(second) {
+			for _, first := range t.FirstCertificates {
+				if bytes.Equal(first.RawSubjectPublicKeyInfo, certificate.RawSubjectPublicKeyInfo) {
+					return "", assert.Wanted("a key of its own for each clean install", "the same key twice, in %s", pki.Describe(certificate))
 				}
 			}
 		}

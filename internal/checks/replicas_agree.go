@@ -1,7 +1,9 @@
 package checks
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -26,32 +28,42 @@ var replicasAgree = &Check{
 		if err != nil {
 			return "", err
 		}
-		leader, err := findLeader(ctx, t, three.Pods())
-		if err != nil {
+		leader := awaitLeader(ctx, t, nil)
+		victim := cmp.Or(leader, three.Pods()[0])
+		if err := t.Kube.Delete(ctx, probe.Server{Pod: victim}.Ref()); err != nil {
 			return "", err
 		}
-		if err := t.Kube.Delete(ctx, probe.Server{Pod: leader}.Ref()); err != nil {
-			return "", err
+		message := "3 replicas verified, before and after one was deleted; none held a Lease"
+		if leader != nil {
+			if awaitLeader(ctx, t, leader) == nil {
+				// The Lease may have gone to a pod that serves no webhook.
+				t.Notef("no other replica took the Lease over")
+			}
+			message = "3 replicas verified, before and after the leader was deleted"
 		}
-		// Until the old leader has ended, no other has taken over.
-		_, err = t.AwaitProven(ctx, "the replicas to agree without their leader", subject.Replaced([]*corev1.Pod{leader}, true))
-		return "3 replicas verified, before and after one was deleted", err
+		_, err = t.AwaitProven(ctx, "the replicas to agree again", subject.Replaced([]*corev1.Pod{victim}, true))
+		return message, err
 	},
 }
 
-func findLeader(ctx context.Context, t *Trial, pods []*corev1.Pod) (*corev1.Pod, error) {
-	leases, err := t.Kube.CoordinationV1().Leases(pods[0].Namespace).List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil, err
-	}
-	for _, lease := range leases.Items {
-		for _, pod := range pods {
-			if holder := lease.Spec.HolderIdentity; holder != nil && strings.HasPrefix(*holder, pod.Name) {
-				t.Notef("deleting pod %s, which holds the Lease %s", pod.Name, lease.Name)
-				return pod, nil
+// awaitLeader returns the pod, other than former, that holds a Lease; or nil if there is no election.
+// It waits, since a Lease that is not released names a dead pod until it runs out.
+func awaitLeader(ctx context.Context, t *Trial, former *corev1.Pod) (leader *corev1.Pod) {
+	_, _ = t.Await(ctx, "a leader", t.Timeouts().Converge, func(ctx context.Context, snapshot *probe.Snapshot) error { // nil says it all
+		leases, err := t.Kube.CoordinationV1().Leases(t.Start.Backends[0].Namespace).List(ctx, metav1.ListOptions{})
+		if err != nil || len(leases.Items) == 0 {
+			return err
+		}
+		for _, lease := range leases.Items {
+			for _, pod := range snapshot.Pods() {
+				if holder := lease.Spec.HolderIdentity; holder != nil && strings.HasPrefix(*holder, pod.Name) && (former == nil || pod.UID != former.UID) {
+					t.Notef("pod %s holds the Lease %s", pod.Name, lease.Name)
+					leader = pod
+					return nil
+				}
 			}
 		}
-	}
-	t.Notef("no pod holds a Lease; deleting the oldest, %s", pods[0].Name)
-	return pods[0], nil
+		return errors.New("no pod holds a Lease")
+	})
+	return leader
 }

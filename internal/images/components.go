@@ -56,9 +56,9 @@ func Node(kubernetes string) (Component, error) {
 	return Component{Name: "node", Version: kubernetes, Images: []string{nodeRepository + ":" + tag}}, nil
 }
 
-// archiveName is an image's name inside the archive. The node goes into the user's engine, where it
+// ArchiveName is an image's name inside the archive. The node goes into the user's engine, where it
 // must not replace their own kindest/node.
-func (c Component) archiveName(image string) string {
+func (c Component) ArchiveName(image string) string {
 	if c.Name == "node" {
 		return "localhost/hookproof/node:" + c.Version
 	}

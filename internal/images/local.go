@@ -54,6 +54,6 @@ func LoadNode(ctx context.Context, into engine.Engine, node Component, archive A
 	if _, err := into.Run(ctx, "load", "--input", archive.Path); err != nil {
 		return "", fmt.Errorf("%w\nif the archive is damaged, delete it", err)
 	}
-	_, err = into.Run(ctx, "tag", node.archiveName(node.Images[0]), reference)
+	_, err = into.Run(ctx, "tag", node.ArchiveName(node.Images[0]), reference)
 	return reference, err
 }

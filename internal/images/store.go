@@ -62,7 +62,7 @@ func (s Slot) Fill(ctx context.Context, inputs string, produce func() (map[strin
 	}
 	named := map[string]v1.Image{}
 	for reference, image := range produced {
-		named[s.component.archiveName(reference)] = image
+		named[s.component.ArchiveName(reference)] = image
 	}
 	if err := os.RemoveAll(s.path + ".json"); err != nil {
 		return Archive{}, err
@@ -77,7 +77,7 @@ func (s Slot) Fill(ctx context.Context, inputs string, produce func() (map[strin
 	}
 	stored := record{Inputs: inputs, Size: info.Size(), IDs: map[string]string{}}
 	for reference := range produced {
-		stored.IDs[reference] = archive.IDs[s.component.archiveName(reference)]
+		stored.IDs[reference] = archive.IDs[s.component.ArchiveName(reference)]
 	}
 	archive.IDs = stored.IDs
 	return archive, cache.Write(s.path+".json", func(out io.Writer) error { return json.NewEncoder(out).Encode(stored) })

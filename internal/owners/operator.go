@@ -37,7 +37,7 @@ func (o operator) Traits() Traits {
 	if o.secretless {
 		return Traits{Lacks: lacking("the pair lives only in the container", RenewsLeaf, RenewsCA, RepairsSecret, RepairsStoredCA)}
 	}
-	return Traits{}
+	return Traits{MakesCA: true}
 }
 
 func (o operator) Renew(ctx context.Context, env Env, backend *probe.Backend, newCA bool) (Renewal, error) {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/x509"
+	"errors"
 	"maps"
 	"slices"
 
@@ -76,6 +77,8 @@ type Traits struct {
 	Lacks map[Promise]string
 	// CAName is the Secret's key for the CA certificate, if not ca.crt.
 	CAName string
+	// MakesCA is set if each install is meant to have a CA of its own.
+	MakesCA bool
 	// MountPaths must all carry the Secret.
 	MountPaths []string
 	// WakesBySecret is set if the owner looks at bundles only on a timer or when its Secret changes.
@@ -91,6 +94,9 @@ func (n NoTrigger) Error() string { return string(n) }
 func New(certificates scenario.Certificates) (Owner, scenario.Certificates, error) {
 	if err := spelling.Unknown("owner", certificates.Owner, slices.Sorted(maps.Keys(all))); err != nil {
 		return nil, certificates, err
+	}
+	if certificates.Owner != "operator" && (certificates.Secret == scenario.NoSecret || certificates.Renew != nil) {
+		return nil, certificates, errors.New("`secret: none` and `renew` are only for the owner operator")
 	}
 	owner, err := all[certificates.Owner](certificates)
 	if err != nil {

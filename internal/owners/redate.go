@@ -1,6 +1,7 @@
 package owners
 
 import (
+	"bytes"
 	"context"
 	"crypto/x509"
 	"errors"
@@ -43,8 +44,10 @@ func redate(ctx context.Context, env Env, backend *probe.Backend, notAfter time.
 	}
 	var planted []*x509.Certificate
 	var err error
+	isRoot := signer != nil && bytes.Equal(signer.Cert.RawIssuer, signer.Cert.RawSubject)
 	switch {
-	case signer == nil:
+	// An intermediate cannot be re-signed without the root's key.
+	case signer == nil, ca && !isRoot && notAfter.Before(time.Now()):
 		caEnd := time.Now().AddDate(0, 11, 0)
 		if ca {
 			caEnd = notAfter
@@ -53,7 +56,7 @@ func redate(ctx context.Context, env Env, backend *probe.Backend, notAfter time.
 			return nil, err
 		}
 		chain, authorities, planted = chain[:1], []*x509.Certificate{signer.Cert}, []*x509.Certificate{signer.Cert}
-	case ca && !signer.Cert.Equal(chain[0]) && signer.Cert.CheckSignatureFrom(signer.Cert) == nil:
+	case ca && isRoot && !signer.Cert.Equal(chain[0]):
 		aged, err := signer.Redate(signer.Cert, notAfter)
 		if err != nil {
 			return nil, fmt.Errorf("re-sign the CA: %w", err)

@@ -36,7 +36,7 @@ type user struct {
 }
 
 func newUser(certificates scenario.Certificates) (Owner, error) {
-	if certificates.Secret == "" || certificates.Secret == scenario.NoSecret {
+	if certificates.Secret == "" {
 		return nil, errors.New("the owner user needs certificates.secret: the name of the Secret that the install expects to find")
 	}
 	certificates.Keys.CA = cmp.Or(certificates.Keys.CA, defaultCAName)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -97,8 +98,9 @@ func (a Admitter) send(ctx context.Context, object *unstructured.Unstructured,
 	if errors.As(err, &refusal) {
 		outcome := cases.Classify(refusal.ErrStatus.Message)
 		outcome.Warnings = warnings
-		// An unexplained 5xx or 429 is the API server's own trouble.
-		if code := refusal.ErrStatus.Code; outcome.Verdict != cases.Other || code < 429 {
+		// A 5xx or 429 is the API server's own trouble, except the internal error that it makes of a
+		// mutating webhook's bad patch.
+		if outcome.Verdict != cases.Other || refusal.ErrStatus.Code < 429 || strings.HasPrefix(outcome.Message, "Internal error occurred:") {
 			return outcome, nil
 		}
 	}

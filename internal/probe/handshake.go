@@ -14,10 +14,12 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/portforward"
 	"k8s.io/client-go/transport/spdy"
 
 	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
 )
 
 // NotServing is the pod's own failure to complete a handshake, as opposed to one of the way there.
@@ -27,6 +29,26 @@ func (n NotServing) Error() string { return n.Reason }
 
 // Handshake opens a new TLS connection to a pod through a port-forward, and returns what it presents.
 func Handshake(ctx context.Context, client *kube.Client, pod *corev1.Pod, port int32, dnsName string) ([]*x509.Certificate, error) {
+	chain, err := handshake(ctx, client, pod, port, dnsName)
+	if !errors.Is(err, nothingListens(port)) || !objects.IsReady(pod) {
+		return chain, err
+	}
+	// A port-forward reaches only the pod's loopback. The API server's proxy dials its address.
+	_, proxyErr := client.CoreV1().Pods(pod.Namespace).ProxyGet("https", pod.Name, strconv.Itoa(int(port)), "/", nil).DoRaw(ctx)
+	if proxyErr == nil || apierrors.IsNotFound(proxyErr) {
+		// Once more, in case the server has only just started.
+		if _, again := handshake(ctx, client, pod, port, dnsName); errors.Is(again, err) {
+			return nil, fmt.Errorf("pod %s listens on its own address alone, where a port-forward cannot reach it; have it listen on all for this test", pod.Name)
+		}
+	}
+	return nil, err
+}
+
+func nothingListens(port int32) error {
+	return NotServing{fmt.Sprintf("nothing listening on port %d", port)}
+}
+
+func handshake(ctx context.Context, client *kube.Client, pod *corev1.Pod, port int32, dnsName string) ([]*x509.Certificate, error) {
 	if pod.Status.Phase != corev1.PodRunning {
 		return nil, NotServing{"a pod that is not running"}
 	}
@@ -50,7 +72,7 @@ func Handshake(ctx context.Context, client *kube.Client, pod *corev1.Pod, port i
 		select {
 		case problem := <-problems:
 			if strings.Contains(problem, "connection refused") {
-				return nil, NotServing{fmt.Sprintf("nothing listening on port %d", port)}
+				return nil, nothingListens(port)
 			} else if problem != "" && !strings.Contains(problem, "connection reset") {
 				return nil, fmt.Errorf("port-forward to pod %s: %s", pod.Name, problem)
 			}

@@ -37,7 +37,7 @@ func (o *Observer) Workloads(ctx context.Context) ([]Workload, error) {
 	}
 	var workloads []Workload
 	for _, d := range deployments.Items {
-		if !o.before[d.UID] {
+		if o.isOperators(d.ObjectMeta) {
 			workloads = append(workloads, Workload{
 				Ref:      kube.Ref{Resource: kube.Deployments, Namespace: d.Namespace, Name: d.Name},
 				Replicas: *d.Spec.Replicas, Labels: d.Spec.Template.Labels, selector: d.Spec.Selector,
@@ -46,7 +46,7 @@ func (o *Observer) Workloads(ctx context.Context) ([]Workload, error) {
 		}
 	}
 	for _, s := range sets.Items {
-		if !o.before[s.UID] {
+		if o.isOperators(s.ObjectMeta) {
 			workloads = append(workloads, Workload{
 				Ref:      kube.Ref{Resource: kube.StatefulSets, Namespace: s.Namespace, Name: s.Name},
 				Replicas: *s.Spec.Replicas, Labels: s.Spec.Template.Labels, selector: s.Spec.Selector,
@@ -55,6 +55,12 @@ func (o *Observer) Workloads(ctx context.Context) ([]Workload, error) {
 		}
 	}
 	return workloads, nil
+}
+
+// isOperators leaves out what the operator makes for a stored case. OLM may install it there too.
+func (o *Observer) isOperators(workload metav1.ObjectMeta) bool {
+	return !o.before[workload.UID] && (workload.Namespace != CaseNamespace ||
+		slices.ContainsFunc(workload.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == "ClusterServiceVersion" }))
 }
 
 func pending(unseenChanges int64, wanted, total, updated, available int32) string {

@@ -13,7 +13,7 @@ const mark = "[redacted]"
 var (
 	privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*PRIVATE KEY-----|$)`)
 	webToken   = regexp.MustCompile(`eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`)
-	encoded    = regexp.MustCompile(`[A-Za-z0-9+/]{48,}={0,2}`)
+	encoded    = regexp.MustCompile(`[A-Za-z0-9+/]{48,}(\r?\n[A-Za-z0-9+/]{48,})*={0,2}`) // the base64 program wraps its lines
 )
 
 // Text removes private keys and JSON web tokens, base64-encoded ones too, and the given values.

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"encoding/base64"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -26,6 +27,10 @@ func TestText(t *testing.T) {
 		if got := Text("a: "+secret+" z", []byte("hunter2hunter2")); got != "a: [redacted] z" {
 			t.Errorf("%s: got %q", name, got)
 		}
+	}
+	wrapped := regexp.MustCompile(`.{76}`).ReplaceAllString(encode(key), "$0\n")
+	if got := Text(wrapped); strings.Contains(got, strings.Fields(wrapped)[1]) {
+		t.Errorf("a key in wrapped base64: got %q", got)
 	}
 	if got := Text("cut " + string(key[:80])); got != "cut [redacted]" {
 		t.Errorf("a key that is cut short: got %q", got)

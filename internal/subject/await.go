@@ -2,6 +2,8 @@ package subject
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -39,6 +41,10 @@ func (s *Subject) Await(ctx context.Context, what string, timeout time.Duration,
 		}
 		return nil
 	})
+	// Whatever was awaited, a pod that cannot run here is the reason, and no judgment.
+	if lack := (clusterLack{}); err != nil && errors.As(s.rolledOut(ctx), &lack) {
+		return nil, fmt.Errorf("waited for %s: %w", what, lack)
+	}
 	return snapshot, err
 }
 

@@ -2,8 +2,10 @@ package subject
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -72,13 +74,21 @@ func (s *Subject) Settle(ctx context.Context) error {
 		return err
 	}
 	workloads, err := s.Observer.Workloads(ctx)
-	s.serving = snapshot.Serving(workloads)
-	if s.FirstLeaves == nil {
-		for _, backend := range snapshot.Backends {
-			s.FirstLeaves = append(s.FirstLeaves, backend.Leaves()...)
-		}
+	s.serving = append([]probe.Workload{}, snapshot.Serving(workloads)...) // not nil, even if there is none
+	if s.FirstCertificates == nil {
+		s.FirstCertificates = s.OwnCertificates(snapshot)
 	}
 	return err
+}
+
+// OwnCertificates are the leaves, and the CAs if the install makes those too.
+func (s *Subject) OwnCertificates(snapshot *probe.Snapshot) (own []*x509.Certificate) {
+	for _, backend := range snapshot.Backends {
+		if own = append(own, backend.Leaves()...); s.Owner.Traits().MakesCA {
+			own = append(own, backend.CAs()...)
+		}
+	}
+	return own
 }
 
 // Uninstall removes the release as its users would, and waits until its pods have ended.
@@ -158,20 +168,19 @@ func (s *Subject) Reinstall(ctx context.Context) error {
 	return s.Settle(ctx)
 }
 
-// Restore returns a snapshot of a healthy install at its own number of replicas. It reinstalls if the
-// last check left none, so that one defect does not fail every check after it.
-func (s *Subject) Restore(ctx context.Context) (*probe.Snapshot, error) {
-	if s.installed && s.Path == s.home && s.serving != nil && s.ScaleBack(ctx) == nil {
-		snapshot, err := s.Await(ctx, "a healthy install", s.Timeouts().Repair, s.Healthy)
-		if err == nil || ctx.Err() != nil {
-			return snapshot, err
-		}
+// ErrNotInstalled says that a check has removed, moved or discarded the install.
+var ErrNotInstalled = errors.New("the operator is not installed")
+
+// Recover returns a snapshot of the install once it is healthy at its own number of replicas.
+func (s *Subject) Recover(ctx context.Context, patience time.Duration) (*probe.Snapshot, error) {
+	if !s.installed || s.Path != s.home || s.serving == nil {
+		return nil, ErrNotInstalled
 	}
-	if err := s.Reinstall(ctx); err != nil {
+	if err := s.ScaleBack(ctx); err != nil {
 		return nil, err
 	}
-	return s.AwaitHealthy(ctx, "a healthy install")
+	return s.Await(ctx, "a healthy install", patience, s.Healthy)
 }
 
-// Discard makes the next Restore reinstall.
+// Discard gives the install up as broken.
 func (s *Subject) Discard() { s.serving = nil }

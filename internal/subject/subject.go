@@ -44,8 +44,8 @@ type Subject struct {
 
 	// OtherVersions counts the cases that are not for this cluster, and have been left out of Cases.
 	OtherVersions int
-	// FirstLeaves are what the first install served.
-	FirstLeaves []*x509.Certificate
+	// FirstCertificates are the OwnCertificates of the first install.
+	FirstCertificates []*x509.Certificate
 	// Unsettled is why the first install never became healthy, or nil.
 	Unsettled error
 	// Watch, if set, sees every snapshot of a wait before any pod is nudged.

@@ -17,6 +17,9 @@ import (
 
 var errNoWorkload = errors.New("no Deployment or StatefulSet runs the webhook's pods, so they cannot be scaled or restarted")
 
+// clusterLack is why a pod cannot run here, through no fault of the operator.
+type clusterLack struct{ error }
+
 // rolledOut holds when every workload has its pods and the install path has finished.
 func (s *Subject) rolledOut(ctx context.Context) error {
 	workloads, err := s.Observer.Workloads(ctx)
@@ -48,13 +51,13 @@ func (s *Subject) RolledOut(ctx context.Context, _ *probe.Snapshot) error { retu
 func (s *Subject) explainUnready(ctx context.Context, pod *corev1.Pod) error {
 	for _, status := range objects.ContainerStatuses(pod) {
 		if waiting := status.State.Waiting; waiting != nil && slices.Contains([]string{"ImagePullBackOff", "ErrImagePull", "ErrImageNeverPull"}, waiting.Reason) {
-			return kube.Final{Err: fmt.Errorf("the node cannot get the image %s (%s); list it under `images` in the scenario, with a pull policy other than Always",
-				status.Image, waiting.Reason)}
+			return kube.Final{Err: clusterLack{fmt.Errorf("the node cannot get the image %s (%s); list it under `images` in the scenario, with a pull policy other than Always",
+				status.Image, waiting.Reason)}}
 		}
 	}
 	for _, condition := range pod.Status.Conditions {
 		if condition.Reason == corev1.PodReasonUnschedulable {
-			return fmt.Errorf("pod %s does not fit this one-node cluster: %s", pod.Name, condition.Message)
+			return clusterLack{fmt.Errorf("pod %s does not fit this one-node cluster: %s", pod.Name, condition.Message)}
 		}
 	}
 	found := objects.WhyNotReady(pod)

@@ -25,6 +25,7 @@ type Platform struct {
 	engine      engine.Engine
 	nodeImage   string
 	archives    map[string]images.Archive // by component
+	loaded      map[string]string         // the IDs of the images on the node
 	version     *version.Version
 	environment report.Environment
 	disconnect  context.CancelFunc
@@ -40,6 +41,7 @@ func (p *Platform) fetch(ctx context.Context, plan *Plan) (err error) {
 		p.provider, p.Arch = plan.provider, p.engine.Arch
 		p.provider.Arch = p.Arch
 		p.provider, p.archives = p.provider.Resolve(components...), map[string]images.Archive{}
+		p.loaded = map[string]string{}
 		p.environment = report.Environment{
 			Engine: p.engine.Name + " " + p.engine.Version, ImageSource: string(p.provider.Source),
 			Addons: map[string]string{}, Images: map[string]string{},
@@ -77,6 +79,19 @@ func (p *Platform) boot(ctx context.Context) (err error) {
 	return err
 }
 
+// load side-loads an archive, unless an earlier run on this cluster has.
+func (p *Platform) load(ctx context.Context, archive images.Archive) error {
+	for name, id := range archive.IDs {
+		if p.loaded[name] != id {
+			if err := p.Node.LoadArchive(ctx, archive.Path); err != nil {
+				return err
+			}
+			maps.Copy(p.loaded, archive.IDs)
+		}
+	}
+	return nil
+}
+
 // awaitSystem waits for the node, kube-proxy and DNS, so that no operator is blamed for their start.
 func (p *Platform) awaitSystem(ctx context.Context) error {
 	return addons.AwaitDeployments(ctx, p.Kube, metav1.NamespaceSystem)
@@ -90,7 +105,7 @@ func (p *Platform) add(ctx context.Context, addon addons.Addon) error {
 	if !addon.Present(p.Kube) {
 		installed = addon.Version
 		if addon.Images != nil {
-			if err := p.Node.LoadArchive(ctx, p.archives[addon.Images.Name].Path); err != nil {
+			if err := p.load(ctx, p.archives[addon.Images.Name]); err != nil {
 				return err
 			}
 		}

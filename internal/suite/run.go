@@ -58,6 +58,8 @@ func (p *Plan) Start(ctx context.Context, out io.Writer, platform *Platform) *Ru
 // Execute runs the whole plan.
 func (p *Plan) Execute(ctx context.Context, out io.Writer) Result {
 	run := p.Start(ctx, out, nil)
+	// Finish has closed it, unless a check panics.
+	defer func() { _ = run.platform.Close(ctx, false) }()
 	for _, check := range p.InOrder() {
 		if p.Selects(check) {
 			run.Check(check)

@@ -33,7 +33,7 @@ func (r *Run) setUp() error {
 			return err
 		}
 		for _, archive := range built {
-			if err := platform.Node.LoadArchive(r.ctx, archive.Path); err != nil {
+			if err := platform.load(r.ctx, archive); err != nil {
 				return err
 			}
 		}
@@ -56,9 +56,23 @@ func (r *Run) setUp() error {
 			return err
 		}
 		operator, err := subject.New(r.ctx, r.plan.Definition, platform.Kube, platform.version)
-		r.executor = &checks.Executor{Subject: operator, OnFailure: r.diagnose}
+		r.executor = &checks.Executor{Subject: operator, PlatformAlive: r.platformAlive, OnFailure: r.diagnose}
 		return err
 	})
+}
+
+func (r *Run) platformAlive(ctx context.Context) error {
+	if err := r.platform.Kube.Alive(ctx); err != nil {
+		return err
+	}
+	for _, addon := range r.plan.Addons() {
+		ctx, cancel := context.WithTimeoutCause(ctx, 20*time.Second, fmt.Errorf("the add-on %s does not answer", addon.Name))
+		err := addon.Ready(ctx, r.platform.Kube)
+		if cancel(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *Run) buildImages(ctx context.Context) (built []images.Archive, err error) {

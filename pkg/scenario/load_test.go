@@ -77,7 +77,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		{"reason: known", `reason: ""`, "demo.yaml:11: a waiver needs a reason"},
 		{"  helm:", "  olm: {bundle: chart}\n  helm:", "demo.yaml:5: install needs exactly one"},
 		{"name: demo", "name: demo\ntimeouts: {install: 90}", "demo.yaml:4: cannot unmarshal"},
-		{"name: demo", "name: demo\nimages: [{name: a:1, go: chart, local: b}]", "demo.yaml:4: an image takes one of"},
+		{"name: demo", "name: demo\nimages: [{name: op:1, go: chart, local: b}]", "demo.yaml:4: an image takes one of"},
 		{"  owner: operator", "  secret: tls", "demo.yaml:9: certificates.owner must"},
 	} {
 		if _, err := load(t, t.TempDir(), strings.Replace(clean, test.old, test.changed, 1)); err == nil || !strings.Contains(err.Error(), test.want) {

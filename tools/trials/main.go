@@ -10,11 +10,9 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -30,8 +28,7 @@ func main() {
 	only := flag.String("only", "", "names, separated by commas")
 	parallel := flag.Int("clusters", 3, "how many clusters to use at once; a trial mostly waits")
 	flag.Parse()
-	suite.SilenceLibraries()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := suite.OwnProcess()
 	err := run(ctx, flag.Arg(0), *only, *parallel, options)
 	stop()
 	if err != nil {

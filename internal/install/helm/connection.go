@@ -21,14 +21,13 @@ func quiet(string, ...any) {}
 
 func configure(client *kube.Client, namespace string) (*action.Configuration, error) {
 	config := &action.Configuration{}
-	return config, config.Init(connection{client, namespace, memory.NewMemCacheClient(client.Discovery())}, namespace, "secret", quiet)
+	return config, config.Init(connection{client, namespace}, namespace, "secret", quiet)
 }
 
 // connection stands in for Helm's own, which would write a discovery cache under ~/.kube.
 type connection struct {
 	client    *kube.Client
 	namespace string
-	discovery discovery.CachedDiscoveryInterface
 }
 
 func (c connection) ToRESTConfig() (*rest.Config, error) {
@@ -36,11 +35,12 @@ func (c connection) ToRESTConfig() (*rest.Config, error) {
 }
 
 func (c connection) ToDiscoveryClient() (discovery.CachedDiscoveryInterface, error) {
-	return c.discovery, nil
+	return memory.NewMemCacheClient(c.client.Discovery()), nil
 }
 
+// ToRESTMapper starts afresh each time, as Helm's does: a hook may be of a kind that the release has just defined.
 func (c connection) ToRESTMapper() (meta.RESTMapper, error) {
-	return restmapper.NewDeferredDiscoveryRESTMapper(c.discovery), nil
+	return restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(c.client.Discovery())), nil
 }
 
 func (c connection) ToRawKubeConfigLoader() clientcmd.ClientConfig {

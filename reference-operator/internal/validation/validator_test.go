@@ -84,7 +84,7 @@ func TestPathsAndTypes(t *testing.T) {
 			"Forbidden ~.draResources[0].resourceClaimName", "Forbidden ~.draResources[1].resourceClaimName", "Duplicate ~.draResources[1].resourceClaimName",
 		}},
 		{"NIMService", minimal + "draResources: [{claimCreationSpec: {devices: [{count: 1, deviceClassName: c, driverName: d, " +
-			"attributeSelectors: [{key: k, value: {intValue: 1, boolValue: true}}, {key: v, value: {versionValue: '1.2'}}, {key: n}], capacitySelectors: [{key: d/k}]}]}}]", "", []string{
+			"attributeSelectors: [{key: k, value: {intValue: 1, boolValue: true}}, {key: v, value: {versionValue: '1.2'}}, {key: m}], capacitySelectors: [{key: d/k}]}]}}]", "", []string{
 			"Invalid " + device + ".attributeSelectors[0].value", "Invalid " + device + ".attributeSelectors[1].value",
 			"Required " + device + ".attributeSelectors[2].value", "Duplicate " + device + ".capacitySelectors[0]",
 		}},

@@ -53,7 +53,8 @@ func (c *Config) Configurations() ([]*unstructured.Unstructured, error) {
 		if err != nil {
 			return nil, err
 		}
-		appendEntry(byKind[hook.Kind()], entry)
+		entries, _ := byKind[hook.Kind()].Object["webhooks"].([]any)
+		byKind[hook.Kind()].Object["webhooks"] = append(entries, entry)
 	}
 	for _, configuration := range configurations {
 		switch c.Source {
@@ -71,9 +72,4 @@ func (c *Config) emptyConfiguration(kind string) *unstructured.Unstructured {
 	configuration.SetGroupVersionKind(admissionv1.SchemeGroupVersion.WithKind(kind))
 	configuration.SetName(c.Configuration)
 	return configuration
-}
-
-func appendEntry(configuration *unstructured.Unstructured, entry map[string]any) {
-	entries, _ := configuration.Object["webhooks"].([]any)
-	configuration.Object["webhooks"] = append(entries, entry)
 }

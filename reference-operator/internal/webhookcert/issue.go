@@ -67,3 +67,13 @@ func encode(certificates ...*x509.Certificate) (bundle []byte) {
 	}
 	return bundle
 }
+
+// decode passes over what does not parse, as the API server does, and keeps the rest.
+func decode(bundle []byte) (certificates []*x509.Certificate) {
+	for block, rest := pem.Decode(bundle); block != nil; block, rest = pem.Decode(rest) {
+		if certificate, err := x509.ParseCertificate(block.Bytes); err == nil && block.Type == "CERTIFICATE" {
+			certificates = append(certificates, certificate)
+		}
+	}
+	return certificates
+}

@@ -45,19 +45,18 @@ func register(ctx context.Context, api client.Client, config Config, bundle []by
 		}
 		// With the UID, an apply fails instead of making an ownerless configuration in mid-uninstall.
 		rules.SetUID(owned.GetUID())
+		trust := rules.DeepCopy() // an apply fills its argument with the answer
 		if err := apply(rules, ""); err != nil {
 			return err
 		}
 		if len(bundle) == 0 {
 			continue
 		}
-		trust := config.emptyConfiguration(rules.GetKind())
-		trust.SetUID(owned.GetUID())
-		for _, hook := range config.Hooks {
-			if hook.Kind() == rules.GetKind() {
-				appendEntry(trust, map[string]any{
-					"name": hook.Name, "clientConfig": map[string]any{"caBundle": base64.StdEncoding.EncodeToString(bundle)},
-				})
+		// Whole entries, or one that a new release drops would be left as a bare bundle, which is invalid.
+		entries, _ := trust.Object["webhooks"].([]any)
+		for _, entry := range entries {
+			if err := unstructured.SetNestedField(entry.(map[string]any), base64.StdEncoding.EncodeToString(bundle), "clientConfig", "caBundle"); err != nil {
+				return err
 			}
 		}
 		if err := apply(trust, "-bundle"); err != nil {

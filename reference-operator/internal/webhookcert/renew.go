@@ -7,8 +7,6 @@ import (
 	"maps"
 	"slices"
 	"time"
-
-	"k8s.io/client-go/util/cert"
 )
 
 const (
@@ -39,7 +37,7 @@ const (
 // caller publishes ca.crt between steps, so the API server trusts a CA before any pod serves its
 // leaf, and trusts the old CA for as long as any pod could.
 func next(data map[string][]byte, dnsName string, now time.Time) (map[string][]byte, step, error) {
-	stored, _ := cert.ParseCertsPEM(data[caKey]) // a damaged bundle counts as empty
+	stored := decode(data[caKey])
 	current := slices.DeleteFunc(slices.Clone(stored), func(ca *x509.Certificate) bool { return now.After(ca.NotAfter) })
 	signer := findSigner(current, data[caKeyKey], dnsName, now)
 	pair, _ := validate(data, dnsName, now)

@@ -75,7 +75,8 @@ func TestFromAnyStateItReachesAValidOneWithoutAGap(t *testing.T) {
 					data[key] = [][]byte{
 						nil, []byte("garbage"), data[key][:len(data[key])/2], other[key],
 						slices.Concat(other[key], data[key]), data[keys[random.IntN(len(keys))]],
-					}[random.IntN(6)]
+						slices.Concat([]byte("-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"), data[key]),
+					}[random.IntN(7)]
 					if random.IntN(8) == 0 {
 						data = other
 					}

@@ -1,0 +1,21 @@
+package suite
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+)
+
+// OwnProcess is for a main function to call. It returns a context that ends when the process is told
+// to, and sees to it that nothing else ends the process before it has removed its clusters.
+func OwnProcess() (context.Context, context.CancelFunc) {
+	// client-go's watches complain whenever a cluster goes away; what matters comes back as an error.
+	klog.SetLogger(logr.Discard())
+	// Ctrl-C also ends a `| tee`, after which a write to standard output would be fatal.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+}
