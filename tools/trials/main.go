@@ -125,7 +125,7 @@ func work(ctx context.Context, queue <-chan []*trial, artifacts string) (err err
 }
 
 func table(trials []*trial) string {
-	text := "| name | what is special | kinds | checks that fail or warn | scaffolded test |\n|---|---|---|---|---|\n"
+	text := "| name | in one line | kinds | checks that fail or warn | scaffolded test |\n|---|---|---|---|---|\n"
 	for _, t := range trials {
 		scaffold := map[bool]string{true: "notices", false: "passes"}[t.scaffoldNotices]
 		text += fmt.Sprintf("| `%s` | %s | %s | %s | %s |\n", t.Name, t.About, strings.Trim(fmt.Sprint(t.Kinds), "[]"), strings.Join(t.alarms, ", "), scaffold)
