@@ -16,6 +16,7 @@ ARTIFACTS ?= artifacts
 RUN ?=
 DEFECT ?=
 VARIANT ?=
+REQUIRED ?=
 # Recipes read these from the environment, so that spaces and quotes in them stay text.
 export SCENARIO ARTIFACTS RUN DEFECT VARIANT
 
@@ -44,10 +45,10 @@ defects: ## Show that each seeded defect is caught; DEFECT=name,name runs some
 	@bin/images -if-needed -k8s $(K8S)
 	@exec bin/trials -k8s $(K8S) -artifacts "$$ARTIFACTS/defects" -only "$$DEFECT" defects
 
-variants: ## Show that differently built, healthy operators raise no alarm; VARIANT=name,name runs some
+variants: ## Show that differently built, healthy operators raise no alarm; VARIANT=name,name runs some, REQUIRED=1 fewer checks
 	@go build -o bin/ ./tools/images ./tools/trials
 	@bin/images -if-needed -k8s $(K8S)
-	@exec bin/trials -k8s $(K8S) -artifacts "$$ARTIFACTS/variants" -only "$$VARIANT" variants
+	@exec bin/trials -k8s $(K8S) -artifacts "$$ARTIFACTS/variants" -only "$$VARIANT" $(if $(REQUIRED),-required) variants
 
 mirror-test: build images ## Run SCENARIO on images pulled from a mirror on loopback
 	go run ./tools/mirror bin/hookproof run "$$SCENARIO" --artifacts "$$ARTIFACTS/mirror"

@@ -10,7 +10,7 @@ import (
 var rolloutNoDrops = &Check{
 	ID: "rollout-no-drops", Level: Recommended, Effect: Disrupts, Needs: needsWorking("rollout-completes"),
 	Holds:      "At two replicas, no request fails or slips through during a rolling restart.",
-	How:        "Sends 20 valid and invalid objects a second until the old pods have ended, and records a timeline.",
+	How:        "Sends 10 valid and invalid objects a second until the old pods have ended, and records a timeline.",
 	Why:        "The API server goes on sending to a pod for a moment after it is told to stop, and for longer on a kept connection.",
 	InTheField: "The process exits at once on SIGTERM. The rollout's settings let all pods go at the same time.",
 	Remedy:     "Go on serving for a few seconds after SIGTERM, with `Connection: close` on the answers, and set maxUnavailable to 0.",

@@ -15,7 +15,7 @@ import (
 var rotationNoGap = &Check{
 	ID: "rotation-no-gap", Level: Recommended, Effect: Disrupts, Needs: needsWorking("secret-mounted", "rotation-converges"),
 	Holds:      "No request fails during a renewal, and the old leaf verifies against the new bundle until no pod serves it.",
-	How:        "Sends 20 requests a second through a renewal of the CA, and records a timeline. It judges each state before it nudges a pod, so the kubelet's delay is not hidden.",
+	How:        "Sends 10 requests a second through a renewal of the CA, and records a timeline. It judges each state before it nudges a pod, so the kubelet's delay is not hidden.",
 	Why:        "A mounted Secret can take 90 s to reach a pod. If the bundle changes at once, every call in between fails.",
 	InTheField: "The new CA replaces the old one in a single write. The leaf is its own CA, so each renewal changes the root.",
 	Remedy:     "Publish the new CA beside the old one first, then change the leaf, and drop the old CA only once no pod serves its leaf.",

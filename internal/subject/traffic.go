@@ -17,7 +17,7 @@ import (
 )
 
 // Requests leave on a clock, not one after another: a single one can hang for 10 s.
-const requestEvery = 50 * time.Millisecond
+const requestEvery = 100 * time.Millisecond
 
 // ErrNoCanary says that the scenario has no case to probe with.
 var ErrNoCanary = errors.New("the scenario has no case to send; add a manifest under `cases`")

@@ -23,13 +23,15 @@ import (
 
 func main() {
 	var options suite.Options
+	var requiredOnly bool
 	flag.StringVar(&options.Kubernetes, "k8s", "", "the Kubernetes minor version")
 	flag.StringVar(&options.Artifacts, "artifacts", "artifacts", "the folder for reports")
 	only := flag.String("only", "", "names, separated by commas")
 	parallel := flag.Int("clusters", 3, "how many clusters to use at once; a trial mostly waits")
+	flag.BoolVar(&requiredOnly, "required", false, "for variants, leave out the recommended checks of full that are not expected to warn")
 	flag.Parse()
 	ctx, stop := suite.OwnProcess()
-	err := run(ctx, flag.Arg(0), *only, *parallel, options)
+	err := run(ctx, flag.Arg(0), selection{*only, requiredOnly}, *parallel, options)
 	stop()
 	if err != nil {
 		if !errors.Is(err, errSomeWrong) {
@@ -41,11 +43,11 @@ func main() {
 
 var errSomeWrong = errors.New("some trials went wrong")
 
-func run(ctx context.Context, set, only string, parallel int, options suite.Options) error {
+func run(ctx context.Context, set string, chosen selection, parallel int, options suite.Options) error {
 	if err := spelling.Unknown("set", set, []string{"defects", "variants"}); err != nil {
 		return err
 	}
-	trials, err := load(filepath.Join("fixtures", set), only, options)
+	trials, err := load(filepath.Join("fixtures", set), chosen, options)
 	if err != nil {
 		return err
 	}

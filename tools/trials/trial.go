@@ -43,7 +43,13 @@ type trial struct {
 	scaffoldNotices bool
 }
 
-func load(dir, only string, options suite.Options) ([]*trial, error) {
+// selection narrows a set. The zero value is all of it.
+type selection struct {
+	names        string // separated by commas
+	requiredOnly bool
+}
+
+func load(dir string, only selection, options suite.Options) ([]*trial, error) {
 	documents, err := yamlfile.Read(filepath.Join(dir, "expected.yaml"))
 	if err != nil {
 		return nil, err
@@ -52,7 +58,7 @@ func load(dir, only string, options suite.Options) ([]*trial, error) {
 	if err := documents[0].DecodeStrict(&expectations); err != nil {
 		return nil, err
 	}
-	chosen := strings.Fields(strings.ReplaceAll(only, ",", " "))
+	chosen := strings.Fields(strings.ReplaceAll(only.names, ",", " "))
 	var names []string
 	var trials []*trial
 	for _, expected := range expectations {
@@ -70,6 +76,14 @@ func load(dir, only string, options suite.Options) ([]*trial, error) {
 			options.Profile, options.Only = checks.Core, slices.Collect(maps.Keys(expected.Fails))
 			for _, check := range core {
 				options.Only = append(options.Only, check.ID)
+			}
+		} else if only.requiredOnly {
+			options.Only = slices.Collect(maps.Keys(expected.Warns))
+			full, _ := checks.For(checks.Full, true)
+			for _, check := range full {
+				if check.Level == checks.Required || check.Profile() == checks.Core {
+					options.Only = append(options.Only, check.ID)
+				}
 			}
 		}
 		plan, err := suite.NewPlan(loaded, options)
@@ -127,9 +141,9 @@ func (e expectation) judge(r *report.Report) (alarms, problems []string) {
 		}
 		cause, named := expected[check.Status][check.ID]
 		switch {
-		case check.Status == report.Pass, check.Status == report.Skip:
+		case check.Status == report.Pass, check.Status == report.Skip, check.Filtered:
 		case named && strings.Contains(check.Message, cause), alarm && slices.Contains(e.May, check.ID):
-		case check.Status == report.NotRun && len(e.Fails) > 0: // its premise failed, or it is not among the defect's
+		case check.Status == report.NotRun && len(e.Fails) > 0: // its premise failed
 		default:
 			problems = append(problems, fmt.Sprintf("%s: %s: %s", check.ID, check.Status, render.Plain(check.Message)))
 		}
