@@ -84,11 +84,12 @@ func newPodsStayUnready(ctx context.Context, t *Trial) (time.Duration, error) {
 		}
 		return waiting
 	})
-	if errors.Is(err, waiting) && !started {
-		return 0, notRun("no new pod was created while the webhook was untrusted; see cold-start-recovers")
-	} else if err == nil {
+	switch {
+	case err == nil:
 		err = t.Kube.Hold(ctx, timeToTurnReady(t, old), unready)
-	} else if errors.Is(err, waiting) {
+	case errors.Is(err, waiting) && !started:
+		return 0, notRun("no new pod was created while the webhook was untrusted; see cold-start-recovers")
+	case errors.Is(err, waiting):
 		err = nil
 	}
 	return time.Since(began), err
