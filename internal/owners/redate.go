@@ -19,17 +19,18 @@ import (
 func soon() time.Time    { return time.Now().Add(45 * time.Minute) }
 func expired() time.Time { return time.Now().Add(-time.Hour) }
 
-// storedSigner returns the issuer of the Secret's leaf, if the Secret holds its key.
+// storedSigner returns a CA of the Secret whose key is there too, or a self-signed leaf, or nil. It
+// need not be the leaf's own issuer: a leaf signed straight by the root is trusted just as well.
 func storedSigner(backend *probe.Backend) *pki.Pair {
 	chain := backend.Chain()
 	if len(chain) == 0 {
 		return nil
 	}
-	for _, key := range []string{backend.Keys.CAKey, backend.Keys.Key} { // the second, for a self-signed leaf
-		pair := pki.FindPair(slices.Concat(backend.CAs(), chain), backend.Stored(key))
-		if pair != nil && pair.Cert.CheckSignature(chain[0].SignatureAlgorithm, chain[0].RawTBSCertificate, chain[0].Signature) == nil {
-			return pair
-		}
+	if ca := pki.FindPair(slices.Concat(backend.CAs(), chain), backend.Stored(backend.Keys.CAKey)); ca != nil {
+		return ca
+	}
+	if leaf := chain[0]; leaf.CheckSignature(leaf.SignatureAlgorithm, leaf.RawTBSCertificate, leaf.Signature) == nil {
+		return pki.FindPair(chain[:1], backend.Stored(backend.Keys.Key))
 	}
 	return nil
 }
