@@ -1,6 +1,6 @@
 //go:build e2e
 
-package e2e_test
+package e2e
 
 import (
 	"context"
@@ -15,12 +15,10 @@ import (
 	"sigs.k8s.io/e2e-framework/pkg/env"
 	"sigs.k8s.io/e2e-framework/pkg/envconf"
 
-	"github.com/hookproof/hookproof/e2e"
 	"github.com/hookproof/hookproof/internal/suite"
 )
 
 var (
-	options     e2e.Options
 	plans       []*suite.Plan
 	environment env.Environment
 	// interrupted ends at Ctrl-C, for which e2e-framework has no handling.
@@ -29,21 +27,23 @@ var (
 
 // TestMain expects to run in the repository's root, as `make e2e` has it.
 func TestMain(m *testing.M) {
+	var options suite.Options
 	scenarios := flag.String("scenarios", "all", "names or files, separated by commas")
 	flag.StringVar(&options.Profile, "profile", "", "core or full")
-	flag.StringVar(&options.Kubernetes, "k8s", "", "the Kubernetes minor version")
+	flag.StringVar(&options.Kubernetes, "k8s", "", "Kubernetes minor versions, separated by commas")
+	flag.StringVar(&options.Built, "built", "", "a folder that `hookproof build` filled")
 	flag.StringVar(&options.Artifacts, "artifacts", "artifacts", "the folder for reports")
 	flag.BoolVar(&options.Keep, "keep", false, "leave the clusters running")
 	config, err := envconf.NewFromFlags()
+	var stop context.CancelFunc
+	interrupted, stop = suite.OwnProcess()
 	if err == nil {
-		plans, err = suite.Load([]string{*scenarios}, suite.Options{Profile: options.Profile, Kubernetes: options.Kubernetes})
+		plans, err = suite.Load(interrupted, []string{*scenarios}, options)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(suite.ExitUsage)
 	}
-	var stop context.CancelFunc
-	interrupted, stop = suite.OwnProcess()
 	environment = env.NewWithConfig(config)
 	began := time.Now()
 	status := environment.Run(m)
@@ -56,16 +56,12 @@ func TestMain(m *testing.M) {
 }
 
 func reportedSince(plan *suite.Plan, began time.Time) bool {
-	info, err := os.Stat(filepath.Join(options.Artifacts, plan.Scenario.Name, "report.json"))
+	info, err := os.Stat(filepath.Join(plan.Dir(), "report.json"))
 	return err == nil && info.ModTime().After(began)
 }
 
 func TestScenarios(t *testing.T) {
 	for _, plan := range plans {
-		t.Run(plan.Scenario.Name, func(t *testing.T) {
-			options := options
-			options.Scenario = plan.Scenario.File()
-			environment.Test(t, e2e.Features(interrupted, t, options)...)
-		})
+		t.Run(plan.Cell, func(t *testing.T) { environment.Test(t, featuresOf(interrupted, t, plan)...) })
 	}
 }

@@ -26,8 +26,15 @@ type Options struct {
 	Kubernetes string
 	// Artifacts is the folder for reports and diagnostics; by default, artifacts.
 	Artifacts string
-	// Keep leaves the cluster running.
+	// Keep leaves the cluster running, for the next such run to take up.
 	Keep bool
+
+	// Kubeconfig names a cluster to use in place of a new one, such as your own suite's.
+	Kubeconfig string
+	// Registry takes the images that are built for that cluster.
+	Registry string
+	// Disrupt allows the checks that disturb an operator which is there already.
+	Disrupt bool
 }
 
 // Features returns one feature for each check, named by its id and labelled with its level and
@@ -41,10 +48,17 @@ func Features(ctx context.Context, t *testing.T, options Options) []features.Fea
 	if err != nil {
 		t.Fatal(err)
 	}
-	plan, err := suite.NewPlan(loaded, suite.Options{Profile: options.Profile, Kubernetes: options.Kubernetes, Artifacts: options.Artifacts, Keep: options.Keep})
+	plan, err := suite.NewPlan(ctx, loaded, suite.Options{
+		Profile: options.Profile, Kubernetes: options.Kubernetes, Artifacts: options.Artifacts, Keep: options.Keep,
+		Kubeconfig: options.Kubeconfig, Registry: options.Registry, Disrupt: options.Disrupt,
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
+	return featuresOf(ctx, t, plan)
+}
+
+func featuresOf(ctx context.Context, t *testing.T, plan *suite.Plan) []features.Feature {
 	var run *suite.Run
 	// Not the framework's teardown, which a fatal error skips.
 	t.Cleanup(func() {
@@ -59,6 +73,9 @@ func Features(ctx context.Context, t *testing.T, options Options) []features.Fea
 	})
 	var all []features.Feature
 	for _, check := range plan.InOrder() {
+		if !plan.Selects(check) {
+			continue
+		}
 		assess := func(assessment context.Context, t *testing.T, _ *envconf.Config) context.Context {
 			if run == nil {
 				run = plan.Start(ctx, os.Stdout, nil)

@@ -13,7 +13,7 @@ images:
 certificates:
   owner: olm
 cases: [../fixtures/nim, ../fixtures/nim-reference]
-timeouts: {repair: 20s}
+timeouts: {repair: 15s}
 waivers:
   - check: rotation-no-gap
     reason: OLM replaces its CA with no overlap.

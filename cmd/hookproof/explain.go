@@ -10,25 +10,23 @@ import (
 )
 
 func explainCommand() *cobra.Command {
-	var ids []string
-	for _, check := range checks.All() {
-		ids = append(ids, check.ID)
-	}
 	return &cobra.Command{
 		Use:       "explain [CHECK]",
 		Short:     "Say what a check does, why it matters and how to fix a failure",
 		Args:      cobra.MaximumNArgs(1),
-		ValidArgs: ids,
+		ValidArgs: checks.IDs(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
-				for _, check := range checks.All() {
+				for _, check := range append(checks.All(), checks.PathsAgree) {
 					cmd.Printf("%-27s%-13s%s\n", check.ID, check.Level, check.Profile())
 				}
 				return nil
 			}
 			id, _, _ := strings.Cut(args[0], "/")
 			check, err := checks.Find(id)
-			if err != nil {
+			if id == checks.PathsAgree.ID {
+				check = checks.PathsAgree
+			} else if err != nil {
 				return err
 			}
 			cmd.Printf("%s (%s; %s)\n", check.ID, check.Level, check.Profile())

@@ -12,12 +12,13 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/suite"
 	"github.com/hookproof/hookproof/pkg/clusters"
 )
 
 func upCommand() *cobra.Command {
-	options := suite.Options{Keep: true}
+	options := suite.Options{Keep: true, Fresh: true}
 	var kubeconfig string
 	cmd := &cobra.Command{
 		Use:   "up SCENARIO --kubeconfig FILE",
@@ -27,11 +28,11 @@ func upCommand() *cobra.Command {
 			if err := mayWriteKubeconfig(kubeconfig); err != nil {
 				return err
 			}
-			plans, err := suite.Load(args, options)
+			plans, err := load(cmd, args, options)
 			if err != nil {
 				return err
 			} else if len(plans) != 1 {
-				return errors.New("up takes one scenario")
+				return errors.New("up takes one scenario and one version")
 			}
 			run := plans[0].Start(cmd.Context(), cmd.OutOrStdout(), nil)
 			run.Check(plans[0].Checks[0])
@@ -72,11 +73,15 @@ func mayWriteKubeconfig(path string) error {
 }
 
 func downCommand() *cobra.Command {
-	return &cobra.Command{
+	var kubeconfig string
+	cmd := &cobra.Command{
 		Use:   "down",
 		Short: "Remove the clusters that hookproof made and no live run is using",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if cmd.Flags().Changed("kubeconfig") {
+				return undoRun(cmd, kubeconfig)
+			}
 			removed, err := clusters.RemoveAbandoned(cmd.Context())
 			for _, name := range removed {
 				cmd.Println("removed", name)
@@ -89,4 +94,23 @@ func downCommand() *cobra.Command {
 			return nil
 		},
 	}
+	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", "", "instead, undo what a killed run left on the cluster of this `file`")
+	return cmd
+}
+
+func undoRun(cmd *cobra.Command, kubeconfig string) error {
+	client, err := kube.Open(kubeconfig)
+	if err != nil {
+		return err
+	}
+	made, err := suite.Down(cmd.Context(), client)
+	switch {
+	case err != nil:
+		return exit{suite.ExitHost, err}
+	case made == 0:
+		cmd.Println("nothing to remove")
+	default:
+		cmd.Println("removed what the run had made, and put back what it had changed")
+	}
+	return nil
 }

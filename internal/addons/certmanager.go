@@ -21,13 +21,13 @@ var CertManager = Addon{
 	Images:  &images.CertManager,
 	API:     "cert-manager.io/v1",
 	Install: func(ctx context.Context, cluster Cluster) error {
-		if err := apply(ctx, cluster.Kube, "cert-manager-crds/*.yaml", ""); err != nil {
+		if err := apply(ctx, cluster, "cert-manager-crds/*.yaml", ""); err != nil {
 			return err
 		}
-		return apply(ctx, cluster.Kube, "cert-manager.yaml", certManagerNamespace)
+		return apply(ctx, cluster, "cert-manager.yaml", certManagerNamespace)
 	},
 	Ready: func(ctx context.Context, client *kube.Client) error {
-		if err := AwaitDeployments(ctx, client, certManagerNamespace); err != nil {
+		if err := AwaitDeployments(ctx, client, certManagerNamespace, ""); err != nil {
 			return err
 		}
 		// Only the webhook knows that an issuer needs a type, so its denial shows that it answers.

@@ -2,6 +2,10 @@ package addons
 
 import (
 	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/operator-framework/api/crds"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -12,8 +16,7 @@ import (
 	"github.com/hookproof/hookproof/internal/kube"
 )
 
-// OLMNamespace holds OLM, and the catalogs that every namespace can use.
-const OLMNamespace = "olm"
+const olmNamespace = "olm"
 
 // OLM is the Operator Lifecycle Manager, without the package server, which only lists packages.
 // That it answers shows when it connects to a catalog, which the install path waits for.
@@ -35,9 +38,27 @@ var OLM = Addon{
 				return err
 			}
 		}
-		return apply(ctx, cluster.Kube, "olm.yaml", OLMNamespace)
+		return apply(ctx, cluster, "olm.yaml", olmNamespace)
 	},
 	Ready: func(ctx context.Context, client *kube.Client) error {
-		return AwaitDeployments(ctx, client, OLMNamespace)
+		return AwaitDeployments(ctx, client, olmNamespace, "app in (olm-operator, catalog-operator)")
 	},
+}
+
+var namespaceFlag = regexp.MustCompile(`(?:^| )--?namespace[ =]([a-z0-9-]+)`)
+
+// CatalogNamespace is where catalogs go that every namespace can use. It differs between distributions.
+func CatalogNamespace(ctx context.Context, client *kube.Client) (string, error) {
+	list, err := client.AppsV1().Deployments("").List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=catalog-operator"})
+	if err != nil {
+		return "", err
+	}
+	for _, deployment := range list.Items {
+		for _, container := range deployment.Spec.Template.Spec.Containers {
+			if match := namespaceFlag.FindStringSubmatch(strings.Join(slices.Concat(container.Command, container.Args), " ")); match != nil {
+				return match[1], nil
+			}
+		}
+	}
+	return "", errors.New("the cluster serves OLM's API, and has no Deployment catalog-operator whose flags name the catalogs' namespace")
 }

@@ -33,6 +33,7 @@ var ServiceCA = Addon{
 	Name:    "service-ca",
 	Version: "hookproof's stand-in",
 	API:     "operator.openshift.io/v1",
+	Builds:  true,
 	Install: installStandIn,
 	Ready: func(ctx context.Context, client *kube.Client) error {
 		if err := client.EnsureNamespace(ctx, serviceCANamespace, nil); err != nil {
@@ -66,7 +67,7 @@ func installStandIn(ctx context.Context, cluster Cluster) error {
 	if err != nil {
 		return err
 	}
-	if err := cluster.Node.LoadArchive(ctx, archive.Path); err != nil {
+	if err := cluster.Images.Deliver(ctx, archive); err != nil {
 		return err
 	}
 	ca, err := pki.NewCA("service-ca-stand-in", time.Now().AddDate(1, 0, 0))
@@ -84,5 +85,5 @@ func installStandIn(ctx context.Context, cluster Cluster) error {
 	if _, err := cluster.Kube.CoreV1().Secrets(serviceCANamespace).Apply(ctx, secret, metav1.ApplyOptions{FieldManager: "hookproof"}); err != nil {
 		return err
 	}
-	return apply(ctx, cluster.Kube, "service-ca.yaml", serviceCANamespace)
+	return apply(ctx, cluster, "service-ca.yaml", serviceCANamespace)
 }

@@ -2,6 +2,7 @@
 package cases
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"regexp"
@@ -53,29 +54,24 @@ type Case struct {
 
 func (c *Case) String() string { return c.Object.GetKind() + "/" + c.Object.GetName() }
 
+// Key tells the case from any other, by its content, wherever its file is.
+func (c *Case) Key() string {
+	sent := []any{c.Object.Object}
+	if c.Base != nil {
+		sent = append(sent, c.Base.Object.Object)
+	}
+	content, _ := json.Marshal(sent) // it came from JSON
+	return fmt.Sprintf("%s#%.4x", c, sha256.Sum256(content))
+}
+
 // AppliesTo reports whether the case is for a Kubernetes version.
 func (c *Case) AppliesTo(server *version.Version) bool {
 	return (c.since == nil || server.AtLeast(c.since)) && (c.below == nil || server.LessThan(c.below)) &&
 		(c.Base == nil || c.Base.AppliesTo(server))
 }
 
-func parse(document yamlfile.Document) (*Case, error) {
-	var fields map[string]any
-	if err := document.Decode(&fields); err != nil {
-		return nil, err
-	}
-	// Through JSON, for the number types that unstructured objects use.
-	data, err := json.Marshal(fields)
-	if err != nil {
-		return nil, document.Errorf("not a Kubernetes object; put keys that are numbers or booleans in quotes: %w", err)
-	}
-	parsed := &Case{Position: document.Position(), Object: &unstructured.Unstructured{}, Expect: Accepted}
-	if err := json.Unmarshal(data, &parsed.Object.Object); err != nil {
-		return nil, document.Errorf("%w", err)
-	}
-	if parsed.Object.GetAPIVersion() == "" || parsed.Object.GetKind() == "" || parsed.Object.GetName() == "" {
-		return nil, document.Errorf("a case needs apiVersion, kind and metadata.name")
-	}
+func parse(object *unstructured.Unstructured, document yamlfile.Document) (*Case, error) {
+	parsed := &Case{Position: document.Position(), Object: object, Expect: Accepted}
 	if err := parsed.takeAnnotations(document); err != nil {
 		return nil, err
 	}
@@ -99,8 +95,11 @@ func (c *Case) takeAnnotations(document yamlfile.Document) error {
 		if !ours {
 			continue
 		}
-		at := document.At("metadata", "annotations", key)
+		at, written := document.Find("metadata", "annotations", key)
 		value, isText := all[key].(string)
+		if written && !isText && at.Node.Value != "" {
+			value, isText = at.Node.Value, true // 1.30 as it was typed, and not the number 1.3
+		}
 		if !isText {
 			return at.Errorf("%s must be text; put it in quotes", key)
 		}
@@ -145,9 +144,13 @@ func (c *Case) set(name, value string) error {
 var versionRange = regexp.MustCompile(`^(?:>= *(\d{1,4}\.\d{1,4}))?[ ,]*(?:< *(\d{1,4}\.\d{1,4}))?$`)
 
 func (c *Case) setVersions(value string) error {
+	if only, err := version.ParseMajorMinor(value); err == nil && only.String() == value {
+		c.since, c.below = only, only.AddMinor(1)
+		return nil
+	}
 	match := versionRange.FindStringSubmatch(value)
 	if match == nil || match[1]+match[2] == "" {
-		return fmt.Errorf(`%skubernetes is %q; write ">=1.34", "<1.34" or ">=1.32 <1.34"`, prefix, value)
+		return fmt.Errorf(`%skubernetes is %q; write "1.34", ">=1.34", "<1.34" or ">=1.32 <1.34"`, prefix, value)
 	}
 	// A bound that is absent does not parse, and stays nil.
 	c.since, _ = version.ParseGeneric(match[1])

@@ -1,12 +1,16 @@
 package cases
 
 import (
+	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
 	"k8s.io/apimachinery/pkg/util/version"
 )
 
@@ -103,7 +107,10 @@ func TestLoadRefuses(t *testing.T) {
 		thing("a", "hookproof/expect: deny"):                   `did you mean "denied"?`,
 		thing("a", "hookproof/expect: denied"):                 "needs hookproof/fields or hookproof/message",
 		thing("a", "hookproof/fields: spec.a"):                 "so it needs hookproof/expect",
-		thing("a", "hookproof/kubernetes: 1.30"):               "put it in quotes",
+		thing("a", "hookproof/fields: [spec.a]"):               "put it in quotes",
+		thing("a", "") + "spec: {}\nspec: {}\n":                `cases.yml:8: mapping key "spec" already defined at line 7`,
+		thing("a", "") + "spec:\n  a: 1\n\tb: 2\n":             "cases.yml:9: a tab",
+		strings.Repeat(thing("a", ""), MaxCases+1):             "more than the limit of 10000 cases",
 		thing("a", "") + thing("b", "hookproof/update-of: aa"): `did you mean "Thing/a"?`,
 		"kind: Thing\n": "needs apiVersion",
 		"# nothing\n":   "holds no case",
@@ -111,5 +118,60 @@ func TestLoadRefuses(t *testing.T) {
 		if _, err := loadText(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
 		}
+	}
+}
+
+func TestCasesAsPeopleSaveThem(t *testing.T) {
+	const clean = "apiVersion: x/v1\nkind: Thing\nmetadata:\n  name: a\n  annotations: {hookproof/kubernetes: \"1.30\"}\nspec: {on: true, town: Zürich, day: \"2026-01-02\", a: [1], b: [1]}\n"
+	utf16, err := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(clean)
+	want, loadErr := loadText(t, clean)
+	if err := errors.Join(err, loadErr); err != nil {
+		t.Fatal(err)
+	}
+	for name, text := range map[string]string{
+		"CRLF":            strings.ReplaceAll(clean, "\n", "\r\n"),
+		"byte order mark": "\ufeff" + clean,
+		"UTF-16":          utf16,
+		"empty documents": "---\n# nothing\n---\n" + clean + "---\n...\n",
+		"anchors":         strings.Replace(clean, "a: [1], b: [1]", "a: &one [1], b: *one", 1),
+		"no quotes":       strings.ReplaceAll(clean, `"`, ""),
+		"YAML 1.1":        strings.Replace(clean, "true", "yes", 1),
+		"List":            "apiVersion: v1\nkind: List\nitems:\n- " + strings.ReplaceAll(clean, "\n", "\n  "),
+		"JSON": "{\n\t\"apiVersion\": \"x\\/v1\", \"kind\": \"Thing\", \"metadata\": {\"name\": \"a\", \"annotations\": {\"hookproof/kubernetes\": \"1.30\"}},\n" +
+			"\t\"spec\": {\"on\": true, \"town\": \"Z\\u00fcrich\", \"day\": \"2026-01-02\", \"a\": [1], \"b\": [1]}\n}",
+	} {
+		got, err := loadText(t, text)
+		if err != nil || len(got) != 1 || !reflect.DeepEqual(got[0].Object, want[0].Object) {
+			t.Errorf("%s: got %v and %v", name, got, err)
+		} else if !got[0].AppliesTo(version.MustParseGeneric("1.30.2")) || got[0].AppliesTo(version.MustParseGeneric("1.31.0")) {
+			t.Errorf("%s: the case is not for 1.30 alone", name)
+		}
+	}
+}
+
+func TestACSVStandsForItsExamples(t *testing.T) {
+	loaded, err := Load([]string{"../../reference-operator/deploy/bundle/manifests/nim-operator.clusterserviceversion.yaml"})
+	if got := fmt.Sprint(loaded); err != nil || got != "[NIMService/example NIMCache/example]" {
+		t.Errorf("got %s and %v", got, err)
+	}
+}
+
+func BenchmarkLoad(b *testing.B) {
+	for _, n := range []int{100, 1000} {
+		file := filepath.Join(b.TempDir(), "cases.yaml")
+		var text strings.Builder
+		for i := range n / 2 {
+			text.WriteString(thing(fmt.Sprint("base-", i), "") + thing(fmt.Sprint("change-", i), fmt.Sprint("hookproof/update-of: base-", i)))
+		}
+		if err := os.WriteFile(file, []byte(text.String()), 0o644); err != nil {
+			b.Fatal(err)
+		}
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				if _, err := Load([]string{file}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }

@@ -1,13 +1,13 @@
 package cases
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hookproof/hookproof/internal/spelling"
 	"github.com/hookproof/hookproof/internal/yamlfile"
@@ -20,67 +20,52 @@ const MaxCases = 10_000
 func Load(paths []string) ([]*Case, error) {
 	var loaded []*Case
 	for _, path := range paths {
-		files, err := manifestsIn(path)
+		before := len(loaded)
+		err := yamlfile.EachManifest(path, func(manifest yamlfile.Document) error {
+			found, err := casesOf(manifest)
+			if loaded = append(loaded, found...); len(loaded) > MaxCases {
+				return manifest.Errorf("more than the limit of %d cases", MaxCases)
+			}
+			return err
+		})
 		if err != nil {
 			return nil, err
-		}
-		before := len(loaded)
-		for _, file := range files {
-			if loaded, err = appendFile(loaded, file); err != nil {
-				return nil, err
-			}
-		}
-		if len(loaded) == before {
+		} else if len(loaded) == before {
 			return nil, fmt.Errorf("%s holds no case", path)
 		}
 	}
 	return loaded, linkUpdates(loaded)
 }
 
-func manifestsIn(path string) (files []string, err error) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return []string{path}, err
-	}
-	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		extension := filepath.Ext(name)
-		// A kubebuilder project keeps a kustomization among its samples.
-		if !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(extension)) &&
-			entry.Name() != "kustomization"+extension && !strings.HasPrefix(entry.Name(), ".") {
-			files = append(files, filepath.Join(path, name))
-		}
-		return nil
-	})
-	return files, err
-}
-
-func appendFile(loaded []*Case, file string) ([]*Case, error) {
-	documents, err := yamlfile.Read(file)
+// casesOf takes a ClusterServiceVersion for its examples, and any other manifest for itself.
+func casesOf(manifest yamlfile.Document) (found []*Case, err error) {
+	object, err := manifest.Object()
 	if err != nil {
 		return nil, err
 	}
-	for _, document := range documents {
-		items := []yamlfile.Document{document}
-		if document.At("kind").Node.Value == "List" {
-			items = nil
-			for _, node := range document.At("items").Node.Content {
-				items = append(items, yamlfile.Document{File: file, Node: node})
-			}
-		}
-		for _, item := range items {
-			if len(loaded) == MaxCases {
-				return nil, item.Errorf("more than the limit of %d cases", MaxCases)
-			}
-			parsed, err := parse(item)
-			if err != nil {
-				return nil, err
-			}
-			loaded = append(loaded, parsed)
+	all := []*unstructured.Unstructured{object}
+	if object.GetKind() == "ClusterServiceVersion" {
+		manifest = manifest.At("metadata", "annotations", "alm-examples")
+		if all, err = Examples(object); err != nil {
+			return nil, manifest.Errorf("%w", err)
 		}
 	}
-	return loaded, nil
+	for _, object := range all {
+		parsed, err := parse(object, manifest)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, parsed)
+	}
+	return found, nil
+}
+
+// Examples returns the sample objects of a ClusterServiceVersion.
+func Examples(csv *unstructured.Unstructured) (examples []*unstructured.Unstructured, err error) {
+	if err := json.Unmarshal([]byte(cmp.Or(csv.GetAnnotations()["alm-examples"], "[]")), &examples); err != nil {
+		return nil, fmt.Errorf("alm-examples is not a JSON list of objects: %w", err)
+	}
+	return slices.DeleteFunc(examples, func(example *unstructured.Unstructured) bool { return example == nil }), nil
 }
 
 func linkUpdates(loaded []*Case) error {

@@ -17,7 +17,7 @@ type Outcome struct {
 	Webhook  string // that denied, panicked or could not be called
 	Message  string
 	Warnings []string
-	Object   map[string]any // as it would be stored
+	Object   map[string]any // as it would be stored; nil if one of its name exists
 }
 
 // Only the start of a message tells these apart: a denial may carry any status code.
@@ -25,7 +25,7 @@ var (
 	denial     = regexp.MustCompile(`(?s)^admission webhook "([^"]+)" denied the request(?::| without explanation)\s*(.*)`)
 	failedCall = regexp.MustCompile(`(?s)^Internal error occurred: failed calling webhook "([^"]+)": (.*)`)
 	conversion = regexp.MustCompile(`(?s)^(?:Internal error occurred: )?()(conversion webhook for .* failed: .*)`)
-	schema     = regexp.MustCompile(`^(\S+ "[^"]*" is invalid: |\S+ in version "[^"]+" cannot be handled as a |.*strict decoding error: )`)
+	bySchema   = regexp.MustCompile(`^(\S+ "[^"]*" is invalid: |\S+ in version "[^"]+" cannot be handled as a |.*strict decoding error: )`)
 )
 
 // Classify reads the message of an error that the API server returned.
@@ -42,7 +42,7 @@ func Classify(message string) Outcome {
 		}
 	}
 	// An admission policy's refusal has the form of the schema's.
-	if schema.MatchString(message) && !strings.Contains(message, "ValidatingAdmissionPolicy '") {
+	if bySchema.MatchString(message) && !strings.Contains(message, "ValidatingAdmissionPolicy '") {
 		return Outcome{Verdict: Refused, Message: message}
 	}
 	return Outcome{Verdict: Other, Message: message}
@@ -94,6 +94,9 @@ func (c *Case) Judge(outcome Outcome) error {
 		if !slices.ContainsFunc(outcome.Warnings, func(warning string) bool { return strings.Contains(warning, text) }) {
 			return assert.Wanted(fmt.Sprintf("a warning with %q for %s", text, c), "the warnings %q", outcome.Warnings)
 		}
+	}
+	if c.Defaults != nil && outcome.Object == nil {
+		return fmt.Errorf("%s is on the cluster already, so its defaults cannot be seen; give the case another name", c)
 	}
 	return c.judgeDefaults("", c.Defaults, outcome.Object)
 }

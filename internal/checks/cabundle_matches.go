@@ -27,8 +27,12 @@ var cabundleMatches = &Check{
 		if len(t.Start.Backends) == 0 {
 			return "", errNoBackend
 		}
+		compare := assert.BundleEquals
+		if t.Existing() {
+			compare = assert.BundleHolds // its renewals may have left earlier CAs
+		}
 		for _, backend := range t.Start.Backends {
-			if err := bundlesHold(ctx, t, backend, assert.BundleEquals); err != nil {
+			if err := bundlesHold(ctx, t, backend, compare); err != nil {
 				return "", err
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/owners"
 	"github.com/hookproof/hookproof/internal/probe"
 	"github.com/hookproof/hookproof/internal/subject"
@@ -49,6 +50,8 @@ type Check struct {
 	Needs []string
 	// Upgrades is set if it installs the earlier release, whose images are built only then.
 	Upgrades bool
+	// Scales is set if it begins by setting the replicas, so that the last check's need not be undone.
+	Scales bool
 
 	// What `hookproof explain` and docs/checks.md say.
 	Holds, How, Why, InTheField, Remedy string
@@ -60,6 +63,9 @@ type Check struct {
 	Steps     []Step
 	EachEntry func(probe.Entry) Step
 }
+
+// Disturbs reports whether the check needs to change or restart the operator.
+func (c *Check) Disturbs() bool { return c.Effect != Reads && c.Effect != Installs }
 
 // Step is a part of a check that is judged, and can be waived, by itself.
 type Step struct {
@@ -112,6 +118,11 @@ func unless(promise owners.Promise) func(*subject.Subject) string {
 		}
 		return reason
 	}
+}
+
+// unlessPath skips where the install path cannot do something.
+func unlessPath(ability install.Ability) func(*subject.Subject) string {
+	return func(s *subject.Subject) string { return s.Path.Describe().Lacks[ability] }
 }
 
 func count(n int, one, many string) string {

@@ -11,7 +11,7 @@ import (
 )
 
 var coldStartRecovers = &Check{
-	ID: "cold-start-recovers", Level: Required, Effect: Disrupts, Needs: working,
+	ID: "cold-start-recovers", Level: Required, Effect: Disrupts, Scales: true, Needs: working,
 	Holds:      "From zero pods the operator returns unaided, and kube-system takes pods meanwhile.",
 	How:        "Scales to zero, creates a pod in kube-system as a dry run, and scales back.",
 	Why:        "A webhook that fails closed and matches what it needs to start locks the whole cluster after one node reboot.",

@@ -91,6 +91,9 @@ func needNoCertificate(t *Trial, pods []*corev1.Pod, webhookSecrets []string) er
 }
 
 func storeUnvalidated(ctx context.Context, t *Trial) (stored int, err error) {
+	if err := t.PrepareCases(ctx); err != nil {
+		return 0, err
+	}
 	_, err = judgeCases(ctx, t, t.Cases, func(c *cases.Case, outcome cases.Outcome) error {
 		if c.Expect == cases.Refused {
 			return c.JudgeVerdict(outcome)
@@ -103,7 +106,7 @@ func storeUnvalidated(ctx context.Context, t *Trial) (stored int, err error) {
 		return 0, err
 	}
 	for _, c := range casesWhere(t, func(c *cases.Case) bool { return c.Expect == cases.Denied && c.Base == nil }) {
-		outcome, err := t.Admitter.Store(ctx, c.Object)
+		outcome, err := t.Store(ctx, c.Object)
 		if err != nil {
 			return 0, err
 		} else if outcome.Verdict == cases.Accepted {

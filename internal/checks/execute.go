@@ -9,6 +9,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/owners"
 	"github.com/hookproof/hookproof/internal/probe"
+	"github.com/hookproof/hookproof/internal/stopwatch"
 	"github.com/hookproof/hookproof/internal/subject"
 	"github.com/hookproof/hookproof/pkg/assert"
 	"github.com/hookproof/hookproof/pkg/report"
@@ -20,7 +21,7 @@ type Executor struct {
 	// PlatformAlive returns nil if the API server and the add-ons answer.
 	PlatformAlive func(context.Context) error
 	// OnFailure is called before anything is restored, while the evidence is still there.
-	OnFailure func(ctx context.Context, id string)
+	OnFailure func(ctx context.Context, id string, result *report.Check)
 
 	failed     []string // whatever their level, and waived or not
 	noInstall  bool     // the install could not be judged
@@ -31,7 +32,7 @@ type Executor struct {
 func (e *Executor) Execute(ctx context.Context, check *Check) report.Check {
 	began := time.Now()
 	result := e.execute(ctx, check)
-	result.ID, result.Level, result.Seconds = check.ID, string(check.Level), since(began)
+	result.ID, result.Level, result.Seconds = check.ID, string(check.Level), stopwatch.Since(began)
 	if slices.Contains([]report.Status{report.Fail, report.Warn, report.Waived}, result.Status) {
 		result.Remedy = check.Remedy
 		e.failed = append(e.failed, check.ID)
@@ -52,7 +53,7 @@ func (e *Executor) execute(ctx context.Context, check *Check) report.Check {
 	}
 	steps := check.Steps
 	if check.EachEntry != nil {
-		snapshot, err := e.restore(ctx)
+		snapshot, err := e.restore(ctx, check.Scales)
 		if err != nil {
 			var result report.Check
 			classify(&result, err)
@@ -66,7 +67,7 @@ func (e *Executor) execute(ctx context.Context, check *Check) report.Check {
 	for _, step := range steps {
 		began := time.Now()
 		result := e.trial(ctx, check, step)
-		result.ID, result.Seconds = step.Name, since(began)
+		result.ID, result.Seconds = step.Name, stopwatch.Since(began)
 		results = append(results, result)
 	}
 	return combine(results)
@@ -102,7 +103,7 @@ func (e *Executor) trial(ctx context.Context, check *Check, step Step) report.Ch
 		return report.Check{Status: report.Skip, Message: reason}
 	}
 	trial := &Trial{Subject: e.Subject, result: &report.Check{}}
-	err := e.begin(ctx, trial, check.Effect)
+	err := e.begin(ctx, trial, check)
 	if err == nil {
 		trial.result.Message, err = step.Run(ctx, trial)
 	}
@@ -123,20 +124,20 @@ func (e *Executor) trial(ctx context.Context, check *Check, step Step) report.Ch
 		}
 	}
 	soften(result, check, step.Name, e.Subject.Scenario, time.Now())
-	if e.OnFailure != nil && (result.Status == report.Fail || result.Status == report.Error) {
-		e.OnFailure(ctx, check.ID)
+	if e.OnFailure != nil && slices.Contains([]report.Status{report.Fail, report.Warn, report.Error}, result.Status) {
+		e.OnFailure(ctx, check.ID, result)
 	}
 	return *result
 }
 
-func (e *Executor) begin(ctx context.Context, t *Trial, effect Effect) (err error) {
-	switch effect {
+func (e *Executor) begin(ctx context.Context, t *Trial, check *Check) (err error) {
+	switch check.Effect {
 	case Reads:
 		t.Start, err = t.Observer.Snapshot(ctx)
 	case Disrupts, Plants:
 		// The watch stays paused until the install is restored, past whatever the last fault left behind.
-		t.Start, err = e.restore(ctx)
-		t.Readiness.Pause(effect == Plants || err != nil)
+		t.Start, err = e.restore(ctx, check.Scales)
+		t.Readiness.Pause(check.Effect == Plants || err != nil)
 	case Replaces:
 		err = t.Purge(ctx)
 		t.Readiness.Pause(false)
@@ -146,12 +147,12 @@ func (e *Executor) begin(ctx context.Context, t *Trial, effect Effect) (err erro
 
 // restore returns a snapshot of a healthy install. Its errors are given as text, since they are no
 // failure of the check that is about to start.
-func (e *Executor) restore(ctx context.Context) (*probe.Snapshot, error) {
+func (e *Executor) restore(ctx context.Context, anyScale bool) (*probe.Snapshot, error) {
 	s, patience := e.Subject, e.Subject.Timeouts().Repair
 	if e.lastPassed != "" {
 		patience = s.Timeouts().Converge
 	}
-	snapshot, err := s.Recover(ctx, patience)
+	snapshot, err := s.Recover(ctx, patience, anyScale)
 	if err != nil && e.lastPassed != "" && !errors.Is(err, subject.ErrNotInstalled) {
 		// A quiet reinstall would hide damage that came late.
 		s.Discard()
@@ -160,7 +161,7 @@ func (e *Executor) restore(ctx context.Context) (*probe.Snapshot, error) {
 	// After a failure it is reinstalled, so that one defect does not fail every check that follows.
 	if err != nil {
 		if err = s.Reinstall(ctx); err == nil {
-			snapshot, err = s.Recover(ctx, s.Timeouts().Converge)
+			snapshot, err = s.Recover(ctx, s.Timeouts().Converge, anyScale)
 		}
 	}
 	if err != nil {
@@ -181,7 +182,7 @@ func classify(result *report.Check, err error) {
 		result.Status, result.Wanted, result.Found = report.Fail, mismatch.Wanted, mismatch.Found
 	case errors.As(err, new(skipped)):
 		result.Status = report.Skip
-	case errors.As(err, new(notRun)), errors.As(err, new(owners.NoTrigger)), errors.Is(err, subject.ErrNoCanary):
+	case errors.As(err, new(notRun)), errors.As(err, new(owners.NoTrigger)), errors.Is(err, subject.ErrNoCanary), errors.Is(err, subject.ErrNoSecret):
 		result.Status = report.NotRun
 	default:
 		result.Status = report.Error
@@ -207,5 +208,3 @@ func combine(steps []report.Check) report.Check {
 	}
 	return result
 }
-
-func since(began time.Time) float64 { return float64(time.Since(began).Milliseconds()) / 1000 }

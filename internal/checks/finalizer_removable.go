@@ -41,7 +41,7 @@ var finalizerRemovable = &Check{
 		release := func(ctx context.Context) (cases.Outcome, error) {
 			return t.Admitter.Patch(ctx, object, []byte(`{"metadata":{"finalizers":null}}`))
 		}
-		if err := unchecked(ctx, t, func(ctx context.Context) (cases.Outcome, error) { return t.Admitter.Store(ctx, object) }); err != nil {
+		if err := unchecked(ctx, t, func(ctx context.Context) (cases.Outcome, error) { return t.Store(ctx, object) }); err != nil {
 			return "", err
 		}
 		// Only once the same object is denied again is the webhook known to be back.

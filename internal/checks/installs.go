@@ -29,6 +29,9 @@ var installs = &Check{
 			t.Notef("%v", t.Unsettled)
 			message += ", but admission does not work"
 		}
+		if t.Existing() {
+			return "", skipped("the operator was there already")
+		}
 		return message, nil
 	},
 }

@@ -12,7 +12,8 @@ const (
 	Full = "full"
 )
 
-// Checks run in this order. Those that uninstall come last, so that they share their reinstalls.
+// Checks run in this order. Those that uninstall come last, and none needs an install that the last did not leave
+// or that it would not make anyway.
 var (
 	core = []*Check{
 		installs,
@@ -45,9 +46,9 @@ var (
 		serviceSelectsOwnPods,
 		finalizerRemovable,
 		reapplyKeepsTrust,
+		uninstallClean,
 		upgradeKeepsTrust,
 		relocatable,
-		uninstallClean,
 		reinstallWorks,
 	}
 )
@@ -75,18 +76,24 @@ func (c *Check) Profile() string {
 		return Core
 	case slices.Contains(further, c):
 		return Full
+	case c == PathsAgree:
+		return "the gate"
 	}
 	return "webhooks off"
 }
 
-// Find returns the check with an id.
-func Find(id string) (*Check, error) {
-	var ids []string
+// IDs lists those of all checks.
+func IDs() (ids []string) {
 	for _, check := range All() {
-		if check.ID == id {
-			return check, nil
-		}
 		ids = append(ids, check.ID)
 	}
-	return nil, spelling.Unknown("check", id, ids)
+	return ids
+}
+
+// Find returns the check with an id.
+func Find(id string) (*Check, error) {
+	if index := slices.Index(IDs(), id); index >= 0 {
+		return All()[index], nil
+	}
+	return nil, spelling.Unknown("check", id, IDs())
 }

@@ -8,7 +8,7 @@ import (
 )
 
 var outageFailsClosed = &Check{
-	ID: "outage-fails-closed", Level: Recommended, Effect: Disrupts, Needs: working,
+	ID: "outage-fails-closed", Level: Recommended, Effect: Disrupts, Scales: true, Needs: working,
 	Holds:      "With zero pods, an invalid object is not admitted.",
 	How:        "Scales to zero, waits for the pods to end, and sends an invalid case of each kind.",
 	Why:        "With failurePolicy Ignore a dead webhook looks like success. That can be the right choice, but it should be a known one.",

@@ -53,7 +53,7 @@ func idleAndReconcile(ctx context.Context, t *Trial, watched []kube.Ref) error {
 		errs = append(errs, t.Kube.Touch(ctx, ref))
 	}
 	for _, c := range t.Canaries(cases.Accepted) {
-		_, err := t.Admitter.Store(ctx, c.Object)
+		_, err := t.Store(ctx, c.Object)
 		errs = append(errs, err)
 	}
 	errs = append(errs, kube.Pause(ctx, t.Timeouts().Idle/2))

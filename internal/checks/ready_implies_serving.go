@@ -6,7 +6,6 @@ import (
 
 	"github.com/hookproof/hookproof/internal/pki"
 	"github.com/hookproof/hookproof/internal/probe"
-	"github.com/hookproof/hookproof/internal/subject"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
@@ -17,7 +16,18 @@ var readyImpliesServing = &Check{
 	Why:        "`helm --wait`, `kubectl rollout status` and the Service all take Ready at its word.",
 	InTheField: "Readiness is a ping, and the webhook server starts later, so the first objects after an install or a rollout are refused.",
 	Remedy:     "Make the readiness probe fail until the webhook server listens with its real certificate; with controller-runtime, add the server's StartedChecker.",
-	Run: func(_ context.Context, t *Trial) (string, error) {
+	Run: func(ctx context.Context, t *Trial) (string, error) {
+		// An existing operator's pods turned Ready before the run.
+		if t.Existing() && len(t.Readiness.Sightings()) == 0 {
+			start, err := t.Recover(ctx, t.Timeouts().Converge, false)
+			if err != nil {
+				return "", notRun("no healthy install to restart: " + err.Error())
+			}
+			t.Readiness.Pause(false)
+			if _, err := restart(ctx, t, start, false); err != nil {
+				return "", notRun("the pods could not be restarted: " + err.Error())
+			}
+		}
 		pods := map[string]bool{}
 		for _, sighting := range t.Readiness.Sightings() {
 			if sighting.Endpoint == (probe.Endpoint{}) {
@@ -41,7 +51,7 @@ var readyImpliesServing = &Check{
 }
 
 func servedWhenReady(sighting probe.Sighting, laterBundle []byte) error {
-	if err := subject.Answers(sighting.Err); err != nil {
+	if err := probe.Answers(sighting.Err); err != nil {
 		return err
 	}
 	for _, entry := range sighting.Entries {

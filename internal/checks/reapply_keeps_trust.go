@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/probe"
 )
 
@@ -16,6 +17,7 @@ var reapplyKeepsTrust = &Check{
 	Why:        "GitOps tools apply all day long.",
 	InTheField: "The manifests hold an empty or placeholder caBundle that wipes or fights the injected one. A chart makes a new CA at each render, and the pods keep the old leaf.",
 	Remedy:     "Leave fields that are filled at run time out of the manifests. In a chart, keep the existing certificate with `lookup`.",
+	Skip:       unlessPath(install.Installs),
 	Run: func(ctx context.Context, t *Trial) (string, error) {
 		if err := t.Reapply(ctx); err != nil {
 			return "", err

@@ -1,13 +1,16 @@
 package checks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
+	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/owners"
 	"github.com/hookproof/hookproof/internal/probe"
+	"github.com/hookproof/hookproof/internal/subject"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
@@ -18,7 +21,10 @@ var registrationHeals = &Check{
 	Why:        "Deleting a configuration is the usual first aid in an outage. If it never comes back, validation is off for good and nothing says so.",
 	InTheField: "The operator registers once at start-up.",
 	Remedy:     "Watch your configurations, and apply them again whenever they change or vanish.",
-	Skip:       unless(owners.RepairsBundle),
+	Skip: func(s *subject.Subject) string {
+		// Of an existing operator it is not known who made them, and a deleted one might never come back.
+		return cmp.Or(unless(owners.RepairsBundle)(s), unlessPath(install.Installs)(s))
+	},
 	Steps: []Step{
 		{Name: "deleted", Run: repairsRegistration(func(ctx context.Context, t *Trial, entries []probe.Entry) error {
 			return t.Kube.Delete(ctx, probe.Holders(entries)...)

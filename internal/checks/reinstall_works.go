@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/pki"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
@@ -16,8 +17,9 @@ var reinstallWorks = &Check{
 	Why:        "Uninstall and install again is what people try first. And a key that ships in the chart is known to everyone.",
 	InTheField: "A Secret or a configuration survives, and the next install trips over it or trusts it. A built-in pair is the default.",
 	Remedy:     "Validate leftovers and replace those that do not fit. Generate keys at install time.",
+	Skip:       unlessPath(install.Installs),
 	Run: func(ctx context.Context, t *Trial) (string, error) {
-		if err := t.Reinstall(ctx); err != nil {
+		if err := t.InstallHealthy(ctx); err != nil {
 			return "", fmt.Errorf("a second clean install: %w", err)
 		}
 		second, err := t.Observer.Snapshot(ctx)
@@ -36,10 +38,7 @@ var reinstallWorks = &Check{
 		}
 		// A stale bundle here is this check's finding, and not ready-implies-serving's as well.
 		t.Readiness.Pause(true)
-		if err = t.Install(ctx); err == nil {
-			err = t.Settle(ctx)
-		}
-		if err == nil {
+		if err = t.InstallHealthy(ctx); err == nil {
 			_, err = t.AwaitProven(ctx, "admission to work")
 		}
 		if err != nil {

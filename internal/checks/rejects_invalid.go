@@ -34,8 +34,8 @@ var rejectsInvalid = &Check{
 		}
 		denied := len(slices.DeleteFunc(outcomes, func(outcome cases.Outcome) bool { return outcome.Verdict != cases.Denied }))
 		if denied == 0 {
-			return "", notRun("no case is for the webhook to deny; copy a sample, break one field, and annotate it with " +
-				"`hookproof/expect: denied` and `hookproof/fields: spec.theField`")
+			return "", notRun("no case is for the webhook to deny; copy a sample, break a field that the webhook checks, list it under `cases`, and give it " +
+				"`metadata: {annotations: {hookproof/expect: denied, hookproof/fields: spec.theField}}`")
 		}
 		return fmt.Sprintf("%d denied by the webhook, %d refused by the schema", denied, len(invalid)-denied), nil
 	},

@@ -14,6 +14,7 @@ var relocatable = &Check{
 	Why:        "Users choose their own names, and the certificate has to follow.",
 	InTheField: "The SAN, the Service reference or the injection annotation spells out the default namespace.",
 	Remedy:     "Derive every such name from the release and its namespace; in kustomize, with replacements.",
+	Skip:       unlessPath(install.Relocates),
 	Run: func(ctx context.Context, t *Trial) (string, error) {
 		moved, err := t.Path.Relocated()
 		if err != nil {
@@ -22,7 +23,7 @@ var relocatable = &Check{
 		t.Path = moved
 		// A failure here is this check's, and not ready-implies-serving's as well.
 		t.Readiness.Pause(true)
-		if err := t.Reinstall(ctx); err != nil {
+		if err := t.InstallHealthy(ctx); err != nil {
 			return "", fmt.Errorf("in the namespace %s: %w", install.RelocatedNamespace, err)
 		}
 		_, err = t.AwaitProven(ctx, "admission to work in the other namespace")

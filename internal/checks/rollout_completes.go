@@ -5,7 +5,7 @@ import (
 )
 
 var rolloutCompletes = &Check{
-	ID: "rollout-completes", Level: Required, Effect: Disrupts, Needs: working,
+	ID: "rollout-completes", Level: Required, Effect: Disrupts, Scales: true, Needs: working,
 	Holds:      "A rolling restart finishes, at one replica and at two.",
 	How:        "Scales, restarts as `kubectl rollout restart` does (under OLM, through the CSV), and waits for healthy new pods.",
 	Why:        "A rollout that hangs blocks every upgrade and every change of settings.",

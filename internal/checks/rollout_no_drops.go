@@ -8,7 +8,7 @@ import (
 )
 
 var rolloutNoDrops = &Check{
-	ID: "rollout-no-drops", Level: Recommended, Effect: Disrupts, Needs: needsWorking("rollout-completes"),
+	ID: "rollout-no-drops", Level: Recommended, Effect: Disrupts, Scales: true, Needs: needsWorking("rollout-completes"),
 	Holds:      "At two replicas, no request fails or slips through during a rolling restart.",
 	How:        "Sends 10 valid and invalid objects a second until the old pods have ended, and records a timeline.",
 	Why:        "The API server goes on sending to a pod for a moment after it is told to stop, and for longer on a kept connection.",

@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"fmt"
 
+	"github.com/hookproof/hookproof/internal/owners"
 	"github.com/hookproof/hookproof/internal/pki"
 )
 
@@ -15,6 +16,7 @@ var rotationConverges = &Check{
 	Why:        "The first renewal comes months after the install, when nobody is looking. A broken watch may deliver one change and no second.",
 	InTheField: "The pair is read once at start. The file watch is lost when the files are swapped. The bundle is written only when it is empty.",
 	Remedy:     "Reload the pair whenever its files change, and write the current CA into every entry whenever it differs.",
+	Skip:       unless(owners.RenewsOnRequest),
 	Run: func(ctx context.Context, t *Trial) (string, error) {
 		var seen []*x509.Certificate
 		before := t.Start

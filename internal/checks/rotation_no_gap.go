@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/hookproof/hookproof/internal/owners"
 	"github.com/hookproof/hookproof/internal/pki"
 	"github.com/hookproof/hookproof/internal/probe"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -19,6 +20,7 @@ var rotationNoGap = &Check{
 	Why:        "A mounted Secret can take 90 s to reach a pod. If the bundle changes at once, every call in between fails.",
 	InTheField: "The new CA replaces the old one in a single write. The leaf is its own CA, so each renewal changes the root.",
 	Remedy:     "Publish the new CA beside the old one first, then change the leaf, and drop the old CA only once no pod serves its leaf.",
+	Skip:       unless(owners.RenewsOnRequest),
 	Run: func(ctx context.Context, t *Trial) (string, error) {
 		var uncovered error
 		timeline, err := underTraffic(ctx, t, func(start *probe.Snapshot) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/probe"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -16,6 +17,7 @@ var uninstallClean = &Check{
 	Why:        "An entry that outlives its Service refuses everything that it matches, often with the operator's name nowhere in sight.",
 	InTheField: "The operator registered a configuration that the chart does not know of. A clean-up hook removes it, and the pod, still running, puts it back.",
 	Remedy:     "Make a cluster-scoped object of the release, such as its ClusterRole, the owner of what the operator registers.",
+	Skip:       unlessPath(install.Installs),
 	Run: func(ctx context.Context, t *Trial) (string, error) {
 		if err := t.Uninstall(ctx); err != nil {
 			return "", err

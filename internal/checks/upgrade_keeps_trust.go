@@ -39,7 +39,7 @@ var upgradeKeepsTrust = &Check{
 		if _, err := t.Await(ctx, "the earlier release's pods to end", t.Timeouts().Install, subject.Calm); err != nil {
 			return "", err
 		}
-		t.Observer.Expect(t.Certificates) // until now, the earlier Secret could still be served
+		t.Expect(t.Certificates) // until now, the earlier Secret could still be served
 		if err := t.Settle(ctx); err != nil {
 			return "", err
 		}

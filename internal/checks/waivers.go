@@ -11,9 +11,9 @@ import (
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
-// ValidateWaiver checks that a waiver names a check, and a step of it if it names one.
-func ValidateWaiver(waiver scenario.Waiver) error {
-	id, step, hasStep := strings.Cut(waiver.Check, "/")
+// ValidateStep checks that a name is that of a check, or of one of its steps as check/step.
+func ValidateStep(name string) error {
+	id, step, hasStep := strings.Cut(name, "/")
 	check, err := Find(id)
 	if err != nil || !hasStep || check.EachEntry != nil { // entries are known only on a cluster
 		return err

@@ -2,6 +2,7 @@
 package diagnostics
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/base64"
@@ -35,28 +36,30 @@ const (
 )
 
 var resources = []schema.GroupVersionResource{
-	kube.Validating, kube.Mutating, kube.Deployments, kube.StatefulSets, kube.Pods, kube.Secrets,
+	kube.Secrets, // first, for their values to be known
+	kube.Validating, kube.Mutating, kube.Deployments, kube.StatefulSets, kube.Pods,
 	{Version: "v1", Resource: "services"},
 	{Group: "discovery.k8s.io", Version: "v1", Resource: "endpointslices"},
 	{Group: "batch", Version: "v1", Resource: "jobs"},
 	{Group: "cert-manager.io", Version: "v1", Resource: "certificates"},
 	{Group: "operators.coreos.com", Version: "v1alpha1", Resource: "subscriptions"},
 	{Group: "operators.coreos.com", Version: "v1alpha1", Resource: "installplans"},
-	{Group: "operators.coreos.com", Version: "v1alpha1", Resource: "clusterserviceversions"},
+	kube.CSVs,
 }
 
 type collector struct {
 	client  *kube.Client
+	covers  func(namespace string) bool
 	files   map[string]string
 	secrets [][]byte
 }
 
 // Collect writes the events, the pods' logs and the objects concerned into dir, with no Secret data.
-// What it cannot read is listed in a file there.
-func Collect(ctx context.Context, client *kube.Client, dir string) error {
+// What it cannot read is listed in a file there. It returns the secrets with those that it came across.
+func Collect(ctx context.Context, client *kube.Client, dir string, covers func(namespace string) bool, secrets [][]byte) ([][]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	c := &collector{client: client, files: map[string]string{}}
+	c := &collector{client: client, covers: covers, files: map[string]string{}, secrets: slices.Clone(secrets)}
 	errs := []error{c.events(ctx)}
 	for _, resource := range resources {
 		errs = append(errs, c.objects(ctx, resource))
@@ -64,6 +67,13 @@ func Collect(ctx context.Context, client *kube.Client, dir string) error {
 	if err := errors.Join(append(errs, c.logs(ctx))...); err != nil {
 		c.files["not-collected.txt"] = err.Error() + "\n"
 	}
+	// The longest first, or one that is a part of another would leave the rest of that.
+	slices.SortFunc(c.secrets, func(a, b []byte) int { return cmp.Or(len(b)-len(a), bytes.Compare(a, b)) })
+	c.secrets = slices.CompactFunc(c.secrets, bytes.Equal)
+	return c.secrets, c.write(dir)
+}
+
+func (c *collector) write(dir string) error {
 	if err := os.MkdirAll(filepath.Join(dir, "logs"), 0o755); err != nil {
 		return err
 	}
@@ -80,6 +90,7 @@ func (c *collector) events(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	events.Items = slices.DeleteFunc(events.Items, func(event corev1.Event) bool { return !c.covers(event.Namespace) })
 	when := func(event corev1.Event) time.Time {
 		return cmp.Or(event.LastTimestamp.Time, event.CreationTimestamp.Time)
 	}
@@ -101,7 +112,7 @@ func (c *collector) objects(ctx context.Context, resource schema.GroupVersionRes
 		return err
 	}
 	for _, object := range list.Items {
-		if object.GetNamespace() == metav1.NamespaceSystem {
+		if namespace := object.GetNamespace(); namespace == metav1.NamespaceSystem || namespace != "" && !c.covers(namespace) {
 			continue
 		}
 		object.SetManagedFields(nil)
@@ -109,7 +120,11 @@ func (c *collector) objects(ctx context.Context, resource schema.GroupVersionRes
 		if resource == kube.Secrets {
 			c.takeData(&object)
 		}
-		text, err := yaml.Marshal(object.Object)
+		for _, container := range objects.Containers(&object) {
+			c.secrets = append(c.secrets, redact.SecretsIn(map[string]any(container))...)
+		}
+		// Before the encoder, which may break a value over lines.
+		text, err := yaml.Marshal(redact.Fields(object.Object, c.secrets))
 		if err != nil {
 			return err
 		}
@@ -128,7 +143,11 @@ func (c *collector) takeData(secret *unstructured.Unstructured) {
 			data[key] = "left out: the certificates " + pki.Describe(certificates...)
 			continue
 		}
-		c.secrets, data[key] = append(c.secrets, decoded), fmt.Sprintf("left out: %d bytes", len(decoded))
+		data[key] = fmt.Sprintf("left out: %d bytes", len(decoded))
+		// A release's record is large and stands nowhere else, and a token's namespace is no secret.
+		if secret.Object["type"] != "helm.sh/release.v1" && key != "namespace" {
+			c.secrets = append(c.secrets, decoded)
+		}
 	}
 }
 
@@ -137,6 +156,7 @@ func (c *collector) logs(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	pods.Items = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !c.covers(pod.Namespace) })
 	var errs []error
 	for _, pod := range pods.Items[:min(len(pods.Items), maxPods)] {
 		for _, status := range objects.ContainerStatuses(&pod) {

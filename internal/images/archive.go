@@ -4,7 +4,7 @@ package images
 import (
 	"fmt"
 	"io"
-	"strings"
+	"os"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -57,11 +57,28 @@ func WriteArchive(path string, named map[string]v1.Image) (Archive, error) {
 	return archive, nil
 }
 
-// NodeName spells an image name as containerd stores it: `nginx` is `docker.io/library/nginx:latest`.
-func NodeName(reference string) string {
-	tag, err := name.NewTag(reference)
-	if err != nil || strings.HasPrefix(reference, "localhost/") && strings.Contains(reference, ":") {
-		return reference
+// CopyTo writes the archive to another file.
+func (a Archive) CopyTo(path string) error {
+	source, err := os.Open(a.Path)
+	if err != nil {
+		return err
 	}
-	return strings.Replace(tag.Name(), name.DefaultRegistry+"/", "docker.io/", 1)
+	defer source.Close()
+	return cache.Write(path, func(out io.Writer) error {
+		_, err := io.Copy(out, source)
+		return err
+	})
+}
+
+// Image opens one of the archive's images.
+func (a Archive) Image(reference string) (v1.Image, error) {
+	tag, err := name.NewTag(NodeName(reference))
+	if err != nil {
+		return nil, err
+	}
+	image, err := tarball.ImageFromPath(a.Path, &tag)
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", a.Path, err)
+	}
+	return image, nil
 }

@@ -46,12 +46,15 @@ var (
 	}}
 )
 
+// KubernetesVersions lists the minor versions that have a node image.
+func KubernetesVersions() []string { return slices.Sorted(maps.Keys(nodeTags)) }
+
 // Node is the kind node of a Kubernetes minor version, such as 1.34.
 func Node(kubernetes string) (Component, error) {
 	tag, known := nodeTags[kubernetes]
 	if !known {
 		return Component{}, fmt.Errorf("no node image for Kubernetes %q; the versions are %s",
-			kubernetes, strings.Join(slices.Sorted(maps.Keys(nodeTags)), ", "))
+			kubernetes, strings.Join(KubernetesVersions(), ", "))
 	}
 	return Component{Name: "node", Version: kubernetes, Images: []string{nodeRepository + ":" + tag}}, nil
 }

@@ -20,6 +20,8 @@ type File struct {
 	Content    []byte
 	Link       string
 	Executable bool
+	// Scratch makes it a folder that anyone can write to.
+	Scratch bool
 }
 
 // NewLayer packs files by their absolute paths. The same files always give the same digest.
@@ -58,6 +60,9 @@ func writeTar(out io.Writer, files map[string]File) error {
 }
 
 func writeFile(archive *tar.Writer, name string, file File) error {
+	if file.Scratch {
+		return archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: name + "/", Mode: 0o1777})
+	}
 	if file.Link != "" {
 		return archive.WriteHeader(&tar.Header{Typeflag: tar.TypeSymlink, Name: name, Linkname: file.Link, Mode: 0o777})
 	}

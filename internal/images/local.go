@@ -9,6 +9,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
+	"github.com/hookproof/hookproof/internal/cache"
 	"github.com/hookproof/hookproof/internal/engine"
 )
 
@@ -39,6 +40,18 @@ func FromEngine(ctx context.Context, reference, local string, from engine.Engine
 		}
 		return tarball.ImageFromPath(saved, nil)
 	})
+}
+
+// FromDockerfile has the container engine build an image, which keeps the layers for the next time.
+func FromDockerfile(ctx context.Context, reference, dockerfile, contextDir, arch string, with engine.Engine) (Archive, error) {
+	local := "localhost/hookproof/build:" + cache.Key(dockerfile, contextDir, arch)
+	// Docker's classic builder leaves TARGETOS and TARGETARCH unset.
+	_, err := with.Run(ctx, "build", "--force-rm", "--tag", local, "--file", dockerfile, "--platform", "linux/"+arch,
+		"--build-arg", "TARGETOS=linux", "--build-arg", "TARGETARCH="+arch, contextDir)
+	if err != nil {
+		return Archive{}, err
+	}
+	return FromEngine(ctx, reference, local, with)
 }
 
 // LoadNode puts the node image into the engine, unless it is there, and returns its name.

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
@@ -61,10 +60,7 @@ func (p Provider) remoteImage(ctx context.Context, image string) (v1.Image, erro
 	if err != nil {
 		return nil, fmt.Errorf("HOOKPROOF_MIRROR must be a host and an optional path, with no scheme: %w", err)
 	}
-	pulled, err := remote.Image(reference,
-		remote.WithContext(ctx),
-		remote.WithAuthFromKeychain(authn.DefaultKeychain), // Docker's and podman's logins
-		remote.WithPlatform(v1.Platform{OS: "linux", Architecture: p.Arch}))
+	pulled, err := remote.Image(reference, append(withLogins(ctx), remote.WithPlatform(v1.Platform{OS: "linux", Architecture: p.Arch}))...)
 	if err != nil {
 		return nil, fmt.Errorf("pull %s: %w", reference, err)
 	}

@@ -2,15 +2,13 @@ package install
 
 import (
 	"errors"
-	"fmt"
-	"regexp"
-	"slices"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/yaml"
 
 	"github.com/hookproof/hookproof/internal/objects"
@@ -20,12 +18,14 @@ import (
 // kustomize keeps its schema in package variables.
 var kustomizing sync.Mutex
 
-// Kustomize builds a kustomization.
-func Kustomize(files filesys.FileSystem, dir string, order krusty.ReorderOption) ([]byte, error) {
+// Kustomize builds a kustomization in kubectl's order, which puts namespaces and CRDs first and
+// webhook configurations last.
+func Kustomize(files filesys.FileSystem, dir string) ([]byte, error) {
 	kustomizing.Lock()
 	defer kustomizing.Unlock()
 	options := krusty.MakeDefaultOptions()
-	options.Reorder = order
+	// Many projects build with this flag, and the files are the user's own.
+	options.Reorder, options.LoadRestrictions = krusty.ReorderOptionLegacy, types.LoadRestrictionsNone
 	built, err := krusty.MakeKustomizer(options).Run(files, dir)
 	if err != nil {
 		return nil, err
@@ -33,44 +33,35 @@ func Kustomize(files filesys.FileSystem, dir string, order krusty.ReorderOption)
 	return built.AsYaml()
 }
 
-// Patch applies a scenario's patches to rendered manifests. One that matches nothing is an error.
-func Patch(manifests []byte, patches []scenario.Patch) ([]byte, error) {
-	if len(patches) == 0 {
-		return manifests, nil
-	}
-	rendered, err := objects.Parse(manifests)
-	if err != nil {
-		return nil, err
-	}
-	kustomization := types.Kustomization{Resources: []string{"rendered.yaml"}}
+// patch takes one object at a time, since a chart may hold twins that kustomize would refuse.
+func patch(object *unstructured.Unstructured, patches []scenario.Patch) ([]*unstructured.Unstructured, error) {
+	kustomization := types.Kustomization{Resources: []string{"object.yaml"}}
 	for _, patch := range patches {
-		index := slices.IndexFunc(rendered, func(object *unstructured.Unstructured) bool {
-			return object.GetKind() == patch.Kind && (patch.Name == "" || object.GetName() == patch.Name)
-		})
-		if index < 0 {
-			return nil, fmt.Errorf("the patch for %s %s matches no rendered object", patch.Kind, patch.Name)
-		}
-		target := &types.Selector{}
-		target.Kind, target.Name = patch.Kind, regexp.QuoteMeta(patch.Name)
-		kustomization.Patches = append(kustomization.Patches, types.Patch{Target: target, Patch: identified(patch.Patch, rendered[index])})
+		target := &types.Selector{ResId: resid.ResId{Gvk: resid.Gvk{Kind: patch.Kind}}}
+		kustomization.Patches = append(kustomization.Patches, types.Patch{Target: target, Patch: identified(patch.Patch, object)})
 	}
-	text, err := yaml.Marshal(kustomization)
+	instructions, err := yaml.Marshal(kustomization)
+	manifest, formatErr := objects.Format(object)
 	files := filesys.MakeFsInMemory()
-	if err := errors.Join(err, files.WriteFile("/rendered.yaml", manifests), files.WriteFile("/kustomization.yaml", text)); err != nil {
+	if err := errors.Join(err, formatErr, files.WriteFile("/object.yaml", manifest), files.WriteFile("/kustomization.yaml", instructions)); err != nil {
 		return nil, err
 	}
-	patched, err := Kustomize(files, "/", krusty.ReorderOptionNone)
+	patched, err := Kustomize(files, "/")
 	if err != nil {
-		return nil, fmt.Errorf("apply the scenario's patches: %w", err)
+		return nil, err
 	}
-	return patched, nil
+	return objects.Parse(patched)
 }
 
 // identified adds to a merge patch the kind and name that kustomize asks for, even with a target.
 func identified(patch string, target *unstructured.Unstructured) string {
 	var merge unstructured.Unstructured
 	if yaml.Unmarshal([]byte(patch), &merge.Object) != nil {
-		return patch // a JSON patch, or a mistake that kustomize will name
+		// kustomize takes a JSON patch that begins with a bracket for strict JSON.
+		if strict, err := yaml.YAMLToJSON([]byte(patch)); err == nil {
+			return string(strict)
+		}
+		return patch // a mistake that kustomize will name
 	}
 	merge.SetGroupVersionKind(target.GroupVersionKind())
 	merge.SetName(target.GetName())

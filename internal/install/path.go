@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -21,6 +22,9 @@ const (
 	DefaultNamespace   = "operator-system"
 	RelocatedNamespace = "moved-elsewhere"
 )
+
+// HookAnnotation marks an object that Helm makes at an event, and that is no part of the release.
+const HookAnnotation = "helm.sh/hook"
 
 // Path is one way of installing the scenario's operator. Its methods make one attempt, and do not
 // wait for pods unless the tool itself would.
@@ -40,10 +44,15 @@ type Path interface {
 	// Done returns nil once the path's own machinery has finished with the last request.
 	Done(context.Context, *kube.Client) error
 
-	Scale(ctx context.Context, client *kube.Client, workload kube.Ref, replicas int32) error
-	Restart(ctx context.Context, client *kube.Client, workload kube.Ref) error
+	Scaler
 	// Relocated is the same release in RelocatedNamespace and, where the path has one, under another name.
 	Relocated() (Path, error)
+}
+
+// Scaler changes a workload in the way that its users would have to.
+type Scaler interface {
+	Scale(ctx context.Context, client *kube.Client, workload kube.Ref, replicas int32) error
+	Restart(ctx context.Context, client *kube.Client, workload kube.Ref) error
 }
 
 // Description is what is known of a path before any cluster exists.
@@ -52,7 +61,37 @@ type Description struct {
 	Namespace string
 	Digest    string
 	Addons    []addons.Addon
+	// Lacks says, for each ability that the path does not have, why not.
+	Lacks map[Ability]string
+	// WatchesOwnNamespace is set if the webhooks act in Namespace alone.
+	WatchesOwnNamespace bool
+	// Builds names an image that the path itself has to make, if any.
+	Builds string
+	// MadeByCluster are the objects outside Namespace that the cluster, and not the path, will make.
+	MadeByCluster []kube.Ref
+	// Secrets are values that the path is given and that must reach no artifact.
+	Secrets [][]byte
 }
+
+// Ability is something that a path may or may not be able to do.
+type Ability int
+
+// A check skips where its ability is lacking.
+const (
+	// Installs covers applying again and uninstalling too.
+	Installs Ability = iota
+	Relocates
+)
+
+// Mistake is an error of the scenario that shows only during the install. It is not the operator's.
+type Mistake struct{ Err error }
+
+func (m Mistake) Error() string { return m.Err.Error() }
+
+// Unavailable says that a chart or a bundle could not be fetched, which is no mistake of the call.
+type Unavailable struct{ Err error }
+
+func (u Unavailable) Error() string { return u.Err.Error() }
 
 // Direct scales and restarts as kubectl does, for the paths that leave workloads alone once applied.
 type Direct struct{}
@@ -85,4 +124,13 @@ func Digest(files map[string][]byte) string {
 		_, _ = fmt.Fprintf(sum, "%q %x\n", name, sha256.Sum256(files[name])) // a hash never fails
 	}
 	return fmt.Sprintf("sha256:%x", sum.Sum(nil))
+}
+
+// RunsAtInstall reports whether an install has to wait for the object's pods.
+func RunsAtInstall(object *unstructured.Unstructured) bool {
+	if hook := object.GetAnnotations()[HookAnnotation]; hook != "" {
+		return strings.Contains(hook, "-install")
+	}
+	replicas, set, _ := unstructured.NestedInt64(object.Object, "spec", "replicas")
+	return slices.Contains([]string{"Deployment", "StatefulSet", "ClusterServiceVersion"}, object.GetKind()) && (!set || replicas > 0)
 }

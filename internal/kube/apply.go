@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 )
 
@@ -30,6 +31,36 @@ func (c *Client) Locate(object *unstructured.Unstructured, namespace string) (Re
 		ref.Namespace = cmp.Or(object.GetNamespace(), namespace)
 	}
 	return ref, nil
+}
+
+// LocateServed leaves out the objects of kinds that the cluster does not serve, and so cannot have.
+func (c *Client) LocateServed(objects []*unstructured.Unstructured, namespace string) (refs []Ref, err error) {
+	for _, object := range objects {
+		ref, err := c.Locate(object, namespace)
+		if err == nil {
+			refs = append(refs, ref)
+		} else if !meta.IsNoMatchError(err) {
+			return nil, err
+		}
+	}
+	return refs, nil
+}
+
+// Exists reports whether the object is on the cluster.
+func (c *Client) Exists(ctx context.Context, ref Ref) (bool, error) {
+	_, err := c.Metadata.Resource(ref.Resource).Namespace(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Release takes an object's finalizers off. One that is already gone is no error.
+func (c *Client) Release(ctx context.Context, ref Ref) error {
+	if err := c.Patch(ctx, ref, types.MergePatchType, Nested(nil, "metadata", "finalizers")); !apierrors.IsNotFound(err) {
+		return err
+	}
+	return nil
 }
 
 // Apply sends the objects in order, server-side and without forcing, as `kubectl apply --server-side`
@@ -73,6 +104,11 @@ func (c *Client) Delete(ctx context.Context, refs ...Ref) error {
 		}
 	}
 	return nil
+}
+
+// EndPods deletes a namespace's pods, with no time for a graceful end.
+func (c *Client) EndPods(ctx context.Context, namespace string) error {
+	return c.CoreV1().Pods(namespace).DeleteCollection(ctx, metav1.DeleteOptions{GracePeriodSeconds: new(int64(1))}, metav1.ListOptions{})
 }
 
 // StillThere is the error of an object that has not finished deleting.

@@ -84,7 +84,8 @@ func (c *Client) nextChange() <-chan struct{} {
 	return c.changed
 }
 
-func (c *Client) watchForChanges(ctx context.Context) error {
+// WatchForChanges has Await look again as soon as the cluster changes, until ctx ends.
+func (c *Client) WatchForChanges(ctx context.Context) error {
 	wake := func(any) {
 		c.mutex.Lock()
 		defer c.mutex.Unlock()

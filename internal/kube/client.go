@@ -4,12 +4,16 @@ package kube
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"net/http"
 	"sync"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
@@ -17,23 +21,30 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/tools/clientcmd"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // OwnLabel marks what the harness makes for its own purposes, which is never the operator's.
 const OwnLabel = "hookproof/own"
 
+// TouchedAnnotation is the one that Touch changes.
+const TouchedAnnotation = "hookproof/touched"
+
+// OnConflict is how often to read and write again an object that its owner is busy with.
+var OnConflict = wait.Backoff{Steps: 20, Duration: 50 * time.Millisecond, Jitter: 1}
+
 // The resources that are used without their Go types.
 var (
-	Pods         = schema.GroupVersionResource{Version: "v1", Resource: "pods"}
-	Secrets      = schema.GroupVersionResource{Version: "v1", Resource: "secrets"}
-	Namespaces   = schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}
-	Deployments  = schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "deployments"}
-	StatefulSets = schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "statefulsets"}
-	CRDs         = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
-	Validating   = schema.GroupVersionResource{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "validatingwebhookconfigurations"}
-	Mutating     = schema.GroupVersionResource{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "mutatingwebhookconfigurations"}
+	Pods           = schema.GroupVersionResource{Version: "v1", Resource: "pods"}
+	Secrets        = schema.GroupVersionResource{Version: "v1", Resource: "secrets"}
+	Namespaces     = schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}
+	Deployments    = schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "deployments"}
+	StatefulSets   = schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "statefulsets"}
+	CRDs           = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+	CSVs           = schema.GroupVersionResource{Group: "operators.coreos.com", Version: "v1alpha1", Resource: "clusterserviceversions"}
+	Policies       = schema.GroupVersionResource{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "validatingadmissionpolicies"}
+	PolicyBindings = schema.GroupVersionResource{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "validatingadmissionpolicybindings"}
+	Validating     = schema.GroupVersionResource{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "validatingwebhookconfigurations"}
+	Mutating       = schema.GroupVersionResource{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "mutatingwebhookconfigurations"}
 )
 
 // Client reads live, never from a cache: a stale read after planting a fault would look like a repair.
@@ -49,13 +60,35 @@ type Client struct {
 	changed chan struct{}
 }
 
-// Connect opens a kubeconfig, and watches the cluster for Await until ctx ends.
-func Connect(ctx context.Context, kubeconfig string) (*Client, error) {
-	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+// Open reads a kubeconfig, and never falls back on another. It sends no request.
+func Open(kubeconfig string) (*Client, error) {
+	if kubeconfig == "" {
+		return nil, errors.New("name the cluster with --kubeconfig FILE; hookproof never takes the current context unasked")
+	}
+	rules := &clientcmd.ClientConfigLoadingRules{ExplicitPath: kubeconfig}
+	file, err := rules.Load()
 	if err != nil {
 		return nil, err
 	}
+	config, err := clientcmd.NewDefaultClientConfig(*file, nil).ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, fmt.Errorf("%s names no current context with a cluster", kubeconfig)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", kubeconfig, err)
+	}
 	config.QPS, config.UserAgent, config.WarningHandlerWithContext = -1, "hookproof", warningCollector{}
+	return newClient(config, kubeconfig)
+}
+
+// Through returns a client for the same cluster whose requests pass through wrap, as JSON.
+func (c *Client) Through(wrap func(http.RoundTripper) http.RoundTripper) (*Client, error) {
+	config := rest.CopyConfig(c.Config)
+	config.Wrap(wrap)
+	config.ContentType = "application/json"
+	return newClient(config, c.Kubeconfig)
+}
+
+func newClient(config *rest.Config, kubeconfig string) (_ *Client, err error) {
 	client := &Client{Config: config, Kubeconfig: kubeconfig, changed: make(chan struct{})}
 	if client.Interface, err = kubernetes.NewForConfig(config); err != nil {
 		return nil, err
@@ -67,7 +100,7 @@ func Connect(ctx context.Context, kubeconfig string) (*Client, error) {
 		return nil, err
 	}
 	client.Mapper = restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(client.Discovery()))
-	return client, client.watchForChanges(ctx)
+	return client, nil
 }
 
 // Alive returns nil if the API server says that it is ready.
@@ -116,7 +149,7 @@ func Nested(value any, path ...string) map[string]any {
 // Touch changes an annotation, to wake whoever watches the object. On a pod it also makes the
 // kubelet refresh the volumes at once instead of within 90 s.
 func (c *Client) Touch(ctx context.Context, ref Ref, dryRun ...string) error {
-	touched := Nested(time.Now().Format(time.RFC3339Nano), "metadata", "annotations", "hookproof/touched")
+	touched := Nested(time.Now().Format(time.RFC3339Nano), "metadata", "annotations", TouchedAnnotation)
 	return c.Patch(ctx, ref, types.MergePatchType, touched, dryRun...)
 }
 

@@ -14,7 +14,7 @@ type installer struct{ inSecret }
 func newInstaller(scenario.Certificates) (Owner, error) { return installer{}, nil }
 
 func (installer) Traits() Traits {
-	return Traits{MakesCA: true, Lacks: lacking("nothing renews or repairs this certificate between installs",
+	return Traits{MakesCA: true, NeedsInstall: true, Lacks: lacking("nothing renews or repairs this certificate between installs",
 		RenewsLeaf, RenewsCA, RepairsSecret, RepairsStoredCA, RepairsBundle)}
 }
 

@@ -63,7 +63,8 @@ type Promise int
 
 // A check skips where its promise is lacking.
 const (
-	RenewsLeaf Promise = iota
+	RenewsOnRequest Promise = iota
+	RenewsLeaf
 	RenewsCA
 	RepairsSecret
 	RepairsStoredCA
@@ -81,6 +82,8 @@ type Traits struct {
 	MakesCA bool
 	// MountPaths must all carry the Secret.
 	MountPaths []string
+	// NeedsInstall is set if only whoever made the install can ask for a renewal.
+	NeedsInstall bool
 	// WakesBySecret is set if the owner looks at bundles only on a timer or when its Secret changes.
 	WakesBySecret bool
 }
@@ -90,9 +93,12 @@ type NoTrigger string
 
 func (n NoTrigger) Error() string { return string(n) }
 
+// Names lists the owners.
+func Names() []string { return slices.Sorted(maps.Keys(all)) }
+
 // New returns the scenario's owner, and the settings with that owner's defaults filled in.
 func New(certificates scenario.Certificates) (Owner, scenario.Certificates, error) {
-	if err := spelling.Unknown("owner", certificates.Owner, slices.Sorted(maps.Keys(all))); err != nil {
+	if err := spelling.Unknown("owner", certificates.Owner, Names()); err != nil {
 		return nil, certificates, err
 	}
 	if certificates.Owner != "operator" && (certificates.Secret == scenario.NoSecret || certificates.Renew != nil) {

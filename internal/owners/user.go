@@ -44,7 +44,7 @@ func newUser(certificates scenario.Certificates) (Owner, error) {
 }
 
 func (*user) Traits() Traits {
-	return Traits{Lacks: lacking("the Secret is the user's to renew and repair", RenewsLeaf, RenewsCA, RepairsSecret, RepairsStoredCA)}
+	return Traits{NeedsInstall: true, Lacks: lacking("the Secret is the user's to renew and repair", RenewsLeaf, RenewsCA, RepairsSecret, RepairsStoredCA)}
 }
 
 // Prepare names every Service that the install ships, since the webhook's is not known yet.

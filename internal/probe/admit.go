@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
@@ -17,27 +18,36 @@ import (
 	"github.com/hookproof/hookproof/internal/kube"
 )
 
-// CaseNamespace is where every namespaced case is sent: an ordinary namespace, not the operator's.
-const CaseNamespace = "hookproof-cases"
+// DefaultCaseNamespace is an ordinary namespace, not the operator's.
+const DefaultCaseNamespace = "hookproof-cases"
 
 var dryRun = []string{metav1.DryRunAll}
 
 // Admitter sends objects through admission, unstructured and with strict field validation. Its
 // errors mean that no answer came; a refusal is an Outcome.
-type Admitter struct{ Kube *kube.Client }
+type Admitter struct {
+	Kube *kube.Client
+	// Namespace is where every namespaced object is sent.
+	Namespace string
+}
 
 // Locate returns where the object is sent.
 func (a Admitter) Locate(object *unstructured.Unstructured) (kube.Ref, error) {
-	ref, err := a.Kube.Locate(object, CaseNamespace)
+	ref, err := a.Kube.Locate(object, a.Namespace)
 	if ref.Namespace != "" {
-		ref.Namespace = CaseNamespace
+		ref.Namespace = a.Namespace
 	}
 	return ref, err
 }
 
 // Try creates the object as a dry run.
 func (a Admitter) Try(ctx context.Context, object *unstructured.Unstructured) (cases.Outcome, error) {
-	return a.create(ctx, object, dryRun)
+	outcome, err := a.create(ctx, object, dryRun)
+	// Storage is asked last, so such an object has passed admission.
+	if outcome.Verdict == cases.Other && strings.HasSuffix(outcome.Message, strconv.Quote(object.GetName())+" already exists") {
+		outcome.Verdict = cases.Accepted
+	}
+	return outcome, err
 }
 
 // Store creates the object for real.

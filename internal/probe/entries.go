@@ -3,6 +3,7 @@ package probe
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -121,7 +122,7 @@ func (o *Observer) Entries(ctx context.Context) ([]Entry, error) {
 			entries = append(entries, found...)
 		}
 	}
-	crds, err := o.Added(ctx, kube.CRDs)
+	crds, err := o.added(ctx, kube.CRDs)
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +133,7 @@ func (o *Observer) Entries(ctx context.Context) ([]Entry, error) {
 		}
 		entries = append(entries, found...)
 	}
-	return entries, nil
+	return slices.DeleteFunc(entries, func(entry Entry) bool { return !o.scope.coversEntry(entry) }), nil
 }
 
 // conversionEntries fetches a CRD only when its spec has changed, since CRDs run to a megabyte.

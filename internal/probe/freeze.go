@@ -28,8 +28,8 @@ func Freeze(ctx context.Context, client *kube.Client, refs []kube.Ref) (thaw fun
 	object := metav1.ObjectMeta{Name: "hookproof-freeze-" + strings.ToLower(rand.Text()[:8]), Labels: map[string]string{kube.OwnLabel: "freeze"}}
 	thaw = func(ctx context.Context) error {
 		err := client.Delete(ctx,
-			kube.Ref{Resource: admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicybindings"), Name: object.Name},
-			kube.Ref{Resource: admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicies"), Name: object.Name})
+			kube.Ref{Resource: kube.PolicyBindings, Name: object.Name},
+			kube.Ref{Resource: kube.Policies, Name: object.Name})
 		if err == nil {
 			err = awaitFrozen(ctx, client, refs[0], false)
 		}

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -20,12 +21,22 @@ import (
 
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/pkg/assert"
 )
 
 // NotServing is the pod's own failure to complete a handshake, as opposed to one of the way there.
 type NotServing struct{ Reason string }
 
 func (n NotServing) Error() string { return n.Reason }
+
+// Answers turns a pod's failure to complete a handshake into a judgment.
+func Answers(handshakeErr error) error {
+	var notServing NotServing
+	if errors.As(handshakeErr, &notServing) {
+		return assert.Wanted("a TLS handshake", "%s", notServing.Reason)
+	}
+	return handshakeErr
+}
 
 // Handshake opens a new TLS connection to a pod through a port-forward, and returns what it presents.
 func Handshake(ctx context.Context, client *kube.Client, pod *corev1.Pod, port int32, dnsName string) ([]*x509.Certificate, error) {
@@ -122,7 +133,13 @@ func forward(ctx context.Context, client *kube.Client, pod *corev1.Pod, port int
 	problems := make(chan string, 1)
 	go func() {
 		text, _ := io.ReadAll(errorStream)
-		problems <- string(text)
+		// The kubelet ends a stream by itself. With the tunnel gone too, the pod may never have been asked.
+		select {
+		case <-tunnel.CloseChan():
+			problems <- cmp.Or(string(text), "the connection dropped")
+		case <-time.After(100 * time.Millisecond):
+			problems <- string(text)
+		}
 	}()
 	return near, problems, nil
 }

@@ -18,30 +18,34 @@ import (
 
 var notOwn = metav1.ListOptions{LabelSelector: "!" + kube.OwnLabel}
 
-// Observer takes as the operator's whatever was not on the cluster when it was made. Names play no
-// part, so an entry that leads to the wrong namespace is found too.
+// Observer takes as the operator's whatever within its scope was not on the cluster when it was
+// made. Names play no part, so an entry that leads to the wrong namespace is found too.
 type Observer struct {
 	Kube *kube.Client
 
+	scope  Scope
 	before map[types.UID]bool
 
-	mutex        sync.Mutex
-	certificates scenario.Certificates
-	crds         map[types.UID]crdEntries
-	secrets      map[Endpoint]string              // the Secret that each backend was seen to serve
-	authorities  map[Endpoint][]*x509.Certificate // every CA seen for each backend
+	mutex       sync.Mutex
+	expected    Expectation
+	crds        map[types.UID]crdEntries
+	secrets     map[Endpoint]servedSecret        // the Secret that each backend was seen to serve
+	authorities map[Endpoint][]*x509.Certificate // every CA seen for each backend
 }
 
 // NewObserver notes what the cluster holds before the operator is installed.
-func NewObserver(ctx context.Context, client *kube.Client) (*Observer, error) {
+func NewObserver(ctx context.Context, client *kube.Client, scope Scope) (*Observer, error) {
 	observer := &Observer{
-		Kube: client, before: map[types.UID]bool{}, crds: map[types.UID]crdEntries{},
-		secrets: map[Endpoint]string{}, authorities: map[Endpoint][]*x509.Certificate{},
+		Kube: client, scope: scope, before: map[types.UID]bool{}, crds: map[types.UID]crdEntries{},
+		secrets: map[Endpoint]servedSecret{}, authorities: map[Endpoint][]*x509.Certificate{},
+	}
+	if scope.Existing {
+		return observer, nil
 	}
 	for _, resource := range []schema.GroupVersionResource{
 		kube.Validating, kube.Mutating, kube.CRDs, kube.Namespaces, kube.Deployments, kube.StatefulSets, kube.Pods,
 	} {
-		existing, err := observer.Added(ctx, resource)
+		existing, err := observer.added(ctx, resource)
 		if err != nil {
 			return nil, err
 		}
@@ -52,8 +56,8 @@ func NewObserver(ctx context.Context, client *kube.Client) (*Observer, error) {
 	return observer, nil
 }
 
-// Added lists the objects of a resource that have come since, other than the harness's own.
-func (o *Observer) Added(ctx context.Context, resource schema.GroupVersionResource) ([]metav1.PartialObjectMetadata, error) {
+// added lists the objects of a resource that have come since, other than the harness's own.
+func (o *Observer) added(ctx context.Context, resource schema.GroupVersionResource) ([]metav1.PartialObjectMetadata, error) {
 	list, err := o.Kube.Metadata.Resource(resource).List(ctx, notOwn)
 	if err != nil {
 		return nil, err
@@ -61,12 +65,17 @@ func (o *Observer) Added(ctx context.Context, resource schema.GroupVersionResour
 	return slices.DeleteFunc(list.Items, func(object metav1.PartialObjectMetadata) bool { return o.before[object.UID] }), nil
 }
 
-// Expect says how the release that is now installed keeps its certificate, and forgets which
-// Secrets the last one used.
-func (o *Observer) Expect(certificates scenario.Certificates) {
+// Expectation is what the observer is told of the release that is now installed.
+type Expectation struct {
+	Certificates             scenario.Certificates
+	Namespace, CaseNamespace string
+}
+
+// Expect also forgets which Secrets the last release used.
+func (o *Observer) Expect(expected Expectation) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	o.certificates = certificates
+	o.expected = expected
 	clear(o.secrets)
 }
 

@@ -46,8 +46,12 @@ func (o *Observer) WatchReadiness(ctx context.Context) (*ReadinessWatch, error) 
 	informer := coreinformers.NewFilteredPodInformer(o.Kube, "", 0, nil, func(options *metav1.ListOptions) {
 		options.LabelSelector = notOwn.LabelSelector
 	})
-	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc:    func(pod any) { watch.seen(ctx, &corev1.Pod{}, pod.(*corev1.Pod)) },
+	_, err := informer.AddEventHandler(cache.ResourceEventHandlerDetailedFuncs{
+		AddFunc: func(pod any, wasThere bool) {
+			if !wasThere {
+				watch.seen(ctx, &corev1.Pod{}, pod.(*corev1.Pod))
+			}
+		},
 		UpdateFunc: func(old, pod any) { watch.seen(ctx, old.(*corev1.Pod), pod.(*corev1.Pod)) },
 	})
 	if err != nil {
@@ -83,7 +87,7 @@ func (w *ReadinessWatch) Sightings() []Sighting {
 func (w *ReadinessWatch) seen(ctx context.Context, old, pod *corev1.Pod) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	if w.paused || objects.IsReady(old) || !objects.IsReady(pod) || pod.DeletionTimestamp != nil || w.observer.before[pod.UID] {
+	if w.paused || objects.IsReady(old) || !objects.IsReady(pod) || pod.DeletionTimestamp != nil || w.observer.before[pod.UID] || !w.observer.scope.Namespace(pod.Namespace) {
 		return
 	}
 	w.underWay++

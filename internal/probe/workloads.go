@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
@@ -37,7 +38,7 @@ func (o *Observer) Workloads(ctx context.Context) ([]Workload, error) {
 	}
 	var workloads []Workload
 	for _, d := range deployments.Items {
-		if o.isOperators(d.ObjectMeta) {
+		if o.isOperators(kube.Deployments, d.ObjectMeta) {
 			workloads = append(workloads, Workload{
 				Ref:      kube.Ref{Resource: kube.Deployments, Namespace: d.Namespace, Name: d.Name},
 				Replicas: *d.Spec.Replicas, Labels: d.Spec.Template.Labels, selector: d.Spec.Selector,
@@ -46,7 +47,7 @@ func (o *Observer) Workloads(ctx context.Context) ([]Workload, error) {
 		}
 	}
 	for _, s := range sets.Items {
-		if o.isOperators(s.ObjectMeta) {
+		if o.isOperators(kube.StatefulSets, s.ObjectMeta) {
 			workloads = append(workloads, Workload{
 				Ref:      kube.Ref{Resource: kube.StatefulSets, Namespace: s.Namespace, Name: s.Name},
 				Replicas: *s.Spec.Replicas, Labels: s.Spec.Template.Labels, selector: s.Spec.Selector,
@@ -54,13 +55,21 @@ func (o *Observer) Workloads(ctx context.Context) ([]Workload, error) {
 			})
 		}
 	}
+	if len(o.scope.Services) > 0 {
+		return o.behindServices(ctx, workloads)
+	}
 	return workloads, nil
 }
 
-// isOperators leaves out what the operator makes for a stored case. OLM may install it there too.
-func (o *Observer) isOperators(workload metav1.ObjectMeta) bool {
-	return !o.before[workload.UID] && (workload.Namespace != CaseNamespace ||
-		slices.ContainsFunc(workload.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == "ClusterServiceVersion" }))
+// isOperators leaves out what the operator makes for a stored case, also where it shares their namespace.
+func (o *Observer) isOperators(resource schema.GroupVersionResource, workload metav1.ObjectMeta) bool {
+	if o.before[workload.UID] || !o.scope.covers(kube.Ref{Resource: resource, Namespace: workload.Namespace, Name: workload.Name}) {
+		return false
+	}
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	return workload.Namespace != o.expected.CaseNamespace || workload.Namespace == o.expected.Namespace && len(workload.OwnerReferences) == 0 ||
+		slices.ContainsFunc(workload.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == "ClusterServiceVersion" })
 }
 
 func pending(unseenChanges int64, wanted, total, updated, available int32) string {

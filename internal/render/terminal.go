@@ -4,7 +4,9 @@ package render
 import (
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -40,8 +42,8 @@ func (t *Terminal) paint(status report.Status, text string) string {
 }
 
 // Begin prints the heading of a run.
-func (t *Terminal) Begin(r *report.Report, kubernetes string) {
-	t.printf("%s: profile %s, Kubernetes %s\n", r.Scenario, r.Profile, kubernetes)
+func (t *Terminal) Begin(r *report.Report, where string) {
+	t.printf("%s: profile %s, %s\n", r.Scenario, r.Profile, Plain(where))
 }
 
 // PhaseStarted leaves its line open for the time.
@@ -94,14 +96,31 @@ func (t *Terminal) End(r *report.Report, dir string) {
 	for _, note := range r.Notes {
 		t.printf("  note: %s\n", Plain(note))
 	}
+	t.printf("%s %s in %.0fs (%s); reports in %s\n", t.verdict(r, "%s"), r.Scenario, r.Seconds, Tally(r.Checks), Plain(dir))
+}
+
+// Matrix prints a line for each of several runs, by their cells.
+func (t *Terminal) Matrix(reports map[string]*report.Report) {
+	t.printf("\n")
+	for _, cell := range slices.Sorted(maps.Keys(reports)) {
+		t.printf("%s%-32s%5.0fs  %s\n", t.verdict(reports[cell], "%-12s"), cell, reports[cell].Seconds, Tally(reports[cell].Checks))
+	}
+}
+
+func (t *Terminal) verdict(r *report.Report, format string) string {
+	status := map[report.Verdict]report.Status{report.Passed: report.Pass, report.Failed: report.Fail, report.Incomplete: report.NotRun}[r.Verdict]
+	return t.paint(status, fmt.Sprintf(format, strings.ToUpper(string(r.Verdict))))
+}
+
+// Tally counts the checks by status, as in "10 pass, 1 skip".
+func Tally(checks []report.Check) string {
 	var counts []string
 	for _, status := range []report.Status{report.Pass, report.Fail, report.Warn, report.Waived, report.Skip, report.Error, report.NotRun} {
-		if n := countStatus(r.Checks, status); n > 0 {
+		if n := countStatus(checks, status); n > 0 {
 			counts = append(counts, fmt.Sprintf("%d %s", n, status))
 		}
 	}
-	status := map[report.Verdict]report.Status{report.Passed: report.Pass, report.Failed: report.Fail, report.Incomplete: report.NotRun}[r.Verdict]
-	t.printf("%s %s in %.0fs (%s); reports in %s\n", t.paint(status, strings.ToUpper(string(r.Verdict))), r.Scenario, r.Seconds, strings.Join(counts, ", "), Plain(dir))
+	return strings.Join(counts, ", ")
 }
 
 func countStatus(checks []report.Check, status report.Status) (n int) {

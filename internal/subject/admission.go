@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -35,6 +36,9 @@ func (s *Subject) try(ctx context.Context, c *cases.Case) error {
 }
 
 func (s *Subject) admissionWorks(ctx context.Context) error {
+	if err := s.PrepareCases(ctx); err != nil {
+		return err
+	}
 	if s.canaries == nil {
 		return s.chooseCanaries(ctx)
 	}
@@ -55,13 +59,18 @@ func (s *Subject) chooseCanaries(ctx context.Context) error {
 	}
 	tries, chosen, failures := map[group]int{}, map[group]bool{}, map[group]error{}
 	var canaries []*cases.Case
+	answered := true
 	for _, c := range s.Cases {
 		key := group{c.Object.GroupVersionKind().String(), c.Expect}
 		if c.Base != nil || c.Expect == cases.Refused || chosen[key] || tries[key] == canaryTries {
 			continue
 		}
 		tries[key]++
-		err := s.try(ctx, c)
+		outcome, err := s.Admitter.Try(ctx, c.Object)
+		if err == nil {
+			err = c.JudgeVerdict(outcome)
+		}
+		answered = answered && (outcome.Verdict == cases.Accepted || outcome.Verdict == cases.Denied || outcome.Verdict == cases.Refused)
 		if chosen[key] = err == nil; err == nil {
 			canaries = append(canaries, c)
 			delete(failures, key)
@@ -71,9 +80,16 @@ func (s *Subject) chooseCanaries(ctx context.Context) error {
 	}
 	denies := slices.ContainsFunc(canaries, func(c *cases.Case) bool { return c.Expect == cases.Denied })
 	for key, err := range failures {
-		if key.verdict == cases.Accepted || !denies {
-			return err
+		if key.verdict != cases.Accepted && denies {
+			continue
 		}
+		// Clear answers that stay wrong are not a slow start.
+		if !answered || s.misjudgedSince.IsZero() {
+			s.misjudgedSince = time.Now()
+		} else if time.Since(s.misjudgedSince) > max(s.Timeouts().Repair, s.Timeouts().Converge/4) {
+			return kube.Final{Err: err}
+		}
+		return err
 	}
 	s.canaries = canaries
 	return nil
@@ -102,26 +118,20 @@ func (s *Subject) Send(ctx context.Context, list []*cases.Case) (outcomes []case
 				return nil, err
 			}
 		}
+		if key := c.Key(); s.Verdicts[key] == "" {
+			s.Verdicts[key] = string(outcomes[i].Verdict)
+		}
 	}
 	return outcomes, nil
 }
 
 func (s *Subject) sendUpdate(ctx context.Context, c *cases.Case) (cases.Outcome, error) {
-	stored, err := s.Admitter.Store(ctx, c.Base.Object)
+	stored, err := s.Store(ctx, c.Base.Object)
 	if err != nil || stored.Verdict != cases.Accepted {
 		return cases.Outcome{Verdict: cases.Other, Message: fmt.Sprintf("its base %s could not be stored: found %s", c.Base, stored)}, err
 	}
 	outcome, err := s.Admitter.TryUpdate(ctx, c.Base.Object, c.Object)
 	return outcome, errors.Join(err, s.Remove(ctx, c.Base))
-}
-
-// Remove deletes a stored case and sees it gone.
-func (s *Subject) Remove(ctx context.Context, c *cases.Case) error {
-	ref, err := s.Admitter.Locate(c.Object)
-	if err != nil {
-		return err
-	}
-	return s.Kube.DeleteAndWait(ctx, s.Timeouts().Converge, ref)
 }
 
 // ProveConnection sends the API server to each entry's Service on a new connection, which its kept

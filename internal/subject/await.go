@@ -57,7 +57,7 @@ func (s *Subject) AwaitHealthy(ctx context.Context, what string, further ...Cond
 func (s *Subject) nudge(ctx context.Context, snapshot *probe.Snapshot, began time.Time) {
 	for _, backend := range snapshot.Backends {
 		stored := backend.Chain()
-		if len(stored) == 0 {
+		if len(stored) == 0 || s.HandsOff {
 			continue
 		}
 		trusted := !slices.ContainsFunc(backend.Entries, func(entry probe.Entry) bool {

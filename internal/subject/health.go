@@ -50,6 +50,9 @@ func routed(backend *probe.Backend) error {
 	return nil
 }
 
+// ErrNoSecret is no fault of the operator, which may well be built that way.
+var ErrNoSecret = errors.New("the pods serve a trusted certificate that is in no Secret of their namespace; if it lives only in the container, set `certificates.secret: none`")
+
 // SecretValid holds if the backend's Secret holds a pair that could be served for its Service.
 func SecretValid(backend *probe.Backend) error {
 	if backend.Secret == nil && backend.SecretName != "" {
@@ -57,7 +60,9 @@ func SecretValid(backend *probe.Backend) error {
 	} else if backend.Secret == nil {
 		var mounted []string
 		for _, server := range backend.Servers {
-			mounted = objects.MountedSecrets(server.Pod)
+			if mounted = objects.MountedSecrets(server.Pod); server.Err == nil && len(mounted) == 0 && trustedByAll(backend, server) == nil {
+				return ErrNoSecret
+			}
 		}
 		return assert.Wanted(fmt.Sprintf("a Secret with the key %s for %s", backend.Keys.Cert, backend),
 			"none; the pods mount %q (see certificates.secret and certificates.keys)", mounted)
@@ -72,29 +77,27 @@ func SecretValid(backend *probe.Backend) error {
 	return nil
 }
 
-// Answers turns a pod's failure to complete a handshake into a judgment.
-func Answers(handshakeErr error) error {
-	var notServing probe.NotServing
-	if errors.As(handshakeErr, &notServing) {
-		return assert.Wanted("a TLS handshake", "%s", notServing.Reason)
-	}
-	return handshakeErr
-}
-
 // ServesTrusted holds if each pod serves the Secret's leaf, if there is a Secret, and each entry trusts it.
 func ServesTrusted(backend *probe.Backend) error {
 	for _, server := range backend.Servers {
-		err := Answers(server.Err)
+		err := probe.Answers(server.Err)
 		if stored := backend.Chain(); err == nil && len(stored) > 0 {
 			err = assert.SameLeaf(server.Chain[0], stored[0])
 		}
 		if err != nil {
 			return fmt.Errorf("pod %s: %w", server.Pod.Name, err)
 		}
-		for _, entry := range backend.Entries {
-			if err := assert.Trusted(server.Chain, entry.Bundle(), backend.DNSName(), time.Now()); err != nil {
-				return fmt.Errorf("pod %s, %s: %w", server.Pod.Name, entry, err)
-			}
+		if err := trustedByAll(backend, server); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func trustedByAll(backend *probe.Backend, server probe.Server) error {
+	for _, entry := range backend.Entries {
+		if err := assert.Trusted(server.Chain, entry.Bundle(), backend.DNSName(), time.Now()); err != nil {
+			return fmt.Errorf("pod %s, %s: %w", server.Pod.Name, entry, err)
 		}
 	}
 	return nil

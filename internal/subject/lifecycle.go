@@ -4,12 +4,11 @@ import (
 	"context"
 	"crypto/x509"
 	"errors"
-	"fmt"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/probe"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -18,7 +17,16 @@ import (
 // Install makes one attempt, and waits for the workloads. It nudges no pod, so it takes as long as
 // it would for a user.
 func (s *Subject) Install(ctx context.Context) error {
-	return s.apply(ctx, "the install", s.Ownership, s.Path.Install)
+	if s.Existing() {
+		s.installed = true
+		return s.ensureCaseNamespace(ctx)
+	}
+	began := time.Now()
+	err := s.apply(ctx, "the install", s.Ownership, s.Path.Install)
+	if err == nil && s.startup == 0 {
+		s.startup = time.Since(began)
+	}
+	return err
 }
 
 // InstallEarlier installs the scenario's earlier release, and waits until it is healthy.
@@ -46,11 +54,16 @@ func (s *Subject) Reapply(ctx context.Context) error {
 }
 
 func (s *Subject) apply(ctx context.Context, what string, ownership Ownership, step func(context.Context, *kube.Client) error) error {
-	s.installed, s.used, s.serving = true, true, nil
-	s.Observer.Expect(ownership.Certificates)
-	err := errors.Join(
-		s.Kube.EnsureNamespace(ctx, s.Path.Describe().Namespace, s.Scenario.Install.NamespaceLabels),
-		s.Kube.EnsureNamespace(ctx, probe.CaseNamespace, s.Scenario.CaseNamespaceLabels))
+	namespace := s.Path.Describe().Namespace
+	if err := s.AwaitCleared(ctx, namespace); err != nil {
+		return err
+	}
+	s.installed, s.used, s.stopped, s.serving = true, true, false, nil
+	s.Expect(ownership.Certificates)
+	err := errors.Join(s.Kube.EnsureNamespace(ctx, namespace, s.Scenario.Install.NamespaceLabels), s.ensureCaseNamespace(ctx))
+	if err == nil {
+		err = s.applyPrerequisites(ctx)
+	}
 	if err == nil && ownership.Owner != nil {
 		err = ownership.Owner.Prepare(ctx, s.Env())
 	}
@@ -60,15 +73,43 @@ func (s *Subject) apply(ctx context.Context, what string, ownership Ownership, s
 	return s.attempt(ctx, what, step)
 }
 
+// ensureCaseNamespace labels no namespace that is somebody else's.
+func (s *Subject) ensureCaseNamespace(ctx context.Context) error {
+	name := s.Admitter.Namespace
+	exists, err := s.Kube.Exists(ctx, kube.Ref{Resource: kube.Namespaces, Name: name})
+	if err != nil || exists && (s.Existing() || !s.Observer.InScope(name)) {
+		return err
+	}
+	wanted := s.Scenario.CaseNamespaceLabels
+	if name == s.Path.Describe().Namespace {
+		wanted = labels.Merge(s.Scenario.Install.NamespaceLabels, wanted)
+	}
+	return s.Kube.EnsureNamespace(ctx, name, wanted)
+}
+
 func (s *Subject) attempt(ctx context.Context, what string, step func(context.Context, *kube.Client) error) error {
-	if err := step(ctx, s.Kube); err != nil {
+	stepping, stop := context.WithCancel(ctx)
+	pull := make(chan error, 1)
+	go func(namespace string) {
+		pull <- s.Observer.AwaitFailedPull(stepping, namespace)
+		stop()
+	}(s.Path.Describe().Namespace)
+	err := step(stepping, s.Kube)
+	stop()
+	switch pullErr := <-pull; {
+	case err != nil && pullErr != nil:
+		return kube.Final{Err: pullErr}
+	case errors.As(err, &install.Mistake{}):
+		return kube.Final{Err: err}
+	case err != nil:
 		return assert.Wanted(what+" to succeed at the first attempt", "%v", err)
 	}
-	return s.Kube.Await(ctx, what+" to finish", s.Timeouts().Install, s.rolledOut)
+	return s.Kube.Await(ctx, what+" to finish (timeouts.install)", s.Timeouts().Install, s.rolledOut)
 }
 
 // Settle waits until a new install is healthy, and notes its workloads as they are meant to be.
 func (s *Subject) Settle(ctx context.Context) error {
+	s.misjudgedSince = time.Time{}
 	snapshot, err := s.AwaitHealthy(ctx, "admission to work")
 	if err != nil {
 		return err
@@ -97,6 +138,9 @@ func (s *Subject) Uninstall(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := s.RemoveStored(ctx); err != nil {
+		return err
+	}
 	s.installed = false
 	if err := s.Path.Uninstall(ctx, s.Kube); err != nil {
 		return assert.Wanted("the uninstall to succeed", "%v", err)
@@ -104,80 +148,47 @@ func (s *Subject) Uninstall(ctx context.Context) error {
 	return s.awaitNoPods(ctx, workloads)
 }
 
-// Purge removes the operator and all that it may have left, however broken it is.
-func (s *Subject) Purge(ctx context.Context) error {
-	if !s.used {
-		return nil
-	}
-	namespace := s.Path.Describe().Namespace
-	// First, since a dead webhook can block its own removal.
-	if err := s.deleteAdded(ctx, kube.Validating, kube.Mutating); err != nil {
-		return err
-	}
-	if s.installed {
-		_ = s.Path.Uninstall(ctx, s.Kube) // whatever that leaves goes below
-	}
-	s.installed = false
-	// Nobody is waiting for a graceful end here.
-	if err := s.Kube.CoreV1().Pods(namespace).DeleteCollection(ctx, metav1.DeleteOptions{GracePeriodSeconds: new(int64(1))}, metav1.ListOptions{}); err != nil {
-		return err
-	}
-	err := s.Kube.DeleteAndWait(ctx, s.Timeouts().Install, kube.Ref{Resource: kube.Namespaces, Name: namespace})
-	if err == nil {
-		err = s.deleteAdded(ctx, kube.Validating, kube.Mutating, kube.CRDs)
-	}
-	if err != nil {
-		return fmt.Errorf("clear the cluster: %w", err)
-	}
-	s.Kube.Mapper.Reset()
-	s.used, s.Path = false, s.home
-	return nil
-}
-
-func (s *Subject) deleteAdded(ctx context.Context, resources ...schema.GroupVersionResource) error {
-	for _, resource := range resources {
-		added, err := s.Observer.Added(ctx, resource)
-		if err != nil {
-			return err
-		}
-		var refs []kube.Ref
-		for _, object := range added {
-			refs = append(refs, kube.Ref{Resource: resource, Name: object.Name})
-		}
-		// A running operator may put a configuration back at once, so only CRDs are seen gone.
-		if resource == kube.CRDs {
-			err = s.Kube.DeleteAndWait(ctx, s.Timeouts().Install, refs...)
-		} else {
-			err = s.Kube.Delete(ctx, refs...)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Reinstall makes a clean, healthy install.
 func (s *Subject) Reinstall(ctx context.Context) error {
+	if s.Existing() {
+		return errors.New("the operator did not recover, and is not hookproof's to reinstall")
+	}
 	if err := s.Purge(ctx); err != nil {
 		return err
 	}
+	return s.InstallHealthy(ctx)
+}
+
+// InstallHealthy is Install and Settle.
+func (s *Subject) InstallHealthy(ctx context.Context) error {
 	if err := s.Install(ctx); err != nil {
 		return err
 	}
 	return s.Settle(ctx)
 }
 
+// AwaitRestored waits, with no write, until an existing operator is as sound as it was found.
+func (s *Subject) AwaitRestored(ctx context.Context) error {
+	s.HandsOff = true
+	s.Readiness.Pause(true)
+	_, err := s.Await(ctx, "the operator to be healthy with its own objects back", s.Timeouts().Converge,
+		func(_ context.Context, snapshot *probe.Snapshot) error { return sound(snapshot, s.Certificates) }, s.RolledOut)
+	return err
+}
+
 // ErrNotInstalled says that a check has removed, moved or discarded the install.
 var ErrNotInstalled = errors.New("the operator is not installed")
 
-// Recover returns a snapshot of the install once it is healthy at its own number of replicas.
-func (s *Subject) Recover(ctx context.Context, patience time.Duration) (*probe.Snapshot, error) {
+// Recover returns a snapshot of the install once it is healthy at its own number of replicas, or with
+// anyScale at whatever number above 0 it has.
+func (s *Subject) Recover(ctx context.Context, patience time.Duration, anyScale bool) (*probe.Snapshot, error) {
 	if !s.installed || s.Path != s.home || s.serving == nil {
 		return nil, ErrNotInstalled
 	}
-	if err := s.ScaleBack(ctx); err != nil {
-		return nil, err
+	if !anyScale || s.stopped {
+		if err := s.ScaleBack(ctx); err != nil {
+			return nil, err
+		}
 	}
 	return s.Await(ctx, "a healthy install", patience, s.Healthy)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/pki"
 	"github.com/hookproof/hookproof/internal/probe"
+	"github.com/hookproof/hookproof/internal/stopwatch"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -85,7 +86,7 @@ func (t *Traffic) Note(snapshot *probe.Snapshot) {
 	note := func(kind, subject, detail string) {
 		if key := [2]string{kind, subject}; t.last[key] != detail {
 			t.last[key] = detail
-			t.events = append(t.events, report.Event{Seconds: seconds(time.Since(t.began)), Kind: kind, Subject: subject, Detail: detail})
+			t.events = append(t.events, report.Event{Seconds: stopwatch.Since(t.began), Kind: kind, Subject: subject, Detail: detail})
 		}
 	}
 	for _, backend := range snapshot.Backends {
@@ -136,14 +137,12 @@ func summarize(requests []request, ended time.Duration) (timeline *report.Timeli
 		switch {
 		case r.failure != "" && gapStart == nil:
 			gapStart, firstFailure = &r, cmp.Or(firstFailure, r.failure)
-			timeline.Events = append(timeline.Events, report.Event{Seconds: seconds(r.sent), Kind: "request", Subject: "failing", Detail: r.failure})
+			timeline.Events = append(timeline.Events, report.Event{Seconds: stopwatch.Seconds(r.sent), Kind: "request", Subject: "failing", Detail: r.failure})
 		case r.failure == "" && gapStart != nil:
-			timeline.LongestGapSeconds = max(timeline.LongestGapSeconds, seconds(r.sent-gapStart.sent))
-			timeline.Events = append(timeline.Events, report.Event{Seconds: seconds(r.sent), Kind: "request", Subject: "end of gap"})
+			timeline.LongestGapSeconds = max(timeline.LongestGapSeconds, stopwatch.Seconds(r.sent-gapStart.sent))
+			timeline.Events = append(timeline.Events, report.Event{Seconds: stopwatch.Seconds(r.sent), Kind: "request", Subject: "end of gap"})
 			gapStart = nil
 		}
 	}
 	return timeline, firstFailure
 }
-
-func seconds(duration time.Duration) float64 { return float64(duration.Milliseconds()) / 1000 }

@@ -49,15 +49,12 @@ func (s *Subject) RolledOut(ctx context.Context, _ *probe.Snapshot) error { retu
 
 // explainUnready blames the operator only for what is not the test cluster's lack.
 func (s *Subject) explainUnready(ctx context.Context, pod *corev1.Pod) error {
-	for _, status := range objects.ContainerStatuses(pod) {
-		if waiting := status.State.Waiting; waiting != nil && slices.Contains([]string{"ImagePullBackOff", "ErrImagePull", "ErrImageNeverPull"}, waiting.Reason) {
-			return kube.Final{Err: clusterLack{fmt.Errorf("the node cannot get the image %s (%s); list it under `images` in the scenario, with a pull policy other than Always",
-				status.Image, waiting.Reason)}}
-		}
+	if err := probe.CannotPull(pod); err != nil {
+		return kube.Final{Err: clusterLack{err}}
 	}
 	for _, condition := range pod.Status.Conditions {
 		if condition.Reason == corev1.PodReasonUnschedulable {
-			return clusterLack{fmt.Errorf("pod %s does not fit this one-node cluster: %s", pod.Name, condition.Message)}
+			return clusterLack{fmt.Errorf("pod %s does not fit this cluster: %s", pod.Name, condition.Message)}
 		}
 	}
 	found := objects.WhyNotReady(pod)
@@ -87,11 +84,13 @@ func (s *Subject) Scale(ctx context.Context, replicas int32) error {
 	if len(s.serving) == 0 {
 		return errNoWorkload
 	}
+	s.stopped = replicas == 0
 	return s.scale(ctx, func(probe.Workload) int32 { return replicas })
 }
 
 // ScaleBack returns them to the replicas that they were installed with.
 func (s *Subject) ScaleBack(ctx context.Context) error {
+	s.stopped = false
 	return s.scale(ctx, func(installed probe.Workload) int32 { return installed.Replicas })
 }
 

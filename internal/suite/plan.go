@@ -4,140 +4,114 @@ package suite
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hookproof/hookproof/internal/addons"
 	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/checks"
 	"github.com/hookproof/hookproof/internal/images"
 	"github.com/hookproof/hookproof/internal/install"
-	"github.com/hookproof/hookproof/internal/install/helm"
-	"github.com/hookproof/hookproof/internal/install/kustomize"
-	"github.com/hookproof/hookproof/internal/install/olm"
+	"github.com/hookproof/hookproof/internal/install/all"
+	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/owners"
 	"github.com/hookproof/hookproof/internal/spelling"
 	"github.com/hookproof/hookproof/internal/subject"
+	"github.com/hookproof/hookproof/internal/yamlfile"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
-
-// Each returns nil for a scenario that uses another path.
-var paths = []func(*scenario.Scenario) (install.Path, error){
-	helm.New,
-	kustomize.New,
-	olm.New,
-}
 
 // Options are what a call adds to a scenario. Empty ones take their defaults.
 type Options struct {
 	Profile    string
-	Kubernetes string
+	Kubernetes string // a minor version; for Load, a list
 	Only, Skip []string
-	Keep       bool
+	Repeat     int
 	Artifacts  string
+	// Built is a folder that Build filled with the operator's images.
+	Built string
+
+	// Keep leaves the cluster running, and unless Fresh is set takes up the one that was kept last time.
+	Keep, Fresh bool
+
+	// Kubeconfig names somebody else's cluster, and Registry the place from which it can pull.
+	Kubeconfig, Registry string
+	// Disrupt allows the checks that disturb an existing operator.
+	Disrupt bool
 }
 
-// Plan is a run that is known to make sense. Making one needs no cluster.
+// Plan is one run that is known to make sense. Making one needs no cluster.
 type Plan struct {
 	subject.Definition
 	Checks []*checks.Check
+	// Cell names the folder of its reports.
+	Cell string
 
 	options  Options
 	node     images.Component
 	provider images.Provider
-}
+	shipped  []*unstructured.Unstructured // as far as that can be known without a cluster
 
-// Load makes the plans for scenarios, each given as a file, as a name in ./scenarios, or as all of those.
-// Every error is one of the call or of a scenario.
-func Load(arguments []string, options Options) ([]*Plan, error) {
-	files, err := findScenarios(arguments)
-	if err != nil {
-		return nil, err
-	}
-	var plans []*Plan
-	for _, file := range files {
-		loaded, err := scenario.Load(file)
-		if err != nil {
-			return nil, err
-		}
-		if slices.ContainsFunc(plans, func(other *Plan) bool { return other.Scenario.Name == loaded.Name }) {
-			return nil, fmt.Errorf("%s: a second scenario named %s, whose reports would replace the first one's", loaded.Position("name"), loaded.Name)
-		}
-		plan, err := NewPlan(loaded, options)
-		if err != nil {
-			return nil, err
-		}
-		plans = append(plans, plan)
-	}
-	return plans, nil
-}
+	workshop              *workshop
+	orders, earlierOrders []order
 
-func findScenarios(arguments []string) (files []string, err error) {
-	known, err := filepath.Glob(filepath.Join("scenarios", "*.yaml"))
-	if err != nil {
-		return nil, err
-	}
-	var names []string
-	for _, file := range known {
-		names = append(names, strings.TrimSuffix(filepath.Base(file), ".yaml"))
-	}
-	for _, argument := range arguments {
-		info, statErr := os.Stat(argument)
-		parts := strings.FieldsFunc(argument, func(r rune) bool { return r == ',' || r == ' ' })
-		switch {
-		case statErr == nil && !info.IsDir():
-			files = append(files, argument)
-		case slices.Contains(names, argument):
-			files = append(files, known[slices.Index(names, argument)])
-		case argument == "all" && len(known) > 0:
-			files = append(files, known...)
-		case len(parts) > 1 && (strings.Contains(argument, ",") || slices.Contains(names, parts[0])):
-			listed, err := findScenarios(parts)
-			if err != nil {
-				return nil, err
-			}
-			files = append(files, listed...)
-		case filepath.Ext(argument) != "" || len(names) == 0:
-			siblings, _ := filepath.Glob(filepath.Join(filepath.Dir(argument), "*.y*ml")) // none is fine
-			return nil, cmp.Or(spelling.Unknown("scenario file", argument, siblings), statErr, fmt.Errorf("%s is a folder", argument))
-		default:
-			return nil, spelling.Unknown("scenario", argument, names)
-		}
-	}
-	return files, nil
+	host     *kube.Client // nil for a cluster of hookproof's own
+	registry *images.Registry
 }
 
 // NewPlan checks a loaded scenario against what the harness offers, and reads all that it names.
-func NewPlan(s *scenario.Scenario, options Options) (*Plan, error) {
+func NewPlan(ctx context.Context, s *scenario.Scenario, options Options) (*Plan, error) {
 	options.Profile = cmp.Or(options.Profile, checks.Core)
 	options.Kubernetes = cmp.Or(strings.TrimPrefix(options.Kubernetes, "v"), images.DefaultKubernetes)
 	options.Artifacts = cmp.Or(options.Artifacts, "artifacts")
-	p := &Plan{Definition: subject.Definition{Scenario: s}, options: options}
-	var errs [4]error
+	p := &Plan{Definition: subject.Definition{Scenario: s, Edits: &install.Edits{}}, Cell: s.Name, options: options, workshop: &workshop{}}
+	var errs [6]error
 	p.node, errs[0] = images.Node(options.Kubernetes)
 	p.provider, errs[1] = images.ProviderFromEnvironment()
 	p.Checks, errs[2] = checks.For(options.Profile, s.Webhooks)
 	p.Cases, errs[3] = cases.Load(s.Cases)
-	if err := errors.Join(append(errs[:], p.loadOwners(), p.checkWaivers())...); err != nil {
+	p.Prerequisites, errs[4] = yamlfile.Objects(s.Prerequisites)
+	p.CasePrerequisites, errs[5] = yamlfile.Objects(s.CasePrerequisites)
+	if err := errors.Join(append(errs[:], p.loadOwners(), p.checkAddons(), p.checkWaivers())...); err != nil {
 		return nil, err
 	}
 	if err := p.checkFilters(); err != nil {
 		return nil, err
 	}
-	for _, newPath := range paths {
-		path, err := newPath(s)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", s.Position("install"), err)
-		} else if path != nil {
-			p.Path = path
+	// The earlier release is fetched and built only for a check that installs it.
+	if !slices.ContainsFunc(p.Checks, func(check *checks.Check) bool { return check.Upgrades && p.Selects(check) }) {
+		alone := *s
+		alone.UpgradeFrom, p.Scenario = nil, &alone
+	}
+	var err error
+	if p.Path, err = all.New(ctx, p.Scenario, p.Edits); err != nil {
+		return nil, fmt.Errorf("%s: %w", s.Position("install"), err)
+	}
+	// A chart may need a cluster to render. If it is broken, that is for `installs` to find.
+	if p.shipped, err = p.Path.Objects(); errors.As(err, &install.Mistake{}) {
+		return nil, fmt.Errorf("%s: %w", s.Position("install", "patches"), err)
+	}
+	if err := p.planImages(); err != nil {
+		return nil, err
+	}
+	return p, p.planVisit()
+}
+
+func (p *Plan) existing() bool { return p.Scenario.Install.Existing != nil }
+
+func (p *Plan) checkAddons() error {
+	for i, name := range p.Scenario.Addons {
+		if err := spelling.Unknown("add-on", name, addons.Names()); err != nil {
+			return fmt.Errorf("%s: %w", p.Scenario.Position("addons", strconv.Itoa(i)), err)
 		}
 	}
-	return p, nil
+	return nil
 }
 
 func (p *Plan) loadOwners() (err error) {
@@ -145,6 +119,9 @@ func (p *Plan) loadOwners() (err error) {
 	if p.Certificates = s.Certificates; s.Webhooks {
 		if p.Owner, p.Certificates, err = owners.New(s.Certificates); err != nil {
 			return fmt.Errorf("%s: %w", s.Position("certificates", "owner"), err)
+		}
+		if p.existing() {
+			p.Owner = owners.ForExisting(p.Owner)
 		}
 	}
 	if s.UpgradeFrom != nil {
@@ -157,7 +134,7 @@ func (p *Plan) loadOwners() (err error) {
 
 func (p *Plan) checkWaivers() error {
 	for i, waiver := range p.Scenario.Waivers {
-		if err := checks.ValidateWaiver(waiver); err != nil {
+		if err := checks.ValidateStep(waiver.Check); err != nil {
 			return fmt.Errorf("%s: %w", p.Scenario.Position("waivers", strconv.Itoa(i), "check"), err)
 		}
 	}
@@ -178,6 +155,9 @@ func (p *Plan) checkFilters() error {
 			p.options.Profile = checks.Full
 			p.Checks, _ = checks.For(checks.Full, true) // a profile that exists
 		}
+		if slices.Contains(p.options.Only, id) && p.withholds(check) {
+			return fmt.Errorf("%s disturbs a running operator, so it needs --disrupt", id)
+		}
 		if slices.Contains(p.options.Skip, id) && check.Effect == checks.Installs {
 			return fmt.Errorf("%s cannot be skipped: it is the install", id)
 		}
@@ -187,8 +167,12 @@ func (p *Plan) checkFilters() error {
 
 // Selects reports whether the call's filter lets a check run. The install always does.
 func (p *Plan) Selects(check *checks.Check) bool {
-	return check.Effect == checks.Installs ||
+	return check.Effect == checks.Installs || !p.withholds(check) &&
 		(len(p.options.Only) == 0 || slices.Contains(p.options.Only, check.ID)) && !slices.Contains(p.options.Skip, check.ID)
+}
+
+func (p *Plan) withholds(check *checks.Check) bool {
+	return p.existing() && !p.options.Disrupt && check.Disturbs()
 }
 
 // InOrder lists the checks as they run.
@@ -199,19 +183,19 @@ func (p *Plan) InOrder() []*checks.Check {
 		slices.DeleteFunc(slices.Clone(p.Checks), func(check *checks.Check) bool { return !concludes(check) }))
 }
 
-// upgrades reports whether a check will install the earlier release.
-func (p *Plan) upgrades() bool {
-	return p.Scenario.UpgradeFrom != nil && slices.ContainsFunc(p.Checks, func(check *checks.Check) bool { return check.Upgrades && p.Selects(check) })
-}
-
 // Addons lists what the run needs of the platform.
 func (p *Plan) Addons() []addons.Addon {
 	needed := p.Path.Describe().Addons
 	if p.Owner != nil {
 		needed = append(needed, p.Owner.Traits().Addons...)
 	}
-	if p.upgrades() {
+	if p.Scenario.UpgradeFrom != nil {
 		needed = append(needed, p.Earlier.Owner.Traits().Addons...)
+	}
+	for _, addon := range addons.All() {
+		if slices.Contains(p.Scenario.Addons, addon.Name) || addon.ServesAny(slices.Concat(p.Prerequisites, p.shipped)) {
+			needed = append(needed, addon)
+		}
 	}
 	slices.SortFunc(needed, func(a, b addons.Addon) int { return cmp.Compare(a.Name, b.Name) })
 	return slices.CompactFunc(needed, func(a, b addons.Addon) bool { return a.Name == b.Name })
@@ -219,7 +203,10 @@ func (p *Plan) Addons() []addons.Addon {
 
 // Components lists the platform's images that the run needs, the node first.
 func (p *Plan) Components() []images.Component {
-	components := []images.Component{p.node}
+	var components []images.Component
+	if p.host == nil {
+		components = append(components, p.node)
+	}
 	for _, addon := range p.Addons() {
 		if addon.Images != nil {
 			components = append(components, *addon.Images)

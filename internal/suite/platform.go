@@ -2,16 +2,18 @@ package suite
 
 import (
 	"context"
+	"errors"
 	"maps"
+	"sync"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/hookproof/hookproof/internal/addons"
 	"github.com/hookproof/hookproof/internal/engine"
 	"github.com/hookproof/hookproof/internal/images"
 	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/ledger"
 	"github.com/hookproof/hookproof/pkg/clusters"
 	"github.com/hookproof/hookproof/pkg/report"
 )
@@ -21,91 +23,95 @@ import (
 type Platform struct {
 	addons.Cluster
 
-	provider    images.Provider
-	engine      engine.Engine
-	nodeImage   string
-	archives    map[string]images.Archive // by component
-	loaded      map[string]string         // the IDs of the images on the node
-	version     *version.Version
+	node      *clusters.Cluster // nil on a cluster that is not hookproof's own
+	nodeImage string
+	engine    engine.Engine
+	provider  images.Provider
+	version   *version.Version
+
+	// direct is Kube without the ledger, which only a cluster that outlives the run has.
+	direct     *kube.Client
+	ledger     *ledger.Ledger
+	disconnect context.CancelFunc
+
+	mutex       sync.Mutex
 	environment report.Environment
-	disconnect  context.CancelFunc
 }
 
-// fetch finds the engine and the platform's images, pulling them if need be.
-func (p *Platform) fetch(ctx context.Context, plan *Plan) (err error) {
-	components := plan.Components()
-	if p.archives == nil {
-		if p.engine, err = engine.Find(ctx); err != nil {
+// findImages settles where the platform's images come from.
+func (p *Platform) findImages(plan *Plan) {
+	p.provider = plan.provider
+	p.provider.Arch = p.Arch
+	p.provider = p.provider.Resolve(plan.Components()...)
+	p.environment.ImageSource = string(p.provider.Source)
+	p.environment.Addons, p.environment.Images = map[string]string{}, map[string]string{}
+	p.Provide = func(ctx context.Context, component images.Component) error {
+		if p.PullsOnly {
+			return nil
+		}
+		archive, err := p.archive(ctx, component)
+		if err != nil {
 			return err
 		}
-		p.provider, p.Arch = plan.provider, p.engine.Arch
-		p.provider.Arch = p.Arch
-		p.provider, p.archives = p.provider.Resolve(components...), map[string]images.Archive{}
-		p.loaded = map[string]string{}
-		p.environment = report.Environment{
-			Engine: p.engine.Name + " " + p.engine.Version, ImageSource: string(p.provider.Source),
-			Addons: map[string]string{}, Images: map[string]string{},
-		}
+		return p.Images.Deliver(ctx, archive)
 	}
-	for _, component := range components {
-		if p.archives[component.Name], err = p.provider.Archive(ctx, component); err != nil {
-			return err
-		}
-		maps.Copy(p.environment.Images, p.archives[component.Name].IDs)
-	}
-	p.nodeImage, err = images.LoadNode(ctx, p.engine, plan.node, p.archives[plan.node.Name])
-	return err
 }
 
-func (p *Platform) boot(ctx context.Context) (err error) {
-	if p.Node != nil {
-		return nil
+func (p *Platform) archive(ctx context.Context, component images.Component) (images.Archive, error) {
+	archive, err := p.provider.Archive(ctx, component)
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	maps.Copy(p.environment.Images, archive.IDs)
+	return archive, err
+}
+
+// use makes a client the platform's. Its watches outlive the run that asked for them.
+func (p *Platform) use(ctx context.Context, client *kube.Client) error {
+	if p.disconnect != nil {
+		p.disconnect()
 	}
-	if p.Node, err = clusters.Create(ctx, clusters.Options{NodeImage: p.nodeImage}); err != nil {
+	ctx, p.disconnect = context.WithCancel(context.WithoutCancel(ctx))
+	p.Kube = client
+	return client.WatchForChanges(ctx)
+}
+
+func (p *Platform) connect(ctx context.Context, client *kube.Client) error {
+	if err := client.Alive(ctx); err != nil {
 		return err
 	}
-	// The connection outlives the run that made it.
-	var connection context.Context
-	connection, p.disconnect = context.WithCancel(context.WithoutCancel(ctx))
-	if p.Kube, err = kube.Connect(connection, p.Node.Kubeconfig()); err != nil {
-		return err
-	}
-	server, err := p.Kube.Discovery().ServerVersion()
+	server, err := client.Discovery().ServerVersion()
 	if err != nil {
 		return err
 	}
-	p.environment.Kubernetes = server.GitVersion
-	p.version, err = version.ParseGeneric(server.GitVersion)
-	return err
-}
-
-// load side-loads an archive, unless an earlier run on this cluster has.
-func (p *Platform) load(ctx context.Context, archive images.Archive) error {
-	for name, id := range archive.IDs {
-		if p.loaded[name] != id {
-			if err := p.Node.LoadArchive(ctx, archive.Path); err != nil {
-				return err
-			}
-			maps.Copy(p.loaded, archive.IDs)
-		}
+	p.direct, p.environment.Kubernetes = client, server.GitVersion
+	if p.version, err = version.ParseGeneric(server.GitVersion); err != nil {
+		return err
 	}
-	return nil
+	return p.use(ctx, client)
 }
 
-// awaitSystem waits for the node, kube-proxy and DNS, so that no operator is blamed for their start.
-func (p *Platform) awaitSystem(ctx context.Context) error {
-	return addons.AwaitDeployments(ctx, p.Kube, metav1.NamespaceSystem)
+// record has all that is made from now on noted in the ledger.
+func (p *Platform) record(ctx context.Context) error {
+	recording, err := p.ledger.Client()
+	if err != nil {
+		return err
+	}
+	return p.use(ctx, recording)
 }
 
-func (p *Platform) add(ctx context.Context, addon addons.Addon) error {
-	if _, added := p.environment.Addons[addon.Name]; added {
+// start installs an add-on unless the cluster has it, and does not wait for it.
+func (p *Platform) start(ctx context.Context, addon addons.Addon) error {
+	p.mutex.Lock()
+	_, started := p.environment.Addons[addon.Name]
+	p.mutex.Unlock()
+	if started {
 		return nil
 	}
 	installed := "already on the cluster"
 	if !addon.Present(p.Kube) {
 		installed = addon.Version
 		if addon.Images != nil {
-			if err := p.load(ctx, p.archives[addon.Images.Name]); err != nil {
+			if err := p.Provide(ctx, *addon.Images); err != nil {
 				return err
 			}
 		}
@@ -113,24 +119,27 @@ func (p *Platform) add(ctx context.Context, addon addons.Addon) error {
 			return err
 		}
 	}
-	if err := addon.Ready(ctx, p.Kube); err != nil {
-		return err
-	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
 	p.environment.Addons[addon.Name] = installed
 	return nil
 }
 
-// Close deletes the cluster, or with keep leaves it for `hookproof down`.
-func (p *Platform) Close(ctx context.Context, keep bool) error {
-	node, disconnect := p.Node, p.disconnect
-	if *p = (Platform{}); node == nil {
-		return nil
+// Close deletes a cluster of hookproof's own, or with keep leaves it for `hookproof down`.
+func (p *Platform) Close(ctx context.Context, keep bool) (err error) {
+	node := p.node
+	if p.disconnect != nil {
+		p.disconnect()
 	}
-	disconnect()
-	if keep {
-		return node.Keep()
+	if p.ledger != nil {
+		err = p.ledger.Release()
+	}
+	if *p = (Platform{}); node == nil {
+		return err
+	} else if keep {
+		return errors.Join(err, node.Keep())
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
-	return node.Delete(ctx)
+	return errors.Join(err, node.Delete(ctx))
 }

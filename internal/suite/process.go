@@ -2,6 +2,7 @@ package suite
 
 import (
 	"context"
+	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
@@ -15,6 +16,8 @@ import (
 func OwnProcess() (context.Context, context.CancelFunc) {
 	// client-go's watches complain whenever a cluster goes away; what matters comes back as an error.
 	klog.SetLogger(logr.Discard())
+	// Helm's warnings quote the values that they are about.
+	slog.SetDefault(slog.New(slog.DiscardHandler))
 	// Ctrl-C also ends a `| tee`, after which a write to standard output would be fatal.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

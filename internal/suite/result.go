@@ -2,6 +2,7 @@ package suite
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,11 +10,13 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/hookproof/hookproof/internal/install"
+	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/redact"
 	"github.com/hookproof/hookproof/internal/render"
+	"github.com/hookproof/hookproof/internal/stopwatch"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -34,6 +37,8 @@ type Result struct {
 	// Err is why the run ended early, or could not clean up.
 	Err         error
 	Interrupted bool
+	// Refused is set if the call did not fit the cluster that it named.
+	Refused bool
 	// Kubeconfig is the path of a kept cluster's.
 	Kubeconfig string
 }
@@ -48,12 +53,25 @@ func (r Result) ExitStatus() int {
 		return ExitFailed
 	case r.Interrupted:
 		return ExitIncomplete
+	case r.Refused:
+		return ExitUsage
 	case r.Err != nil, has(report.Error):
 		return ExitHost
 	case has(report.NotRun):
 		return ExitIncomplete
 	}
 	return ExitPassed
+}
+
+// StatusOf is the exit status for an error of Load.
+func StatusOf(ctx context.Context, err error) int {
+	switch {
+	case ctx.Err() != nil:
+		return ExitIncomplete
+	case errors.As(err, &install.Unavailable{}):
+		return ExitHost
+	}
+	return ExitUsage
 }
 
 // Version is hookproof's own, as the Go toolchain recorded it.
@@ -77,9 +95,9 @@ func (p *Plan) newReport() *report.Report {
 		Environment: report.Environment{Hookproof: Version()},
 		Tested:      report.Tested{Path: path.Name, Package: path.Digest, Owner: p.Certificates.Owner},
 	}
-	// Not the patches' text, which may hold a secret.
-	for _, patch := range p.Scenario.Install.Patches {
-		r.Tested.Changes = append(r.Tested.Changes, strings.TrimSpace("patched "+patch.Kind+" "+patch.Name))
+	// So that a run which never gets a cluster still shows as its cell.
+	if p.host == nil {
+		r.Environment.Kubernetes = "v" + p.options.Kubernetes
 	}
 	for _, check := range p.Checks {
 		r.Checks = append(r.Checks, report.Check{ID: check.ID, Level: string(check.Level), Status: report.NotRun, Message: notReached})
@@ -87,38 +105,37 @@ func (p *Plan) newReport() *report.Report {
 	return r
 }
 
-func (r *Run) dir() string            { return filepath.Join(r.plan.options.Artifacts, r.plan.Scenario.Name) }
-func (r *Run) diagnosticsDir() string { return filepath.Join(r.dir(), "diagnostics") }
+// secrets are the values that no report or log may hold.
+func (p *Plan) secrets() [][]byte {
+	secrets := p.Path.Describe().Secrets
+	for _, object := range slices.Concat(p.Prerequisites, p.CasePrerequisites, p.shipped) {
+		for _, container := range objects.Containers(object) {
+			secrets = append(secrets, redact.SecretsIn(map[string]any(container))...)
+		}
+		if object.GetKind() == "Secret" {
+			secrets = append(secrets, redact.SecretsIn(object.Object["data"])...)
+			secrets = append(secrets, redact.SecretsIn(object.Object["stringData"])...)
+		}
+	}
+	return secrets
+}
 
-func (r *Run) write() error {
-	r.report.Verdict, r.report.Seconds = r.report.Judge(), since(r.report.Started)
-	text, jsonErr := json.MarshalIndent(r.report, "", "  ")
-	junit, junitErr := render.JUnit(r.report)
-	err := errors.Join(jsonErr, junitErr, os.MkdirAll(r.dir(), 0o755))
+// Dir is the folder of the run's reports.
+func (p *Plan) Dir() string           { return filepath.Join(p.options.Artifacts, p.Cell) }
+func (r *Run) diagnosticsDir() string { return filepath.Join(r.plan.Dir(), "diagnostics") }
+
+func (p *Plan) write(r *report.Report) error {
+	r.Verdict, r.Seconds = r.Judge(), stopwatch.Since(r.Started)
+	text, jsonErr := json.MarshalIndent(r, "", "  ")
+	junit, junitErr := render.JUnit(r)
+	err := errors.Join(jsonErr, junitErr, os.MkdirAll(p.Dir(), 0o755))
 	if err == nil {
 		err = cmp.Or(
-			os.WriteFile(filepath.Join(r.dir(), "report.json"), append(text, '\n'), 0o644),
-			os.WriteFile(filepath.Join(r.dir(), "junit.xml"), junit, 0o644))
+			os.WriteFile(filepath.Join(p.Dir(), "report.json"), append(text, '\n'), 0o644),
+			os.WriteFile(filepath.Join(p.Dir(), "junit.xml"), junit, 0o644))
 	}
 	if err != nil {
 		return fmt.Errorf("write the reports: %w", err)
 	}
 	return nil
-}
-
-// redactCheck also bounds what an operator's messages add to the report.
-func redactCheck(check *report.Check) {
-	texts := []*string{&check.Message, &check.Wanted, &check.Found}
-	for i := range check.Evidence {
-		texts = append(texts, &check.Evidence[i])
-	}
-	for i := 0; check.Timeline != nil && i < len(check.Timeline.Events); i++ {
-		texts = append(texts, &check.Timeline.Events[i].Detail)
-	}
-	for _, text := range texts {
-		*text = fmt.Sprintf("%.2000s", redact.Text(*text))
-	}
-	for i := range check.Steps {
-		redactCheck(&check.Steps[i])
-	}
 }

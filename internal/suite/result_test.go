@@ -37,7 +37,7 @@ func TestVerdictAndExitStatus(t *testing.T) {
 
 func TestShippedScenariosLoad(t *testing.T) {
 	t.Chdir("../..")
-	plans, err := Load([]string{"all"}, Options{Profile: checks.Full})
+	plans, err := Load(t.Context(), []string{"all"}, Options{Profile: checks.Full})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,18 +3,17 @@ package yamlfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
-
-// MaxSize is the limit on one file, far above that on one Kubernetes object.
-const MaxSize = 8 << 20
 
 // Document is one document of a file, or a part of one.
 type Document struct {
@@ -37,49 +36,78 @@ func Read(path string) ([]Document, error) {
 		return nil, fmt.Errorf("%s: larger than the limit of %d MiB", path, MaxSize>>20)
 	}
 	var documents []Document
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+	size := meter{file: path, anchors: map[*yaml.Node]int{}}
+	for decoder := yaml.NewDecoder(bytes.NewReader(withYAMLEscapes(data))); ; {
 		var node yaml.Node
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, located(path, err)
+			return nil, cmp.Or(tabIn(path, data, err), located(path, err))
 		}
+		if err := size.add(&node); err != nil {
+			return nil, err
+		}
+		keepDatesAsText(&node)
 		if root := node.Content[0]; root.ShortTag() != "!!null" {
 			documents = append(documents, Document{File: path, Node: root})
 		}
 	}
 }
 
-// Decode fills out from the document. Dates stay text, as they do for kubectl and Helm.
+// ReadOne reads a file of one of hookproof's own kinds.
+func ReadOne(path, kind string) (Document, error) {
+	documents, err := Read(path)
+	if err != nil {
+		return Document{}, err
+	}
+	if len(documents) != 1 {
+		return Document{}, fmt.Errorf("%s: a %s file holds one document, and this has %d", path, strings.ToLower(kind), len(documents))
+	}
+	// The version comes first: the fields of another one would only look misspelt.
+	var header struct {
+		APIVersion string `yaml:"apiVersion"`
+		Kind       string `yaml:"kind"`
+	}
+	if err := documents[0].Decode(&header); err != nil {
+		return Document{}, err
+	}
+	if header.APIVersion != "hookproof/v1" || header.Kind != kind {
+		return Document{}, documents[0].At("apiVersion").Errorf("wanted apiVersion hookproof/v1 and kind %s, found %q and %q", kind, header.APIVersion, header.Kind)
+	}
+	return documents[0], nil
+}
+
+// Decode fills out from the document.
 func (d Document) Decode(out any) error {
-	keepDatesAsText(d.Node)
 	if err := d.Node.Decode(out); err != nil {
 		return located(d.File, err)
 	}
 	return nil
 }
 
-func keepDatesAsText(node *yaml.Node) {
-	if node.Kind == yaml.ScalarNode && node.ShortTag() == "!!timestamp" {
-		node.Tag = "!!str"
-	}
-	for _, child := range node.Content {
-		keepDatesAsText(child)
-	}
-}
-
 // At follows keys and list indexes as far as they lead.
 func (d Document) At(path ...string) Document {
-	if len(path) == 0 {
-		return d
+	nearest, _ := d.Find(path...)
+	return nearest
+}
+
+// Find is At, and also reports whether the path led all the way.
+func (d Document) Find(path ...string) (Document, bool) {
+	if d.Node.Kind == yaml.AliasNode {
+		d.Node = d.Node.Alias
 	}
-	for i, child := range d.Node.Content {
-		if d.Node.Kind == yaml.SequenceNode && strconv.Itoa(i) == path[0] ||
-			d.Node.Kind == yaml.MappingNode && i%2 == 1 && d.Node.Content[i-1].Value == path[0] {
-			return Document{File: d.File, Node: child}.At(path[1:]...)
+	if len(path) == 0 {
+		return d, true
+	}
+	if index, err := strconv.Atoi(path[0]); err == nil && d.Node.Kind == yaml.SequenceNode && index < len(d.Node.Content) {
+		return Document{File: d.File, Node: d.Node.Content[index]}.Find(path[1:]...)
+	}
+	for i := 1; d.Node.Kind == yaml.MappingNode && i < len(d.Node.Content); i += 2 {
+		if d.Node.Content[i-1].Value == path[0] {
+			return Document{File: d.File, Node: d.Node.Content[i]}.Find(path[1:]...)
 		}
 	}
-	return d
+	return d, false
 }
 
 // Position is file:line.
@@ -97,4 +125,19 @@ func located(path string, err error) error {
 		return fmt.Errorf("%s:%s: %s", path, match[1], match[2])
 	}
 	return fmt.Errorf("%s: %w", path, err)
+}
+
+// tabIn names the cause of the parser's commonest complaint, for which it may give an earlier line.
+func tabIn(path string, data []byte, err error) error {
+	match := parserPosition.FindStringSubmatch(err.Error())
+	if match == nil || !strings.Contains(match[2], "tab") && !strings.Contains(match[2], "cannot start any token") {
+		return nil
+	}
+	from, _ := strconv.Atoi(match[1])
+	for i, line := range bytes.Split(data, []byte("\n")) {
+		if i+1 >= from && bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")) {
+			return fmt.Errorf("%s:%d: a tab in the indentation; YAML takes only spaces there", path, i+1)
+		}
+	}
+	return nil
 }

@@ -36,28 +36,33 @@ func newClaim(engineName string) (*claim, error) {
 	return made, os.WriteFile(filepath.Join(dir, "engine"), []byte(engineName), 0o600)
 }
 
-// RemoveAbandoned deletes the clusters that Create made for this user and that no live process is
-// using, kept ones included. It returns their names.
-func RemoveAbandoned(ctx context.Context) ([]string, error) {
+func (c *claim) purposeFile() string { return filepath.Join(c.dir, "purpose") }
+
+// claimed lists the clusters that Create made for this user, in use or not.
+func claimed() (all []*Cluster, err error) {
 	root, err := cache.Dir("clusters")
 	if err != nil {
 		return nil, err
 	}
 	folders, err := os.ReadDir(root)
-	if err != nil {
-		return nil, err
-	}
-	var removed []string
-	var failures []error
 	for _, folder := range folders {
 		found := claimAt(filepath.Join(root, folder.Name()))
-		engineName, err := os.ReadFile(filepath.Join(found.dir, "engine"))
-		if err != nil {
-			continue
+		if engineName, err := os.ReadFile(filepath.Join(found.dir, "engine")); err == nil {
+			all = append(all, &Cluster{engine: engine.Engine{Name: string(engineName)}, claim: found})
 		}
-		free, err := found.lock.TryLock()
+	}
+	return all, err
+}
+
+// RemoveAbandoned deletes the clusters that Create made for this user and that no live process is
+// using, kept ones included. It returns their names.
+func RemoveAbandoned(ctx context.Context) ([]string, error) {
+	all, err := claimed()
+	var removed []string
+	failures := []error{err}
+	for _, cluster := range all {
+		free, err := cluster.claim.lock.TryLock()
 		if free {
-			cluster := &Cluster{engine: engine.Engine{Name: string(engineName)}, claim: found}
 			if err = cluster.Delete(ctx); err == nil {
 				removed = append(removed, cluster.Name())
 			}

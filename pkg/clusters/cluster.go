@@ -23,6 +23,8 @@ import (
 type Options struct {
 	// NodeImage is a kind node image that the container engine already has. It is never pulled.
 	NodeImage string
+	// Purpose is any text by which Resume can find the cluster after Keep.
+	Purpose string
 }
 
 // Cluster is a single-node kind cluster.
@@ -46,7 +48,10 @@ func Create(ctx context.Context, options Options) (*Cluster, error) {
 		return nil, err
 	}
 	cluster := &Cluster{engine: found, claim: claim}
-	if err := cluster.boot(ctx, options.NodeImage); err != nil {
+	if err = cluster.boot(ctx, options.NodeImage); err == nil && options.Purpose != "" {
+		err = os.WriteFile(claim.purposeFile(), []byte(options.Purpose), 0o600)
+	}
+	if err != nil {
 		return nil, errors.Join(err, cluster.Delete(context.WithoutCancel(ctx)))
 	}
 	return cluster, nil
@@ -118,7 +123,7 @@ func (c *Cluster) AliasImage(ctx context.Context, loaded, alias string) error {
 	return err
 }
 
-// Keep leaves the cluster running, for RemoveAbandoned to find.
+// Keep leaves the cluster running, for Resume or RemoveAbandoned to find.
 func (c *Cluster) Keep() error { return c.claim.lock.Unlock() }
 
 // Delete removes the cluster and its kubeconfig.

@@ -1,7 +1,9 @@
-// Package report is report.json, the record of one run. docs/reports.md describes each field.
+// Package report is report.json, the record of one run. docs/formats.md describes each field.
 package report
 
-import "time"
+import (
+	"time"
+)
 
 // The identity of the format.
 const (
@@ -49,14 +51,27 @@ type Report struct {
 	Tested      Tested      `json:"tested"`
 	Phases      []Phase     `json:"phases"`
 	Checks      []Check     `json:"checks"`
+	// Webhooks and Chains are as the first install left them.
+	Webhooks []Webhook `json:"webhooks,omitempty"`
+	Chains   []Chain   `json:"chains,omitempty"`
+	// Cases maps each case that was sent, by kind, name and a digest of its content, to the verdict that it got.
+	Cases map[string]string `json:"cases,omitempty"`
 	// Notes are about the scenario, such as a waiver that is no longer needed.
 	Notes []string `json:"notes,omitempty"`
 }
+
+// The values of Environment.Cluster.
+const (
+	FreshCluster    = "fresh"
+	ReusedCluster   = "reused" // hookproof's own, cleared after an earlier run
+	ExistingCluster = "existing"
+)
 
 // Environment is what the run stood on.
 type Environment struct {
 	Hookproof   string `json:"hookproof"`
 	Kubernetes  string `json:"kubernetes,omitempty"`
+	Cluster     string `json:"cluster,omitempty"`
 	Engine      string `json:"engine,omitempty"`
 	ImageSource string `json:"imageSource,omitempty"`
 	// Addons maps each add-on to its version.
@@ -74,8 +89,37 @@ type Tested struct {
 	// Images and EarlierImages map names to IDs, the digests of the images' configurations.
 	Images        map[string]string `json:"images,omitempty"`
 	EarlierImages map[string]string `json:"earlierImages,omitempty"`
-	// Changes lists the scenario's patches.
+	// PulledImages maps the other images that its pods ran to the digests that their node gives them.
+	PulledImages map[string]string `json:"pulledImages,omitempty"`
+	// Changes lists what the harness changed in the package: patches, images, pull policies and dependencies.
 	Changes []string `json:"changes,omitempty"`
+	// Commit is that of the git repository which holds the scenario, and Dirty says that it had changes.
+	Commit string `json:"commit,omitempty"`
+	Dirty  bool   `json:"dirty,omitempty"`
+}
+
+// Webhook is one entry, after the API server's defaulting.
+type Webhook struct {
+	Type          string `json:"type"` // validating, mutating or conversion
+	Name          string `json:"name"`
+	Path          string `json:"path"`
+	FailurePolicy string `json:"failurePolicy,omitempty"`
+	// Rules has one item for each operation on each resource, such as "CREATE apps/v1 deployments".
+	Rules []string `json:"rules"`
+}
+
+// Chain is all that trust in one Service hangs on, from the CA to the entries.
+type Chain struct {
+	Service string `json:"service"`
+	Links   []Link `json:"links"`
+}
+
+// Link is one part of a Chain.
+type Link struct {
+	Kind    string `json:"kind"` // ca, leaf, secret, pod or entry
+	Name    string `json:"name"`
+	Detail  string `json:"detail,omitempty"`
+	Problem string `json:"problem,omitempty"` // empty if it holds
 }
 
 // Phase is a stretch of the run.
@@ -99,6 +143,7 @@ type Check struct {
 	Waiver   *Waiver   `json:"waiver,omitempty"`
 	Evidence []string  `json:"evidence,omitempty"`
 	Timeline *Timeline `json:"timeline,omitempty"`
+	Chains   []Chain   `json:"chains,omitempty"` // at the moment of a failure
 	Steps    []Check   `json:"steps,omitempty"`
 }
 

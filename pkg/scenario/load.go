@@ -3,14 +3,13 @@ package scenario
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/google/go-containerregistry/pkg/name"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/hookproof/hookproof/internal/spelling"
@@ -19,29 +18,19 @@ import (
 
 // Load reads and checks a scenario file. Errors name the file and the line.
 func Load(path string) (*Scenario, error) {
-	documents, err := yamlfile.Read(path)
+	source, err := yamlfile.ReadOne(path, "Scenario")
 	if err != nil {
 		return nil, err
-	}
-	if len(documents) != 1 {
-		return nil, fmt.Errorf("%s: a scenario file holds one document, and this has %d", path, len(documents))
-	}
-	source := documents[0]
-	// The version comes first: the fields of another one would only look misspelt.
-	var header struct {
-		APIVersion string `yaml:"apiVersion"`
-		Kind       string `yaml:"kind"`
-	}
-	if err := source.Decode(&header); err != nil {
-		return nil, err
-	}
-	if header.APIVersion != "hookproof/v1" || header.Kind != "Scenario" {
-		return nil, source.At("apiVersion").Errorf("wanted apiVersion hookproof/v1 and kind Scenario, found %q and %q", header.APIVersion, header.Kind)
 	}
 	scenario := &Scenario{
 		Webhooks: true,
 		Timeouts: Timeouts{Install: 3 * time.Minute, Converge: 2 * time.Minute, Repair: 30 * time.Second, Idle: 10 * time.Second},
 		source:   source,
+	}
+	for _, release := range []yamlfile.Document{source, source.At("upgradeFrom")} {
+		if values, given := release.Find("install", "helm", "values"); given {
+			values.ReadAsValues()
+		}
 	}
 	if err := source.DecodeStrict(scenario); err != nil {
 		return nil, err
@@ -57,15 +46,24 @@ func (s *Scenario) complete() error {
 			earlier.Certificates = s.Certificates
 		}
 		errs = append(errs, earlier.complete(at, true))
-		if (earlier.Install.Helm == nil) != (s.Install.Helm == nil) || (earlier.Install.OLM == nil) != (s.Install.OLM == nil) {
+		if !slices.Equal(earlier.Install.paths(), s.Install.paths()) {
 			errs = append(errs, at.At("install").Errorf("the earlier release must use the same install path"))
 		}
-		if earlier.Install.Namespace != "" || earlier.Install.Helm != nil && earlier.Install.Helm.Release != "" {
-			errs = append(errs, at.At("install").Errorf("the earlier release takes its namespace and name from the present one"))
+		if helm, olm := earlier.Install.Helm, earlier.Install.OLM; earlier.Install.Namespace != "" ||
+			helm != nil && (helm.Release != "" || helm.HelmVersion != 0) || olm != nil && olm.InstallMode != "" {
+			errs = append(errs, at.At("install").Errorf("the earlier release takes its namespace and name, Helm version and install mode from the present one"))
 		}
 	}
-	for i := range s.Cases {
-		errs = append(errs, resolve(s.source.At("cases", strconv.Itoa(i)), "case", &s.Cases[i]))
+	if s.Install.Existing != nil && (len(s.Images)+len(s.Install.Patches)+len(s.Install.NamespaceLabels)+len(s.Prerequisites)+len(s.Addons) > 0 || s.UpgradeFrom != nil || !s.Webhooks) {
+		errs = append(errs, s.source.At("install", "existing").Errorf(
+			"an existing operator is tested as it is: with webhooks, and with no images, patches, namespaceLabels, prerequisites, addons or upgradeFrom"))
+	}
+	errs = append(errs,
+		resolveAll(s.source.At("cases"), "case", s.Cases),
+		resolveAll(s.source.At("prerequisites"), "prerequisite", s.Prerequisites),
+		resolveAll(s.source.At("casePrerequisites"), "prerequisite", s.CasePrerequisites))
+	if s.CaseNamespace != "" {
+		errs = append(errs, dnsLabel(s.source.At("caseNamespace"), "caseNamespace", s.CaseNamespace))
 	}
 	if min(s.Timeouts.Install, s.Timeouts.Converge, s.Timeouts.Repair, s.Timeouts.Idle) < time.Second {
 		errs = append(errs, s.source.At("timeouts").Errorf("a timeout must be at least 1s"))
@@ -104,59 +102,19 @@ func (r *Release) complete(at yamlfile.Document, webhooks bool) error {
 	return errors.Join(errs...)
 }
 
-func (i *Install) complete(at yamlfile.Document) error {
-	var errs []error
-	paths := 0
-	if i.Helm != nil {
-		paths++
-		errs = append(errs, resolve(at.At("helm", "chart"), "chart", &i.Helm.Chart))
-		for n := range i.Helm.ValuesFiles {
-			errs = append(errs, resolve(at.At("helm", "valuesFiles", strconv.Itoa(n)), "values file", &i.Helm.ValuesFiles[n]))
-		}
-	}
-	if i.Kustomize != nil {
-		paths++
-		errs = append(errs, resolve(at.At("kustomize", "path"), "path", &i.Kustomize.Path))
-	}
-	if i.OLM != nil {
-		paths++
-		errs = append(errs, resolve(at.At("olm", "bundle"), "bundle", &i.OLM.Bundle))
-	}
-	if paths != 1 {
-		errs = append(errs, at.Errorf("install needs exactly one of helm, kustomize and olm"))
-	}
-	if i.Namespace != "" {
-		errs = append(errs, dnsLabel(at.At("namespace"), "namespace", i.Namespace))
-	}
-	for n, patch := range i.Patches {
-		if patch.Kind == "" || patch.Patch == "" {
-			errs = append(errs, at.At("patches", strconv.Itoa(n)).Errorf("a patch needs kind and patch"))
-		}
-	}
-	return errors.Join(errs...)
-}
-
-func (i *Image) complete(at yamlfile.Document) error {
-	if _, err := name.NewTag(i.Name); err != nil {
-		return at.At("name").Errorf("an image's name must be a repository and a tag: %w", err)
-	}
-	switch {
-	case i.Go != "" && i.Archive+i.Local == "":
-		return resolve(at.At("go"), "Go package", &i.Go)
-	case i.Archive != "" && i.Go+i.Local+i.LDFlags == "":
-		return resolve(at.At("archive"), "archive", &i.Archive)
-	case i.Go+i.Archive+i.LDFlags == "":
-		i.Local = cmp.Or(i.Local, i.Name)
-		return nil
-	}
-	return at.Errorf("an image takes one of go (with ldflags), archive and local")
-}
-
 func dnsLabel(at yamlfile.Document, field, value string) error {
 	if len(validation.IsDNS1123Label(value)) > 0 {
 		return at.Errorf("%s is %q; it must be 1 to 63 lower-case letters, digits and hyphens", field, value)
 	}
 	return nil
+}
+
+func resolveAll(at yamlfile.Document, what string, paths []string) error {
+	var errs []error
+	for i := range paths {
+		errs = append(errs, resolve(at.At(strconv.Itoa(i)), what, &paths[i]))
+	}
+	return errors.Join(errs...)
 }
 
 // resolve makes a path in the file absolute, and checks that something is there.

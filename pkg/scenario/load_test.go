@@ -2,6 +2,7 @@ package scenario_test
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -70,7 +71,10 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		{"    reason:", "    raeson:", `demo.yaml:12: unknown field "raeson"; did you mean "reason"?`},
 		{"chart: chart", "chart: chrt", `demo.yaml:6: chrt does not exist: unknown chart "chrt"; did you mean "chart"?`},
 		{"name: demo", "name: demo\nname: again", `demo.yaml:4: mapping key "name" already defined at line 3`},
-		{"    chart:", "\tchart:", "demo.yaml:6: "},
+		{"    chart:", "\tchart:", "demo.yaml:6: a tab"},
+		{"chart: chart", "chart: chart\n    helmVersion: 5", "demo.yaml:7: helmVersion is 5"},
+		{"chart: chart", "chart: chart\n    version: 4", "demo.yaml:7: version is for a chart from a repository"},
+		{"  helm:\n    chart: chart\n    values: {since: 2026-01-02}", "  existing:", "needs install.namespace"},
 		{"name: demo", "name: ../up", "demo.yaml:3: name is"},
 		{"hookproof/v1", "hookproof/v2", "demo.yaml:1: wanted apiVersion hookproof/v1"},
 		{"2027-12-31", "31/12/2027", "demo.yaml:13: until is"},
@@ -90,5 +94,15 @@ func TestWaiverHoldsThroughItsLastDay(t *testing.T) {
 	waiver, midnight := scenario.Waiver{Until: "2027-12-31"}, time.Date(2028, 1, 1, 0, 0, 0, 0, time.UTC)
 	if !waiver.InDate(midnight.Add(-time.Second)) || waiver.InDate(midnight) || !(scenario.Waiver{}).InDate(midnight) {
 		t.Error("a waiver must hold until the end of its day in UTC, and for ever without one")
+	}
+}
+
+func TestValuesKeepWhatWasMeant(t *testing.T) {
+	loaded, err := load(t, t.TempDir(), strings.Replace(clean, "{since: 2026-01-02}", `{tag: 1.30, ratio: 0.50, whole: 2.0, on: no, word: "no"}`, 1))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := loaded.Install.Helm.Values, (map[string]any{"tag": "1.30", "ratio": 0.5, "whole": 2.0, "on": false, "word": "no"}); !maps.Equal(got, want) {
+		t.Errorf("got %#v", got)
 	}
 }

@@ -3,6 +3,7 @@
 package scenario
 
 import (
+	"strings"
 	"time"
 
 	"github.com/hookproof/hookproof/internal/yamlfile"
@@ -10,9 +11,9 @@ import (
 
 // Scenario is a loaded scenario file. Its paths are absolute, and its defaults are filled in.
 type Scenario struct {
-	APIVersion string `yaml:"apiVersion"`
-	Kind       string `yaml:"kind"`
-	Name       string `yaml:"name"`
+	APIVersion string `yaml:"apiVersion" jsonschema:"required,enum=hookproof/v1"`
+	Kind       string `yaml:"kind" jsonschema:"required,enum=Scenario"`
+	Name       string `yaml:"name" jsonschema:"required"`
 	// Strict makes recommended checks count as required.
 	Strict bool `yaml:"strict"`
 	// Webhooks is false for an install that turns them off.
@@ -21,8 +22,17 @@ type Scenario struct {
 	Release     `yaml:",inline"`
 	UpgradeFrom *Release `yaml:"upgradeFrom"`
 
+	// Addons are parts of the platform that the operator needs beyond those that its owner and its manifests show.
+	Addons []string `yaml:"addons"`
+	// Prerequisites are files and folders of manifests that are applied before each install.
+	Prerequisites []string `yaml:"prerequisites"`
+
 	// Cases are files and folders of admission cases.
 	Cases []string `yaml:"cases"`
+	// CasePrerequisites are files and folders of objects that are stored, after the install, for cases to refer to.
+	CasePrerequisites []string `yaml:"casePrerequisites"`
+	// CaseNamespace is where cases are sent, for an operator that watches one namespace.
+	CaseNamespace string `yaml:"caseNamespace"`
 	// CaseNamespaceLabels go on the namespace that cases are sent to, for webhooks that select by it.
 	CaseNamespaceLabels map[string]string `yaml:"caseNamespaceLabels"`
 	Timeouts            Timeouts          `yaml:"timeouts"`
@@ -33,7 +43,7 @@ type Scenario struct {
 
 // Release is one version of the operator, and how it is installed.
 type Release struct {
-	Install      Install      `yaml:"install"`
+	Install      Install      `yaml:"install" jsonschema:"required"`
 	Images       []Image      `yaml:"images"`
 	Certificates Certificates `yaml:"certificates"`
 }
@@ -43,47 +53,77 @@ type Install struct {
 	Helm      *Helm      `yaml:"helm"`
 	Kustomize *Kustomize `yaml:"kustomize"`
 	OLM       *OLM       `yaml:"olm"`
+	// Manifests are files and folders that are applied as they are, in order.
+	Manifests []string  `yaml:"manifests"`
+	Existing  *Existing `yaml:"existing" jsonschema:"nullable"`
 
 	Namespace       string            `yaml:"namespace"`
 	NamespaceLabels map[string]string `yaml:"namespaceLabels"`
 	Patches         []Patch           `yaml:"patches"`
 }
 
-// Helm installs a chart from a folder or an archive.
+// Helm installs a chart.
 type Helm struct {
-	Chart       string         `yaml:"chart"`
+	// Chart is a folder, an archive, an oci:// or https:// address, or a name in Repo.
+	Chart       string         `yaml:"chart" jsonschema:"required"`
 	Release     string         `yaml:"release"`
 	ValuesFiles []string       `yaml:"valuesFiles"`
 	Values      map[string]any `yaml:"values"`
+	// Set are single values, written as for `helm --set`.
+	Set []string `yaml:"set"`
+	// Repo is the address of a chart repository.
+	Repo string `yaml:"repo"`
+	// Version is that of a chart from a repository or a registry; by default the latest.
+	Version string `yaml:"version" jsonschema:"oneof_type=string;number"`
+	// HelmVersion is 3, the default, or 4.
+	HelmVersion int `yaml:"helmVersion" jsonschema:"enum=3,enum=4"`
 }
+
+// IsRemote reports whether the chart has to be fetched.
+func (h *Helm) IsRemote() bool { return h.Repo != "" || strings.Contains(h.Chart, "://") }
 
 // Kustomize applies a kustomization, server-side.
 type Kustomize struct {
-	Path string `yaml:"path"`
+	Path string `yaml:"path" jsonschema:"required"`
 }
 
-// OLM subscribes to a bundle from a folder.
+// OLM subscribes to a bundle.
 type OLM struct {
+	// Bundle is a folder with manifests and metadata.
 	Bundle string `yaml:"bundle"`
+	// Image is a bundle's image, in place of Bundle.
+	Image string `yaml:"image"`
+	// InstallMode is by default the widest that the bundle supports.
+	InstallMode string `yaml:"installMode" jsonschema:"enum=AllNamespaces,enum=SingleNamespace,enum=MultiNamespace,enum=OwnNamespace"`
+}
+
+// Existing tests an operator that is on the cluster already, in Install.Namespace.
+type Existing struct {
+	// Services narrows the test to the webhooks behind these, where the namespace has several operators.
+	Services []string `yaml:"services"`
 }
 
 // Patch changes rendered objects, as a patch in a kustomization does.
 type Patch struct {
-	Kind string `yaml:"kind"`
+	Kind string `yaml:"kind" jsonschema:"required"`
 	// Name narrows the patch to one object of the kind.
 	Name string `yaml:"name"`
 	// Patch is the text of a strategic merge patch or a JSON patch.
-	Patch string `yaml:"patch"`
+	Patch string `yaml:"patch" jsonschema:"required"`
 }
 
-// Image is side-loaded under Name. It comes from Go, from Archive, or else from the container engine.
+// Image stands in for the one that the manifests call Name. It comes from Go, from Dockerfile, from
+// Archive, or else from the container engine.
 type Image struct {
-	Name    string `yaml:"name"`
+	Name    string `yaml:"name" jsonschema:"required"`
 	Go      string `yaml:"go"`
 	LDFlags string `yaml:"ldflags"`
 	Archive string `yaml:"archive"`
 	// Local is the image's name in the engine, if that is not Name.
-	Local string `yaml:"local"`
+	Local      string `yaml:"local"`
+	Dockerfile string `yaml:"dockerfile"`
+	// Context is the folder that Dockerfile is built in; by default its own.
+	Context string `yaml:"context"`
 }
 
 // NoSecret as Certificates.Secret says that the pair lives only in the container.
@@ -108,7 +148,7 @@ type Keys struct {
 // Trigger asks an operator for a renewal. Its parts are done in this order.
 type Trigger struct {
 	// Secret is age (re-sign the certificates to expire soon), empty or delete.
-	Secret string `yaml:"secret"`
+	Secret string `yaml:"secret" jsonschema:"enum=age,enum=empty,enum=delete"`
 	// Patch is a merge patch for the Secret.
 	Patch map[string]any `yaml:"patch"`
 	// Command runs on the host, in the scenario's folder, with KUBECONFIG set.
@@ -130,8 +170,8 @@ type Timeouts struct {
 
 // Waiver accepts the failure of a check, or of one step, written check/step.
 type Waiver struct {
-	Check  string `yaml:"check"`
-	Reason string `yaml:"reason"`
+	Check  string `yaml:"check" jsonschema:"required"`
+	Reason string `yaml:"reason" jsonschema:"required"`
 	// Until is the last day, in UTC, on which the waiver holds, as YYYY-MM-DD. Empty is no limit.
 	Until string `yaml:"until"`
 }

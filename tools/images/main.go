@@ -6,9 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime"
-	"syscall"
 	"time"
 
 	"github.com/hookproof/hookproof/internal/checks"
@@ -18,11 +16,11 @@ import (
 )
 
 func main() {
-	kubernetes := flag.String("k8s", images.DefaultKubernetes, "Kubernetes minor version")
+	kubernetes := flag.String("k8s", images.DefaultKubernetes, "Kubernetes minor versions, separated by commas")
 	ifNeeded := flag.Bool("if-needed", false, "build nothing if a run would use upstream images")
 	scenarios := flag.String("scenarios", "", "build only what these scenarios need")
 	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := suite.OwnProcess()
 	err := build(ctx, *kubernetes, *scenarios, *ifNeeded)
 	stop()
 	if err != nil {
@@ -31,33 +29,42 @@ func main() {
 	}
 }
 
-func build(ctx context.Context, kubernetes, scenarios string, ifNeeded bool) error {
-	node, err := images.Node(kubernetes)
-	if err != nil {
-		return err
-	}
-	components := []images.Component{node, images.OLM, images.CertManager}
-	if scenarios != "" {
-		plans, err := suite.Load([]string{scenarios}, suite.Options{Profile: checks.Full, Kubernetes: kubernetes})
-		if err != nil {
-			return err
-		}
-		components = nil
-		for _, plan := range plans {
-			components = append(components, plan.Components()...)
-		}
-	}
+func build(ctx context.Context, versions, scenarios string, ifNeeded bool) error {
 	provider, err := images.ProviderFromEnvironment()
 	if err != nil {
 		return err
 	}
 	provider.Arch = runtime.GOARCH
-	if ifNeeded && !provider.NeedsSourceBuild(ctx, node) {
-		return nil
-	}
 	start := time.Now()
 	builder := source.Builder{Offline: "offline", Progress: func(step string) {
 		fmt.Printf("%4.0fs  %s\n", time.Since(start).Seconds(), step)
 	}}
-	return builder.Build(ctx, components...)
+	for _, kubernetes := range suite.Versions(versions) {
+		node, err := images.Node(kubernetes)
+		if err != nil {
+			return err
+		}
+		if ifNeeded && !provider.NeedsSourceBuild(ctx, node) {
+			continue
+		}
+		components, err := needed(ctx, node, scenarios)
+		if err != nil {
+			return err
+		}
+		if err := builder.Build(ctx, components...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func needed(ctx context.Context, node images.Component, scenarios string) (components []images.Component, err error) {
+	if scenarios == "" {
+		return []images.Component{node, images.OLM, images.CertManager}, nil
+	}
+	plans, err := suite.Load(ctx, []string{scenarios}, suite.Options{Profile: checks.Full, Kubernetes: node.Version})
+	for _, plan := range plans {
+		components = append(components, plan.Components()...)
+	}
+	return components, err
 }

@@ -12,10 +12,8 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"runtime"
-	"syscall"
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
@@ -25,14 +23,16 @@ import (
 
 	"github.com/hookproof/hookproof/internal/command"
 	"github.com/hookproof/hookproof/internal/images"
+	"github.com/hookproof/hookproof/internal/suite"
 )
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := suite.OwnProcess()
 	err := run(ctx, os.Args[1:])
 	stop()
 	if err != nil {
-		log.Fatal(err)
+		fmt.Fprintln(os.Stderr, "mirror:", err)
+		os.Exit(1)
 	}
 }
 

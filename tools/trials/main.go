@@ -47,7 +47,7 @@ func run(ctx context.Context, set string, chosen selection, parallel int, option
 	if err := spelling.Unknown("set", set, []string{"defects", "variants"}); err != nil {
 		return err
 	}
-	trials, err := load(filepath.Join("fixtures", set), chosen, options)
+	trials, err := load(ctx, filepath.Join("fixtures", set), chosen, options)
 	if err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ type selection struct {
 	requiredOnly bool
 }
 
-func load(dir string, only selection, options suite.Options) ([]*trial, error) {
+func load(ctx context.Context, dir string, only selection, options suite.Options) ([]*trial, error) {
 	documents, err := yamlfile.Read(filepath.Join(dir, "expected.yaml"))
 	if err != nil {
 		return nil, err
@@ -86,7 +86,7 @@ func load(dir string, only selection, options suite.Options) ([]*trial, error) {
 				}
 			}
 		}
-		plan, err := suite.NewPlan(loaded, options)
+		plan, err := suite.NewPlan(ctx, loaded, options)
 		if err != nil {
 			return nil, err
 		}

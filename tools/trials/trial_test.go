@@ -11,7 +11,7 @@ import (
 )
 
 func TestTheDefectsCoverEveryCheckAndKind(t *testing.T) {
-	defects, err := load("../../fixtures/defects", selection{}, suite.Options{})
+	defects, err := load(t.Context(), "../../fixtures/defects", selection{}, suite.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,7 +34,7 @@ func TestTheDefectsCoverEveryCheckAndKind(t *testing.T) {
 
 func TestEveryScenarioIsListedAndRenders(t *testing.T) {
 	for _, dir := range []string{"../../fixtures/defects", "../../fixtures/variants"} {
-		trials, err := load(dir, selection{}, suite.Options{})
+		trials, err := load(t.Context(), dir, selection{}, suite.Options{})
 		files, _ := filepath.Glob(dir + "/*.yaml")
 		if err != nil || len(trials) != len(files)-1 {
 			t.Fatalf("%s: %d trials for %d files: %v", dir, len(trials), len(files), err)

@@ -1,8 +1,6 @@
 package helm
 
 import (
-	"helm.sh/helm/v3/pkg/action"
-	helmkube "helm.sh/helm/v3/pkg/kube"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
@@ -13,16 +11,6 @@ import (
 
 	"github.com/hookproof/hookproof/internal/kube"
 )
-
-// Helm would otherwise name the field manager after this program.
-func init() { helmkube.ManagedFieldsManager = "helm" }
-
-func quiet(string, ...any) {}
-
-func configure(client *kube.Client, namespace string) (*action.Configuration, error) {
-	config := &action.Configuration{}
-	return config, config.Init(connection{client, namespace}, namespace, "secret", quiet)
-}
 
 // connection stands in for Helm's own, which would write a discovery cache under ~/.kube.
 type connection struct {

@@ -1,20 +1,20 @@
-// Package helm installs a chart with the Helm 3 SDK.
+// Package helm installs a chart with the SDK of Helm 3 or of Helm 4.
 package helm
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
-	"helm.sh/helm/v3/pkg/action"
-	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/release"
-	"helm.sh/helm/v3/pkg/storage/driver"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/addons"
+	"github.com/hookproof/hookproof/internal/images"
 	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
@@ -23,82 +23,99 @@ import (
 
 type path struct {
 	install.Direct
-	current, earlier source
+	sdk              sdk
+	current, earlier *source
+	edits            *install.Edits
 	name, namespace  string
-	digest           string
 	timeout          time.Duration
-	manifest         string // of the last install or upgrade
+	apis             []string                     // that the add-ons serve, for rendering without a cluster
+	shipped          []*unstructured.Unstructured // by the last install or upgrade
 }
 
+// sdk is one major version of Helm.
+type sdk interface {
+	// install only renders if the command has no cluster.
+	install(context.Context, command) (rendered, error)
+	upgrade(context.Context, command) (rendered, error)
+	uninstall(command) error
+}
+
+// command is what one call of Helm is given.
+type command struct {
+	*path
+	client *kube.Client
+	from   *source
+}
+
+// rendered are the manifests of a release, its crds folders and its hooks.
+type rendered []string
+
+// offlineMinor is the Kubernetes version that a chart sees when it is rendered without a cluster.
+var offlineMinor = strings.TrimPrefix(images.DefaultKubernetes, "1.")
+
 // New reads the scenario's charts. It returns nil if the scenario uses another path.
-func New(s *scenario.Scenario) (install.Path, error) {
+func New(ctx context.Context, s *scenario.Scenario, edits *install.Edits) (install.Path, error) {
 	if s.Install.Helm == nil {
 		return nil, nil
 	}
-	p := &path{current: source(s.Install), namespace: cmp.Or(s.Install.Namespace, install.DefaultNamespace), timeout: s.Timeouts.Install}
-	loaded, _, err := p.current.load()
+	current, err := load(ctx, s.Install, edits)
 	if err != nil {
 		return nil, err
 	}
-	files := map[string][]byte{}
-	for _, file := range loaded.Raw {
-		files[file.Name] = file.Data
+	p := &path{
+		sdk: helm3{}, current: current, edits: edits, timeout: s.Timeouts.Install,
+		name: cmp.Or(s.Install.Helm.Release, current.chart.Name()), namespace: cmp.Or(s.Install.Namespace, install.DefaultNamespace),
+		apis: []string{addons.CertManager.API, addons.CertManager.API + "/Certificate", addons.CertManager.API + "/Issuer"},
 	}
-	p.name, p.digest = cmp.Or(s.Install.Helm.Release, loaded.Name()), install.Digest(files)
+	if s.Certificates.Owner != addons.CertManager.Name && s.Certificates.Owner != "" && !slices.Contains(s.Addons, addons.CertManager.Name) {
+		p.apis = nil
+	}
+	if s.Install.Helm.HelmVersion == 4 {
+		p.sdk = helm4{}
+	}
 	if err := chartutil.ValidateReleaseName(p.name); err != nil {
 		return nil, fmt.Errorf("release %q: %w", p.name, err)
 	}
 	if s.UpgradeFrom != nil {
-		p.earlier = source(s.UpgradeFrom.Install)
-		_, _, err = p.earlier.load()
+		p.earlier, err = load(ctx, s.UpgradeFrom.Install, edits)
 	}
 	return p, err
 }
 
 func (p *path) Describe() install.Description {
-	return install.Description{Name: "helm", Namespace: p.namespace, Digest: p.digest}
+	description := install.Description{Name: "helm", Namespace: p.namespace, Digest: install.Digest(p.current.files), Secrets: p.current.secrets}
+	if p.earlier != nil {
+		description.Secrets = slices.Concat(description.Secrets, p.earlier.secrets)
+	}
+	return description
 }
 
 func (p *path) Objects() ([]*unstructured.Unstructured, error) {
-	if p.manifest == "" {
-		template := p.newInstall(&action.Configuration{Log: quiet}, p.current)
-		template.DryRun, template.ClientOnly = true, true
-		template.KubeVersion = &chartutil.KubeVersion{Version: "v1.34.0", Major: "1", Minor: "34"}
-		if err := p.run(context.Background(), p.current, template.RunWithContext); err != nil {
+	if p.shipped == nil {
+		if err := p.keep(p.sdk.install(context.Background(), command{p, nil, p.current})); err != nil {
 			return nil, err
 		}
 	}
-	return objects.Parse([]byte(p.manifest))
+	return p.shipped, nil
 }
 
-func (p *path) newInstall(config *action.Configuration, from source) *action.Install {
-	command := action.NewInstall(config)
-	command.ReleaseName, command.Namespace, command.Timeout, command.PostRenderer = p.name, p.namespace, p.timeout, from
-	return command
-}
-
-type command func(context.Context, *chart.Chart, map[string]any) (*release.Release, error)
-
-func (p *path) run(ctx context.Context, from source, do command) error {
-	// Helm changes the chart that it is given, so each command loads its own.
-	loaded, values, err := from.load()
-	if err != nil {
-		return err
-	}
-	made, err := do(ctx, loaded, values)
+func (p *path) keep(manifests rendered, err error) error {
 	if err != nil {
 		return fmt.Errorf("helm: %w", err)
 	}
-	p.manifest = made.Manifest
-	return nil
+	all, err := objects.Parse([]byte(strings.Join(manifests, "\n---\n")))
+	p.shipped = slices.DeleteFunc(all, func(object *unstructured.Unstructured) bool {
+		return strings.HasPrefix(object.GetAnnotations()[install.HookAnnotation], "test") // only `helm test` runs these
+	})
+	return err
 }
 
-func (p *path) installFrom(ctx context.Context, client *kube.Client, from source) error {
-	config, err := configure(client, p.namespace)
-	if err != nil {
+func (p *path) installFrom(ctx context.Context, client *kube.Client, from *source) error {
+	if err := p.keep(p.sdk.install(ctx, command{p, client, from})); err != nil {
 		return err
 	}
-	return p.run(ctx, from, p.newInstall(config, from).RunWithContext)
+	// Only now, since a chart may render an object for a real cluster alone.
+	return p.edits.AllMatched(from.patches)
 }
 
 func (p *path) Install(ctx context.Context, client *kube.Client) error {
@@ -110,46 +127,45 @@ func (p *path) InstallEarlier(ctx context.Context, client *kube.Client) error {
 }
 
 func (p *path) Upgrade(ctx context.Context, client *kube.Client) error {
-	config, err := configure(client, p.namespace)
-	if err != nil {
-		return err
-	}
-	upgrade := action.NewUpgrade(config)
-	// Without ResetValues, a release with no values of its own would inherit the earlier one's.
-	upgrade.Namespace, upgrade.Timeout, upgrade.PostRenderer, upgrade.ResetValues = p.namespace, p.timeout, p.current, true
-	return p.run(ctx, p.current, func(ctx context.Context, loaded *chart.Chart, values map[string]any) (*release.Release, error) {
-		return upgrade.RunWithContext(ctx, p.name, loaded, values)
-	})
+	return p.keep(p.sdk.upgrade(ctx, command{p, client, p.current}))
 }
 
 func (p *path) Reapply(ctx context.Context, client *kube.Client) error { return p.Upgrade(ctx, client) }
 
 func (p *path) Uninstall(ctx context.Context, client *kube.Client) error {
-	config, err := configure(client, p.namespace)
+	// A hook can keep this command for minutes.
+	_, err := abandonable(ctx, func() (struct{}, error) { return struct{}{}, p.sdk.uninstall(command{p, client, p.current}) })
 	if err != nil {
-		return err
+		return fmt.Errorf("helm: %w", err)
 	}
-	uninstall := action.NewUninstall(config)
-	uninstall.Timeout = p.timeout
-	// This command takes no context, and a hook can keep it for minutes.
-	done := make(chan error, 1)
-	go func() {
-		_, err := uninstall.Run(p.name)
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case err := <-done:
-		if err != nil && !errors.Is(err, driver.ErrReleaseNotFound) {
-			return fmt.Errorf("helm: %w", err)
-		}
-		return nil
-	}
+	return nil
 }
 
 func (p *path) Relocated() (install.Path, error) {
 	moved := *p
-	moved.name, moved.namespace, moved.manifest = "renamed", install.RelocatedNamespace, ""
+	moved.name, moved.namespace, moved.shipped = "renamed", install.RelocatedNamespace, nil
 	return &moved, nil
+}
+
+// Run makes a command Helm's post-renderer.
+func (c command) Run(manifests *bytes.Buffer) (*bytes.Buffer, error) {
+	edited, err := c.edits.ApplyToText(manifests.Bytes(), c.from.patches)
+	return bytes.NewBuffer(edited), err
+}
+
+// abandonable is for Helm's calls that take no context.
+func abandonable[T any](ctx context.Context, call func() (T, error)) (none T, _ error) {
+	var result T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = call()
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return none, context.Cause(ctx)
+	case err := <-done:
+		return result, err
+	}
 }

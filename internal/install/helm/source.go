@@ -1,46 +1,114 @@
 package helm
 
 import (
-	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
 
-	"helm.sh/helm/v3/pkg/action"
+	"github.com/mitchellh/copystructure"
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/cli/values"
+	"helm.sh/helm/v3/pkg/strvals"
 
 	"github.com/hookproof/hookproof/internal/install"
+	"github.com/hookproof/hookproof/internal/redact"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
-// source is a chart with its values and patches.
-type source scenario.Install
+// source is a chart with its values and patches, read once so that every install is of the same files.
+type source struct {
+	chart   *chart.Chart      // only to be read: Helm changes the one that it is given
+	files   map[string][]byte // with those of the dependencies that had to be fetched
+	given   map[string]any
+	secrets [][]byte
+	patches []scenario.Patch
+}
 
-func (s source) load() (*chart.Chart, map[string]any, error) {
-	loaded, err := loader.Load(s.Helm.Chart)
+func load(ctx context.Context, spec scenario.Install, edits *install.Edits) (*source, error) {
+	given, err := readValues(spec.Helm)
 	if err != nil {
-		return nil, nil, fmt.Errorf("load the chart %s: %w", s.Helm.Chart, err)
+		return nil, err
 	}
-	if err := action.CheckDependencies(loaded, loaded.Metadata.Dependencies); err != nil {
-		return nil, nil, fmt.Errorf("%w; run `helm dependency build` in %s", err, s.Helm.Chart)
+	location := spec.Helm.Chart
+	if spec.Helm.IsRemote() {
+		if location, err = fetch(ctx, spec.Helm.Repo, location, spec.Helm.Version); err != nil {
+			return nil, err
+		}
 	}
-	fromFiles, err := (&values.Options{ValueFiles: s.Helm.ValuesFiles}).MergeValues(nil)
-	if err != nil || len(s.Helm.Values) == 0 {
-		return loaded, fromFiles, err
+	s := &source{given: given, secrets: redact.SecretsIn(given), patches: spec.Patches}
+	if s.files, err = readWithDependencies(ctx, []string{location}, given, edits); err != nil {
+		return nil, err
+	}
+	if s.chart, err = loadFiles(s.files); err != nil {
+		return nil, err
+	}
+	s.secrets = append(s.secrets, redact.SecretsIn(s.chart.Values)...)
+	return s, nil
+}
+
+// values returns a copy, since Helm changes them too.
+func (s *source) values() map[string]any {
+	return copystructure.Must(copystructure.Copy(s.given)).(map[string]any)
+}
+
+// readValues merges the files, the inline values and the single ones. The later wins.
+func readValues(spec *scenario.Helm) (map[string]any, error) {
+	merged := map[string]any{}
+	for _, file := range spec.ValuesFiles {
+		values, err := chartutil.ReadValuesFile(file)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", file, err)
+		}
+		merged = chartutil.MergeTables(values, merged)
 	}
 	// Through Helm's own reader, so that inline values have the types that a file's have.
-	text, err := json.Marshal(s.Helm.Values)
+	text, err := json.Marshal(spec.Values)
 	if err != nil {
-		return nil, nil, fmt.Errorf("values: put keys that are numbers or booleans in quotes: %w", err)
+		return nil, fmt.Errorf("values: put keys that are numbers or booleans in quotes: %w", err)
 	}
 	inline, err := chartutil.ReadValues(text)
-	return loaded, chartutil.MergeTables(inline, fromFiles), err
+	if err != nil {
+		return nil, err
+	}
+	merged = chartutil.MergeTables(inline, merged)
+	for i, assignment := range spec.Set {
+		if strvals.ParseInto(assignment, merged) != nil { // its error would quote the value
+			return nil, fmt.Errorf("item %d of set is not as for `helm --set`, such as a.b=c; a comma in a value needs a backslash", i+1)
+		}
+	}
+	return merged, nil
 }
 
-// Run makes a source Helm's post-renderer. Helm 3 does not show it the hooks.
-func (s source) Run(rendered *bytes.Buffer) (*bytes.Buffer, error) {
-	patched, err := install.Patch(rendered.Bytes(), s.Patches)
-	return bytes.NewBuffer(patched), err
+func loadFiles(files map[string][]byte) (*chart.Chart, error) {
+	var buffered []*loader.BufferedFile
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		buffered = append(buffered, &loader.BufferedFile{Name: name, Data: files[name]})
+	}
+	return loader.LoadFiles(buffered)
 }
+
+// Switches lists a chart's values that are false by default and whose names speak of webhooks or certificates.
+func Switches(of install.Path) (names []string) {
+	var walk func(prefix string, values map[string]any)
+	walk = func(prefix string, values map[string]any) {
+		for _, key := range slices.Sorted(maps.Keys(values)) {
+			name := prefix + strings.ReplaceAll(key, ".", `\.`)
+			if nested, isTable := values[key].(map[string]any); isTable {
+				walk(name+".", nested)
+			} else if values[key] == false && aboutWebhooks.MatchString(name) {
+				names = append(names, name)
+			}
+		}
+	}
+	if p, isChart := of.(*path); isChart {
+		walk("", p.current.chart.Values)
+	}
+	return names
+}
+
+var aboutWebhooks = regexp.MustCompile(`(?i)webhook|admission|validat|mutat|cert-?manager`)

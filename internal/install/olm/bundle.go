@@ -1,10 +1,14 @@
 package olm
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -18,106 +22,123 @@ import (
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
-// bundle is a registry+v1 bundle folder, with the scenario's patches applied.
+// bundle is a registry+v1 bundle, with the scenario's patches applied.
 type bundle struct {
-	digest      string // of the folder as it is
-	files       map[string][]byte
+	image       string            // that it was read from, if any
+	files       map[string][]byte // as their author wrote them
 	annotations map[string]string
+	written     []*unstructured.Unstructured
 	objects     []*unstructured.Unstructured
 	csv         *operatorsv1alpha1.ClusterServiceVersion
 }
 
-func loadBundle(spec scenario.Install) (*bundle, error) {
-	b := &bundle{files: map[string][]byte{}}
-	var manifests []byte
-	for _, folder := range []string{"manifests", "metadata"} {
-		entries, err := os.ReadDir(filepath.Join(spec.OLM.Bundle, folder))
-		if err != nil {
-			return nil, fmt.Errorf("a bundle has the folders manifests and metadata: %w", err)
-		}
-		for _, entry := range entries {
-			if entry.IsDir() || strings.HasPrefix(entry.Name(), ".") {
-				continue
-			}
-			content, err := os.ReadFile(filepath.Join(spec.OLM.Bundle, folder, entry.Name()))
-			if err != nil {
-				return nil, err
-			}
-			b.files["/"+folder+"/"+entry.Name()] = content
-			if folder == "manifests" {
-				manifests = fmt.Appendf(manifests, "\n---\n%s", content)
-			}
-		}
+func loadBundle(ctx context.Context, spec scenario.Install, edits *install.Edits) (b *bundle, err error) {
+	b = &bundle{image: spec.OLM.Image}
+	if b.image == "" {
+		b.files, err = readFolder(spec.OLM.Bundle)
+	} else if b.files, err = images.Extract(ctx, b.image); err != nil {
+		err = install.Unavailable{Err: err}
 	}
-	b.digest = install.Digest(b.files)
-	var metadata struct{ Annotations map[string]string }
-	if err := yaml.Unmarshal(b.files["/metadata/annotations.yaml"], &metadata); err != nil {
-		return nil, fmt.Errorf("metadata/annotations.yaml: %w", err)
+	if err != nil {
+		return nil, err
 	}
-	if b.annotations = metadata.Annotations; b.packageName() == "" {
-		return nil, fmt.Errorf("%s: metadata/annotations.yaml names no package", spec.OLM.Bundle)
-	}
-	if err := b.readManifests(manifests, spec.Patches); err != nil {
-		return nil, fmt.Errorf("%s: %w", spec.OLM.Bundle, err)
+	maps.DeleteFunc(b.files, func(name string, _ []byte) bool {
+		return !slices.Contains([]string{"/manifests", "/metadata"}, filepath.Dir(name)) || strings.HasPrefix(filepath.Base(name), ".")
+	})
+	if err := b.parse(spec.Patches, edits); err != nil {
+		return nil, fmt.Errorf("%s: %w", cmp.Or(b.image, spec.OLM.Bundle), err)
 	}
 	return b, nil
 }
 
-func (b *bundle) readManifests(manifests []byte, patches []scenario.Patch) error {
-	manifests, err := install.Patch(manifests, patches)
-	if err != nil {
-		return err
-	}
-	if b.objects, err = objects.Parse(manifests); err != nil {
-		return err
-	}
-	for _, object := range b.objects {
-		if object.GetKind() == operatorsv1alpha1.ClusterServiceVersionKind {
-			if b.csv, err = objects.As[operatorsv1alpha1.ClusterServiceVersion](object); err != nil {
-				return fmt.Errorf("read the ClusterServiceVersion: %w", err)
+func readFolder(root string) (map[string][]byte, error) {
+	files := map[string][]byte{}
+	for _, folder := range []string{"manifests", "metadata"} {
+		entries, err := os.ReadDir(filepath.Join(root, folder))
+		if err != nil {
+			return nil, fmt.Errorf("a bundle has the folders manifests and metadata: %w", err)
+		}
+		for _, entry := range entries {
+			if entry.IsDir() {
+				continue
+			}
+			if files["/"+folder+"/"+entry.Name()], err = os.ReadFile(filepath.Join(root, folder, entry.Name())); err != nil {
+				return nil, err
 			}
 		}
 	}
-	if b.csv == nil {
-		return fmt.Errorf("no ClusterServiceVersion among the manifests")
-	}
-	if len(patches) == 0 {
-		return nil // the image gets the files as their author wrote them
-	}
-	for name := range b.files {
-		if strings.HasPrefix(name, "/manifests/") {
-			delete(b.files, name)
-		}
-	}
-	for i, object := range b.objects {
-		if b.files[fmt.Sprintf("/manifests/%d.yaml", i)], err = yaml.Marshal(object.Object); err != nil {
-			return err
-		}
-	}
-	return nil
+	return files, nil
 }
+
+func (b *bundle) parse(patches []scenario.Patch, edits *install.Edits) (err error) {
+	var metadata struct{ Annotations map[string]string }
+	if err := yaml.Unmarshal(b.files["/metadata/annotations.yaml"], &metadata); err != nil {
+		return fmt.Errorf("metadata/annotations.yaml: %w", err)
+	}
+	if b.annotations = metadata.Annotations; b.packageName() == "" {
+		return errors.New("metadata/annotations.yaml names no package")
+	}
+	for _, name := range slices.Sorted(maps.Keys(b.files)) {
+		if isManifest(name) {
+			parsed, err := objects.Parse(b.files[name])
+			if err != nil {
+				return fmt.Errorf("%s: %w", name[1:], err)
+			}
+			b.written = append(b.written, parsed...)
+		}
+	}
+	if b.objects, err = edits.Apply(b.written, patches); err != nil {
+		return err
+	}
+	index := slices.IndexFunc(b.objects, func(object *unstructured.Unstructured) bool {
+		return object.GetKind() == operatorsv1alpha1.ClusterServiceVersionKind
+	})
+	if index < 0 {
+		return errors.New("no ClusterServiceVersion among the manifests")
+	}
+	if b.csv, err = objects.As[operatorsv1alpha1.ClusterServiceVersion](b.objects[index]); err != nil {
+		return fmt.Errorf("read the ClusterServiceVersion: %w", err)
+	}
+	return edits.AllMatched(patches)
+}
+
+func isManifest(name string) bool { return strings.HasPrefix(name, "/manifests/") }
 
 func (b *bundle) packageName() string {
 	return b.annotations["operators.operatorframework.io.bundle.package.v1"]
 }
 
-// load side-loads the bundle's image and returns a reference by digest. OLM always pulls a tag.
-func (b *bundle) load(ctx context.Context, cluster addons.Cluster) (string, error) {
-	const repository = "hookproof.test/bundle"
+// deliver returns a reference to the bundle's image that the cluster can use. Where the harness
+// makes that image it is by digest, since OLM always pulls a tag.
+func (b *bundle) deliver(ctx context.Context, cluster addons.Cluster, edits *install.Edits) (string, error) {
+	edited, err := edits.Apply(b.objects, nil)
+	if err != nil {
+		return "", err
+	}
+	contents := maps.Clone(b.files)
+	if !slices.Equal(edited, b.written) {
+		maps.DeleteFunc(contents, func(name string, _ []byte) bool { return isManifest(name) })
+		for i, object := range edited {
+			if contents[fmt.Sprintf("/manifests/%d.yaml", i)], err = objects.Format(object); err != nil {
+				return "", err
+			}
+		}
+	} else if b.image != "" && cluster.PullsOnly {
+		return b.image, nil
+	}
 	files := map[string]images.File{}
-	for name, content := range b.files {
+	for name, content := range contents {
 		files[name] = images.File{Content: content}
 	}
-	tagged := repository + ":" + shortDigest(b.files)
+	tagged := "hookproof.test/bundle:" + shortDigest(contents)
 	archive, err := images.FromFiles(ctx, tagged, cluster.Arch, files, b.annotations)
 	if err != nil {
 		return "", err
 	}
-	if err := cluster.Node.LoadArchive(ctx, archive.Path); err != nil {
+	if err := cluster.Images.Deliver(ctx, archive); err != nil {
 		return "", err
 	}
-	pinned := repository + "@" + archive.IDs[tagged]
-	return pinned, cluster.Node.AliasImage(ctx, tagged, pinned)
+	return cluster.Images.Pinned(ctx, tagged)
 }
 
 func shortDigest(files map[string][]byte) string {

@@ -35,7 +35,7 @@ func (p *path) Prepare(ctx context.Context, cluster addons.Cluster) error {
 	}
 	replaces := ""
 	for _, release := range p.releases() {
-		image, err := release.load(ctx, cluster)
+		image, err := release.deliver(ctx, cluster, p.edits)
 		if err != nil {
 			return err
 		}
@@ -50,45 +50,53 @@ func (p *path) Prepare(ctx context.Context, cluster addons.Cluster) error {
 	if err := declcfg.WriteJSON(catalog, &content); err != nil {
 		return err
 	}
+	namespace, err := addons.CatalogNamespace(ctx, cluster.Kube)
+	if err != nil {
+		return err
+	}
 	// OLM caches a catalog by its name, so other content gets another.
-	p.catalog = "catalog-" + shortDigest(map[string][]byte{"": content.Bytes()})
-	if err := p.serveCatalog(ctx, cluster.Kube, content.String()); err != nil {
+	p.catalog = kube.Ref{Namespace: namespace, Name: "catalog-" + shortDigest(map[string][]byte{"": content.Bytes()})}
+	if err := p.serveCatalog(ctx, cluster, content.String()); err != nil {
 		return err
 	}
 	return p.registerCatalog(ctx, cluster.Kube)
 }
 
-func (p *path) serveCatalog(ctx context.Context, client *kube.Client, content string) error {
-	config := corev1ac.ConfigMap(p.catalog, addons.OLMNamespace).WithData(map[string]string{"catalog.json": content})
-	if _, err := client.CoreV1().ConfigMaps(addons.OLMNamespace).Apply(ctx, config, metav1.ApplyOptions{FieldManager: "hookproof"}); err != nil {
+func (p *path) serveCatalog(ctx context.Context, cluster addons.Cluster, content string) error {
+	client := cluster.Kube
+	if err := cluster.Provide(ctx, images.OLM); err != nil {
 		return err
 	}
-	server, err := objects.Parse([]byte(strings.NewReplacer("$name", p.catalog, "$image", images.OPMImage).Replace(catalogManifests)))
+	config := corev1ac.ConfigMap(p.catalog.Name, p.catalog.Namespace).WithData(map[string]string{"catalog.json": content})
+	if _, err := client.CoreV1().ConfigMaps(p.catalog.Namespace).Apply(ctx, config, metav1.ApplyOptions{FieldManager: "hookproof"}); err != nil {
+		return err
+	}
+	server, err := objects.Parse([]byte(strings.NewReplacer("$name", p.catalog.Name, "$image", cluster.Images.Reference(images.OPMImage)).Replace(catalogManifests)))
 	if err != nil {
 		return err
 	}
-	if err := client.Apply(ctx, server, addons.OLMNamespace); err != nil {
+	if err := client.Apply(ctx, server, p.catalog.Namespace); err != nil {
 		return err
 	}
 	// If OLM called too early, it would back off.
-	return addons.AwaitDeployments(ctx, client, addons.OLMNamespace)
+	return addons.AwaitDeployments(ctx, client, p.catalog.Namespace, "app in (catalog-operator, "+p.catalog.Name+")")
 }
 
 func (p *path) registerCatalog(ctx context.Context, client *kube.Client) error {
-	service, err := client.CoreV1().Services(addons.OLMNamespace).Get(ctx, p.catalog, metav1.GetOptions{})
+	service, err := client.CoreV1().Services(p.catalog.Namespace).Get(ctx, p.catalog.Name, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
-	sources := operators(client).OperatorsV1alpha1().CatalogSources(addons.OLMNamespace)
+	sources := operators(client).OperatorsV1alpha1().CatalogSources(p.catalog.Namespace)
 	_, err = sources.Create(ctx, &operatorsv1alpha1.CatalogSource{
-		ObjectMeta: metav1.ObjectMeta{Name: p.catalog},
+		ObjectMeta: metav1.ObjectMeta{Name: p.catalog.Name},
 		Spec:       operatorsv1alpha1.CatalogSourceSpec{SourceType: operatorsv1alpha1.SourceTypeGrpc, Address: net.JoinHostPort(service.Spec.ClusterIP, "50051")},
 	}, metav1.CreateOptions{})
 	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return err
 	}
 	return client.Await(ctx, "OLM to reach the catalog", addons.Timeout, func(ctx context.Context) error {
-		source, err := sources.Get(ctx, p.catalog, metav1.GetOptions{})
+		source, err := sources.Get(ctx, p.catalog.Name, metav1.GetOptions{})
 		if err != nil {
 			return err
 		}

@@ -11,10 +11,13 @@ spec:
     metadata:
       labels: {app: $name, hookproof/own: catalog}
     spec:
+      # A cluster's own OLM may have its namespace restricted.
+      securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
       containers:
         - name: opm
           image: $image
           args: [serve, /catalog]
+          securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
           readinessProbe:
             grpc: {port: 50051}
             periodSeconds: 1
@@ -36,3 +39,15 @@ spec:
   selector: {app: $name}
   ports:
     - port: 50051
+---
+# That namespace may also let no traffic in by default.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: $name
+  labels: {hookproof/own: catalog}
+spec:
+  podSelector:
+    matchLabels: {app: $name}
+  ingress:
+    - ports: [{port: 50051}]

@@ -5,18 +5,15 @@ package olm
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"github.com/operator-framework/operator-lifecycle-manager/pkg/api/client/clientset/versioned"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/client-go/util/retry"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hookproof/hookproof/internal/addons"
 	"github.com/hookproof/hookproof/internal/install"
@@ -27,31 +24,37 @@ import (
 
 type path struct {
 	current, earlier *bundle
+	edits            *install.Edits
+	mode             operatorsv1alpha1.InstallModeType
 	namespace        string
-	catalog          string
+	caseNamespace    string
+	catalog          kube.Ref
 	timeout          time.Duration
 	wanted           *bundle // the release last asked for
 }
 
 // New reads the scenario's bundles. It returns nil if the scenario uses another path.
-func New(s *scenario.Scenario) (install.Path, error) {
+func New(ctx context.Context, s *scenario.Scenario, edits *install.Edits) (install.Path, error) {
 	if s.Install.OLM == nil {
 		return nil, nil
 	}
-	current, err := loadBundle(s.Install)
+	current, err := loadBundle(ctx, s.Install, edits)
 	if err != nil {
 		return nil, err
 	}
-	p := &path{current: current, wanted: current, namespace: cmp.Or(s.Install.Namespace, install.DefaultNamespace), timeout: s.Timeouts.Install}
+	p := &path{
+		current: current, wanted: current, edits: edits, timeout: s.Timeouts.Install,
+		namespace: cmp.Or(s.Install.Namespace, install.DefaultNamespace), caseNamespace: cmp.Or(s.CaseNamespace, probe.DefaultCaseNamespace),
+	}
 	if s.UpgradeFrom != nil {
-		if p.earlier, err = loadBundle(s.UpgradeFrom.Install); err != nil {
+		if p.earlier, err = loadBundle(ctx, s.UpgradeFrom.Install, edits); err != nil {
 			return nil, err
 		}
 		if p.earlier.csv.Name == current.csv.Name || p.earlier.csv.Spec.Version.EQ(current.csv.Spec.Version.Version) {
 			return nil, fmt.Errorf("the earlier bundle needs another name and version than %s", current.csv.Name)
 		}
 	}
-	_, err = p.targetNamespaces()
+	p.mode, err = chooseMode(current.csv, s.Install.OLM.InstallMode)
 	return p, err
 }
 
@@ -66,23 +69,28 @@ func (p *path) releases() []*bundle {
 	return []*bundle{p.earlier, p.current}
 }
 
-// targetNamespaces picks the widest install mode. OLM limits the webhooks to these namespaces, so
-// the cases' namespace must be among them.
-func (p *path) targetNamespaces() ([]any, error) {
-	supports := func(mode operatorsv1alpha1.InstallModeType) bool {
-		return slices.Contains(p.current.csv.Spec.InstallModes, operatorsv1alpha1.InstallMode{Type: mode, Supported: true})
-	}
-	switch {
-	case supports(operatorsv1alpha1.InstallModeTypeAllNamespaces):
-		return nil, nil
-	case supports(operatorsv1alpha1.InstallModeTypeSingleNamespace), p.namespace == probe.CaseNamespace:
-		return []any{probe.CaseNamespace}, nil
-	}
-	return nil, fmt.Errorf("the bundle watches only its own namespace; set install.namespace to %s, where the cases go", probe.CaseNamespace)
-}
-
 func (p *path) Describe() install.Description {
-	return install.Description{Name: "olm", Namespace: p.namespace, Digest: p.current.digest, Addons: []addons.Addon{addons.OLM}}
+	description := install.Description{
+		Name: "olm", Namespace: p.namespace, Digest: install.Digest(p.current.files), Addons: []addons.Addon{addons.OLM},
+		WatchesOwnNamespace: p.mode == operatorsv1alpha1.InstallModeTypeOwnNamespace,
+	}
+	for _, release := range p.releases() {
+		if release.image == "" || !slices.Equal(release.objects, release.written) {
+			description.Builds = "the bundle's image"
+		}
+		for _, object := range release.objects {
+			resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
+			if slices.Contains([]string{"CustomResourceDefinition", "ClusterRole", "ClusterRoleBinding", "PriorityClass"}, object.GetKind()) {
+				description.MadeByCluster = append(description.MadeByCluster, kube.Ref{Resource: resource, Name: object.GetName()})
+			}
+		}
+	}
+	for _, namespace := range []string{p.namespace, install.RelocatedNamespace} {
+		description.MadeByCluster = append(description.MadeByCluster, kube.Ref{
+			Resource: schema.GroupVersionResource{Group: operatorsv1alpha1.GroupName, Version: "v1", Resource: "operators"}, Name: p.current.packageName() + "." + namespace,
+		})
+	}
+	return description
 }
 
 func (p *path) Objects() ([]*unstructured.Unstructured, error) { return p.current.objects, nil }
@@ -109,7 +117,7 @@ func (p *path) Uninstall(ctx context.Context, client *kube.Client) error {
 	// The Subscription goes first, or it would bring the CSV back.
 	refs := []kube.Ref{p.ref("subscriptions", p.current.packageName())}
 	for _, release := range p.releases() {
-		refs = append(refs, p.ref("clusterserviceversions", release.csv.Name))
+		refs = append(refs, CSV(release.csv.Name).Ref(p.namespace))
 	}
 	return client.DeleteAndWait(ctx, p.timeout, refs...)
 }
@@ -119,39 +127,15 @@ func (p *path) ref(resource, name string) kube.Ref {
 }
 
 func (p *path) Scale(ctx context.Context, client *kube.Client, workload kube.Ref, replicas int32) error {
-	return p.editDeployment(ctx, client, workload, func(deployment *operatorsv1alpha1.StrategyDeploymentSpec) {
-		deployment.Spec.Replicas = &replicas
-	})
+	return CSV(p.wanted.csv.Name).Scale(ctx, client, workload, replicas)
 }
 
 func (p *path) Restart(ctx context.Context, client *kube.Client, workload kube.Ref) error {
-	return p.editDeployment(ctx, client, workload, func(deployment *operatorsv1alpha1.StrategyDeploymentSpec) {
-		deployment.Spec.Template.Annotations = labels.Merge(deployment.Spec.Template.Annotations, install.RestartAnnotation())
-	})
-}
-
-// editDeployment goes through the CSV, since OLM undoes a change to the Deployment itself.
-func (p *path) editDeployment(ctx context.Context, client *kube.Client, workload kube.Ref, edit func(*operatorsv1alpha1.StrategyDeploymentSpec)) error {
-	csvs := operators(client).OperatorsV1alpha1().ClusterServiceVersions(p.namespace)
-	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		csv, err := csvs.Get(ctx, p.wanted.csv.Name, metav1.GetOptions{})
-		if err != nil {
-			return err
-		}
-		deployments := csv.Spec.InstallStrategy.StrategySpec.DeploymentSpecs
-		index := slices.IndexFunc(deployments, func(spec operatorsv1alpha1.StrategyDeploymentSpec) bool { return spec.Name == workload.Name })
-		if index < 0 {
-			return errors.New(workload.String() + " is not in the CSV")
-		}
-		edit(&deployments[index])
-		_, err = csvs.Update(ctx, csv, metav1.UpdateOptions{})
-		return err
-	})
+	return CSV(p.wanted.csv.Name).Restart(ctx, client, workload)
 }
 
 func (p *path) Relocated() (install.Path, error) {
 	moved := *p
 	moved.namespace = install.RelocatedNamespace
-	_, err := moved.targetNamespaces()
-	return &moved, err
+	return &moved, nil
 }

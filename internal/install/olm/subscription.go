@@ -10,16 +10,18 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/hookproof/hookproof/internal/addons"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
 func (p *path) subscribe(ctx context.Context, client *kube.Client, release *bundle, approval operatorsv1alpha1.Approval) error {
 	p.wanted = release
-	targets, err := p.targetNamespaces()
-	if err != nil {
-		return err
+	var targets []any
+	for _, target := range p.targetNamespaces() {
+		if err := client.EnsureNamespace(ctx, target, nil); err != nil {
+			return err
+		}
+		targets = append(targets, target)
 	}
 	object := func(version, kind string, spec map[string]any) *unstructured.Unstructured {
 		return &unstructured.Unstructured{Object: map[string]any{
@@ -34,7 +36,7 @@ func (p *path) subscribe(ctx context.Context, client *kube.Client, release *bund
 	return client.Apply(ctx, []*unstructured.Unstructured{
 		object("v1", "OperatorGroup", group),
 		object("v1alpha1", "Subscription", map[string]any{
-			"name": p.current.packageName(), "channel": channel, "source": p.catalog, "sourceNamespace": addons.OLMNamespace,
+			"name": p.current.packageName(), "channel": channel, "source": p.catalog.Name, "sourceNamespace": p.catalog.Namespace,
 			"startingCSV": release.csv.Name, "installPlanApproval": string(approval),
 		}),
 	}, p.namespace)

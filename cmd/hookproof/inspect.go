@@ -1,0 +1,90 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hookproof/hookproof/internal/audit"
+	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/render"
+	"github.com/hookproof/hookproof/internal/spelling"
+	"github.com/hookproof/hookproof/internal/suite"
+)
+
+func inspectCommand() *cobra.Command {
+	var kubeconfig, output string
+	var dial bool
+	cmd := &cobra.Command{
+		Use:   "inspect --kubeconfig FILE",
+		Short: "Audit every webhook of a live cluster, and change nothing",
+		Long: `Audit every webhook of a live cluster, and change nothing.
+
+Exit status: 0 none is broken; 1 one is; 3 none is known to be, and something could not be judged.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			client, err := kube.Open(kubeconfig)
+			if err := cmp.Or(spelling.Unknown("output", output, []string{"table", "json"}), err); err != nil {
+				return err
+			}
+			ctx, cancel := context.WithTimeout(cmd.Context(), 5*time.Minute)
+			defer cancel()
+			result := audit.Run(ctx, client, dial)
+			if cmd.Context().Err() != nil {
+				return exit{suite.ExitIncomplete, errors.New("interrupted")}
+			}
+			if output == "json" {
+				err = writeJSON(cmd.OutOrStdout(), result)
+			} else {
+				err = printAudit(cmd.OutOrStdout(), result)
+			}
+			switch {
+			case result.Count(audit.Broken) > 0:
+				return exit{suite.ExitFailed, err}
+			case err != nil || result.Count(audit.Unjudged)+len(result.Unread) > 0:
+				return exit{suite.ExitHost, err}
+			}
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", "", "audit the current context of this `file`")
+	cmd.Flags().StringVarP(&output, "output", "o", "table", "table or json")
+	cmd.Flags().BoolVar(&dial, "dial", false, "connect from this host to the entries that have a URL")
+	complete(cmd, "output", "table", "json")
+	return cmd
+}
+
+func printAudit(out io.Writer, result audit.Audit) error {
+	table, causes := "STATUS\tTYPE\tENTRY\tTARGET\tPOLICY\tPODS\tDAYS LEFT\n", ""
+	for _, finding := range result.Entries {
+		days := "-"
+		if finding.DaysLeft != nil {
+			days = strconv.Itoa(*finding.DaysLeft)
+		}
+		table += fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%d\t%s\n", finding.Status, finding.Type, render.Plain(finding.Name), render.Plain(finding.Target), cmp.Or(finding.FailurePolicy, "-"), finding.Pods, days)
+		if finding.Cause != "" {
+			causes += render.Plain(fmt.Sprintf("%s: %s entry %s in %s: %s", finding.Status, finding.Type, finding.Name, finding.Holder, finding.Cause)) + "\n"
+		}
+	}
+	for _, unread := range result.Unread {
+		causes += render.Plain(unread) + "\n"
+	}
+	aligned := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	_, err := fmt.Fprintf(aligned, "%s\n%s%d entries: %d ok, %d broken, %d could not be judged, %d only listed\n", table, causes,
+		len(result.Entries), result.Count(audit.Sound), result.Count(audit.Broken), result.Count(audit.Unjudged), result.Count(audit.Listed))
+	return errors.Join(err, aligned.Flush())
+}
+
+func writeJSON(out io.Writer, value any) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}

@@ -1,0 +1,95 @@
+package gate
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/hookproof/hookproof/pkg/report"
+)
+
+// maxReportSize is some twenty times that of a report with the most cases that a scenario may have.
+const maxReportSize = 32 << 20
+
+// Cell is one report: one scenario on one Kubernetes version.
+type Cell struct {
+	// Folder is relative to the folder of all reports.
+	Folder     string `json:"folder"`
+	Scenario   string `json:"scenario"`
+	Kubernetes string `json:"kubernetes"`
+	Profile    string `json:"profile"`
+	// Accepted is set if nothing in this report alone is a reason to refuse.
+	Accepted bool `json:"accepted"`
+	// Digest is that of the report's file.
+	Digest string         `json:"digest"`
+	Report *report.Report `json:"-"`
+}
+
+func (c *Cell) String() string {
+	return c.Scenario + " on " + cmp.Or(c.Kubernetes, "an unknown version")
+}
+
+// read takes every report.json below dir. One that cannot be used is a reason to refuse.
+func (d *Decision) read(dir string) error {
+	if info, err := os.Stat(dir); err != nil {
+		return err
+	} else if !info.IsDir() {
+		return fmt.Errorf("%s is not a folder", dir)
+	}
+	return fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		folder := filepath.Dir(name)
+		switch {
+		case err != nil:
+			d.refuse(Unreadable, name, "%v", err)
+		case entry.Type()&fs.ModeSymlink != 0 && entry.Name() != "report.json":
+			if _, err := os.Stat(filepath.Join(dir, name, "report.json")); err == nil {
+				d.readCell(dir, name)
+			}
+		case entry.Name() == "report.json":
+			d.readCell(dir, folder)
+		}
+		return nil
+	})
+}
+
+func (d *Decision) readCell(dir, folder string) {
+	file, err := os.Open(filepath.Join(dir, folder, "report.json"))
+	if err != nil {
+		d.refuse(Unreadable, folder, "%v", err)
+		return
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxReportSize+1))
+	if err == nil && len(text) > maxReportSize {
+		err = fmt.Errorf("larger than the limit of %d MiB", maxReportSize>>20)
+	}
+	read := &report.Report{}
+	if err == nil {
+		err = json.Unmarshal(text, read)
+	}
+	var syntax *json.SyntaxError
+	isSyntax := errors.As(err, &syntax)
+	switch {
+	case isSyntax && syntax.Offset == int64(len(text)) && strings.Contains(err.Error(), "unexpected end"):
+		d.refuse(CutShort, folder, "report.json is cut short, after %d bytes", len(text))
+	// Before other errors: the fields of another version need not fit.
+	case (err == nil || read.APIVersion != "") && (read.APIVersion != report.APIVersion || read.Kind != report.Kind):
+		d.refuse(UnknownVersion, folder, "report.json is a %q of the unknown version %q; this hookproof reads a %s of %s", read.Kind, read.APIVersion, report.Kind, report.APIVersion)
+	case err != nil:
+		d.refuse(Unreadable, folder, "report.json is unreadable: %v", err)
+	case read.Scenario == "":
+		d.refuse(Unreadable, folder, "report.json names no scenario")
+	default:
+		d.Cells = append(d.Cells, &Cell{
+			Folder: folder, Scenario: read.Scenario, Kubernetes: minorOf(read.Environment.Kubernetes), Profile: read.Profile,
+			Digest: fmt.Sprintf("sha256:%x", sha256.Sum256(text)), Report: read,
+		})
+	}
+}

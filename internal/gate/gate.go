@@ -1,0 +1,141 @@
+// Package gate decides whether a folder of reports is complete evidence for a release.
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hookproof/hookproof/pkg/report"
+)
+
+// Code names a kind of reason to refuse. Programs may depend on these.
+type Code string
+
+// docs/release.md explains each.
+const (
+	NoReports        Code = "no-reports"
+	MissingCell      Code = "missing-cell"
+	CutShort         Code = "cut-short"
+	Unreadable       Code = "unreadable"
+	UnknownVersion   Code = "unknown-version"
+	Unfinished       Code = "unfinished"
+	Filtered         Code = "filtered"
+	MissingCheck     Code = "missing-check"
+	Failed           Code = "failed"
+	Unjudged         Code = "unjudged"
+	NotRun           Code = "not-run"
+	WaiverExpired    Code = "waiver-expired"
+	WaiverNotAllowed Code = "waiver-not-allowed"
+	SkipNotAllowed   Code = "skip-not-allowed"
+	WrongProfile     Code = "wrong-profile"
+	TooOld           Code = "too-old"
+	ImagesDiffer     Code = "images-differ"
+	PackagesDiffer   Code = "packages-differ"
+	WrongCommit      Code = "wrong-commit"
+	DirtyTree        Code = "dirty-tree"
+	ReportsDisagree  Code = "reports-disagree"
+	PathsDisagree    Code = "paths-agree"
+)
+
+// Terms are what the gate is asked to go by. Both are optional.
+type Terms struct {
+	Policy *Policy `json:"policy,omitempty"`
+	Commit string  `json:"commit,omitempty"`
+}
+
+// Reason is one ground for refusing.
+type Reason struct {
+	Code Code `json:"code"`
+	// Where is a report's folder, or the cell or the version that the reason is about.
+	Where   string `json:"where,omitempty"`
+	Message string `json:"message"`
+}
+
+// Decision is gate.json.
+type Decision struct {
+	APIVersion string    `json:"apiVersion"`
+	Kind       string    `json:"kind"`
+	Passed     bool      `json:"passed"`
+	Decided    time.Time `json:"decided"`
+	Terms
+	Reasons []Reason `json:"reasons"`
+	Cells   []*Cell  `json:"cells"`
+	// PathsAgree is pass, fail, error, or skip if no version has two scenarios with webhooks.
+	PathsAgree report.Status `json:"pathsAgree"`
+	// Images are by name and Packages by scenario. They are signed off only if Passed is set.
+	Images   map[string]string `json:"images"`
+	Packages map[string]string `json:"packages"`
+}
+
+// Decide judges the reports below dir. Its error means that there is no such folder.
+func Decide(dir string, terms Terms, now time.Time) (*Decision, error) {
+	d := &Decision{
+		APIVersion: report.APIVersion, Kind: "Decision", Decided: now.UTC().Truncate(time.Second), Terms: terms,
+		Reasons: []Reason{}, Cells: []*Cell{}, Images: map[string]string{}, Packages: map[string]string{},
+	}
+	if err := d.read(dir); err != nil {
+		return nil, err
+	}
+	if len(d.Cells) == 0 {
+		d.refuse(NoReports, "", "there is no report to go by")
+	}
+	slices.SortStableFunc(d.Cells, func(a, b *Cell) int {
+		return cmp.Or(cmp.Compare(a.Scenario, b.Scenario), cmp.Compare(a.Kubernetes, b.Kubernetes))
+	})
+	for _, cell := range d.Cells {
+		before := len(d.Reasons)
+		d.judgeRun(cell)
+		d.judgeChecks(cell)
+		cell.Accepted = len(d.Reasons) == before
+	}
+	d.requireCells()
+	d.compareTested()
+	d.compareTwins()
+	d.comparePaths()
+	d.Passed = len(d.Reasons) == 0
+	return d, nil
+}
+
+func (d *Decision) refuse(code Code, where, format string, args ...any) {
+	d.Reasons = append(d.Reasons, Reason{Code: code, Where: where, Message: fmt.Sprintf("%.2000s", fmt.Sprintf(format, args...))})
+}
+
+// Missing lists the cells that the policy needs and that have no report, as scenario and version.
+// Where the policy names only one of the two, the other is empty.
+func (d *Decision) Missing() (missing [][2]string) {
+	if d.Policy == nil {
+		return nil
+	}
+	have := map[[2]string]bool{}
+	var seen []string
+	for _, cell := range d.Cells {
+		if !have[[2]string{cell.Scenario, ""}] {
+			seen = append(seen, cell.Scenario)
+		}
+		have[[2]string{cell.Scenario, cell.Kubernetes}], have[[2]string{cell.Scenario, ""}] = true, true
+	}
+	scenarios, versions := d.Policy.Scenarios, d.Policy.Kubernetes
+	if len(scenarios) == 0 {
+		scenarios = seen
+	}
+	if len(versions) == 0 {
+		versions = []string{""}
+	}
+	for _, scenario := range scenarios {
+		for _, version := range versions {
+			if cell := [2]string{scenario, version}; !have[cell] {
+				missing = append(missing, cell)
+			}
+		}
+	}
+	return missing
+}
+
+func (d *Decision) requireCells() {
+	for _, cell := range d.Missing() {
+		d.refuse(MissingCell, strings.TrimSuffix(cell[0]+"-"+cell[1], "-"), "the policy needs %s on %s, and its report is missing", cell[0], cmp.Or(cell[1], "some version"))
+	}
+}

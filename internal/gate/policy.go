@@ -1,0 +1,100 @@
+package gate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hookproof/hookproof/internal/checks"
+	"github.com/hookproof/hookproof/internal/yamlfile"
+)
+
+// Policy is what a release needs beyond complete reports. docs/formats.md describes it.
+type Policy struct {
+	APIVersion string `yaml:"apiVersion" json:"apiVersion"`
+	Kind       string `yaml:"kind"       json:"kind"`
+	// Each scenario is needed on each version.
+	Scenarios  []string `yaml:"scenarios"  json:"scenarios,omitempty"`
+	Kubernetes []string `yaml:"kubernetes" json:"kubernetes,omitempty"`
+	Profile    string   `yaml:"profile"    json:"profile,omitempty"`
+	// MaxAge is a duration such as 48h, or a number of days such as 7d.
+	MaxAge  string      `yaml:"maxAge"  json:"maxAge,omitempty"`
+	Skips   []Allowance `yaml:"skips"   json:"skips,omitempty"`
+	Waivers []Allowance `yaml:"waivers" json:"waivers,omitempty"`
+}
+
+// Allowance covers a check with all its steps, or one check/step. With no scenarios it holds in all.
+type Allowance struct {
+	Check     string   `yaml:"check"     json:"check"`
+	Scenarios []string `yaml:"scenarios" json:"scenarios,omitempty"`
+}
+
+var minorVersion = regexp.MustCompile(`^v?(\d+\.\d+)`)
+
+// LoadPolicy reads and checks a policy file. Errors name the file and the line.
+func LoadPolicy(path string) (*Policy, error) {
+	source, err := yamlfile.ReadOne(path, "Policy")
+	if err != nil {
+		return nil, err
+	}
+	policy := &Policy{}
+	if err := source.DecodeStrict(policy); err != nil {
+		return nil, err
+	}
+	var errs []error
+	fault := func(err error, field ...string) {
+		if err != nil {
+			errs = append(errs, source.At(field...).Errorf("%w", err))
+		}
+	}
+	_, err = checks.For(cmp.Or(policy.Profile, checks.Core), true)
+	fault(err, "profile")
+	_, err = policy.maxAge()
+	fault(err, "maxAge")
+	for i, written := range policy.Kubernetes {
+		if policy.Kubernetes[i] = minorOf(written); policy.Kubernetes[i] != strings.TrimPrefix(written, "v") || written == "" {
+			fault(fmt.Errorf("%q is no minor version, such as 1.34", written), "kubernetes", strconv.Itoa(i))
+		}
+	}
+	for field, allowances := range map[string][]Allowance{"skips": policy.Skips, "waivers": policy.Waivers} {
+		for i, allowance := range allowances {
+			fault(checks.ValidateStep(allowance.Check), field, strconv.Itoa(i), "check")
+		}
+	}
+	return policy, errors.Join(errs...)
+}
+
+func minorOf(version string) string {
+	if match := minorVersion.FindStringSubmatch(version); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// maxAge is 0 for no limit.
+func (p *Policy) maxAge() (time.Duration, error) {
+	if p.MaxAge == "" {
+		return 0, nil
+	}
+	age, err := time.ParseDuration(p.MaxAge)
+	if days, inDays := strings.CutSuffix(p.MaxAge, "d"); inDays {
+		age, err = time.ParseDuration(days + "h")
+		age *= 24
+	}
+	if err != nil || age <= 0 {
+		return 0, fmt.Errorf("maxAge is %q; write a duration such as 48h or 7d", p.MaxAge)
+	}
+	return age, nil
+}
+
+func allows(allowances []Allowance, scenario, id string) bool {
+	check, _, _ := strings.Cut(id, "/")
+	return slices.ContainsFunc(allowances, func(allowance Allowance) bool {
+		return (allowance.Check == id || allowance.Check == check) && (len(allowance.Scenarios) == 0 || slices.Contains(allowance.Scenarios, scenario))
+	})
+}

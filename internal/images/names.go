@@ -1,0 +1,56 @@
+package images
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/name"
+)
+
+// NodeName spells an image name as containerd stores it: `nginx` is `docker.io/library/nginx:latest`.
+func NodeName(reference string) string {
+	tag, err := name.NewTag(reference)
+	if err != nil {
+		return reference
+	}
+	if strings.HasPrefix(reference, "localhost/") {
+		return strings.TrimSuffix(reference, ":"+tag.TagStr()) + ":" + tag.TagStr()
+	}
+	return strings.Replace(tag.Name(), name.DefaultRegistry+"/", "docker.io/", 1)
+}
+
+// Tagged gives a reference by digest a tag in its place, since a local image has another digest.
+func Tagged(reference string) string {
+	if base, digest, pinned := strings.Cut(reference, "@"); pinned {
+		return fmt.Sprintf("%s:hookproof-%.12s", Repository(base), strings.TrimPrefix(digest, "sha256:"))
+	}
+	return reference
+}
+
+// Repository is a reference without its tag and digest.
+func Repository(reference string) string {
+	base, _, _ := strings.Cut(reference, "@")
+	if colon := strings.LastIndex(base, ":"); colon > strings.LastIndex(base, "/") {
+		return base[:colon]
+	}
+	return base
+}
+
+// StandIn returns the first of the names that stands for an image as a manifest writes it, or nothing.
+// A digest there is passed over, unless a name has that very digest.
+func StandIn(names []string, written string) string {
+	base, _, pinned := strings.Cut(written, "@")
+	for _, matches := range []func(string) bool{
+		func(name string) bool { return NodeName(name) == NodeName(written) },
+		func(name string) bool { return pinned && NodeName(name) == NodeName(base) },
+		func(name string) bool {
+			return pinned && base == Repository(base) && name == Tagged(name) && NodeName(Repository(name)) == NodeName(base)
+		},
+	} {
+		if index := slices.IndexFunc(names, matches); index >= 0 {
+			return names[index]
+		}
+	}
+	return ""
+}

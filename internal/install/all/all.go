@@ -1,0 +1,33 @@
+// Package all lists the install paths.
+package all
+
+import (
+	"context"
+	"errors"
+
+	"github.com/hookproof/hookproof/internal/install"
+	"github.com/hookproof/hookproof/internal/install/existing"
+	"github.com/hookproof/hookproof/internal/install/helm"
+	"github.com/hookproof/hookproof/internal/install/kustomize"
+	"github.com/hookproof/hookproof/internal/install/olm"
+	"github.com/hookproof/hookproof/pkg/scenario"
+)
+
+// Each returns nil for a scenario that uses another path.
+var paths = []func(context.Context, *scenario.Scenario, *install.Edits) (install.Path, error){
+	helm.New,
+	kustomize.New,
+	kustomize.NewManifests,
+	olm.New,
+	existing.New,
+}
+
+// New reads what a scenario installs, and needs no cluster.
+func New(ctx context.Context, s *scenario.Scenario, edits *install.Edits) (install.Path, error) {
+	for _, newPath := range paths {
+		if path, err := newPath(ctx, s, edits); err != nil || path != nil {
+			return path, err
+		}
+	}
+	return nil, errors.New("the scenario names no install path")
+}

@@ -1,0 +1,82 @@
+// Package existing is the install path of an operator that is on the cluster already.
+package existing
+
+import (
+	"context"
+	"errors"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/hookproof/hookproof/internal/install"
+	"github.com/hookproof/hookproof/internal/install/olm"
+	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/ledger"
+	"github.com/hookproof/hookproof/pkg/scenario"
+)
+
+const notOurs = "the operator was there already, and hookproof does not know how it was installed"
+
+var errNotOurs = errors.New(notOurs)
+
+type path struct {
+	install.Direct
+	namespace string
+}
+
+// New returns nil if the scenario uses another path.
+func New(_ context.Context, s *scenario.Scenario, _ *install.Edits) (install.Path, error) {
+	if s.Install.Existing == nil {
+		return nil, nil
+	}
+	return path{namespace: s.Install.Namespace}, nil
+}
+
+func (p path) Describe() install.Description {
+	return install.Description{Name: "existing", Namespace: p.namespace, Lacks: map[install.Ability]string{install.Installs: notOurs, install.Relocates: notOurs}}
+}
+
+func (path) Objects() ([]*unstructured.Unstructured, error) { return nil, nil }
+
+func (path) Install(context.Context, *kube.Client) error        { return nil }
+func (path) InstallEarlier(context.Context, *kube.Client) error { return errNotOurs }
+func (path) Upgrade(context.Context, *kube.Client) error        { return errNotOurs }
+func (path) Reapply(context.Context, *kube.Client) error        { return errNotOurs }
+func (path) Uninstall(context.Context, *kube.Client) error      { return errNotOurs }
+func (path) Relocated() (install.Path, error)                   { return nil, errNotOurs }
+
+func (path) Scale(ctx context.Context, client *kube.Client, workload kube.Ref, replicas int32) error {
+	through, _, err := scalerOf(ctx, client, workload)
+	if err != nil {
+		return err
+	}
+	return through.Scale(ctx, client, workload, replicas)
+}
+
+func (path) Restart(ctx context.Context, client *kube.Client, workload kube.Ref) error {
+	through, _, err := scalerOf(ctx, client, workload)
+	if err != nil {
+		return err
+	}
+	return through.Restart(ctx, client, workload)
+}
+
+// Changed names the fields that scaling and restarting a workload write to.
+func Changed(ctx context.Context, client *kube.Client, workload kube.Ref) (ledger.Original, error) {
+	_, changed, err := scalerOf(ctx, client, workload)
+	return changed, err
+}
+
+func scalerOf(ctx context.Context, client *kube.Client, workload kube.Ref) (install.Scaler, ledger.Original, error) {
+	object, err := client.At(workload).Get(ctx, workload.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, ledger.Original{}, err
+	}
+	for _, owner := range object.GetOwnerReferences() {
+		if owner.Kind == "ClusterServiceVersion" {
+			csv := olm.CSV(owner.Name)
+			return csv, ledger.Original{Ref: csv.Ref(workload.Namespace), Fields: [][]string{{"spec", "install", "spec", "deployments"}}}, nil
+		}
+	}
+	return install.Direct{}, ledger.Original{Ref: workload, Fields: [][]string{{"spec", "replicas"}, {"spec", "template", "metadata", "annotations"}}}, nil
+}

@@ -1,0 +1,95 @@
+package helm
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+
+	"helm.sh/helm/v4/pkg/action"
+	"helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	helmkube "helm.sh/helm/v4/pkg/kube"
+	release "helm.sh/helm/v4/pkg/release/v1"
+	"helm.sh/helm/v4/pkg/storage/driver"
+)
+
+// Helm would otherwise name the field manager after this program.
+func init() { helmkube.ManagedFieldsManager = "helm" }
+
+// helm4 has the command line's defaults: it applies server-side, does not force conflicts, and waits for hooks alone.
+type helm4 struct{}
+
+func (helm4) configure(c command) (*action.Configuration, error) {
+	config := action.NewConfiguration(action.ConfigurationSetLogger(slog.DiscardHandler))
+	if c.client == nil {
+		return config, nil
+	}
+	return config, config.Init(connection{c.client, c.namespace}, c.namespace, "secret")
+}
+
+func (helm4) load(from *source) (*chart.Chart, error) {
+	var files []*archive.BufferedFile
+	for _, name := range slices.Sorted(maps.Keys(from.files)) {
+		files = append(files, &archive.BufferedFile{Name: name, Data: from.files[name]})
+	}
+	return loader.LoadFiles(files)
+}
+
+func (h helm4) install(ctx context.Context, c command) (rendered, error) {
+	config, err := h.configure(c)
+	loaded, loadErr := h.load(c.from)
+	if err := errors.Join(err, loadErr); err != nil {
+		return nil, err
+	}
+	call := action.NewInstall(config)
+	call.ReleaseName, call.Namespace, call.Timeout, call.PostRenderer = c.name, c.namespace, c.timeout, c
+	if call.WaitStrategy = helmkube.HookOnlyStrategy; c.client == nil {
+		call.DryRunStrategy, call.APIVersions = action.DryRunClient, c.apis
+		call.KubeVersion = &common.KubeVersion{Version: "v1." + offlineMinor + ".0", Major: "1", Minor: offlineMinor}
+	}
+	return h.manifests(call.RunWithContext(ctx, loaded, c.from.values()))
+}
+
+func (h helm4) upgrade(ctx context.Context, c command) (rendered, error) {
+	config, err := h.configure(c)
+	loaded, loadErr := h.load(c.from)
+	if err := errors.Join(err, loadErr); err != nil {
+		return nil, err
+	}
+	call := action.NewUpgrade(config)
+	call.Namespace, call.Timeout, call.PostRenderer, call.ResetValues = c.namespace, c.timeout, c, true
+	call.WaitStrategy = helmkube.HookOnlyStrategy
+	return h.manifests(call.RunWithContext(ctx, c.name, loaded, c.from.values()))
+}
+
+func (h helm4) uninstall(c command) error {
+	config, err := h.configure(c)
+	if err != nil {
+		return err
+	}
+	call := action.NewUninstall(config)
+	call.Timeout, call.WaitStrategy, call.DeletionPropagation = c.timeout, helmkube.HookOnlyStrategy, "background"
+	if _, err := call.Run(c.name); !errors.Is(err, driver.ErrReleaseNotFound) {
+		return err
+	}
+	return nil
+}
+
+func (helm4) manifests(result any, err error) (rendered, error) {
+	if err != nil {
+		return nil, err
+	}
+	made := result.(*release.Release) // the only kind that charts of apiVersion v1 and v2 give
+	all := rendered{made.Manifest}
+	for _, crd := range made.Chart.CRDObjects() {
+		all = append(all, string(crd.File.Data))
+	}
+	for _, hook := range made.Hooks {
+		all = append(all, hook.Manifest)
+	}
+	return all, nil
+}

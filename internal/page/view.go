@@ -1,0 +1,147 @@
+// Package page presents the gate's decision and its reports, as HTML and as Markdown.
+package page
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/hookproof/hookproof/internal/checks"
+	"github.com/hookproof/hookproof/internal/gate"
+	"github.com/hookproof/hookproof/pkg/report"
+)
+
+// view is the decision, arranged for a reader.
+type view struct {
+	*gate.Decision
+	Columns   []*column
+	Scenarios []group
+	Rows      []row
+	Findings  []*finding
+}
+
+// column is a cell of the matrix. One that is missing has no report.
+type column struct {
+	*gate.Cell
+	Anchor string
+}
+
+// group is so many columns of one scenario.
+type group struct {
+	Name string
+	Span int
+}
+
+type row struct {
+	Check string
+	Marks []mark
+}
+
+// mark is a status in the grid. Its sign and its word carry it, so that colour need not.
+type mark struct {
+	Status report.Status
+	Anchor string // of its finding, if it has one
+}
+
+const (
+	absent  report.Status = "absent" // not in this cell's profile
+	missing report.Status = "missing"
+)
+
+var signs = map[report.Status]string{
+	report.Pass: "✓", report.Fail: "✕", report.Warn: "!", report.Waived: "W", report.Skip: "–", report.Error: "?", report.NotRun: "○", missing: "∅", absent: "·",
+}
+
+func sign(status report.Status) string { return cmp.Or(signs[status], "?") }
+
+// finding is a check that needs explaining.
+type finding struct {
+	report.Check
+	Column *column
+	Anchor string
+}
+
+// From the most urgent down.
+var explained = []report.Status{report.Fail, report.Error, report.Warn, report.Waived}
+
+func arrange(decision *gate.Decision) *view {
+	v := &view{Decision: decision}
+	for i, cell := range decision.Cells {
+		v.Columns = append(v.Columns, &column{Cell: cell, Anchor: fmt.Sprint("run-", i)})
+	}
+	for _, cell := range decision.Missing() {
+		v.Columns = append(v.Columns, &column{Cell: &gate.Cell{Scenario: cell[0], Kubernetes: cell[1]}})
+	}
+	slices.SortStableFunc(v.Columns, func(a, b *column) int {
+		return cmp.Or(cmp.Compare(a.Scenario, b.Scenario), cmp.Compare(a.Kubernetes, b.Kubernetes))
+	})
+	marks := map[string]map[*column]mark{}
+	for _, c := range v.Columns {
+		if last := len(v.Scenarios) - 1; last >= 0 && v.Scenarios[last].Name == c.Scenario {
+			v.Scenarios[last].Span++
+		} else {
+			v.Scenarios = append(v.Scenarios, group{c.Scenario, 1})
+		}
+		for i := 0; c.Report != nil && i < len(c.Report.Checks); i++ {
+			check := c.Report.Checks[i]
+			if marks[check.ID] == nil {
+				marks[check.ID] = map[*column]mark{}
+			}
+			marks[check.ID][c] = v.markOf(check, c)
+		}
+	}
+	// In the order of the profile. One that this hookproof does not know has its line among the reasons.
+	for _, check := range checks.All() {
+		if marks[check.ID] == nil {
+			continue
+		}
+		line := row{Check: check.ID}
+		for _, c := range v.Columns {
+			if c.Report == nil {
+				line.Marks = append(line.Marks, mark{Status: missing})
+			} else {
+				line.Marks = append(line.Marks, cmp.Or(marks[check.ID][c], mark{Status: absent}))
+			}
+		}
+		v.Rows = append(v.Rows, line)
+	}
+	slices.SortStableFunc(v.Findings, func(a, b *finding) int { return slices.Index(explained, a.Status) - slices.Index(explained, b.Status) })
+	return v
+}
+
+func (v *view) markOf(check report.Check, c *column) mark {
+	if !slices.Contains(explained, check.Status) {
+		return mark{Status: cmp.Or(check.Status, report.Error)}
+	}
+	found := &finding{Check: check, Column: c, Anchor: fmt.Sprint("finding-", len(v.Findings))}
+	v.Findings = append(v.Findings, found)
+	return mark{check.Status, found.Anchor}
+}
+
+// Headline is the answer to "may we ship this?".
+func (v *view) Headline() string {
+	if v.Passed {
+		return "Signed off"
+	}
+	return "Refused: do not ship"
+}
+
+// Basis says what the answer rests on.
+func (v *view) Basis() string {
+	accepted := 0
+	for _, cell := range v.Cells {
+		if cell.Accepted {
+			accepted++
+		}
+	}
+	text := fmt.Sprintf("%d of %d runs are complete and acceptable", accepted, len(v.Columns))
+	if v.Policy == nil {
+		text += ", with no policy to say which are needed"
+	} else {
+		text += " under the policy"
+	}
+	if v.Commit != "" {
+		text += ", for the commit " + v.Commit
+	}
+	return fmt.Sprintf("%s. paths-agree: %s. Decided %s.", text, v.PathsAgree, v.Decided.Format("2006-01-02 15:04 UTC"))
+}

@@ -1,0 +1,72 @@
+package redact
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	secretName = regexp.MustCompile(`(?i)passw|passphrase|pwd|token|secret|credential|auth|licen[sc]e|(api|access|private|signing|encryption)[-_.]?key|^key$`)
+	// These hold the name of a secret thing, or a setting about one.
+	pointerName = regexp.MustCompile(`(?i)(names?|namespace|ref|path|file|dir|type|mode|method|url|image|repository|tag|policy|user)$|^existing|pullsecret`)
+	// Such as my-webhook-tls or tls.key, which `secret` and `key` often hold.
+	objectName  = regexp.MustCompile(`^[a-z]+([-./][a-z]+)*$`)
+	eitherName  = regexp.MustCompile(`(?i)secret$|^key$`)
+	generated   = regexp.MustCompile(`^[\w+=-]{20,}$`)
+	mixedRun    = regexp.MustCompile(`[A-Za-z]\d+[A-Za-z]+\d`)
+	flagOrEntry = regexp.MustCompile(`^-{0,2}([\w.-]+)=(.+)$`)
+)
+
+// SecretsIn picks, from a chart's values or a manifest, the text that may be secret: by its name,
+// also as a variable or a flag, or because it looks generated.
+func SecretsIn(value any) [][]byte { return secretsUnder("", value) }
+
+func secretsUnder(name string, value any) (secrets [][]byte) {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, item := range value {
+			if variable, named := value["name"].(string); named && key == "value" {
+				key = variable
+			} else if secretName.MatchString(name) && !eitherName.MatchString(name) && !pointerName.MatchString(name) {
+				key = name + "." + key // all under `credentials` is one
+			}
+			secrets = append(secrets, secretsUnder(key, item)...)
+		}
+	case []any:
+		for i, item := range value {
+			key := name
+			if flag, _ := value[max(0, i-1)].(string); i > 0 && strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") {
+				key = flag
+			}
+			secrets = append(secrets, secretsUnder(key, item)...)
+		}
+	case string:
+		if match := flagOrEntry.FindStringSubmatch(value); match != nil {
+			secrets = secretsUnder(match[1], match[2])
+		}
+		named := secretName.MatchString(name) && (!eitherName.MatchString(name) || !objectName.MatchString(value)) && !strings.HasPrefix(value, "--")
+		if !pointerName.MatchString(name) && (named || generated.MatchString(value) && mixedRun.MatchString(value)) {
+			secrets = append(secrets, []byte(value))
+		}
+	}
+	return secrets
+}
+
+// Fields is Text for all the text in a manifest, which it changes.
+func Fields(value any, secrets [][]byte) any {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, item := range value {
+			value[key] = Fields(item, secrets)
+		}
+	case []any:
+		for i, item := range value {
+			value[i] = Fields(item, secrets)
+		}
+	case string:
+		if strings.ContainsAny(value, " \n") { // nothing else is broken over lines, so Text will find it later
+			return Text(value, secrets...)
+		}
+	}
+	return value
+}

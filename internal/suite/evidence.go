@@ -1,0 +1,107 @@
+package suite
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/hookproof/hookproof/internal/command"
+	"github.com/hookproof/hookproof/internal/diagnostics"
+	"github.com/hookproof/hookproof/internal/images"
+	"github.com/hookproof/hookproof/internal/redact"
+	"github.com/hookproof/hookproof/internal/subject"
+	"github.com/hookproof/hookproof/pkg/report"
+)
+
+// More than this many sets of diagnostics would only repeat each other.
+const maxDiagnostics = 3
+
+// noteSource records the commit of the repository that holds the scenario, if there is one.
+func (r *Run) noteSource() {
+	git := func(args ...string) (string, error) {
+		return command.Command{Program: "git", Args: args, Dir: filepath.Dir(r.plan.Scenario.File())}.Run(r.ctx)
+	}
+	root, rootErr := git("rev-parse", "--show-toplevel")
+	commit, commitErr := git("rev-parse", "HEAD")
+	if rootErr != nil || commitErr != nil {
+		return // the gate refuses such a report if it is asked for a commit
+	}
+	args := []string{"--no-optional-locks", "status", "--porcelain", "--", ":/"}
+	for _, output := range []string{r.plan.options.Artifacts, r.plan.options.Built} {
+		absolute, _ := filepath.Abs(output) // one that cannot be placed is not left out
+		absolute, _ = filepath.EvalSymlinks(absolute)
+		if inside, err := filepath.Rel(root, absolute); output != "" && err == nil && inside != "." && filepath.IsLocal(inside) {
+			args = append(args, ":(top,exclude,literal)"+inside)
+		}
+	}
+	changes, err := git(args...)
+	r.report.Tested.Commit, r.report.Tested.Dirty = commit, changes != "" || err != nil
+}
+
+// noteInstall records what the install registered and runs, for the gate to compare with other runs.
+func (r *Run) noteInstall() error {
+	s := r.Subject()
+	snapshot, err := s.Observer.Snapshot(r.ctx)
+	if err != nil {
+		return err
+	}
+	if r.report.Webhooks = subject.Webhooks(snapshot); s.Owner != nil {
+		r.report.Chains = s.Chains(r.ctx, snapshot)
+	}
+	running, err := s.Running(r.ctx)
+	for name := range r.report.Tested.Images {
+		delivered := images.NodeName(r.platform.Images.Reference(images.Tagged(name)))
+		maps.DeleteFunc(running, func(image, _ string) bool { return images.NodeName(image) == delivered })
+	}
+	r.report.Tested.PulledImages = running
+	return err
+}
+
+// onFailure gathers the evidence before anything is restored.
+func (r *Run) onFailure(ctx context.Context, id string, result *report.Check) {
+	if s := r.Subject(); s.Owner != nil {
+		if snapshot, err := s.Observer.Snapshot(ctx); err == nil { // the diagnostics say what could not be read
+			result.Chains = s.Chains(ctx, snapshot)
+		}
+	}
+	r.diagnose(ctx, id)
+}
+
+func (r *Run) diagnose(ctx context.Context, name string) {
+	if len(r.diagnosed) == maxDiagnostics || slices.Contains(r.diagnosed, name) {
+		return
+	}
+	r.diagnosed = append(r.diagnosed, name)
+	learnt, err := diagnostics.Collect(ctx, r.platform.Kube, filepath.Join(r.diagnosticsDir(), name), r.scope().Namespace, r.secrets)
+	if r.secrets = learnt; err != nil {
+		r.report.Notes = append(r.report.Notes, "the diagnostics could not be written: "+err.Error())
+	}
+}
+
+// redactCheck also bounds what an operator's messages add to the report.
+func redactCheck(check *report.Check, secrets [][]byte) {
+	texts := []*string{&check.Message, &check.Wanted, &check.Found}
+	for i := range check.Evidence {
+		texts = append(texts, &check.Evidence[i])
+	}
+	for i := 0; check.Timeline != nil && i < len(check.Timeline.Events); i++ {
+		texts = append(texts, &check.Timeline.Events[i].Detail)
+	}
+	for _, text := range texts {
+		*text = fmt.Sprintf("%.2000s", redact.Text(*text, secrets...))
+	}
+	redactChains(check.Chains, secrets)
+	for i := range check.Steps {
+		redactCheck(&check.Steps[i], secrets)
+	}
+}
+
+func redactChains(chains []report.Chain, secrets [][]byte) {
+	for _, chain := range chains {
+		for i, link := range chain.Links {
+			chain.Links[i].Problem = fmt.Sprintf("%.2000s", redact.Text(link.Problem, secrets...))
+		}
+	}
+}

@@ -1,0 +1,205 @@
+package suite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hookproof/hookproof/internal/images"
+	"github.com/hookproof/hookproof/internal/install"
+	"github.com/hookproof/hookproof/internal/install/existing"
+	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/ledger"
+	"github.com/hookproof/hookproof/internal/probe"
+	"github.com/hookproof/hookproof/pkg/report"
+)
+
+// After Ctrl-C the clean-up has this long, so that the run ends within 15 s.
+const hurried = 11 * time.Second
+
+// refusal is a call that does not fit the cluster that it names. Nothing has been changed.
+type refusal struct{ error }
+
+// planVisit checks what can be known of a run on somebody else's cluster without asking it.
+func (p *Plan) planVisit() (err error) {
+	if p.options.Kubeconfig == "" {
+		if p.existing() {
+			return fmt.Errorf("%s: an existing operator needs --kubeconfig FILE; hookproof never takes the current context unasked", p.Scenario.Position("install"))
+		}
+		return nil
+	}
+	if p.host, err = kube.Open(p.options.Kubeconfig); err != nil {
+		return err
+	}
+	builds := p.Path.Describe().Builds
+	for _, wanted := range slices.Concat(p.earlierOrders, p.orders) {
+		builds = "the image " + wanted.Name
+	}
+	if builds != "" && p.options.Registry == "" {
+		return fmt.Errorf("%s: %s is made on this host; give --registry REF to push it to, or name only images that the cluster can pull", p.Scenario.File(), builds)
+	}
+	p.registry, err = images.NewRegistry(p.options.Registry)
+	return err
+}
+
+// visit connects to somebody else's cluster.
+func (p *Platform) visit(ctx context.Context, plan *Plan) (err error) {
+	if err := p.connect(ctx, plan.host); err != nil {
+		return err
+	}
+	if p.ledger, err = ledger.OpenFor(ctx, p.direct); err != nil {
+		return err
+	}
+	if p.ledger.Len() > 0 {
+		err := errors.Join(errors.New("a run that was cut short left objects there; `hookproof down --kubeconfig` removes them"), p.ledger.Release())
+		p.ledger = nil
+		return refusal{err}
+	}
+	if p.Arch, err = commonestArch(ctx, p.direct); err != nil {
+		return err
+	}
+	p.Images, p.PullsOnly, p.environment.Cluster = plan.registry, plan.options.Registry == "", report.ExistingCluster
+	if p.findImages(plan); p.PullsOnly {
+		p.environment.ImageSource = string(images.Upstream)
+	}
+	for _, addon := range plan.Addons() {
+		if present := addon.Present(p.Kube); !present && plan.existing() {
+			return refusal{fmt.Errorf("the owner is %s, and the cluster does not serve %s", addon.Name, addon.API)}
+		} else if !present && addon.Builds && p.PullsOnly {
+			return refusal{fmt.Errorf("the cluster lacks %s, and the image of its stand-in needs --registry REF", addon.Name)}
+		}
+	}
+	if err := plan.checkRoom(ctx, p.direct); err != nil {
+		return err
+	}
+	return p.record(ctx)
+}
+
+func commonestArch(ctx context.Context, client *kube.Client) (arch string, err error) {
+	nodes, err := client.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("nodes")).List(ctx, metav1.ListOptions{LabelSelector: corev1.LabelOSStable + "=linux"})
+	if err != nil {
+		return "", err
+	}
+	counts := map[string]int{}
+	for _, node := range nodes.Items {
+		its := node.Labels[corev1.LabelArchStable]
+		if counts[its]++; counts[its] > counts[arch] {
+			arch = its
+		}
+	}
+	if arch == "" {
+		return "", errors.New("the cluster has no Linux node")
+	}
+	return arch, nil
+}
+
+// checkRoom refuses to install over anything, since the uninstall would take it along: a CRD with all its objects.
+func (p *Plan) checkRoom(ctx context.Context, client *kube.Client) error {
+	namespace := p.Path.Describe().Namespace
+	if p.existing() {
+		if exists, err := client.Exists(ctx, kube.Ref{Resource: kube.Namespaces, Name: namespace}); err != nil || exists {
+			return err
+		}
+		return refusal{fmt.Errorf("the cluster has no namespace %s", namespace)}
+	}
+	refs, err := client.LocateServed(p.shipped, namespace)
+	if err != nil {
+		return err
+	}
+	for _, name := range []string{namespace, install.RelocatedNamespace, probe.DefaultCaseNamespace} {
+		refs = append(refs, kube.Ref{Resource: kube.Namespaces, Name: name})
+	}
+	for _, ref := range refs {
+		if exists, err := client.Exists(ctx, ref); err != nil {
+			return err
+		} else if exists {
+			return refusal{fmt.Errorf("%s is on the cluster already, and hookproof installs over nothing; to test an operator that is there, use the install path `existing`", ref)}
+		}
+	}
+	return nil
+}
+
+// scope is what counts as the operator's.
+func (r *Run) scope() probe.Scope {
+	switch {
+	case r.plan.existing():
+		home := kube.Ref{Resource: kube.Namespaces, Name: r.plan.Path.Describe().Namespace}
+		return probe.Scope{Has: func(ref kube.Ref) bool { return ref == home }, Existing: true, Services: r.plan.Scenario.Install.Existing.Services}
+	case r.plan.host != nil:
+		return probe.Scope{Has: r.platform.ledger.Has}
+	}
+	return probe.Scope{}
+}
+
+// preserve stores what the disturbing checks may change of an existing operator.
+func (r *Run) preserve(ctx context.Context) error {
+	s := r.Subject()
+	snapshot, err := s.Observer.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	workloads, err := s.Observer.Workloads(ctx)
+	if err != nil {
+		return err
+	}
+	var originals []ledger.Original
+	for _, backend := range snapshot.BySecret() {
+		if backend.Secret != nil {
+			originals = append(originals, ledger.Original{Ref: backend.SecretRef(), Whole: true, Fields: [][]string{{"data"}, {"metadata", "annotations"}, {"metadata", "labels"}}})
+		}
+	}
+	for _, holder := range probe.Holders(snapshot.Called()) {
+		original := ledger.Original{Ref: holder, Whole: true, Fields: [][]string{{"webhooks"}}}
+		if holder.Resource == kube.CRDs {
+			original = ledger.Original{Ref: holder, Fields: [][]string{{"spec", "conversion"}}}
+		}
+		originals = append(originals, original)
+	}
+	for _, workload := range snapshot.Serving(workloads) {
+		original, err := existing.Changed(ctx, s.Kube, workload.Ref)
+		if err != nil {
+			return err
+		}
+		originals = append(originals, original)
+	}
+	return ledger.Preserve(ctx, s.Kube, s.Path.Describe().Namespace, originals)
+}
+
+// leave returns somebody else's cluster to the state that the run found it in.
+func (r *Run) leave(ctx context.Context) error {
+	// It goes on after Ctrl-C, but not for long.
+	cleaning, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer cancel(nil)
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(hurried, func() { cancel(errors.New("there was no time to see it finish")) }) })()
+
+	s, calm := r.Subject(), r.ctx.Err() == nil
+	// In good order where that can be had, so that finalizers and uninstall hooks run. The ledger sees to the rest.
+	if s != nil && calm && s.RemoveStored(r.ctx) == nil && !r.plan.existing() {
+		_ = s.Purge(r.ctx)
+	}
+	var unwell error
+	if r.preserved {
+		if unwell = r.platform.ledger.Restore(cleaning); unwell == nil && calm {
+			unwell = s.AwaitRestored(r.ctx)
+		}
+	}
+	if err := r.platform.ledger.Undo(cleaning, r.plan.Scenario.Timeouts.Install); err != nil {
+		return fmt.Errorf("%w; `hookproof down --kubeconfig` finishes it", err)
+	}
+	return unwell
+}
+
+// Down undoes what a killed run left on somebody else's cluster, and says how many objects it had made.
+func Down(ctx context.Context, client *kube.Client) (int, error) {
+	left, err := ledger.OpenFor(ctx, client)
+	if err != nil {
+		return 0, err
+	}
+	made := left.Len()
+	return made, errors.Join(left.Undo(ctx, 3*time.Minute), left.Release())
+}

@@ -1,0 +1,122 @@
+package suite
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hookproof/hookproof/internal/images"
+	"github.com/hookproof/hookproof/internal/install"
+	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/pkg/scenario"
+)
+
+// planImages works out by which command the manifests run each Go program.
+func (p *Plan) planImages() error {
+	if p.Scenario.UpgradeFrom != nil {
+		for _, image := range p.Scenario.UpgradeFrom.Images {
+			p.earlierOrders = append(p.earlierOrders, order{Image: image})
+		}
+	}
+	for i, image := range p.Scenario.Images {
+		commands := p.commandsOf(image.Name)
+		if image.Go == "" || len(commands) == 0 {
+			p.orders = append(p.orders, order{Image: image})
+			continue
+		}
+		if len(commands) > 1 || objects.IsShell(commands[0]) {
+			return fmt.Errorf("%s: the manifests run %s from this image, and one from `go` holds a single program; use `dockerfile`",
+				p.Scenario.Position("images", strconv.Itoa(i)), strings.Join(commands, " and "))
+		}
+		if commands[0] == "/"+filepath.Base(image.Go) {
+			commands[0] = "" // there anyway, and so the image is the same as for manifests that name no command
+		}
+		p.orders = append(p.orders, order{Image: image, command: commands[0]})
+		for j, earlier := range p.earlierOrders {
+			if earlier.Go != "" && images.Repository(earlier.Name) == images.Repository(image.Name) {
+				p.earlierOrders[j].command = commands[0]
+			}
+		}
+	}
+	return nil
+}
+
+func (p *Plan) imageNames() (names []string) {
+	for _, image := range p.Scenario.Images {
+		names = append(names, image.Name)
+	}
+	return names
+}
+
+func (p *Plan) commandsOf(image string) (commands []string) {
+	for _, object := range p.shipped {
+		for _, container := range objects.Containers(object) {
+			words := container.Words("command")
+			if len(words) > 0 && install.RunsAtInstall(object) && images.StandIn(p.imageNames(), container.Text("image")) == image && !slices.Contains(commands, words[0]) {
+				commands = append(commands, words[0])
+			}
+		}
+	}
+	return commands
+}
+
+// unlistedImages takes from the engine what the manifests name and the scenario does not. A sealed
+// node cannot pull the rest, which is said before one is started.
+func (r *Run) unlistedImages() (local []order, err error) {
+	seen := map[string]bool{}
+	for _, object := range slices.Concat(r.plan.Prerequisites, r.plan.shipped) {
+		for _, container := range objects.Containers(object) {
+			image := container.Text("image")
+			if seen[image] || !install.RunsAtInstall(object) || images.StandIn(r.plan.imageNames(), image) != "" {
+				continue
+			}
+			seen[image] = true
+			if r.platform.provider.Source != images.SourceBuilt || strings.HasPrefix(image, "registry.k8s.io/pause:") {
+				continue // the node can pull it, or has it
+			} else if !r.platform.engine.HasImage(r.ctx, image) {
+				return nil, fmt.Errorf("%s %s needs the image %s, which %s does not have and a source-built node cannot pull; say under `images` where it comes from, or drop it with a patch",
+					object.GetKind(), object.GetName(), image, r.platform.engine.Name)
+			}
+			local = append(local, order{Image: scenario.Image{Name: image, Local: image}})
+		}
+	}
+	return local, nil
+}
+
+// buildImages notes their IDs in the report.
+func (r *Run) buildImages(ctx context.Context, unlisted []order) (built []images.Archive, err error) {
+	build := func(orders []order, kept string) (map[string]string, error) {
+		archives, err := r.plan.workshop.buildAll(ctx, orders, r.platform.Arch, kept)
+		ids := map[string]string{}
+		for i, archive := range archives {
+			built, ids[orders[i].Name] = append(built, archive), archive.IDs[images.Tagged(orders[i].Name)]
+		}
+		return ids, err
+	}
+	tested := &r.report.Tested
+	if tested.Images, err = build(r.plan.orders, r.plan.options.Built); err != nil {
+		return nil, err
+	}
+	others, err := build(unlisted, "")
+	if maps.Copy(tested.Images, others); err != nil {
+		return nil, err
+	}
+	tested.EarlierImages, err = build(r.plan.earlierOrders, r.plan.options.Built)
+	return built, err
+}
+
+func (r *Run) deliverImages(ctx context.Context, built []images.Archive, unlisted []order) error {
+	for _, archive := range built {
+		if err := r.platform.Images.Deliver(ctx, archive); err != nil {
+			return err
+		}
+	}
+	for _, delivered := range slices.Concat(r.plan.orders, unlisted, r.plan.earlierOrders) {
+		r.plan.Edits.UseImage(delivered.Name, r.platform.Images.Reference(images.Tagged(delivered.Name)))
+	}
+	return nil
+}

@@ -1,0 +1,121 @@
+package suite
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hookproof/hookproof/internal/engine"
+	"github.com/hookproof/hookproof/internal/images"
+	"github.com/hookproof/hookproof/pkg/scenario"
+)
+
+// workshop builds each of the operator's images once, so that all cells test the same digest even
+// if the source changes meanwhile.
+type workshop struct {
+	mutex sync.Mutex
+	built map[order]images.Archive
+}
+
+// order is all that an image depends on.
+type order struct {
+	scenario.Image
+	command string // by which the manifests run a Go program
+	arch    string
+}
+
+// buildAll returns an archive for each order.
+func (w *workshop) buildAll(ctx context.Context, orders []order, arch, kept string) (archives []images.Archive, err error) {
+	for _, wanted := range orders {
+		wanted.arch = arch
+		archive, err := w.build(ctx, wanted, kept)
+		if err != nil {
+			return nil, err
+		}
+		archives = append(archives, archive)
+	}
+	return archives, nil
+}
+
+func (w *workshop) build(ctx context.Context, wanted order, kept string) (images.Archive, error) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if archive, done := w.built[wanted]; done {
+		return archive, nil
+	}
+	archive, err := wanted.make(ctx, kept)
+	if err != nil {
+		return archive, fmt.Errorf("image %s: %w", wanted.Name, err)
+	}
+	if w.built == nil {
+		w.built = map[order]images.Archive{}
+	}
+	w.built[wanted] = archive
+	return archive, nil
+}
+
+// make takes the image from a folder that Build filled, if one is named.
+func (o order) make(ctx context.Context, kept string) (images.Archive, error) {
+	name := images.Tagged(o.Name)
+	switch {
+	case kept != "":
+		return images.FromArchive(ctx, name, filepath.Join(kept, o.file()))
+	case o.Go != "":
+		return images.FromGo(ctx, name, o.Go, o.LDFlags, o.command, o.arch)
+	case o.Archive != "":
+		return images.FromArchive(ctx, name, o.Archive)
+	}
+	found, err := engine.Find(ctx)
+	if err != nil {
+		return images.Archive{}, err
+	} else if o.Dockerfile != "" {
+		return images.FromDockerfile(ctx, name, o.Dockerfile, o.Context, o.arch, found)
+	}
+	return images.FromEngine(ctx, name, o.Local, found)
+}
+
+var notForFileNames = regexp.MustCompile(`[^\w.-]+`)
+
+// file holds no path, since the folder travels between machines.
+func (o order) file() string {
+	return notForFileNames.ReplaceAllString(strings.Join([]string{o.Name, o.command, o.arch}, " "), "_") + ".tar"
+}
+
+// BuildImages makes those of the present release.
+func (p *Plan) BuildImages(ctx context.Context, arch string) ([]images.Archive, error) {
+	return p.workshop.buildAll(ctx, p.orders, arch, "")
+}
+
+// Build writes the plans' images into a folder, for runs on other machines to take with Options.Built.
+// It returns their IDs by their names.
+func Build(ctx context.Context, plans []*Plan, arch, dir string) (map[string]string, error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	ids, written := map[string]string{}, map[string]string{}
+	for _, plan := range plans {
+		for _, wanted := range slices.Concat(plan.orders, plan.earlierOrders) {
+			wanted.arch = arch
+			archive, err := plan.workshop.build(ctx, wanted, "")
+			if err != nil {
+				return nil, err
+			}
+			id := archive.IDs[images.Tagged(wanted.Name)]
+			if other := written[wanted.file()]; other == id {
+				continue
+			} else if other != "" {
+				return nil, fmt.Errorf("two scenarios make different images under the name %s", wanted.Name)
+			}
+			if err := archive.CopyTo(filepath.Join(dir, wanted.file())); err != nil {
+				return nil, err
+			}
+			ids[wanted.Name], written[wanted.file()] = id, id
+		}
+	}
+	return ids, nil
+}

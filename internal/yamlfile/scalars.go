@@ -1,0 +1,73 @@
+package yamlfile
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// eachPlainValue visits the scalars that are neither keys, nor quoted, nor tagged.
+func eachPlainValue(node *yaml.Node, visit func(*yaml.Node)) {
+	if node.Kind == yaml.ScalarNode && node.Style == 0 {
+		visit(node)
+	}
+	for i, child := range node.Content {
+		if node.Kind != yaml.MappingNode || i%2 == 1 {
+			eachPlainValue(child, visit)
+		}
+	}
+}
+
+// keepDatesAsText does as kubectl and Helm do.
+func keepDatesAsText(node *yaml.Node) {
+	if node.Kind == yaml.ScalarNode && node.ShortTag() == "!!timestamp" {
+		node.Tag = "!!str"
+	}
+	for _, child := range node.Content {
+		keepDatesAsText(child)
+	}
+}
+
+var (
+	oldTrue  = strings.Fields("y Y yes Yes YES on On ON")
+	oldFalse = strings.Fields("n N no No NO off Off OFF")
+	// As a number, 1.30 would come out as 1.3.
+	endsInZero = regexp.MustCompile(`^[1-9]\d*\.[1-9]\d*0$`)
+)
+
+// readOldBooleans follows YAML 1.1, as kubectl and Helm do.
+func readOldBooleans(node *yaml.Node) {
+	if isTrue := slices.Contains(oldTrue, node.Value); isTrue || slices.Contains(oldFalse, node.Value) {
+		node.Tag, node.Value = "!!bool", strconv.FormatBool(isTrue)
+	}
+}
+
+// ReadAsValues has this part decoded as a chart's values: `no` is false, and a version such as 1.30 stays as written.
+func (d Document) ReadAsValues() {
+	eachPlainValue(d.Node, func(node *yaml.Node) {
+		if readOldBooleans(node); endsInZero.MatchString(node.Value) {
+			node.Tag = "!!str"
+		}
+	})
+}
+
+var jsonEscape = regexp.MustCompile(`\\u[dD][89abAB]..\\u....|\\.`)
+
+// withYAMLEscapes spells out the two escapes of JSON that the YAML parser lacks: \/ and surrogate pairs.
+func withYAMLEscapes(data []byte) []byte {
+	if !json.Valid(data) {
+		return data
+	}
+	return jsonEscape.ReplaceAllFunc(data, func(escape []byte) []byte {
+		var text string
+		if (len(escape) > 2 || escape[1] == '/') && json.Unmarshal(fmt.Appendf(nil, `"%s"`, escape), &text) == nil {
+			return []byte(text)
+		}
+		return escape
+	})
+}

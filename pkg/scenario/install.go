@@ -1,0 +1,103 @@
+package scenario
+
+import (
+	"cmp"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/google/go-containerregistry/pkg/name"
+
+	"github.com/hookproof/hookproof/internal/yamlfile"
+)
+
+// paths names the install paths that are given.
+func (i *Install) paths() (given []string) {
+	for path, isGiven := range map[string]bool{
+		"helm": i.Helm != nil, "kustomize": i.Kustomize != nil, "olm": i.OLM != nil, "manifests": i.Manifests != nil, "existing": i.Existing != nil,
+	} {
+		if isGiven {
+			given = append(given, path)
+		}
+	}
+	return given
+}
+
+func (i *Install) complete(at yamlfile.Document) error {
+	var errs []error
+	// `existing:` with nothing under it says all that there is to say.
+	if _, written := at.Find("existing"); written && i.Existing == nil {
+		i.Existing = &Existing{}
+	}
+	switch {
+	case len(i.paths()) != 1:
+		errs = append(errs, at.Errorf("install needs exactly one of helm, kustomize, olm, manifests and existing"))
+	case i.Helm != nil:
+		errs = append(errs, i.Helm.complete(at.At("helm")))
+	case i.Kustomize != nil:
+		errs = append(errs, resolve(at.At("kustomize", "path"), "path", &i.Kustomize.Path))
+	case i.OLM != nil:
+		errs = append(errs, i.OLM.complete(at.At("olm")))
+	case i.Existing != nil && i.Namespace == "":
+		errs = append(errs, at.Errorf("an existing operator needs install.namespace, where its webhooks' Services are"))
+	case i.Existing == nil && len(i.Manifests) == 0:
+		errs = append(errs, at.At("manifests").Errorf("manifests lists no file"))
+	}
+	errs = append(errs, resolveAll(at.At("manifests"), "manifest", i.Manifests))
+	if i.Namespace != "" {
+		errs = append(errs, dnsLabel(at.At("namespace"), "namespace", i.Namespace))
+	}
+	for n, patch := range i.Patches {
+		if patch.Kind == "" || patch.Patch == "" {
+			errs = append(errs, at.At("patches", strconv.Itoa(n)).Errorf("a patch needs kind and patch"))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (h *Helm) complete(at yamlfile.Document) error {
+	errs := []error{resolveAll(at.At("valuesFiles"), "values file", h.ValuesFiles)}
+	if !h.IsRemote() || h.Chart == "" {
+		errs = append(errs, resolve(at.At("chart"), "chart", &h.Chart))
+	}
+	if !h.IsRemote() && h.Version != "" {
+		errs = append(errs, at.At("version").Errorf("version is for a chart from a repository or a registry; Helm's own is helmVersion"))
+	}
+	if !slices.Contains([]int{0, 3, 4}, h.HelmVersion) {
+		errs = append(errs, at.At("helmVersion").Errorf("helmVersion is %d; it must be 3 or 4", h.HelmVersion))
+	}
+	return errors.Join(errs...)
+}
+
+func (o *OLM) complete(at yamlfile.Document) error {
+	if o.Image == "" {
+		return resolve(at.At("bundle"), "bundle", &o.Bundle)
+	} else if o.Bundle != "" {
+		return at.Errorf("olm takes one of bundle and image")
+	}
+	if _, err := name.ParseReference(o.Image); err != nil {
+		return at.At("image").Errorf("%w", err)
+	}
+	return nil
+}
+
+func (i *Image) complete(at yamlfile.Document) error {
+	if _, err := name.ParseReference(i.Name); err != nil {
+		return at.At("name").Errorf("an image's name must be a repository and a tag or a digest: %w", err)
+	}
+	sources := slices.DeleteFunc([]string{i.Go, i.Dockerfile, i.Archive, i.Local}, func(source string) bool { return source == "" })
+	switch {
+	case len(sources) > 1, i.LDFlags != "" && i.Go == "", i.Context != "" && i.Dockerfile == "":
+		return at.Errorf("an image takes one of go (with ldflags), dockerfile (with context), archive and local")
+	case i.Go != "":
+		return resolve(at.At("go"), "Go package", &i.Go)
+	case i.Archive != "":
+		return resolve(at.At("archive"), "archive", &i.Archive)
+	case i.Dockerfile != "":
+		i.Context = cmp.Or(i.Context, filepath.Dir(i.Dockerfile))
+		return cmp.Or(resolve(at.At("dockerfile"), "Dockerfile", &i.Dockerfile), resolve(at.At("context"), "context", &i.Context))
+	}
+	i.Local = cmp.Or(i.Local, i.Name)
+	return nil
+}

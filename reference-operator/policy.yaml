@@ -1,0 +1,20 @@
+# What a release of the reference operator needs. docs/owners.md gives the reason for each skip and waiver.
+apiVersion: hookproof/v1
+kind: Policy
+scenarios: [helm, kustomize, olm, helm-cert-manager, helm-secret, olm-service-ca, no-webhooks, helm-no-webhooks]
+kubernetes: ["1.32", "1.33", "1.34"]
+profile: full
+maxAge: 2d
+skips:
+  - {check: user-secret-untouched, scenarios: [helm, kustomize, olm, helm-cert-manager, olm-service-ca]}
+  - {check: expiry-renewed, scenarios: [helm-secret]}
+  - {check: expiry-renewed/ca, scenarios: [kustomize, helm-cert-manager, olm-service-ca]}
+  - {check: secret-loss-heals, scenarios: [helm-secret]}
+  - {check: secret-damage-heals, scenarios: [helm-secret]}
+  - {check: secret-damage-heals/ca, scenarios: [olm-service-ca]}
+  - {check: registration-heals, scenarios: [kustomize]}
+waivers:
+  - {check: rotation-no-gap, scenarios: [olm]}
+  - {check: registration-heals/rules, scenarios: [olm]}
+  - {check: secret-damage-heals/key, scenarios: [olm, olm-service-ca]}
+  - {check: secret-damage-heals/ca, scenarios: [kustomize, helm-cert-manager]}

@@ -1,0 +1,132 @@
+//go:build cluster
+
+package test
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/hookproof/hookproof/internal/audit"
+	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/pki"
+)
+
+// copyEntry registers a changed copy of the operator's entry, which selects no object.
+func (c theirs) copyEntry(name string, change func(*admissionv1.WebhookClientConfig)) {
+	api := c.AdmissionregistrationV1().ValidatingWebhookConfigurations()
+	entry := must(api.Get(c.t.Context(), "widget-main", metav1.GetOptions{})).Webhooks[0]
+	entry.Name, entry.FailurePolicy, entry.Rules = name+".hookproof.test", new(admissionv1.Ignore), nil
+	change(&entry.ClientConfig)
+	must(api.Create(c.t.Context(), &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: name}, Webhooks: []admissionv1.ValidatingWebhook{entry}}, metav1.CreateOptions{}))
+}
+
+func (c theirs) addService(name, app string, target int) {
+	err := c.Apply(c.t.Context(), must(objects.Parse(fmt.Appendf(nil,
+		"{apiVersion: v1, kind: Service, metadata: {name: %s}, spec: {selector: {app: %s}, ports: [{port: 443, targetPort: %d}]}}", name, app, target))), "operator-system")
+	if err != nil {
+		c.t.Fatal(err)
+	}
+}
+
+func TestInspect(t *testing.T) {
+	c := upWith(t, widgetChart("set: [conversion=used]"), widgetImage, widgetCases, selfSigned)
+	inspect := func(flags ...string) *process { return c.run(append([]string{"inspect", "--kubeconfig", c.kubeconfig}, flags...)...) }
+	var dialled atomic.Int32
+	outside := httptest.NewUnstartedServer(nil)
+	outside.Config.ConnState = func(net.Conn, http.ConnState) { dialled.Add(1) }
+	outside.StartTLS()
+	defer outside.Close()
+	c.copyEntry("outside", func(to *admissionv1.WebhookClientConfig) { to.Service, to.URL = nil, new(outside.URL+"/a-token") })
+	if output := inspect().expect(0, `ok +conversion`, `ok +validating .* 1 +\d+\n`, "listed: .*outside").output(); dialled.Load() > 0 || strings.Contains(output, "a-token") {
+		t.Errorf("%d connections, and\n%s", dialled.Load(), output)
+	}
+	inspect("--dial").expect(1, "broken: .*outside.*unknown authority")
+
+	// A reader who may not forward ports, and who could not write either.
+	err := c.Apply(t.Context(), must(objects.Parse([]byte(`{apiVersion: v1, kind: List, items: [
+  {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: reader}, rules: [{apiGroups: ["*"], resources: ["*"], verbs: [list]}]},
+  {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: reader}, roleRef: {kind: ClusterRole, name: reader}, subjects: [{kind: User, name: reader}]}]}`))), "")
+	for user, want := range map[string]string{"reader": "could not be judged: validating entry main.hookproof.test.*forbidden", "nobody": "validatingwebhookconfigurations could not be judged"} {
+		config := must(clientcmd.LoadFromFile(c.kubeconfig))
+		config.AuthInfos[config.Contexts[config.CurrentContext].AuthInfo].Impersonate = user
+		if err := errors.Join(err, clientcmd.WriteToFile(*config, c.dir+"/limited")); err != nil {
+			t.Fatal(err)
+		}
+		c.run("inspect", "--kubeconfig", "limited").expect(3, want, " 0 ok")
+	}
+
+	c.addService("no-pods", "nothing", 9443)
+	c.addService("other-name", "widget-main", 9443)
+	c.addService("wrong-target", "widget-main", 9444)
+	causes := map[string]string{}
+	broken := func(name, cause string, change func(*admissionv1.WebhookClientConfig)) {
+		causes[name] = cause
+		c.copyEntry(name, change)
+	}
+	for name, cause := range map[string]string{"no-service": "does not exist", "no-pods": "a ready endpoint", "other-name": "a SAN for other-name", "wrong-target": "nothing listening on port 9444"} {
+		broken(name, cause, func(to *admissionv1.WebhookClientConfig) { to.Service.Name = name })
+	}
+	broken("no-port", "no such port", func(to *admissionv1.WebhookClientConfig) { to.Service.Port = new(int32(444)) })
+	broken("empty", "an empty one", func(to *admissionv1.WebhookClientConfig) { to.CABundle = nil })
+	broken("foreign", "unknown authority", func(to *admissionv1.WebhookClientConfig) { to.CABundle = pki.Encode(must(pki.Foreign()).Cert) })
+	broken("expired", "expired on", func(to *admissionv1.WebhookClientConfig) { to.CABundle = pki.Encode(must(pki.NewCA("old", time.Now().Add(-time.Hour))).Cert) })
+	var result audit.Audit
+	if err := json.Unmarshal([]byte(inspect("--output", "json").expect(1).output()), &result); err != nil || result.Count(audit.Broken) != len(causes) || result.Count(audit.Sound) != 2 {
+		t.Fatalf("got %+v and %v", result, err)
+	}
+	for _, finding := range result.Entries {
+		if cause := causes[finding.Holder]; cause != "" && (!strings.Contains(finding.Cause, cause) || !strings.Contains(finding.Cause, "Ignore hides it")) {
+			t.Errorf("%s: got %q", finding.Holder, finding.Cause)
+		}
+	}
+}
+
+// Each entry has a Service of its own, and so a handshake of its own.
+func BenchmarkInspect(b *testing.B) {
+	c, made := upWith(b, widgetChart(""), widgetImage, widgetCases, selfSigned), 1
+	for _, n := range []int{20, 200} {
+		for ; made < n; made++ {
+			c.addService(fmt.Sprint("s", made), "widget-main", 9443)
+			c.copyEntry(fmt.Sprint("s", made), func(to *admissionv1.WebhookClientConfig) { to.Service.Name = fmt.Sprint("s", made) })
+		}
+		// Until the last Service has its endpoint.
+		for want := fmt.Sprint("a SAN for s", n-1, "."); !strings.Contains(c.run("inspect", "--kubeconfig", c.kubeconfig).output(), want); {
+			b.Log("waiting for the endpoints")
+		}
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				c.run("inspect", "--kubeconfig", c.kubeconfig).expect(1, fmt.Sprint(n, " entries"))
+			}
+		})
+	}
+}
+
+func BenchmarkCases(b *testing.B) {
+	c := upWith(b, widgetChart(""), widgetImage, widgetCases, selfSigned)
+	c.scenario("install: {existing: {}, namespace: operator-system}\ncases: [cases.yaml]\n", selfSigned)
+	for _, n := range []int{100, 1000} {
+		var text strings.Builder
+		for i := range n {
+			fmt.Fprintf(&text, "---\n{apiVersion: hookproof.test/v1, kind: Widget, metadata: {name: w%d}, spec: {size: 1}}\n", i)
+		}
+		c.write(map[string]string{"cases.yaml": text.String()})
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				c.run("run", "hookproof.yaml", "--kubeconfig", c.kubeconfig, "--only", "accepts-valid").expect(0)
+			}
+			b.ReportMetric(c.report().Checks[6].Seconds, "s/check")
+		})
+	}
+}

@@ -1,0 +1,137 @@
+// Command bench times each scenario's core run against a plain install. It is what `make bench` runs.
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/hookproof/hookproof/internal/images"
+	"github.com/hookproof/hookproof/internal/stopwatch"
+	"github.com/hookproof/hookproof/internal/suite"
+	"github.com/hookproof/hookproof/pkg/report"
+)
+
+// figures are the medians for one scenario.
+type figures struct {
+	Seconds      float64            `json:"seconds"`
+	FloorSeconds float64            `json:"floorSeconds"`
+	PeakMB       float64            `json:"peakMemoryMB"`
+	Phases       map[string]float64 `json:"phases"`
+	FloorPhases  map[string]float64 `json:"floorPhases"`
+}
+
+// sample is one timed run.
+type sample struct {
+	seconds, peakMB float64
+	phases          map[string]float64
+}
+
+func main() {
+	binary := flag.String("binary", "bin/hookproof", "the command to time")
+	artifacts := flag.String("artifacts", "artifacts", "the folder for bench.json")
+	kubernetes := flag.String("k8s", images.DefaultKubernetes, "the Kubernetes minor version")
+	rounds := flag.Int("rounds", 3, "how often to run each")
+	flag.Parse()
+	ctx, stop := suite.OwnProcess()
+	err := run(ctx, *binary, suite.Options{Artifacts: filepath.Join(*artifacts, "bench"), Kubernetes: *kubernetes, Repeat: *rounds})
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, binary string, options suite.Options) error {
+	plans, err := suite.Load(ctx, flag.Args(), options)
+	if err != nil {
+		return err
+	}
+	runs, floors := map[string][]sample{}, map[string][]sample{}
+	for _, plan := range plans {
+		name := plan.Scenario.Name
+		// First, since it also leaves the images cached.
+		floor, err := timeFloor(ctx, plan)
+		if err != nil {
+			return fmt.Errorf("the floor of %s: %w", name, err)
+		}
+		whole, err := timeRun(ctx, binary, plan, options.Kubernetes)
+		if err != nil {
+			return fmt.Errorf("%s: %w; see %s", name, err, plan.Dir())
+		}
+		runs[name], floors[name] = append(runs[name], whole), append(floors[name], floor)
+		fmt.Printf("%-20s%6.1fs, its floor %.1fs, %.0f MB\n", plan.Cell, whole.seconds, floor.seconds, whole.peakMB)
+	}
+	all := map[string]figures{}
+	for name := range runs {
+		whole, floor := medians(runs[name]), medians(floors[name])
+		all[name] = figures{whole.seconds, floor.seconds, whole.peakMB, whole.phases, floor.phases}
+	}
+	text, err := json.MarshalIndent(all, "", "  ")
+	return cmp.Or(err, os.WriteFile(options.Artifacts+".json", append(text, '\n'), 0o644))
+}
+
+var highWaterMark = regexp.MustCompile(`VmHWM:\s+(\d+) kB`)
+
+// timeRun goes from the command's start to its exit. Only a run that passes has a time.
+func timeRun(ctx context.Context, binary string, plan *suite.Plan, kubernetes string) (timed sample, err error) {
+	cmd := exec.CommandContext(ctx, binary, "run", plan.Scenario.File(), "--k8s", kubernetes, "--artifacts", plan.Dir())
+	cmd.Cancel, cmd.Stderr = func() error { return cmd.Process.Signal(os.Interrupt) }, os.Stderr
+	began := time.Now()
+	if err := cmd.Start(); err != nil {
+		return timed, err
+	}
+	ended := make(chan error)
+	go func() { ended <- cmd.Wait() }()
+	// Not from the exit's own figures, which take in the compiler and the engine. Only Linux has this.
+	for running := true; running; {
+		select {
+		case err = <-ended:
+			running = false
+		case <-time.After(200 * time.Millisecond):
+			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
+			if match := highWaterMark.FindSubmatch(status); match != nil {
+				kilobytes, _ := strconv.Atoi(string(match[1]))
+				timed.peakMB = float64(kilobytes * 1024 / 1e6)
+			}
+		}
+	}
+	timed.seconds, timed.phases = stopwatch.Since(began), map[string]float64{}
+	var written report.Report
+	text, readErr := os.ReadFile(filepath.Join(plan.Dir(), plan.Scenario.Name, "report.json"))
+	if err := cmp.Or(err, readErr, json.Unmarshal(text, &written)); err != nil {
+		return timed, err
+	}
+	for _, phase := range written.Phases {
+		timed.phases[phase.Name] = phase.Seconds
+	}
+	for _, check := range written.Checks {
+		timed.phases[check.ID] = check.Seconds
+	}
+	return timed, nil
+}
+
+func medians(samples []sample) sample {
+	median := func(of func(sample) float64) float64 {
+		var values []float64
+		for _, one := range samples {
+			values = append(values, of(one))
+		}
+		slices.Sort(values)
+		return values[len(values)/2]
+	}
+	middle := sample{median(func(s sample) float64 { return s.seconds }), median(func(s sample) float64 { return s.peakMB }), map[string]float64{}}
+	for name := range samples[0].phases {
+		middle.phases[name] = median(func(s sample) float64 { return s.phases[name] })
+	}
+	return middle
+}
