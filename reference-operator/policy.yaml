@@ -18,3 +18,4 @@ waivers:
   - {check: registration-heals/rules, scenarios: [olm]}
   - {check: secret-damage-heals/key, scenarios: [olm, olm-service-ca]}
   - {check: secret-damage-heals/ca, scenarios: [kustomize, helm-cert-manager]}
+webhooksOff: [no-webhooks, helm-no-webhooks]

@@ -79,10 +79,10 @@ func (c theirs) inventory() (lines []string) {
 	return lines
 }
 
-// expectAsBefore gives the garbage collector a moment.
+// expectAsBefore gives the cluster time to finish the deletions that were asked for.
 func (c theirs) expectAsBefore(before []string) {
 	c.t.Helper()
-	err := c.Await(c.t.Context(), "the cluster to be as before", 10*time.Second, func(context.Context) error {
+	err := c.Await(c.t.Context(), "the cluster to be as before", time.Minute, func(context.Context) error {
 		now, was := sets.New(c.inventory()...), sets.New(before...)
 		if !now.Equal(was) {
 			return fmt.Errorf("it gained %q and lost %q", sets.List(now.Difference(was)), sets.List(was.Difference(now)))

@@ -39,13 +39,14 @@ func TestCharts(t *testing.T) {
 		"chart/values.yaml":        "{dashboards: {enabled: false}, op: {tag: \"" + pinned + "\", pullPolicy: Always}}",
 		"chart/crds/gadgets.yaml":  crd("Gadget"),
 		"chart/templates/own.yaml": "{apiVersion: hookproof.test/v1, kind: Gadget, metadata: {name: {{ (lookup \"v1\" \"Secret\" .Release.Namespace \"licence\").metadata.name }} }}\n---\n{apiVersion: hookproof.test/v1, kind: Monitor, metadata: {name: a}}",
+		"chart/templates/hook.yaml": "{apiVersion: v1, kind: Pod, metadata: {name: dropped, annotations: {helm.sh/hook: pre-install}}, spec: {containers: [{name: a, image: none.test/none}]}}",
 		"first.yaml":               crd("Monitor") + "\n---\n{apiVersion: v1, kind: Secret, metadata: {name: licence}}",
 		"values.yaml":              "op: {maker: job, optionalVolume: false, operator: {renews: false, publishes: false, readiness: listening}}",
 	})
 	for _, version := range []string{"3", "4"} {
 		p.scenario(`install:
   helm: {chart: ./chart, valuesFiles: [values.yaml], set: [op.targetPort=https], helmVersion: `+version+`}
-  patches: [{kind: Job, patch: "[{op: add, path: /spec/activeDeadlineSeconds, value: 100}]"}]
+  patches: [{kind: Job, patch: "[{op: add, path: /spec/activeDeadlineSeconds, value: 100}]"}, {kind: Pod, patch: "$patch: delete"}]
 prerequisites: [first.yaml]
 certificates: {owner: installer}
 `, widgetImage, widgetCases)

@@ -13,7 +13,7 @@ concurrency:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
         with:
@@ -24,7 +24,7 @@ jobs:
           cache-dependency-path: "**/go.sum"
       - run: go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
       - run: go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
-      - run: make test vet lint verify
+      - run: make test test-browser vet lint verify RACE=1
 
   e2e:
     runs-on: ubuntu-24.04

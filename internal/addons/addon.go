@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -44,6 +45,8 @@ type Addon struct {
 	Images *images.Component
 	// API is a group and version that a cluster serves if it has the add-on.
 	API string
+	// Namespace is the one that Install makes.
+	Namespace string
 	// Builds is set if Install makes an image on this host.
 	Builds  bool
 	Install func(context.Context, Cluster) error
@@ -52,9 +55,12 @@ type Addon struct {
 }
 
 // Present reports whether the cluster has the add-on already.
-func (a Addon) Present(client *kube.Client) bool {
+func (a Addon) Present(client *kube.Client) (bool, error) {
 	_, err := client.Discovery().ServerResourcesForGroupVersion(a.API)
-	return err == nil
+	if apierrors.IsNotFound(err) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // ServesAny reports whether some of the manifests are of the add-on's kinds, and none defines those itself.

@@ -21,10 +21,11 @@ const olmNamespace = "olm"
 // OLM is the Operator Lifecycle Manager, without the package server, which only lists packages.
 // That it answers shows when it connects to a catalog, which the install path waits for.
 var OLM = Addon{
-	Name:    "olm",
-	Version: images.OLM.Version,
-	Images:  &images.OLM,
-	API:     "operators.coreos.com/v1alpha1",
+	Name:      "olm",
+	Version:   images.OLM.Version,
+	Images:    &images.OLM,
+	Namespace: olmNamespace,
+	API:       "operators.coreos.com/v1alpha1",
 	Install: func(ctx context.Context, cluster Cluster) error {
 		api, err := apiextensions.NewForConfig(cluster.Kube.Config)
 		if err != nil {

@@ -120,6 +120,13 @@ func (c *collector) objects(ctx context.Context, resource schema.GroupVersionRes
 		if resource == kube.Secrets {
 			c.takeData(&object)
 		}
+		webhooks, _ := object.Object["webhooks"].([]any)
+		for _, item := range webhooks {
+			// It may be somebody else's, with a token in its path.
+			if target, _ := item.(map[string]any)["clientConfig"].(map[string]any); target["url"] != nil {
+				target["url"] = "left out"
+			}
+		}
 		for _, container := range objects.Containers(&object) {
 			c.secrets = append(c.secrets, redact.SecretsIn(map[string]any(container))...)
 		}

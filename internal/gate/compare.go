@@ -48,7 +48,7 @@ func (d *Decision) compareTested() {
 			d.Images[name] = byName[name].value
 		}
 		// Scenarios may give one image different names, and add others to it.
-		if first = cmp.Or(first, cell); len(d.Reasons) == before && !shareAnImage(imagesOf(first), ran) {
+		if first = cmp.Or(first, cell); len(d.Reasons) == before && !shareAnImage(first, cell) {
 			d.refuse(ImagesDiffer, cell.Folder, "it tested different images than %s: they have none in common", first.Folder)
 		}
 		if other, where := packages.differs(cell.Scenario, tested.Package, cell); where != nil {
@@ -62,7 +62,12 @@ func imagesOf(cell *Cell) map[string]string {
 	return labels.Merge(cell.Report.Tested.PulledImages, cell.Report.Tested.Images)
 }
 
-func shareAnImage(a, b map[string]string) bool {
+// shareAnImage goes by the scenarios' own images where it can, since a common sidecar says nothing.
+func shareAnImage(one, other *Cell) bool {
+	a, b := one.Report.Tested.Images, other.Report.Tested.Images
+	if len(a) == 0 || len(b) == 0 {
+		a, b = imagesOf(one), imagesOf(other)
+	}
 	ids := slices.Collect(maps.Values(a))
 	return len(a)+len(b) == 0 || slices.ContainsFunc(slices.Collect(maps.Values(b)), func(id string) bool { return slices.Contains(ids, id) })
 }

@@ -110,9 +110,11 @@ func TestEachFlawHasItsOwnReason(t *testing.T) {
 				r.Checks = append(r.Checks, report.Check{ID: "a-later-check", Status: report.Fail})
 			},
 		},
-		Unjudged:       {status("installs", report.Error), status("installs", ""), status("installs", "passed"), func(_ *evidence, r *report.Report) { r.Webhooks = nil }},
-		NotRun:         {status("rejects-invalid", report.NotRun)},
-		SkipNotAllowed: {status("rotation-converges", report.Skip)},
+		Unjudged: {status("installs", report.Error), status("installs", ""), status("installs", "passed"), func(_ *evidence, r *report.Report) { r.Webhooks = nil }},
+		NotRun:   {status("rejects-invalid", report.NotRun)},
+		SkipNotAllowed: {status("rotation-converges", report.Skip), func(_ *evidence, r *report.Report) {
+			r.Checks = []report.Check{{ID: "disabled-cleanly", Status: report.Pass}}
+		}},
 		WaiverExpired: {func(e *evidence, _ *report.Report) {
 			e.check("rotation-no-gap").Waiver.Until = e.now.AddDate(0, 0, -1).Format(time.DateOnly)
 		}},
@@ -124,6 +126,12 @@ func TestEachFlawHasItsOwnReason(t *testing.T) {
 		ImagesDiffer: {
 			func(_ *evidence, r *report.Report) { r.Tested.Images["example.com/nim-operator:dev"] = "another" },
 			func(_ *evidence, r *report.Report) { r.Tested.Images = map[string]string{"renamed": "another"} },
+			func(e *evidence, r *report.Report) {
+				for _, each := range e.reports {
+					each.Tested.PulledImages = map[string]string{"sidecar": "the same"}
+				}
+				r.Tested.Images = map[string]string{"renamed": "another"}
+			},
 		},
 		PackagesDiffer: {func(_ *evidence, r *report.Report) { r.Tested.Package = "another" }},
 		WrongCommit:    {func(_ *evidence, r *report.Report) { r.Tested.Commit = "another" }, func(_ *evidence, r *report.Report) { r.Tested.Commit = "" }},

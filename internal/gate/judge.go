@@ -29,6 +29,9 @@ func (d *Decision) judgeRun(cell *Cell) {
 	if d.Policy.Profile == checks.Full && r.Profile != checks.Full && hasWebhooks(r) {
 		d.refuse(WrongProfile, cell.Folder, "it ran the profile %s, and the policy needs %s", r.Profile, d.Policy.Profile)
 	}
+	if !hasWebhooks(r) && !slices.Contains(d.Policy.WebhooksOff, cell.Scenario) {
+		d.refuse(SkipNotAllowed, cell.Folder, "it ran with webhooks off, and the policy does not list it under webhooksOff")
+	}
 	limit, _ := d.Policy.maxAge() // checked when it was read
 	// A date in the future would never grow old. An hour allows for the clocks.
 	if age := d.Decided.Sub(r.Started); limit > 0 && (age > limit || age < -time.Hour) {

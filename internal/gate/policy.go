@@ -26,6 +26,8 @@ type Policy struct {
 	MaxAge  string      `yaml:"maxAge"  json:"maxAge,omitempty"`
 	Skips   []Allowance `yaml:"skips"   json:"skips,omitempty"`
 	Waivers []Allowance `yaml:"waivers" json:"waivers,omitempty"`
+	// WebhooksOff are the scenarios that may have no webhooks, and so none of the checks on them.
+	WebhooksOff []string `yaml:"webhooksOff" json:"webhooksOff,omitempty"`
 }
 
 // Allowance covers a check with all its steps, or one check/step. With no scenarios it holds in all.

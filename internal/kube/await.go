@@ -15,7 +15,7 @@ const (
 	// No watch reports a handshake or an admission, so a wait also looks again at this interval.
 	lookAgain = 400 * time.Millisecond
 	// A burst of events is answered with one look.
-	coalesce = 150 * time.Millisecond
+	coalesce = 100 * time.Millisecond
 	// A look that is under way at the deadline may finish, so that its finding is the last word.
 	overtime = 15 * time.Second
 )
@@ -33,7 +33,7 @@ func (c *Client) Await(ctx context.Context, what string, timeout time.Duration, 
 	bounded, cancel := context.WithDeadline(ctx, deadline.Add(overtime))
 	defer cancel()
 	for {
-		changed := c.nextChange()
+		changed, began := c.nextChange(), time.Now()
 		err := look(bounded)
 		switch {
 		case err == nil:
@@ -45,10 +45,12 @@ func (c *Client) Await(ctx context.Context, what string, timeout time.Duration, 
 		case time.Now().After(deadline):
 			return fmt.Errorf("waited %s for %s: %w", timeout.Round(time.Second), what, err)
 		}
+		// A slow look means a busy machine, where looking without a break would only hold up what is awaited.
+		_ = Pause(ctx, min(time.Since(began), time.Second)) // the next look reports a cancellation
 		select {
 		case <-ctx.Done():
 		case <-changed:
-			_ = Pause(ctx, coalesce) // the next look reports a cancellation
+			_ = Pause(ctx, coalesce)
 		case <-time.After(lookAgain):
 		}
 	}

@@ -29,6 +29,8 @@ type Original struct {
 	// Whole is set if the run may also delete the object.
 	Whole bool
 	Was   map[string]any
+	// Release is set for a workload. With another one there, the stored objects are out of date.
+	Release string
 }
 
 // Preserve stores the objects as they are now, through a ledger's client, for Restore to put back in this order.
@@ -38,6 +40,7 @@ func Preserve(ctx context.Context, client *kube.Client, namespace string, origin
 		if err != nil {
 			return err
 		}
+		originals[i].Release = releaseOf(live)
 		was := &unstructured.Unstructured{Object: map[string]any{}}
 		// An owner that generates names puts a deleted object back under another.
 		if originals[i].Whole = original.Whole && live.GetGenerateName() == ""; originals[i].Whole {
@@ -65,13 +68,8 @@ func Preserve(ctx context.Context, client *kube.Client, namespace string, origin
 func (l *Ledger) Restore(ctx context.Context) error {
 	l.close()
 	freezes, err := l.labelled(ctx, kube.OwnLabel+"=freeze", kube.PolicyBindings)
-	if err != nil {
+	if err := cmp.Or(err, l.removeAll(ctx, freezes)); err != nil {
 		return err
-	}
-	for _, freeze := range freezes {
-		if err := l.remove(ctx, freeze); err != nil {
-			return err
-		}
 	}
 	for _, noted := range l.noted() {
 		if noted.Resource != kube.Secrets || noted.Name != originalsSecret {
@@ -93,6 +91,16 @@ func (l *Ledger) restoreFrom(ctx context.Context, ref kube.Ref) error {
 	}
 	var originals []Original
 	errs := []error{json.Unmarshal(stored.Data["originals.json"], &originals)}
+	for _, original := range originals {
+		if original.Release == "" {
+			continue
+		}
+		if live, err := l.client.At(original.Ref).Get(ctx, original.Name, metav1.GetOptions{}); err != nil && !apierrors.IsNotFound(err) {
+			return err
+		} else if err != nil || releaseOf(live) != original.Release {
+			return fmt.Errorf("%s has been upgraded or removed since, so nothing was put back; delete that Secret to go on without it", original.Ref)
+		}
+	}
 	for _, original := range originals {
 		raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 		errs = append(errs, retry.OnError(kube.OnConflict, raced, func() error { return l.putBack(ctx, original) }))
@@ -143,6 +151,14 @@ func (l *Ledger) refreshPods(ctx context.Context, namespace string, originals []
 		}
 	}
 	return nil
+}
+
+// releaseOf is empty for an object that runs no pods.
+func releaseOf(object *unstructured.Unstructured) (release string) {
+	for _, container := range objects.Containers(object) {
+		release += fmt.Sprintln(object.GetUID(), container.Text("image"))
+	}
+	return release
 }
 
 func copyFields(into *unstructured.Unstructured, from map[string]any, fields [][]string) error {

@@ -65,6 +65,8 @@ credentials: {s3: {id: AKIAONE}}
 anything: ghp_a1B2c3D4e5F6g7H8i9J0k1
 webhook: {secret: {name: my-webhook-tls}, certificates: secret, secretName: serving-cert, key: tls.key}
 hmacSecret: Zx81-k
+clientSecret: plain-words
+tlsSecret: my-pair
 env: [{name: API_TOKEN, value: from-env}, {name: MODE, value: production}]
 args: [--auth-token=from-flag, --password, next-word, --metrics-bind-address=:8443, --use-token, --leader-elect]
 image: {tag: 0a1b2c3d4e5f60718293a4b5c6d7e8f9}
@@ -76,7 +78,7 @@ image: {tag: 0a1b2c3d4e5f60718293a4b5c6d7e8f9}
 		got = append(got, string(secret))
 	}
 	slices.Sort(got)
-	if want := strings.Fields("AKIAONE Zx81-k correct-horse from-env from-flag ghp_a1B2c3D4e5F6g7H8i9J0k1 next-word nvapi-one"); !slices.Equal(got, want) {
+	if want := strings.Fields("AKIAONE Zx81-k correct-horse from-env from-flag ghp_a1B2c3D4e5F6g7H8i9J0k1 next-word nvapi-one plain-words"); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }

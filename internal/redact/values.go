@@ -9,8 +9,9 @@ var (
 	secretName = regexp.MustCompile(`(?i)passw|passphrase|pwd|token|secret|credential|auth|licen[sc]e|(api|access|private|signing|encryption)[-_.]?key|^key$`)
 	// These hold the name of a secret thing, or a setting about one.
 	pointerName = regexp.MustCompile(`(?i)(names?|namespace|ref|path|file|dir|type|mode|method|url|image|repository|tag|policy|user)$|^existing|pullsecret`)
-	// Such as my-webhook-tls or tls.key, which `secret` and `key` often hold.
+	// Such as my-webhook-tls or tls.key, which `tlsSecret` and `key` often hold.
 	objectName  = regexp.MustCompile(`^[a-z]+([-./][a-z]+)*$`)
+	mayNameOne  = regexp.MustCompile(`(?i)^key$|(tls|certs?|certificate|ca|webhook|serving)[-_.]?secret$`)
 	eitherName  = regexp.MustCompile(`(?i)secret$|^key$`)
 	generated   = regexp.MustCompile(`^[\w+=-]{20,}$`)
 	mixedRun    = regexp.MustCompile(`[A-Za-z]\d+[A-Za-z]+\d`)
@@ -44,7 +45,7 @@ func secretsUnder(name string, value any) (secrets [][]byte) {
 		if match := flagOrEntry.FindStringSubmatch(value); match != nil {
 			secrets = secretsUnder(match[1], match[2])
 		}
-		named := secretName.MatchString(name) && (!eitherName.MatchString(name) || !objectName.MatchString(value)) && !strings.HasPrefix(value, "--")
+		named := secretName.MatchString(name) && (!mayNameOne.MatchString(name) || !objectName.MatchString(value)) && !strings.HasPrefix(value, "--")
 		if !pointerName.MatchString(name) && (named || generated.MatchString(value) && mixedRun.MatchString(value)) {
 			secrets = append(secrets, []byte(value))
 		}

@@ -34,6 +34,8 @@ func (m manifests) owner() owner {
 		return owner{Name: "installer", Because: "the package itself holds a certificate"}
 	case len(required) > 0 && m.ofKind("Job").mention(`(?i)cert|"secret|--secret`):
 		return owner{Name: "installer", Because: "a Job looks as if it makes the Secret"}
+	case len(required) > 0 && writesBundles && m.mayWrite("secrets") && m.workloads().mention(`"optional":true,"secretName":"`+regexp.QuoteMeta(required[0])+`"`):
+		return owner{Name: "operator", Because: "one pod can start without the Secret that another needs, and may write it"}
 	case len(required) > 0:
 		return owner{Name: "user", Secret: required[0], Because: "the pods need a Secret that the package does not make, so hookproof will"}
 	case scratch && !m.mayWrite("secrets"):

@@ -145,7 +145,7 @@ func (s *Subject) ProveConnection(ctx context.Context, snapshot *probe.Snapshot)
 		}
 	}()
 	for _, entry := range snapshot.Called() {
-		valid := s.validCaseFor(entry)
+		valid := s.validCaseFor(ctx, entry)
 		if valid == nil {
 			unproven = append(unproven, entry)
 			continue
@@ -177,12 +177,18 @@ func (s *Subject) ProveConnection(ctx context.Context, snapshot *probe.Snapshot)
 }
 
 // validCaseFor goes by all valid cases where no canary could be chosen, as when no call gets through.
-func (s *Subject) validCaseFor(entry probe.Entry) *cases.Case {
+func (s *Subject) validCaseFor(ctx context.Context, entry probe.Entry) *cases.Case {
 	for _, c := range slices.Concat(s.canaries, s.Cases) {
 		if c.Expect != cases.Accepted || c.Base != nil {
 			continue
 		}
-		if ref, err := s.Admitter.Locate(c.Object); err == nil && entry.Holder.Resource != kube.CRDs && objects.CallsOnCreate(entry.Rules, ref.Resource) {
+		if ref, err := s.Admitter.Locate(c.Object); err != nil || entry.Holder.Resource == kube.CRDs || !objects.CallsOnCreate(entry.Rules, ref.Resource) {
+			continue
+		} else if slices.Contains(s.canaries, c) {
+			return c
+		}
+		// What the schema refuses never reaches a validating webhook.
+		if outcome, _ := s.Admitter.Try(ctx, c.Object); outcome.Verdict != cases.Refused { // an error shows when it is sent again
 			return c
 		}
 	}

@@ -88,23 +88,30 @@ func (s *Subject) ensureCaseNamespace(ctx context.Context) error {
 }
 
 func (s *Subject) attempt(ctx context.Context, what string, step func(context.Context, *kube.Client) error) error {
-	stepping, stop := context.WithCancel(ctx)
+	return s.watchingPulls(ctx, func(ctx context.Context) error {
+		if err := step(ctx, s.Kube); errors.As(err, &install.Mistake{}) {
+			return kube.Final{Err: err}
+		} else if err != nil {
+			return assert.Wanted(what+" to succeed at the first attempt", "%v", err)
+		}
+		return s.Kube.Await(ctx, what+" to finish (timeouts.install)", s.Timeouts().Install, s.rolledOut)
+	})
+}
+
+// watchingPulls ends a wait as soon as a pod's image cannot be had, which is no fault of the operator.
+func (s *Subject) watchingPulls(ctx context.Context, wait func(context.Context) error) error {
+	ctx, stop := context.WithCancel(ctx)
 	pull := make(chan error, 1)
 	go func(namespace string) {
-		pull <- s.Observer.AwaitFailedPull(stepping, namespace)
+		pull <- s.Observer.AwaitFailedPull(ctx, namespace)
 		stop()
 	}(s.Path.Describe().Namespace)
-	err := step(stepping, s.Kube)
+	err := wait(ctx)
 	stop()
-	switch pullErr := <-pull; {
-	case err != nil && pullErr != nil:
+	if pullErr := <-pull; err != nil && pullErr != nil {
 		return kube.Final{Err: pullErr}
-	case errors.As(err, &install.Mistake{}):
-		return kube.Final{Err: err}
-	case err != nil:
-		return assert.Wanted(what+" to succeed at the first attempt", "%v", err)
 	}
-	return s.Kube.Await(ctx, what+" to finish (timeouts.install)", s.Timeouts().Install, s.rolledOut)
+	return err
 }
 
 // Settle waits until a new install is healthy, and notes its workloads as they are meant to be.
@@ -142,10 +149,12 @@ func (s *Subject) Uninstall(ctx context.Context) error {
 		return err
 	}
 	s.installed = false
-	if err := s.Path.Uninstall(ctx, s.Kube); err != nil {
-		return assert.Wanted("the uninstall to succeed", "%v", err)
-	}
-	return s.awaitNoPods(ctx, workloads)
+	return s.watchingPulls(ctx, func(ctx context.Context) error {
+		if err := s.Path.Uninstall(ctx, s.Kube); err != nil {
+			return assert.Wanted("the uninstall to succeed", "%v", err)
+		}
+		return s.awaitNoPods(ctx, workloads)
+	})
 }
 
 // Reinstall makes a clean, healthy install.

@@ -36,7 +36,7 @@ func (s *Subject) purge(ctx context.Context) error {
 		return err
 	}
 	if s.installed {
-		_ = s.Path.Uninstall(ctx, s.Kube) // whatever that leaves goes below
+		_ = s.watchingPulls(ctx, func(ctx context.Context) error { return s.Path.Uninstall(ctx, s.Kube) }) // whatever that leaves goes below
 	}
 	s.installed = false
 	if err := s.Kube.Delete(ctx, kube.Ref{Resource: kube.Namespaces, Name: namespace}); err != nil {

@@ -1,17 +1,23 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hookproof/hookproof/internal/images"
 	"github.com/hookproof/hookproof/internal/install"
+	"github.com/hookproof/hookproof/internal/install/all"
 	"github.com/hookproof/hookproof/internal/install/existing"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/ledger"
@@ -26,7 +32,7 @@ const hurried = 11 * time.Second
 type refusal struct{ error }
 
 // planVisit checks what can be known of a run on somebody else's cluster without asking it.
-func (p *Plan) planVisit() (err error) {
+func (p *Plan) planVisit(ctx context.Context) (err error) {
 	if p.options.Kubeconfig == "" {
 		if p.existing() {
 			return fmt.Errorf("%s: an existing operator needs --kubeconfig FILE; hookproof never takes the current context unasked", p.Scenario.Position("install"))
@@ -43,8 +49,48 @@ func (p *Plan) planVisit() (err error) {
 	if builds != "" && p.options.Registry == "" {
 		return fmt.Errorf("%s: %s is made on this host; give --registry REF to push it to, or name only images that the cluster can pull", p.Scenario.File(), builds)
 	}
-	p.registry, err = images.NewRegistry(p.options.Registry)
-	return err
+	if p.registry, err = images.NewRegistry(p.options.Registry); err != nil {
+		return err
+	}
+	if _, err = p.Path.Objects(); err == nil && p.Scenario.UpgradeFrom != nil {
+		p.earlierShipped, err = p.renderEarlier(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("on somebody else's cluster the package must render beforehand, to show that it installs over nothing: %w", err)
+	}
+	return nil
+}
+
+func (p *Plan) renderEarlier(ctx context.Context) ([]*unstructured.Unstructured, error) {
+	earlier := *p.Scenario
+	earlier.Release, earlier.UpgradeFrom = *p.Scenario.UpgradeFrom, nil
+	earlier.Install.Namespace = p.Scenario.Install.Namespace
+	if chart := earlier.Install.Helm; chart != nil {
+		earlier.Install.Helm = new(*chart)
+		earlier.Install.Helm.Release = p.Scenario.Install.Helm.Release
+	}
+	path, err := all.New(ctx, &earlier, &install.Edits{})
+	if err != nil {
+		return nil, err
+	}
+	return path.Objects()
+}
+
+// clusterWide lists the kinds of object that an operator may make for itself outside any namespace.
+func clusterWide(ctx context.Context, client *kube.Client) (names []string, err error) {
+	rbac := rbacv1.SchemeGroupVersion
+	for _, resource := range []schema.GroupVersionResource{kube.CRDs, rbac.WithResource("clusterroles"), rbac.WithResource("clusterrolebindings")} {
+		list, err := client.Metadata.Resource(resource).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range list.Items {
+			if len(object.OwnerReferences) == 0 { // the others go with their owners
+				names = append(names, kube.Ref{Resource: resource, Name: object.Name}.String())
+			}
+		}
+	}
+	return names, nil
 }
 
 // visit connects to somebody else's cluster.
@@ -55,8 +101,8 @@ func (p *Platform) visit(ctx context.Context, plan *Plan) (err error) {
 	if p.ledger, err = ledger.OpenFor(ctx, p.direct); err != nil {
 		return err
 	}
-	if p.ledger.Len() > 0 {
-		err := errors.Join(errors.New("a run that was cut short left objects there; `hookproof down --kubeconfig` removes them"), p.ledger.Release())
+	if err := p.ledger.Settle(ctx); err != nil || p.ledger.Len() > 0 {
+		err := errors.Join(errors.New("a run that was cut short left objects there; `hookproof down --kubeconfig` removes them"), err, p.ledger.Release())
 		p.ledger = nil
 		return refusal{err}
 	}
@@ -67,14 +113,24 @@ func (p *Platform) visit(ctx context.Context, plan *Plan) (err error) {
 	if p.findImages(plan); p.PullsOnly {
 		p.environment.ImageSource = string(images.Upstream)
 	}
+	var toMake []string
 	for _, addon := range plan.Addons() {
-		if present := addon.Present(p.Kube); !present && plan.existing() {
+		switch present, err := addon.Present(p.Kube); {
+		case err != nil:
+			return err
+		case present:
+		case plan.existing():
 			return refusal{fmt.Errorf("the owner is %s, and the cluster does not serve %s", addon.Name, addon.API)}
-		} else if !present && addon.Builds && p.PullsOnly {
+		case addon.Builds && p.PullsOnly:
 			return refusal{fmt.Errorf("the cluster lacks %s, and the image of its stand-in needs --registry REF", addon.Name)}
+		default:
+			toMake = append(toMake, addon.Namespace)
 		}
 	}
-	if err := plan.checkRoom(ctx, p.direct); err != nil {
+	if err := plan.checkRoom(ctx, p.direct, toMake); err != nil {
+		return err
+	}
+	if p.found, err = clusterWide(ctx, p.direct); err != nil {
 		return err
 	}
 	return p.record(ctx)
@@ -99,7 +155,7 @@ func commonestArch(ctx context.Context, client *kube.Client) (arch string, err e
 }
 
 // checkRoom refuses to install over anything, since the uninstall would take it along: a CRD with all its objects.
-func (p *Plan) checkRoom(ctx context.Context, client *kube.Client) error {
+func (p *Plan) checkRoom(ctx context.Context, client *kube.Client, addonNamespaces []string) error {
 	namespace := p.Path.Describe().Namespace
 	if p.existing() {
 		if exists, err := client.Exists(ctx, kube.Ref{Resource: kube.Namespaces, Name: namespace}); err != nil || exists {
@@ -107,11 +163,11 @@ func (p *Plan) checkRoom(ctx context.Context, client *kube.Client) error {
 		}
 		return refusal{fmt.Errorf("the cluster has no namespace %s", namespace)}
 	}
-	refs, err := client.LocateServed(p.shipped, namespace)
+	refs, err := client.LocateServed(slices.Concat(p.shipped, p.earlierShipped), namespace)
 	if err != nil {
 		return err
 	}
-	for _, name := range []string{namespace, install.RelocatedNamespace, probe.DefaultCaseNamespace} {
+	for _, name := range append(addonNamespaces, namespace, install.RelocatedNamespace, probe.DefaultCaseNamespace) {
 		refs = append(refs, kube.Ref{Resource: kube.Namespaces, Name: name})
 	}
 	for _, ref := range refs {
@@ -188,10 +244,14 @@ func (r *Run) leave(ctx context.Context) error {
 			unwell = s.AwaitRestored(r.ctx)
 		}
 	}
-	if err := r.platform.ledger.Undo(cleaning, r.plan.Scenario.Timeouts.Install); err != nil {
-		return fmt.Errorf("%w; `hookproof down --kubeconfig` finishes it", err)
+	if err := r.platform.ledger.Undo(cleaning); err != nil {
+		return fmt.Errorf("%w; `hookproof down --kubeconfig` removes whatever is left", err)
 	}
-	return unwell
+	now, err := clusterWide(cleaning, r.platform.direct)
+	if came := slices.DeleteFunc(now, func(name string) bool { return slices.Contains(r.platform.found, name) }); len(came) > 0 && r.platform.found != nil {
+		r.report.Notes = append(r.report.Notes, "these came during the run and stay, since they may be somebody else's: "+strings.Join(came, ", "))
+	}
+	return cmp.Or(unwell, err)
 }
 
 // Down undoes what a killed run left on somebody else's cluster, and says how many objects it had made.
@@ -201,5 +261,5 @@ func Down(ctx context.Context, client *kube.Client) (int, error) {
 		return 0, err
 	}
 	made := left.Len()
-	return made, errors.Join(left.Undo(ctx, 3*time.Minute), left.Release())
+	return made, errors.Join(left.Undo(ctx), left.Release())
 }

@@ -3,7 +3,6 @@ package suite
 import (
 	"context"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -23,6 +22,9 @@ func (p *Plan) planImages() error {
 		}
 	}
 	for i, image := range p.Scenario.Images {
+		if other := p.passedOver(image.Name); other != "" {
+			return fmt.Errorf("%s: no container runs %s, so it would not be tested; the manifests name %s", p.Scenario.Position("images", strconv.Itoa(i)), image.Name, other)
+		}
 		commands := p.commandsOf(image.Name)
 		if image.Go == "" || len(commands) == 0 {
 			p.orders = append(p.orders, order{Image: image})
@@ -43,6 +45,21 @@ func (p *Plan) planImages() error {
 		}
 	}
 	return nil
+}
+
+// passedOver returns the image that the manifests run in place of one that they never name, as after a new tag.
+func (p *Plan) passedOver(image string) (other string) {
+	for _, object := range slices.Concat(p.Prerequisites, p.shipped) {
+		for _, container := range objects.Containers(object) {
+			written := container.Text("image")
+			if standIn := images.StandIn(p.imageNames(), written); standIn == image {
+				return ""
+			} else if standIn == "" && images.NodeName(images.Repository(written)) == images.NodeName(images.Repository(image)) {
+				other = written
+			}
+		}
+	}
+	return other
 }
 
 func (p *Plan) imageNames() (names []string) {
@@ -67,21 +84,20 @@ func (p *Plan) commandsOf(image string) (commands []string) {
 // unlistedImages takes from the engine what the manifests name and the scenario does not. A sealed
 // node cannot pull the rest, which is said before one is started.
 func (r *Run) unlistedImages() (local []order, err error) {
-	seen := map[string]bool{}
+	if r.platform.provider.Source != images.SourceBuilt {
+		return nil, nil
+	}
 	for _, object := range slices.Concat(r.plan.Prerequisites, r.plan.shipped) {
 		for _, container := range objects.Containers(object) {
 			image := container.Text("image")
-			if seen[image] || !install.RunsAtInstall(object) || images.StandIn(r.plan.imageNames(), image) != "" {
-				continue
-			}
-			seen[image] = true
-			if r.platform.provider.Source != images.SourceBuilt || strings.HasPrefix(image, "registry.k8s.io/pause:") {
-				continue // the node can pull it, or has it
-			} else if !r.platform.engine.HasImage(r.ctx, image) {
+			switch wanted := (order{Image: scenario.Image{Name: image, Local: image}}); {
+			case slices.Contains(local, wanted), images.StandIn(r.plan.imageNames(), image) != "", strings.HasPrefix(image, "registry.k8s.io/pause:"): // the node has that
+			case r.platform.engine.HasImage(r.ctx, image):
+				local = append(local, wanted)
+			case install.RunsAtInstall(object):
 				return nil, fmt.Errorf("%s %s needs the image %s, which %s does not have and a source-built node cannot pull; say under `images` where it comes from, or drop it with a patch",
 					object.GetKind(), object.GetName(), image, r.platform.engine.Name)
 			}
-			local = append(local, order{Image: scenario.Image{Name: image, Local: image}})
 		}
 	}
 	return local, nil
@@ -101,8 +117,7 @@ func (r *Run) buildImages(ctx context.Context, unlisted []order) (built []images
 	if tested.Images, err = build(r.plan.orders, r.plan.options.Built); err != nil {
 		return nil, err
 	}
-	others, err := build(unlisted, "")
-	if maps.Copy(tested.Images, others); err != nil {
+	if _, err := build(unlisted, ""); err != nil { // these are noted with the pulled ones
 		return nil, err
 	}
 	tested.EarlierImages, err = build(r.plan.earlierOrders, r.plan.options.Built)

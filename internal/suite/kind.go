@@ -67,7 +67,7 @@ func (p *Platform) boot(ctx context.Context, plan *Plan) (err error) {
 		err = p.connect(ctx, client)
 	}
 	if err == nil && options.Purpose != "" {
-		err = p.clearKept(ctx, plan)
+		err = p.clearKept(ctx)
 	}
 	if err != nil && p.environment.Cluster == report.ReusedCluster {
 		return fmt.Errorf("the kept cluster: %w; `hookproof down` removes it", err)
@@ -75,13 +75,13 @@ func (p *Platform) boot(ctx context.Context, plan *Plan) (err error) {
 	return err
 }
 
-func (p *Platform) clearKept(ctx context.Context, plan *Plan) error {
+func (p *Platform) clearKept(ctx context.Context) error {
 	path := filepath.Join(filepath.Dir(p.node.Kubeconfig()), "ledger")
 	last, err := ledger.Open(p.direct, path)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(last.Undo(ctx, plan.Scenario.Timeouts.Install), last.Release()); err != nil {
+	if err := errors.Join(last.Undo(ctx), last.Release()); err != nil {
 		return err
 	}
 	p.ledger, err = ledger.Open(p.direct, path)

@@ -61,8 +61,9 @@ type Plan struct {
 	workshop              *workshop
 	orders, earlierOrders []order
 
-	host     *kube.Client // nil for a cluster of hookproof's own
-	registry *images.Registry
+	host           *kube.Client // nil for a cluster of hookproof's own
+	registry       *images.Registry
+	earlierShipped []*unstructured.Unstructured
 }
 
 // NewPlan checks a loaded scenario against what the harness offers, and reads all that it names.
@@ -100,7 +101,7 @@ func NewPlan(ctx context.Context, s *scenario.Scenario, options Options) (*Plan,
 	if err := p.planImages(); err != nil {
 		return nil, err
 	}
-	return p, p.planVisit()
+	return p, p.planVisit(ctx)
 }
 
 func (p *Plan) existing() bool { return p.Scenario.Install.Existing != nil }

@@ -32,6 +32,7 @@ type Platform struct {
 	// direct is Kube without the ledger, which only a cluster that outlives the run has.
 	direct     *kube.Client
 	ledger     *ledger.Ledger
+	found      []string // the clusterWide objects, before the run
 	disconnect context.CancelFunc
 
 	mutex       sync.Mutex
@@ -108,7 +109,9 @@ func (p *Platform) start(ctx context.Context, addon addons.Addon) error {
 		return nil
 	}
 	installed := "already on the cluster"
-	if !addon.Present(p.Kube) {
+	if present, err := addon.Present(p.Kube); err != nil {
+		return err
+	} else if !present {
 		installed = addon.Version
 		if addon.Images != nil {
 			if err := p.Provide(ctx, *addon.Images); err != nil {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"strings"
 	"testing"
 
 	"github.com/hookproof/hookproof/internal/checks"
+	"github.com/hookproof/hookproof/internal/testfiles"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -54,5 +56,15 @@ func TestShippedScenariosLoad(t *testing.T) {
 	}
 	if !maps.Equal(got, want) {
 		t.Errorf("add-ons: got %q", got)
+	}
+}
+
+func TestAnImageThatWouldNotBeRunIsRefused(t *testing.T) {
+	dir := testfiles.Write(t, map[string]string{
+		"op.yaml": `{apiVersion: apps/v1, kind: Deployment, metadata: {name: op}, spec: {template: {spec: {containers: [{name: op, image: "op:v2"}]}}}}`,
+		"s.yaml":  `{apiVersion: hookproof/v1, kind: Scenario, name: s, install: {manifests: [op.yaml]}, images: [{name: "op:v1", go: .}], certificates: {owner: operator}}`,
+	})
+	if _, err := Load(t.Context(), []string{dir + "/s.yaml"}, Options{}); err == nil || !strings.Contains(err.Error(), "no container runs op:v1") {
+		t.Errorf("got %v", err)
 	}
 }

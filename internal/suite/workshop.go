@@ -91,6 +91,9 @@ func (p *Plan) BuildImages(ctx context.Context, arch string) ([]images.Archive, 
 	return p.workshop.buildAll(ctx, p.orders, arch, "")
 }
 
+// builtFrom is the file, beside the images, with the commit that they were built from. A dirty tree leaves it empty.
+const builtFrom = "commit"
+
 // Build writes the plans' images into a folder, for runs on other machines to take with Options.Built.
 // It returns their IDs by their names.
 func Build(ctx context.Context, plans []*Plan, arch, dir string) (map[string]string, error) {
@@ -117,5 +120,9 @@ func Build(ctx context.Context, plans []*Plan, arch, dir string) (map[string]str
 			ids[wanted.Name], written[wanted.file()] = id, id
 		}
 	}
-	return ids, nil
+	commit, dirty := plans[0].source(ctx, dir)
+	if dirty {
+		commit = ""
+	}
+	return ids, os.WriteFile(filepath.Join(dir, builtFrom), []byte(commit), 0o644)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/chartutil"
@@ -117,4 +118,27 @@ func (h hookEditor) Build(reader io.Reader, validate bool) (helmkube.ResourceLis
 		}
 	}
 	return h.Client.Build(manifests, validate)
+}
+
+// A hook that a patch has dropped leaves an empty list, which Helm takes for an error.
+
+func (h hookEditor) Create(resources helmkube.ResourceList) (*helmkube.Result, error) {
+	if len(resources) == 0 {
+		return &helmkube.Result{}, nil
+	}
+	return h.Client.Create(resources)
+}
+
+func (h hookEditor) Delete(resources helmkube.ResourceList) (*helmkube.Result, []error) {
+	if len(resources) == 0 {
+		return &helmkube.Result{}, nil
+	}
+	return h.Client.Delete(resources)
+}
+
+func (h hookEditor) WatchUntilReady(resources helmkube.ResourceList, timeout time.Duration) error {
+	if len(resources) == 0 {
+		return nil
+	}
+	return h.Client.WatchUntilReady(resources, timeout)
 }
