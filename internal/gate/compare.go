@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -123,7 +124,7 @@ func (d *Decision) compareRegistered(cells []*Cell) {
 			first, wanted = cell, rules
 		}
 		if !slices.Equal(rules, wanted) {
-			d.refuse(PathsDisagree, cell.Folder, "paths-agree failed: only %s registered %q, and only %s registered %q", cell, without(rules, wanted), first, without(wanted, rules))
+			d.refuse(PathsDisagree, cell.Folder, "paths-agree failed: only %s registered %s; only %s registered %s", cell, without(rules, wanted), first, without(wanted, rules))
 		}
 		for _, name := range slices.Sorted(maps.Keys(cell.Report.Cases)) {
 			if other, where := verdicts.differs(name, cell.Report.Cases[name], cell); where != nil {
@@ -145,9 +146,17 @@ func rulesOf(r *report.Report) (rules []string) {
 	return slices.Compact(rules)
 }
 
-func without(sorted, others []string) []string {
-	return slices.DeleteFunc(slices.Clone(sorted), func(item string) bool {
+// without describes the rules that are not among the others.
+func without(sorted, others []string) string {
+	own := slices.DeleteFunc(slices.Clone(sorted), func(item string) bool {
 		_, found := slices.BinarySearch(others, item)
 		return found
 	})
+	switch len(own) {
+	case 0:
+		return "nothing"
+	case 1:
+		return strconv.Quote(own[0])
+	}
+	return fmt.Sprintf("%q and %d more", own[0], len(own)-1)
 }

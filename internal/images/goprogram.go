@@ -17,13 +17,18 @@ import (
 // GoBuild compiles for a Linux container. Every build goes through here, so that all share one set
 // of flags and with it Go's build cache.
 func GoBuild(ctx context.Context, dir, arch, output, ldflags string, packages ...string) error {
-	_, err := command.Command{
+	// An interrupted go leaves its work folder behind.
+	scratch, err := os.MkdirTemp("", "hookproof-go-")
+	if err != nil {
+		return err
+	}
+	_, err = command.Command{
 		Program: "go",
 		Args:    append([]string{"build", "-buildvcs=false", "-ldflags=-s -w " + ldflags, "-o", output}, packages...),
 		Dir:     dir,
-		Env:     []string{"CGO_ENABLED=0", "GOOS=linux", "GOARCH=" + arch},
+		Env:     []string{"CGO_ENABLED=0", "GOOS=linux", "GOARCH=" + arch, "GOTMPDIR=" + scratch},
 	}.Run(ctx)
-	return err
+	return errors.Join(err, os.RemoveAll(scratch))
 }
 
 // FromGo builds the main package in dir into an image that holds the program, at /<name of dir>,

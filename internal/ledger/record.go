@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,7 +32,7 @@ type recorder struct {
 }
 
 func (r recorder) RoundTrip(request *http.Request) (*http.Response, error) {
-	if request.Method == http.MethodGet || request.URL.Query().Has("dryRun") || request.Header.Get("Upgrade") != "" {
+	if request.Method == http.MethodGet || request.URL.Query().Has("dryRun") || strings.HasSuffix(request.URL.Path, "/portforward") {
 		return r.next.RoundTrip(request)
 	}
 	r.ledger.writing.RLock()

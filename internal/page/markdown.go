@@ -44,7 +44,7 @@ func Summary(decision *gate.Decision) []byte {
 	}
 	for _, f := range v.Findings {
 		out.line("\n### %s %s: %s in %s\n", sign(f.Status), f.Status, code(f.ID), code(f.Column.Folder))
-		for _, item := range [][2]string{{"message", f.Message}, {"wanted", f.Wanted}, {"found", f.Found}, {"remedy", f.Remedy}} {
+		for _, item := range [][2]string{{"wanted", f.Wanted}, {"found", f.Found}, {"details", f.Context()}, {"remedy", f.Remedy}} {
 			if item[1] != "" {
 				out.line("- %s: %s", item[0], code(item[1]))
 			}

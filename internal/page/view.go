@@ -8,6 +8,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/checks"
 	"github.com/hookproof/hookproof/internal/gate"
+	"github.com/hookproof/hookproof/internal/render"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -60,6 +61,9 @@ type finding struct {
 	Column *column
 	Anchor string
 }
+
+// Context is what the message says beyond wanted and found.
+func (f *finding) Context() string { return render.Context(f.Check) }
 
 // From the most urgent down.
 var explained = []report.Status{report.Fail, report.Error, report.Warn, report.Waived}
@@ -134,11 +138,11 @@ func (v *view) Basis() string {
 			accepted++
 		}
 	}
-	text := fmt.Sprintf("%d of %d runs are complete and acceptable", accepted, len(v.Columns))
+	text := fmt.Sprintf("%d of %d runs are acceptable, each taken by itself", accepted, len(v.Columns))
 	if v.Policy == nil {
 		text += ", with no policy to say which are needed"
 	} else {
-		text += " under the policy"
+		text += ", under the policy"
 	}
 	if v.Commit != "" {
 		text += ", for the commit " + v.Commit

@@ -73,20 +73,23 @@ func (t *Terminal) CheckEnded(check report.Check) {
 }
 
 func (t *Terminal) line(indent string, check report.Check) {
-	message, explained := check.Message, check.Wanted != "" && len(check.Steps) == 0
-	if check.Wanted != "" {
-		// What comes before the mismatch says where it was found.
-		message, _, _ = strings.Cut(message, "wanted "+check.Wanted)
-		message = strings.TrimSuffix(message, ": ")
-	}
-	t.printf("  %s%s%-*s%6.1fs  %s\n", indent, t.paint(check.Status, fmt.Sprintf("%-8s", check.Status)), 26-len(indent), Plain(check.ID), check.Seconds, Plain(message))
-	if explained {
+	t.printf("  %s%s%-*s%6.1fs  %s\n", indent, t.paint(check.Status, fmt.Sprintf("%-8s", check.Status)), 26-len(indent), Plain(check.ID), check.Seconds, Plain(Context(check)))
+	if check.Wanted != "" && len(check.Steps) == 0 {
 		t.detail("wanted", check.Wanted)
 		t.detail("found", check.Found)
 	}
 	if check.Waiver != nil {
 		t.detail("waiver", check.Waiver.Reason)
 	}
+}
+
+// Context is a check's message without its mismatch. What comes before that says where it was found.
+func Context(check report.Check) string {
+	if check.Wanted == "" {
+		return check.Message
+	}
+	before, _, _ := strings.Cut(check.Message, "wanted "+check.Wanted)
+	return strings.TrimSuffix(before, ": ")
 }
 
 func (t *Terminal) detail(label, text string) { t.printf("          %-8s%s\n", label+":", Plain(text)) }
