@@ -60,8 +60,11 @@ func Features(ctx context.Context, t *testing.T, options Options) []features.Fea
 
 func featuresOf(ctx context.Context, t *testing.T, plan *suite.Plan) []features.Feature {
 	var run *suite.Run
+	// t.Context ends just before the clean-up, which is no interruption. So ctx counts only during a feature.
+	running, interrupt := context.WithCancelCause(context.WithoutCancel(ctx))
 	// Not the framework's teardown, which a fatal error skips.
 	t.Cleanup(func() {
+		defer interrupt(nil)
 		if run == nil {
 			return
 		}
@@ -77,8 +80,12 @@ func featuresOf(ctx context.Context, t *testing.T, plan *suite.Plan) []features.
 			continue
 		}
 		assess := func(assessment context.Context, t *testing.T, _ *envconf.Config) context.Context {
+			if ctx.Err() != nil {
+				interrupt(context.Cause(ctx))
+			}
+			defer context.AfterFunc(ctx, func() { interrupt(context.Cause(ctx)) })()
 			if run == nil {
-				run = plan.Start(ctx, os.Stdout, nil)
+				run = plan.Start(running, os.Stdout, nil)
 				run.Check(plan.Checks[0]) // the install, whatever the filter
 			}
 			switch result := run.Check(check); result.Status {
