@@ -27,12 +27,12 @@ func widgetProject(t *testing.T) *project {
 }
 
 // expectNothingLeft also wants a report that is no pass.
-func (p *project) expectNothingLeft(nodes []string, verdict report.Verdict) {
+func (p *project) expectNothingLeft(nodes []string) {
 	p.t.Helper()
 	onHost := must(onEngine("ps", "--all", "--format", "{{.Names}}")) + must(onEngine("volume", "ls", "--format", "{{.Labels}}"))
 	left := slices.DeleteFunc(slices.Clone(nodes), func(node string) bool { return !strings.Contains(onHost, node) })
 	left = slices.Concat(left, p.nodes(), must(filepath.Glob(p.dir+"/tmp/[^.]*")), must(filepath.Glob(p.dir+"/cache/builds/*/*.partial")))
-	if got := p.report().Verdict; len(left) > 0 || got != verdict {
+	if got := p.report().Verdict; len(left) > 0 || got != report.Incomplete {
 		p.t.Errorf("the verdict is %s, and these are left: %q", got, left)
 	}
 }
@@ -52,8 +52,10 @@ func TestInterruptInEachPhase(t *testing.T) {
 		"build":   func(c *process) { c.until("it claimed a cluster", func() bool { return len(c.project.nodes()) > 0 }) },
 		"boot":    func(c *process) { c.untilNode("ran kubeadm", "pgrep", "kubeadm") },
 		"add-ons": func(c *process) { c.untilPrinted("ready for") },
-		"install": func(c *process) { c.until("the install", func() bool { return regexp.MustCompile(`ready for.*s\n`).MatchString(c.output()) }) },
-		"check":   func(c *process) { c.untilPrinted("rotation-converges") },
+		"install": func(c *process) {
+			c.until("the install", func() bool { return regexp.MustCompile(`ready for.*s\n`).MatchString(c.output()) })
+		},
+		"check": func(c *process) { c.untilPrinted("rotation-converges") },
 	} {
 		t.Run(phase, func(t *testing.T) {
 			p, signal := widgetProject(t), []syscall.Signal{syscall.SIGINT, syscall.SIGTERM}[len(phase)%2]
@@ -64,7 +66,7 @@ func TestInterruptInEachPhase(t *testing.T) {
 			reach(run)
 			nodes := p.nodes()
 			run.signal(signal).expect(4, "interrupted")
-			p.expectNothingLeft(nodes, report.Incomplete)
+			p.expectNothingLeft(nodes)
 		})
 	}
 	// The verdict stands by then, and the cluster must still go.
@@ -73,7 +75,7 @@ func TestInterruptInEachPhase(t *testing.T) {
 		run := p.start("run", "hookproof.yaml", "--only", "installs").untilPrinted("delete the cluster")
 		nodes := p.nodes()
 		run.signal(syscall.SIGINT)
-		p.expectNothingLeft(nodes, report.Incomplete)
+		p.expectNothingLeft(nodes)
 	})
 }
 
@@ -90,7 +92,7 @@ func TestKillAndTwoRunsAtOnce(t *testing.T) {
 	next := p.start("run", "hookproof.yaml", "--artifacts", "next")
 	live.expect(0, "11 pass")
 	next.expect(0, "11 pass")
-	p.expectNothingLeft(remains, report.Incomplete)
+	p.expectNothingLeft(remains)
 }
 
 func TestTheClusterFailsInMidCheck(t *testing.T) {
@@ -106,7 +108,7 @@ func TestTheClusterFailsInMidCheck(t *testing.T) {
 			nodes := p.nodes()
 			must(onEngine(fault(nodes[0])...))
 			run.expect(3, "hookproof: .*the API server is not ready")
-			p.expectNothingLeft(nodes, report.Incomplete)
+			p.expectNothingLeft(nodes)
 		})
 	}
 }
@@ -130,7 +132,7 @@ func TestADamagedArchive(t *testing.T) {
 	p.run("run", "hookproof.yaml").expect(3, `cert-manager.*\.tar`, "damaged")
 	must(0, damaged.Truncate(1<<20))
 	p.run("run", "hookproof.yaml").expect(3, `cert-manager.*\.tar`, "damaged")
-	p.expectNothingLeft(nil, report.Incomplete)
+	p.expectNothingLeft(nil)
 }
 
 // Mounting needs root, whom a folder's mode would not stop.
@@ -147,7 +149,7 @@ func TestTheArtifactsFolderIsFullOrReadOnly(t *testing.T) {
 		t.Fatal("the folder is not full")
 	}
 	run.expect(3, "no space left on device", "INCOMPLETE")
-	p.expectNothingLeft(nil, report.Incomplete)
+	p.expectNothingLeft(nil)
 }
 
 func TestAnOperatorThatMisbehaves(t *testing.T) {

@@ -42,7 +42,9 @@ func (c theirs) addService(name, app string, target int) {
 
 func TestInspect(t *testing.T) {
 	c := upWith(t, widgetChart("set: [conversion=used]"), widgetImage, widgetCases, selfSigned)
-	inspect := func(flags ...string) *process { return c.run(append([]string{"inspect", "--kubeconfig", c.kubeconfig}, flags...)...) }
+	inspect := func(flags ...string) *process {
+		return c.run(append([]string{"inspect", "--kubeconfig", c.kubeconfig}, flags...)...)
+	}
 	var dialled atomic.Int32
 	outside := httptest.NewUnstartedServer(nil)
 	outside.Config.ConnState = func(net.Conn, http.ConnState) { dialled.Add(1) }
@@ -81,7 +83,9 @@ func TestInspect(t *testing.T) {
 	broken("no-port", "no such port", func(to *admissionv1.WebhookClientConfig) { to.Service.Port = new(int32(444)) })
 	broken("empty", "an empty one", func(to *admissionv1.WebhookClientConfig) { to.CABundle = nil })
 	broken("foreign", "unknown authority", func(to *admissionv1.WebhookClientConfig) { to.CABundle = pki.Encode(must(pki.Foreign()).Cert) })
-	broken("expired", "expired on", func(to *admissionv1.WebhookClientConfig) { to.CABundle = pki.Encode(must(pki.NewCA("old", time.Now().Add(-time.Hour))).Cert) })
+	broken("expired", "expired on", func(to *admissionv1.WebhookClientConfig) {
+		to.CABundle = pki.Encode(must(pki.NewCA("old", time.Now().Add(-time.Hour))).Cert)
+	})
 	var result audit.Audit
 	if err := json.Unmarshal([]byte(inspect("--output", "json").expect(1).output()), &result); err != nil || result.Count(audit.Broken) != len(causes) || result.Count(audit.Sound) != 2 {
 		t.Fatalf("got %+v and %v", result, err)

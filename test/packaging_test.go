@@ -36,12 +36,12 @@ func TestCharts(t *testing.T) {
 		"chart/Chart.yaml": `{apiVersion: v2, name: widget, version: 1.0.0, dependencies: [
   {name: widget, alias: op, version: "*", repository: "file://$repo/fixtures/widget-operator/chart"},
   {name: dashboards, version: 1.0.0, repository: "@theirs", condition: dashboards.enabled}]}`,
-		"chart/values.yaml":        "{dashboards: {enabled: false}, op: {tag: \"" + pinned + "\", pullPolicy: Always}}",
-		"chart/crds/gadgets.yaml":  crd("Gadget"),
-		"chart/templates/own.yaml": "{apiVersion: hookproof.test/v1, kind: Gadget, metadata: {name: {{ (lookup \"v1\" \"Secret\" .Release.Namespace \"licence\").metadata.name }} }}\n---\n{apiVersion: hookproof.test/v1, kind: Monitor, metadata: {name: a}}",
+		"chart/values.yaml":         "{dashboards: {enabled: false}, op: {tag: \"" + pinned + "\", pullPolicy: Always}}",
+		"chart/crds/gadgets.yaml":   crd("Gadget"),
+		"chart/templates/own.yaml":  "{apiVersion: hookproof.test/v1, kind: Gadget, metadata: {name: {{ (lookup \"v1\" \"Secret\" .Release.Namespace \"licence\").metadata.name }} }}\n---\n{apiVersion: hookproof.test/v1, kind: Monitor, metadata: {name: a}}",
 		"chart/templates/hook.yaml": "{apiVersion: v1, kind: Pod, metadata: {name: dropped, annotations: {helm.sh/hook: pre-install}}, spec: {containers: [{name: a, image: none.test/none}]}}",
-		"first.yaml":               crd("Monitor") + "\n---\n{apiVersion: v1, kind: Secret, metadata: {name: licence}}",
-		"values.yaml":              "op: {maker: job, optionalVolume: false, operator: {renews: false, publishes: false, readiness: listening}}",
+		"first.yaml":                crd("Monitor") + "\n---\n{apiVersion: v1, kind: Secret, metadata: {name: licence}}",
+		"values.yaml":               "op: {maker: job, optionalVolume: false, operator: {renews: false, publishes: false, readiness: listening}}",
 	})
 	for _, version := range []string{"3", "4"} {
 		p.scenario(`install:
@@ -117,7 +117,9 @@ func TestPlainManifestsAndEachSourceOfImages(t *testing.T) {
 
 	const plain = "install:\n  manifests: [all.yaml]\n"
 	const fitted = plain + "  patches: [{kind: Deployment, patch: \"spec: {template: {spec: {containers: [{name: proxy, $patch: delete}, {name: serve, resources: {requests: {cpu: 10m}}}]}}}\"}]\n"
-	from := func(source string) string { return "images: [{name: \"example.com/widget-operator:dev\", " + source + "}]\n" }
+	from := func(source string) string {
+		return "images: [{name: \"example.com/widget-operator:dev\", " + source + "}]\n"
+	}
 	p.scenario(plain, from("archive: saved.tar"), widgetCases, selfSigned).run("run", "hookproof.yaml").expect(3, "needs the image sidecar.test/proxy:v1")
 	p.scenario(fitted, from("local: localhost/hookproof-test/none"), widgetCases, selfSigned).run("run", "hookproof.yaml").expect(3, "has no image localhost/hookproof-test/none")
 	for _, source := range []string{"dockerfile: Dockerfile", "local: \"" + local + "\"", "archive: saved.tar"} {
