@@ -56,27 +56,23 @@ func TestInterruptInEachPhase(t *testing.T) {
 			c.until("the install", func() bool { return regexp.MustCompile(`ready for.*s\n`).MatchString(c.output()) })
 		},
 		"check": func(c *process) { c.untilPrinted("rotation-converges") },
+		"clean-up": func(c *process) { c.untilPrinted("delete the cluster") },
 	} {
-		t.Run(phase, func(t *testing.T) {
-			p, signal := widgetProject(t), []syscall.Signal{syscall.SIGINT, syscall.SIGTERM}[len(phase)%2]
-			if phase == "add-ons" {
-				p.scenario(widgetChart(""), widgetImage, widgetCases, selfSigned, "addons: [cert-manager]\n")
-			}
-			run := p.start("run", "hookproof.yaml")
-			reach(run)
-			nodes := p.nodes()
-			run.signal(signal).expect(4, "interrupted")
-			p.expectNothingLeft(nodes)
-		})
+		for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
+			t.Run(phase+"/"+signal.String(), func(t *testing.T) {
+				t.Parallel()
+				p := widgetProject(t)
+				if phase == "add-ons" {
+					p.scenario(widgetChart(""), widgetImage, widgetCases, selfSigned, "addons: [cert-manager]\n")
+				}
+				run := p.start("run", "hookproof.yaml")
+				reach(run)
+				nodes := p.nodes()
+				run.signal(signal).expect(4, "interrupted")
+				p.expectNothingLeft(nodes)
+			})
+		}
 	}
-	// The verdict stands by then, and the cluster must still go.
-	t.Run("clean-up", func(t *testing.T) {
-		p := widgetProject(t)
-		run := p.start("run", "hookproof.yaml", "--only", "installs").untilPrinted("delete the cluster")
-		nodes := p.nodes()
-		run.signal(syscall.SIGINT)
-		p.expectNothingLeft(nodes)
-	})
 }
 
 // Two runs share one cache. One is killed, and `down` runs beside the other and beside a stranger's node.

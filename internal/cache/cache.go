@@ -8,8 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -58,4 +60,22 @@ func Write(path string, write func(io.Writer) error) error {
 		return errors.Join(err, os.Remove(file.Name()))
 	}
 	return os.Rename(file.Name(), path)
+}
+
+// Prune removes all but the newest files of a folder that match a pattern. The caller holds the lock on dir.
+func Prune(dir, pattern string, keep int) error {
+	names, err := fs.Glob(os.DirFS(dir), pattern)
+	written := map[string]time.Time{}
+	for _, name := range names {
+		info, err := os.Stat(filepath.Join(dir, name))
+		if err != nil {
+			return err
+		}
+		written[name] = info.ModTime()
+	}
+	slices.SortFunc(names, func(a, b string) int { return written[b].Compare(written[a]) })
+	for _, name := range names[min(keep, len(names)):] {
+		err = errors.Join(err, os.Remove(filepath.Join(dir, name)))
+	}
+	return err
 }

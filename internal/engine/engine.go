@@ -71,8 +71,12 @@ func (e Engine) HasImage(ctx context.Context, reference string) bool {
 }
 
 // RemoveLabelled kills the containers that carry a label, and removes them with their volumes.
+// Only ctx stops it, and Ctrl-C does not.
 func (e Engine) RemoveLabelled(ctx context.Context, label, volumeLabel string) error {
-	containers, err := e.Run(ctx, "ps", "--all", "--quiet", "--filter", "label="+label)
+	run := func(args ...string) (string, error) {
+		return command.Command{Program: e.Name, Args: args, Shielded: true}.Run(ctx)
+	}
+	containers, err := run("ps", "--all", "--quiet", "--filter", "label="+label)
 	if err != nil {
 		return err
 	}
@@ -81,14 +85,14 @@ func (e Engine) RemoveLabelled(ctx context.Context, label, volumeLabel string) e
 		remove = append(remove, "--time=0") // Docker's --force kills at once; podman's first waits 10 s
 	}
 	if containers != "" {
-		if _, err := e.Run(ctx, append(remove, strings.Fields(containers)...)...); err != nil {
+		if _, err := run(append(remove, strings.Fields(containers)...)...); err != nil {
 			return err
 		}
 	}
-	volumes, err := e.Run(ctx, "volume", "ls", "--quiet", "--filter", "label="+volumeLabel)
+	volumes, err := run("volume", "ls", "--quiet", "--filter", "label="+volumeLabel)
 	if err != nil || volumes == "" {
 		return err
 	}
-	_, err = e.Run(ctx, append([]string{"volume", "rm", "--force"}, strings.Fields(volumes)...)...)
+	_, err = run(append([]string{"volume", "rm", "--force"}, strings.Fields(volumes)...)...)
 	return err
 }

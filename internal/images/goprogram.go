@@ -1,6 +1,7 @@
 package images
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,9 @@ import (
 	"github.com/hookproof/hookproof/internal/cache"
 	"github.com/hookproof/hookproof/internal/command"
 )
+
+// keptBuilds is how many versions of one image stay in the cache.
+const keptBuilds = 4
 
 // GoBuild compiles for a Linux container. Every build goes through here, so that all share one set
 // of flags and with it Go's build cache.
@@ -86,7 +90,13 @@ func build(ctx context.Context, reference string, inputs []string, assemble func
 	if err != nil {
 		return Archive{}, err
 	}
-	return WriteArchive(filepath.Join(work, "image.tar"), map[string]v1.Image{reference: image})
+	// Under its ID, since another run may build the same source after an edit, before this one has loaded it.
+	id, err := image.ConfigName()
+	if err != nil {
+		return Archive{}, err
+	}
+	archive, err := WriteArchive(filepath.Join(work, "image-"+id.Hex+".tar"), map[string]v1.Image{reference: image})
+	return archive, cmp.Or(err, cache.Prune(work, "image*.tar*", keptBuilds))
 }
 
 // FromGoSource is FromGo for a program that is given as text and needs only the standard library.

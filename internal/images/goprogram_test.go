@@ -46,3 +46,27 @@ func TestANestedModuleIsBuiltFromItsVendorFolder(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestABuildDoesNotReplaceTheArchiveOfAnotherRun(t *testing.T) {
+	t.Setenv("HOOKPROOF_CACHE", t.TempDir())
+	var built []Archive
+	for edit := range keptBuilds + 2 {
+		archive, err := FromFiles(t.Context(), "op:dev", runtime.GOARCH, map[string]File{"/edit": {Content: []byte{byte(edit)}}}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		built = append(built, archive)
+	}
+	kept := 0
+	for _, archive := range built {
+		if image, err := archive.Image("op:dev"); err == nil {
+			kept++
+			if id, err := image.ConfigName(); err != nil || id.String() != archive.IDs["op:dev"] {
+				t.Errorf("%s holds %s (%v), and its run would report %s", archive.Path, id, err, archive.IDs["op:dev"])
+			}
+		}
+	}
+	if kept != keptBuilds {
+		t.Errorf("%d archives are kept", kept)
+	}
+}

@@ -66,7 +66,7 @@ func Preserve(ctx context.Context, client *kube.Client, namespace string, origin
 
 // Restore ends the run's writes and its freezes, and puts back what Preserve stored, if anything.
 func (l *Ledger) Restore(ctx context.Context) error {
-	l.close()
+	l.setClosed(true)
 	freezes, err := l.labelled(ctx, kube.OwnLabel+"=freeze", kube.PolicyBindings)
 	if err := cmp.Or(err, l.removeAll(ctx, freezes)); err != nil {
 		return err

@@ -22,7 +22,9 @@ import (
 var resourcePath = regexp.MustCompile(`/(?:api|apis/([^/]+))/(v\d[^/]*)/(?:namespaces/([^/]+)/)?([^/]+)(?:/[^/]+)?$`)
 
 // Client returns one that notes each object that it creates, be that through Helm or by an apply.
+// It may write until the next Undo.
 func (l *Ledger) Client() (*kube.Client, error) {
+	l.setClosed(false)
 	return l.client.Through(func(next http.RoundTripper) http.RoundTripper { return recorder{l, next} })
 }
 
@@ -68,9 +70,9 @@ func (r recorder) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// close waits for the writes under way, and refuses further ones.
-func (l *Ledger) close() {
+// setClosed waits for the writes under way. A closed ledger refuses further ones.
+func (l *Ledger) setClosed(closed bool) {
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	l.closed = true
+	l.closed = closed
 }

@@ -92,7 +92,7 @@ func (r *Run) diagnose(ctx context.Context, name string) {
 		return
 	}
 	r.diagnosed = append(r.diagnosed, name)
-	learnt, err := diagnostics.Collect(ctx, r.platform.Kube, filepath.Join(r.diagnosticsDir(), name), r.scope().Namespace, r.secrets)
+	learnt, err := diagnostics.Collect(ctx, r.platform.Kube, filepath.Join(r.plan.diagnosticsDir(), name), r.scope().Namespace, r.secrets)
 	if r.secrets = learnt; err != nil {
 		r.report.Notes = append(r.report.Notes, "the diagnostics could not be written: "+err.Error())
 	}

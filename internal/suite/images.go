@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/hookproof/hookproof/internal/images"
 	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/objects"
@@ -21,11 +23,12 @@ func (p *Plan) planImages() error {
 			p.earlierOrders = append(p.earlierOrders, order{Image: image})
 		}
 	}
+	uses := p.imageUses()
 	for i, image := range p.Scenario.Images {
-		if other := p.passedOver(image.Name); other != "" {
+		if other := passedOver(uses, image.Name); other != "" {
 			return fmt.Errorf("%s: no container runs %s, so it would not be tested; the manifests name %s", p.Scenario.Position("images", strconv.Itoa(i)), image.Name, other)
 		}
-		commands := p.commandsOf(image.Name)
+		commands := commandsOf(uses, image.Name)
 		if image.Go == "" || len(commands) == 0 {
 			p.orders = append(p.orders, order{Image: image})
 			continue
@@ -47,35 +50,44 @@ func (p *Plan) planImages() error {
 	return nil
 }
 
-// passedOver returns the image that the manifests run in place of one that they never name, as after a new tag.
-func (p *Plan) passedOver(image string) (other string) {
+// imageUse is one container of the manifests.
+type imageUse struct {
+	object  *unstructured.Unstructured
+	written string
+	standIn string // the scenario's image that takes its place, if any
+	command []string
+}
+
+func (p *Plan) imageUses() (uses []imageUse) {
+	var names []string
+	for _, image := range p.Scenario.Images {
+		names = append(names, image.Name)
+	}
 	for _, object := range slices.Concat(p.Prerequisites, p.shipped) {
 		for _, container := range objects.Containers(object) {
 			written := container.Text("image")
-			if standIn := images.StandIn(p.imageNames(), written); standIn == image {
-				return ""
-			} else if standIn == "" && images.NodeName(images.Repository(written)) == images.NodeName(images.Repository(image)) {
-				other = written
-			}
+			uses = append(uses, imageUse{object, written, images.StandIn(names, written), container.Words("command")})
+		}
+	}
+	return uses
+}
+
+// passedOver returns the image that the manifests run in place of one that they never name, as after a new tag.
+func passedOver(uses []imageUse, image string) (other string) {
+	for _, use := range uses {
+		if use.standIn == image {
+			return ""
+		} else if use.standIn == "" && images.NodeName(images.Repository(use.written)) == images.NodeName(images.Repository(image)) {
+			other = use.written
 		}
 	}
 	return other
 }
 
-func (p *Plan) imageNames() (names []string) {
-	for _, image := range p.Scenario.Images {
-		names = append(names, image.Name)
-	}
-	return names
-}
-
-func (p *Plan) commandsOf(image string) (commands []string) {
-	for _, object := range p.shipped {
-		for _, container := range objects.Containers(object) {
-			words := container.Words("command")
-			if len(words) > 0 && install.RunsAtInstall(object) && images.StandIn(p.imageNames(), container.Text("image")) == image && !slices.Contains(commands, words[0]) {
-				commands = append(commands, words[0])
-			}
+func commandsOf(uses []imageUse, image string) (commands []string) {
+	for _, use := range uses {
+		if use.standIn == image && len(use.command) > 0 && install.RunsAtInstall(use.object) && !slices.Contains(commands, use.command[0]) {
+			commands = append(commands, use.command[0])
 		}
 	}
 	return commands
@@ -87,17 +99,14 @@ func (r *Run) unlistedImages() (local []order, err error) {
 	if r.platform.provider.Source != images.SourceBuilt {
 		return nil, nil
 	}
-	for _, object := range slices.Concat(r.plan.Prerequisites, r.plan.shipped) {
-		for _, container := range objects.Containers(object) {
-			image := container.Text("image")
-			switch wanted := (order{Image: scenario.Image{Name: image, Local: image}}); {
-			case slices.Contains(local, wanted), images.StandIn(r.plan.imageNames(), image) != "", strings.HasPrefix(image, "registry.k8s.io/pause:"): // the node has that
-			case r.platform.engine.HasImage(r.ctx, image):
-				local = append(local, wanted)
-			case install.RunsAtInstall(object):
-				return nil, fmt.Errorf("%s %s needs the image %s, which %s does not have and a source-built node cannot pull; say under `images` where it comes from, or drop it with a patch",
-					object.GetKind(), object.GetName(), image, r.platform.engine.Name)
-			}
+	for _, use := range r.plan.imageUses() {
+		switch wanted := (order{Image: scenario.Image{Name: use.written, Local: use.written}}); {
+		case slices.Contains(local, wanted), use.standIn != "", strings.HasPrefix(use.written, "registry.k8s.io/pause:"): // the node has that
+		case r.platform.engine.HasImage(r.ctx, use.written):
+			local = append(local, wanted)
+		case install.RunsAtInstall(use.object):
+			return nil, fmt.Errorf("%s %s needs the image %s, which %s does not have and a source-built node cannot pull; say under `images` where it comes from, or drop it with a patch",
+				use.object.GetKind(), use.object.GetName(), use.written, r.platform.engine.Name)
 		}
 	}
 	return local, nil

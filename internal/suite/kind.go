@@ -2,7 +2,6 @@ package suite
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -75,17 +74,11 @@ func (p *Platform) boot(ctx context.Context, plan *Plan) (err error) {
 	return err
 }
 
-func (p *Platform) clearKept(ctx context.Context) error {
-	path := filepath.Join(filepath.Dir(p.node.Kubeconfig()), "ledger")
-	last, err := ledger.Open(p.direct, path)
-	if err != nil {
+func (p *Platform) clearKept(ctx context.Context) (err error) {
+	if p.ledger, err = ledger.Open(p.direct, filepath.Join(filepath.Dir(p.node.Kubeconfig()), "ledger")); err != nil {
 		return err
 	}
-	if err := errors.Join(last.Undo(ctx), last.Release()); err != nil {
-		return err
-	}
-	p.ledger, err = ledger.Open(p.direct, path)
-	return err
+	return p.ledger.Undo(ctx)
 }
 
 // sideLoader is the destination of images on hookproof's own clusters.

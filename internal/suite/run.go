@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -51,8 +50,7 @@ func (p *Plan) Start(ctx context.Context, out io.Writer, platform *Platform) *Ru
 		where = "the cluster at " + p.host.Config.Host
 	}
 	r.terminal.Begin(r.report, redact.Text(where))
-	// Written at once, so that a killed run cannot leave an earlier run's pass in place.
-	if r.broken = cmp.Or(p.write(r.report), os.RemoveAll(r.diagnosticsDir()), ctx.Err()); r.broken != nil {
+	if r.broken = cmp.Or(p.writeFirst(r.report), ctx.Err()); r.broken != nil {
 		return r
 	}
 	r.noteSource()
@@ -117,15 +115,13 @@ func (r *Run) Subject() *subject.Subject {
 // Finish removes the cluster, or what the run made on it, and writes the reports.
 func (r *Run) Finish() Result {
 	result := Result{Report: r.report, Err: r.broken, Interrupted: r.caller.Err() != nil, Refused: errors.As(r.broken, &refusal{})}
-	if result.Interrupted {
-		result.Err = fmt.Errorf("interrupted: %w", context.Cause(r.caller))
-	} else if r.ctx.Err() != nil {
-		result.Err = context.Cause(r.ctx)
-	}
+	result.Err = cmp.Or(r.interruption(), context.Cause(r.ctx), result.Err)
 	r.closeChecks(result.Err != nil)
 	r.closeRecord()
-	result.Err = errors.Join(result.Err, r.cleanUp(&result))
-	result.Interrupted = result.Err != nil && r.caller.Err() != nil
+	uncleaned := r.cleanUp(&result)
+	// Asked again, since an interrupt during the clean-up is one too.
+	interruption := r.interruption()
+	result.Interrupted, result.Err = interruption != nil, errors.Join(cmp.Or(result.Err, interruption), uncleaned)
 	r.cancel(nil)
 	if r.report.Error = ""; result.Err != nil {
 		result.Err = errors.New(redact.Text(result.Err.Error(), r.secrets...))
@@ -135,10 +131,17 @@ func (r *Run) Finish() Result {
 	if err := r.plan.write(r.report); err != nil && (result.Err == nil || !strings.Contains(result.Err.Error(), err.Error())) {
 		result.Err = errors.Join(result.Err, err)
 		r.report.Error = result.Err.Error()
-		r.report.Verdict = r.report.Judge()
+		_ = r.plan.write(r.report) // so that the one file that could be written holds no pass
 	}
 	r.terminal.End(r.report, r.plan.Dir())
 	return result
+}
+
+func (r *Run) interruption() error {
+	if r.caller.Err() == nil {
+		return nil
+	}
+	return fmt.Errorf("interrupted: %w", context.Cause(r.caller))
 }
 
 // closeChecks says of each check that was never asked for why not.

@@ -64,7 +64,7 @@ func (o order) make(ctx context.Context, kept string) (images.Archive, error) {
 	name := images.Tagged(o.Name)
 	switch {
 	case kept != "":
-		return images.FromArchive(ctx, name, filepath.Join(kept, o.file()))
+		return images.FromArchive(ctx, name, filepath.Join(kept, o.file(o.arch)))
 	case o.Go != "":
 		return images.FromGo(ctx, name, o.Go, o.LDFlags, o.command, o.arch)
 	case o.Archive != "":
@@ -82,8 +82,8 @@ func (o order) make(ctx context.Context, kept string) (images.Archive, error) {
 var notForFileNames = regexp.MustCompile(`[^\w.-]+`)
 
 // file holds no path, since the folder travels between machines.
-func (o order) file() string {
-	return notForFileNames.ReplaceAllString(strings.Join([]string{o.Name, o.command, o.arch}, " "), "_") + ".tar"
+func (o order) file(arch string) string {
+	return notForFileNames.ReplaceAllString(strings.Join([]string{o.Name, o.command, arch}, " "), "_") + ".tar"
 }
 
 // BuildImages makes those of the present release.
@@ -102,22 +102,22 @@ func Build(ctx context.Context, plans []*Plan, arch, dir string) (map[string]str
 	}
 	ids, written := map[string]string{}, map[string]string{}
 	for _, plan := range plans {
-		for _, wanted := range slices.Concat(plan.orders, plan.earlierOrders) {
-			wanted.arch = arch
-			archive, err := plan.workshop.build(ctx, wanted, "")
-			if err != nil {
-				return nil, err
-			}
-			id := archive.IDs[images.Tagged(wanted.Name)]
-			if other := written[wanted.file()]; other == id {
+		orders := slices.Concat(plan.orders, plan.earlierOrders)
+		archives, err := plan.workshop.buildAll(ctx, orders, arch, "")
+		if err != nil {
+			return nil, err
+		}
+		for i, wanted := range orders {
+			id, file := archives[i].IDs[images.Tagged(wanted.Name)], wanted.file(arch)
+			if other := written[file]; other == id {
 				continue
 			} else if other != "" {
 				return nil, fmt.Errorf("two scenarios make different images under the name %s", wanted.Name)
 			}
-			if err := archive.CopyTo(filepath.Join(dir, wanted.file())); err != nil {
+			if err := archives[i].CopyTo(filepath.Join(dir, file)); err != nil {
 				return nil, err
 			}
-			ids[wanted.Name], written[wanted.file()] = id, id
+			ids[wanted.Name], written[file] = id, id
 		}
 	}
 	commit, dirty := plans[0].source(ctx, dir)
