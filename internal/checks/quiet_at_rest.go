@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/kube"
@@ -19,9 +20,9 @@ import (
 var quietAtRest = &Check{
 	ID: "quiet-at-rest", Level: Recommended, Effect: Disrupts, Needs: working,
 	Holds:      "Nothing rewrites the Secret or a bundle while idle or after a reconcile.",
-	How:        "Watches them for `timeouts.idle`. Halfway through, it annotates them and stores a valid case, to wake whoever reconciles.",
+	How:        "Watches them for `timeouts.idle`. Halfway through, it annotates them and stores a valid case, to wake whoever reconciles. Writes that leave the data alone count only once they come faster than one a second.",
 	Why:        "Each change of a bundle makes the API server drop its connections, and two writers that disagree make calls fail at random.",
-	InTheField: "The operator's reconcile erases what an injector wrote, and the injector writes it back.",
+	InTheField: "The operator's reconcile erases what an injector wrote, and the injector writes it back. Two field managers take a list from each other for ever, since it leaves out a default.",
 	Remedy:     "Give the bundle one writer, and write only what differs.",
 	Run: func(ctx context.Context, t *Trial) (string, error) {
 		start, err := t.AwaitHealthy(ctx, "a calm install to start from", subject.Calm)
@@ -40,11 +41,28 @@ var quietAtRest = &Check{
 		}
 		idleErr := idleAndReconcile(ctx, t, watched)
 		writes, err := stop()
-		if writes = slices.DeleteFunc(writes, keepsTrustData); len(writes) > 0 {
-			return "", assert.Wanted("no write at rest", "%s, first to %s", count(len(writes), "rewrite", "rewrites"), writes[0].Ref)
-		}
-		return fmt.Sprintf("no Secret or bundle changed in %s", t.Timeouts().Idle), cmp.Or(idleErr, err)
+		return fmt.Sprintf("no Secret or bundle changed in %s", t.Timeouts().Idle), cmp.Or(quiet(writes, t.Timeouts().Idle), idleErr, err)
 	},
+}
+
+// writesOfAReconcile is ample for the harness's annotation and all that answers it.
+const writesOfAReconcile = 10
+
+// quiet allows no change of trust data, and of other writes no more than a heartbeat would make.
+func quiet(writes []probe.Write, idle time.Duration) error {
+	if changes := slices.DeleteFunc(slices.Clone(writes), keepsTrustData); len(changes) > 0 {
+		return assert.Wanted("no write at rest", "%s, first to %s", count(len(changes), "rewrite", "rewrites"), changes[0].Ref)
+	}
+	written := map[kube.Ref]int{}
+	for _, write := range writes {
+		written[write.Ref]++
+	}
+	for _, write := range writes {
+		if written[write.Ref] > writesOfAReconcile+int(idle.Seconds()) {
+			return assert.Wanted("no loop of writes at rest", "%s written %d times in %s", write.Ref, written[write.Ref], idle)
+		}
+	}
+	return nil
 }
 
 func idleAndReconcile(ctx context.Context, t *Trial, watched []kube.Ref) error {

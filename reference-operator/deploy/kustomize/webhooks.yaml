@@ -27,6 +27,7 @@ webhooks:
     - CREATE
     resources:
     - nimservices
+    scope: '*'
   sideEffects: None
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -57,6 +58,7 @@ webhooks:
     - UPDATE
     resources:
     - nimservices
+    scope: '*'
   sideEffects: None
 - admissionReviewVersions:
   - v1
@@ -79,4 +81,5 @@ webhooks:
     - UPDATE
     resources:
     - nimcaches
+    scope: '*'
   sideEffects: None

@@ -1,6 +1,8 @@
 package webhookcert
 
 import (
+	"cmp"
+
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -25,6 +27,9 @@ func (h Hook) Kind() string {
 
 // Entry is the hook as a configuration lists it, without a caBundle. A mutating entry has the same fields.
 func (h Hook) Entry(namespace, service string) admissionv1.ValidatingWebhook {
+	// An apply takes the rules as one value. Without their default they would differ from the stored
+	// ones every time, and two field managers would take them from each other without end.
+	h.Rule.Scope = cmp.Or(h.Rule.Scope, new(admissionv1.AllScopes))
 	return admissionv1.ValidatingWebhook{
 		Name: h.Name,
 		ClientConfig: admissionv1.WebhookClientConfig{
