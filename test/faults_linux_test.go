@@ -55,7 +55,7 @@ func TestInterruptInEachPhase(t *testing.T) {
 		"install": func(c *process) {
 			c.until("the install", func() bool { return regexp.MustCompile(`ready for.*s\n`).MatchString(c.output()) })
 		},
-		"check": func(c *process) { c.untilPrinted("rotation-converges") },
+		"check":    func(c *process) { c.untilPrinted("rotation-converges") },
 		"clean-up": func(c *process) { c.untilPrinted("delete the cluster") },
 	} {
 		for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
@@ -186,4 +186,13 @@ func TestAnOperatorThatMisbehaves(t *testing.T) {
 			t.Errorf("%s: the artifacts hold %q", setting, found)
 		}
 	}
+}
+
+// No pod starts then, which would look like the operator's fault.
+func TestTheSchedulerStops(t *testing.T) {
+	p := widgetProject(t).scenario(widgetChart(""), widgetImage, widgetCases, selfSigned, "timeouts: {converge: 15s}\n")
+	run := p.start("run", "hookproof.yaml", "--only", "secret-valid,rotation-converges,restart-keeps-trust").untilPrinted("secret-valid")
+	must(onEngine("exec", p.nodes()[0], "sh", "-c", "rm /etc/kubernetes/manifests/kube-scheduler.yaml; pkill -9 kube-scheduler"))
+	run.expect(3, "kube-scheduler is not running")
+	p.expectNothingLeft(nil)
 }

@@ -13,8 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/hookproof/hookproof/internal/cases"
+	"github.com/hookproof/hookproof/internal/checks"
 	"github.com/hookproof/hookproof/internal/gate"
 	"github.com/hookproof/hookproof/internal/suite"
+	"github.com/hookproof/hookproof/internal/testreports"
 	"github.com/hookproof/hookproof/pkg/report"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
@@ -64,5 +66,18 @@ func TestTheReferencePolicyNeedsEveryScenario(t *testing.T) {
 	}
 	if got, want := slices.Sorted(slices.Values(policy.Scenarios)), slices.Sorted(slices.Values(suite.KnownScenarios())); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestReleasedChecksKeepTheirIDsLevelsAndProfiles(t *testing.T) {
+	for i, result := range testreports.Released(t).Checks {
+		check, err := checks.Find(result.ID)
+		if err != nil {
+			t.Fatal(err)
+		}
+		const inCore = 11
+		if string(check.Level) != result.Level || i < inCore && check.Profile() != checks.Core {
+			t.Errorf("%s is now %s, in %s", check.ID, check.Level, check.Profile())
+		}
 	}
 }

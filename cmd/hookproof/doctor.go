@@ -42,7 +42,7 @@ func doctorCommand() *cobra.Command {
 			dir, err := cache.Dir()
 			say("cache", dir, err)
 			provider.Arch = cmp.Or(found.Arch, runtime.GOARCH)
-			for _, component := range []images.Component{node, images.OLM, images.CertManager} {
+			for _, component := range images.Platform(node) {
 				state, err := provider.Resolve(node).Availability(ctx, component)
 				say(component.Name, component.Version+", "+state, err)
 			}

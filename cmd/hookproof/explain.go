@@ -17,7 +17,7 @@ func explainCommand() *cobra.Command {
 		ValidArgs: checks.IDs(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
-				for _, check := range append(checks.All(), checks.PathsAgree) {
+				for _, check := range checks.Explained() {
 					cmd.Printf("%-27s%-13s%s\n", check.ID, check.Level, check.Profile())
 				}
 				return nil

@@ -51,7 +51,10 @@ cluster or an add-on failed; 4 incomplete for another reason.`,
 		return suite.ExitPassed
 	}
 	ended := exit{status: suite.ExitUsage, err: err}
-	errors.As(err, &ended)
+	// Whatever an interrupt made fail is not the host's or the caller's fault.
+	if errors.As(err, &ended); ctx.Err() != nil && ended.status != suite.ExitFailed {
+		ended.status = suite.ExitIncomplete
+	}
 	printError(root, ended.err)
 	return ended.status
 }

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/hookproof/hookproof/internal/testfiles"
+	"github.com/hookproof/hookproof/internal/testreports"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -115,7 +116,7 @@ func TestEachCellOfAMatrixHasItsReportWhateverTheOthersDo(t *testing.T) {
 }
 
 func TestTheReportGoesByTheGatesTerms(t *testing.T) {
-	released, err := os.ReadFile("../../fixtures/formats/v1/report.json")
+	released, err := json.Marshal(testreports.Released(t))
 	if err != nil {
 		t.Fatal(err)
 	}

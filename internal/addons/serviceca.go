@@ -44,6 +44,10 @@ var ServiceCA = Addon{
 		if _, err := client.CoreV1().ConfigMaps(serviceCANamespace).Apply(ctx, request, metav1.ApplyOptions{FieldManager: "hookproof"}); err != nil {
 			return err
 		}
+		// The bundle stays even if the stand-in dies. With the real service CA there is no Deployment here.
+		if err := AwaitDeployments(ctx, client, serviceCANamespace, ""); err != nil {
+			return err
+		}
 		return client.Await(ctx, "the service CA to inject its bundle", Timeout, func(ctx context.Context) error {
 			_, err := ServiceCABundle(ctx, client)
 			return err

@@ -46,12 +46,7 @@ func bundlesHold(ctx context.Context, t *Trial, backend *probe.Backend, compare 
 	if err != nil {
 		return err
 	}
-	chain := backend.Chain()
-	for _, server := range backend.Servers {
-		if len(chain) == 0 {
-			chain = server.Chain
-		}
-	}
+	chain := backend.Current()
 	for _, entry := range backend.Entries {
 		switch {
 		case len(authorities) > 0:

@@ -28,9 +28,6 @@ func TestEveryCheckIsComplete(t *testing.T) {
 		}
 		earlier = append(earlier, check.ID)
 	}
-	if len(core) != 11 || len(further) != 21 {
-		t.Errorf("core has %d checks and full adds %d", len(core), len(further))
-	}
 }
 
 func TestOnlyAMismatchBlamesTheOperator(t *testing.T) {

@@ -56,6 +56,9 @@ var (
 // All lists every check.
 func All() []*Check { return slices.Concat(core, further, []*Check{disabledCleanly}) }
 
+// Explained is All, and the one that the gate judges.
+func Explained() []*Check { return append(All(), PathsAgree) }
+
 // For lists the checks of a profile. With webhooks off there is one, whatever the profile.
 func For(profile string, webhooks bool) ([]*Check, error) {
 	switch err := spelling.Unknown("profile", profile, []string{Core, Full}); {

@@ -61,6 +61,8 @@ func servedWhenReady(sighting probe.Sighting, laterBundle []byte) error {
 		if err := assert.Trusted(sighting.Chain, entry.Bundle(), sighting.DNSName(), sighting.At); err != nil {
 			return fmt.Errorf("%s: %w", entry, err)
 		}
+		// No later snapshot need have seen the CA of a pod that was soon replaced.
+		laterBundle = entry.Bundle()
 	}
 	return assert.Trusted(sighting.Chain, laterBundle, sighting.DNSName(), sighting.At)
 }

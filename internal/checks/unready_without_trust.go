@@ -52,7 +52,7 @@ var unreadyWithoutTrust = &Check{
 func newPodsStayUnready(ctx context.Context, t *Trial) (time.Duration, error) {
 	old := t.Start.Pods()
 	for _, pod := range old {
-		if err := t.Kube.Delete(ctx, probe.Server{Pod: pod}.Ref()); err != nil {
+		if err := t.Kube.Delete(ctx, kube.PodRef(pod)); err != nil {
 			return 0, err
 		}
 	}
@@ -70,7 +70,7 @@ func newPodsStayUnready(ctx context.Context, t *Trial) (time.Duration, error) {
 				if objects.IsReady(server.Pod) {
 					return kube.Final{Err: assert.Wanted("a new pod to stay unready while no caBundle trusts it", "pod %s Ready", server.Pod.Name)}
 				}
-				started, serving = true, serving || server.Err == nil
+				started, serving = started || hasRun(server.Pod), serving || server.Err == nil
 			}
 		}
 		return nil
@@ -88,11 +88,17 @@ func newPodsStayUnready(ctx context.Context, t *Trial) (time.Duration, error) {
 	case err == nil:
 		err = t.Kube.Hold(ctx, timeToTurnReady(t, old), unready)
 	case errors.Is(err, waiting) && !started:
-		return 0, notRun("no new pod was created while the webhook was untrusted; see cold-start-recovers")
+		return 0, notRun("no new pod was started while the webhook was untrusted; see cold-start-recovers")
 	case errors.Is(err, waiting):
 		err = nil
 	}
 	return time.Since(began), err
+}
+
+func hasRun(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(objects.ContainerStatuses(pod), func(status corev1.ContainerStatus) bool {
+		return status.State.Running != nil || status.State.Terminated != nil || status.RestartCount > 0
+	})
 }
 
 // timeToTurnReady is ample for a pod whose readiness ignores trust: its probes' delays and periods,

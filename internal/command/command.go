@@ -22,8 +22,8 @@ type Command struct {
 	Dir     string
 	Env     []string // added to this process's environment
 	Stdin   io.Reader
-	// Shielded keeps it out of reach of Ctrl-C, which the terminal sends to the whole process group.
-	Shielded bool
+	// OwnGroup puts it and its children out of reach of Ctrl-C, and has the context stop them all.
+	OwnGroup bool
 }
 
 // Run calls a program and returns its trimmed standard output.
@@ -43,9 +43,12 @@ func (c Command) Run(ctx context.Context) (string, error) {
 	cmd.Args = append(cmd.Args, c.Args...)
 	cmd.Dir, cmd.Env = c.Dir, append(os.Environ(), c.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, &stdout, &stderr
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: c.Shielded}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: c.OwnGroup}
 	// An interrupt lets the program remove its temporary files and mounts.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGINT) }
+	if c.OwnGroup {
+		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	}
 	cmd.WaitDelay = 5 * time.Second
 	if err := proc.Run().Err(); err != nil {
 		if ctx.Err() != nil {

@@ -71,28 +71,28 @@ func (e Engine) HasImage(ctx context.Context, reference string) bool {
 }
 
 // RemoveLabelled kills the containers that carry a label, and removes them with their volumes.
-// Only ctx stops it, and Ctrl-C does not.
-func (e Engine) RemoveLabelled(ctx context.Context, label, volumeLabel string) error {
+// It reports whether there were any. Only ctx stops it, and Ctrl-C does not.
+func (e Engine) RemoveLabelled(ctx context.Context, label, volumeLabel string) (found bool, err error) {
 	run := func(args ...string) (string, error) {
-		return command.Command{Program: e.Name, Args: args, Shielded: true}.Run(ctx)
+		return command.Command{Program: e.Name, Args: args, OwnGroup: true}.Run(ctx)
 	}
 	containers, err := run("ps", "--all", "--quiet", "--filter", "label="+label)
 	if err != nil {
-		return err
+		return found, err
 	}
 	remove := []string{"rm", "--force", "--volumes"}
 	if e.Name == "podman" {
 		remove = append(remove, "--time=0") // Docker's --force kills at once; podman's first waits 10 s
 	}
-	if containers != "" {
+	if found = containers != ""; found {
 		if _, err := run(append(remove, strings.Fields(containers)...)...); err != nil {
-			return err
+			return found, err
 		}
 	}
 	volumes, err := run("volume", "ls", "--quiet", "--filter", "label="+volumeLabel)
 	if err != nil || volumes == "" {
-		return err
+		return found, err
 	}
 	_, err = run(append([]string{"volume", "rm", "--force"}, strings.Fields(volumes)...)...)
-	return err
+	return found, err
 }

@@ -2,15 +2,14 @@ package gate
 
 import (
 	"encoding/json"
-	"errors"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/hookproof/hookproof/internal/testfiles"
+	"github.com/hookproof/hookproof/internal/testreports"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -26,18 +25,14 @@ type evidence struct {
 
 func newEvidence(t testing.TB) *evidence {
 	t.Helper()
-	text, err := os.ReadFile(released + "report.json")
-	policy, policyErr := LoadPolicy(released + "policy.yaml")
-	if err := errors.Join(err, policyErr); err != nil {
+	policy, err := LoadPolicy(released + "policy.yaml")
+	if err != nil {
 		t.Fatal(err)
 	}
 	e := &evidence{reports: map[string]*report.Report{}, raw: map[string]string{}, terms: Terms{Policy: policy, Commit: "abcdef0"}}
 	for _, scenario := range []string{"helm", "olm"} {
 		for _, version := range []string{"1.30", "1.34"} {
-			r := &report.Report{}
-			if err := json.Unmarshal(text, r); err != nil {
-				t.Fatal(err)
-			}
+			r := testreports.Released(t)
 			r.Scenario, r.Environment.Kubernetes, r.Tested.Commit, r.Tested.Dirty = scenario, "v"+version+".3", "abcdef0-and-so-on", false
 			e.reports[scenario+"-"+version], e.now = r, r.Started.Add(time.Hour)
 		}

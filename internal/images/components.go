@@ -67,3 +67,6 @@ func (c Component) ArchiveName(image string) string {
 	}
 	return image
 }
+
+// Platform lists every component, with one version of the node.
+func Platform(node Component) []Component { return []Component{node, OLM, CertManager} }

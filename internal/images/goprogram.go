@@ -15,8 +15,12 @@ import (
 	"github.com/hookproof/hookproof/internal/command"
 )
 
-// keptBuilds is how many versions of one image stay in the cache.
-const keptBuilds = 4
+const (
+	// keptBuilds is how many versions of one image stay in the cache.
+	keptBuilds = 4
+	// savedImage is the engine's copy in a build's folder, which is read until the archive is written.
+	savedImage = "saved.tar"
+)
 
 // GoBuild compiles for a Linux container. Every build goes through here, so that all share one set
 // of flags and with it Go's build cache.
@@ -76,7 +80,7 @@ func FromFiles(ctx context.Context, reference, arch string, files map[string]Fil
 }
 
 // build gives assemble a folder of its own in the cache, and archives the image there.
-func build(ctx context.Context, reference string, inputs []string, assemble func(work string) (v1.Image, error)) (Archive, error) {
+func build(ctx context.Context, reference string, inputs []string, assemble func(work string) (v1.Image, error)) (_ Archive, err error) {
 	work, err := cache.Dir("builds", cache.Key(append(inputs, reference)...))
 	if err != nil {
 		return Archive{}, err
@@ -86,6 +90,7 @@ func build(ctx context.Context, reference string, inputs []string, assemble func
 		return Archive{}, err
 	}
 	defer unlock()
+	defer func() { err = errors.Join(err, os.RemoveAll(filepath.Join(work, savedImage))) }()
 	image, err := assemble(work)
 	if err != nil {
 		return Archive{}, err

@@ -30,8 +30,8 @@ func FromEngine(ctx context.Context, reference, local string, from engine.Engine
 		if !from.HasImage(ctx, local) {
 			return nil, fmt.Errorf("%s has no image %s; build or pull it first", from.Name, local)
 		}
-		saved := filepath.Join(work, "saved.tar")
-		// podman refuses to write over an archive.
+		saved := filepath.Join(work, savedImage)
+		// podman refuses to write over an archive, which a killed run may have left.
 		if err := os.RemoveAll(saved); err != nil {
 			return nil, err
 		}

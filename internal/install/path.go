@@ -4,17 +4,21 @@ package install
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hookproof/hookproof/internal/addons"
 	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/pkg/assert"
 )
 
 // The namespaces of a scenario that names none, and of the check `relocatable`.
@@ -133,4 +137,13 @@ func RunsAtInstall(object *unstructured.Unstructured) bool {
 	}
 	replicas, set, _ := unstructured.NestedInt64(object.Object, "spec", "replicas")
 	return slices.Contains([]string{"Deployment", "StatefulSet", "ClusterServiceVersion"}, object.GetKind()) && (!set || replicas > 0)
+}
+
+// Blame makes a step's error a judgment on the package, unless the request never got a hearing.
+func Blame(wanted string, err error) error {
+	// A wait for the operator that runs out may cut a request off too.
+	if errors.As(err, new(*url.Error)) && !errors.Is(err, context.DeadlineExceeded) || apierrors.IsTooManyRequests(err) {
+		return err
+	}
+	return assert.Wanted(wanted, "%v", err)
 }

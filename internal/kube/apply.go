@@ -33,6 +33,15 @@ func (c *Client) Locate(object *unstructured.Unstructured, namespace string) (Re
 	return ref, nil
 }
 
+// AwaitServed is Locate for an object whose CRD may have come only a moment ago.
+func (c *Client) AwaitServed(ctx context.Context, object *unstructured.Unstructured, namespace string) (ref Ref, err error) {
+	err = c.Await(ctx, "its kind to be served", 30*time.Second, func(context.Context) (err error) {
+		ref, err = c.Locate(object, namespace)
+		return err
+	})
+	return ref, err
+}
+
 // LocateServed leaves out the objects of kinds that the cluster does not serve, and so cannot have.
 func (c *Client) LocateServed(objects []*unstructured.Unstructured, namespace string) (refs []Ref, err error) {
 	for _, object := range objects {
@@ -74,10 +83,7 @@ func (c *Client) Apply(ctx context.Context, objects []*unstructured.Unstructured
 		}
 		ref, err := c.Locate(object, namespace)
 		if err != nil && defined[object.GroupVersionKind().Group] {
-			err = c.Await(ctx, "its CRD to be served", 30*time.Second, func(context.Context) (err error) {
-				ref, err = c.Locate(object, namespace)
-				return err
-			})
+			ref, err = c.AwaitServed(ctx, object, namespace)
 		}
 		if err == nil {
 			_, err = c.At(ref).Apply(ctx, ref.Name, object, metav1.ApplyOptions{FieldManager: "hookproof-apply"})

@@ -56,17 +56,17 @@ func (c *Client) Await(ctx context.Context, what string, timeout time.Duration, 
 	}
 }
 
-// Hold calls look for the whole of a period, and returns its first error.
+// Hold calls look for the whole of a period, and returns its first error. The last look begins after the period.
 func (c *Client) Hold(ctx context.Context, period time.Duration, look func(context.Context) error) error {
 	end := time.Now().Add(period)
-	return c.Await(ctx, "the end of the period", period+time.Second, func(ctx context.Context) error {
+	return c.Await(ctx, "the end of the period", period+time.Minute, func(ctx context.Context) error {
+		over := time.Now().After(end)
 		if err := look(ctx); err != nil {
 			return Final{err}
+		} else if !over {
+			return errors.New("not over yet")
 		}
-		if time.Now().After(end) {
-			return nil
-		}
-		return errors.New("not over yet")
+		return nil
 	})
 }
 

@@ -119,6 +119,11 @@ type Ref struct {
 	Namespace, Name string
 }
 
+// PodRef names a pod.
+func PodRef(pod metav1.Object) Ref {
+	return Ref{Resource: Pods, Namespace: pod.GetNamespace(), Name: pod.GetName()}
+}
+
 func (r Ref) String() string { return r.Resource.Resource + "/" + r.Name }
 
 // At is the client for the object's resource and namespace.

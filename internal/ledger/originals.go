@@ -144,7 +144,7 @@ func (l *Ledger) refreshPods(ctx context.Context, namespace string, originals []
 		if !slices.ContainsFunc(originals, mounts) && pod.Annotations[kube.TouchedAnnotation] == "" {
 			continue
 		}
-		ref := kube.Ref{Resource: kube.Pods, Namespace: namespace, Name: pod.Name}
+		ref := kube.PodRef(&pod)
 		err := cmp.Or(l.client.Touch(ctx, ref), l.client.Patch(ctx, ref, types.MergePatchType, kube.Nested(nil, "metadata", "annotations", kube.TouchedAnnotation)))
 		if err != nil && !apierrors.IsNotFound(err) {
 			return err

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/hookproof/hookproof/internal/detach"
 	"github.com/hookproof/hookproof/internal/kube"
 )
 
@@ -45,9 +45,8 @@ func (r recorder) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	// A write that is cut off at once may be carried out all the same, and would go unnoted.
-	ctx, cancel := context.WithCancel(context.WithoutCancel(request.Context()))
+	ctx, cancel := detach.Linger(request.Context(), 3*time.Second)
 	defer cancel()
-	defer context.AfterFunc(request.Context(), func() { time.AfterFunc(3*time.Second, cancel) })()
 	response, err := r.next.RoundTrip(request.WithContext(ctx))
 	if err != nil {
 		return nil, err

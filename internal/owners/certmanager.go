@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hookproof/hookproof/internal/addons"
+	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/pki"
 	"github.com/hookproof/hookproof/internal/probe"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -30,7 +31,7 @@ func (certManager) Renew(ctx context.Context, env Env, backend *probe.Backend, _
 	api := env.Kube.Dynamic.Resource(certificatesResource).Namespace(backend.Namespace)
 	// A self-signed leaf is its own CA, so each renewal brings a new one.
 	renewal := Renewal{NewCA: pki.Contains(backend.CAs(), backend.Chain()[0])}
-	return renewal, env.Kube.Await(ctx, "the Certificate to be idle", 30*time.Second, func(ctx context.Context) error {
+	return renewal, env.Kube.Await(ctx, "the Certificate to be idle", env.Converge, func(ctx context.Context) error {
 		list, err := api.List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return err
@@ -50,13 +51,11 @@ func (certManager) Renew(ctx context.Context, env Env, backend *probe.Backend, _
 }
 
 func requestIssuing(certificate *unstructured.Unstructured) error {
-	conditions, _, _ := unstructured.NestedSlice(certificate.Object, "status", "conditions")
-	for _, item := range conditions {
-		// cert-manager writes the Secret first and clears this afterwards, which would swallow the request.
-		if condition, _ := item.(map[string]any); condition["type"] == "Issuing" {
-			return assert.Wanted("Certificate "+certificate.GetName()+" to have finished issuing", "%v", condition["message"])
-		}
+	// cert-manager writes the Secret first and clears this afterwards, which would swallow the request.
+	if issuing := objects.Conditions(certificate)["Issuing"]; issuing != nil {
+		return assert.Wanted("Certificate "+certificate.GetName()+" to have finished issuing", "%v", issuing["message"])
 	}
+	conditions, _, _ := unstructured.NestedSlice(certificate.Object, "status", "conditions")
 	return unstructured.SetNestedSlice(certificate.Object, append(conditions, map[string]any{
 		"type": "Issuing", "status": "True", "reason": "ManuallyTriggered", "message": "asked for by hookproof",
 		"observedGeneration": certificate.GetGeneration(), "lastTransitionTime": time.Now().UTC().Format(time.RFC3339),

@@ -3,8 +3,8 @@ package owners
 import (
 	"context"
 
+	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/probe"
-	"github.com/hookproof/hookproof/pkg/assert"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
@@ -24,7 +24,7 @@ func (installer) Renew(ctx context.Context, env Env, backend *probe.Backend, _ b
 		return Renewal{}, err
 	}
 	if err := env.Path.Reapply(ctx, env.Kube); err != nil {
-		return Renewal{}, assert.Wanted("the release to apply again without its Secret", "%v", err)
+		return Renewal{}, install.Blame("the release to apply again without its Secret", err)
 	}
 	return Renewal{}, env.Restart(ctx)
 }

@@ -46,7 +46,7 @@ func (o operator) Renew(ctx context.Context, env Env, backend *probe.Backend, ne
 		err = env.Kube.Patch(ctx, backend.SecretRef(), types.MergePatchType, o.trigger.Patch)
 	}
 	if words := o.trigger.Command; err == nil && len(words) > 0 {
-		_, err = command.Command{Program: words[0], Args: words[1:], Dir: env.Dir, Env: []string{"KUBECONFIG=" + env.Kube.Kubeconfig}}.Run(ctx)
+		_, err = command.Command{Program: words[0], Args: words[1:], Dir: env.Dir, Env: []string{"KUBECONFIG=" + env.Kube.Kubeconfig}, OwnGroup: true}.Run(ctx)
 	}
 	if err == nil && o.trigger.Restart {
 		err = env.Restart(ctx)

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/hookproof/hookproof/internal/addons"
 	"github.com/hookproof/hookproof/internal/install"
@@ -45,6 +46,8 @@ type Env struct {
 	Kube *kube.Client
 	Path install.Path
 	Dir  string // the scenario's folder
+	// Converge is the scenario's limit for a wait.
+	Converge time.Duration
 	// Await waits until a snapshot satisfies holds.
 	Await   func(ctx context.Context, what string, holds func(*probe.Snapshot) error) error
 	Restart func(context.Context) error

@@ -28,6 +28,7 @@ type Supplier interface {
 
 // user is played by the harness, which makes a new CA for each install.
 type user struct {
+	inSecret
 	secret   string
 	keys     scenario.Keys
 	dnsNames []string
@@ -108,7 +109,7 @@ func (u *user) Renew(ctx context.Context, env Env, _ *probe.Backend, newCA bool)
 func (u *user) servedEverywhere(snapshot *probe.Snapshot) error {
 	for _, backend := range snapshot.Backends {
 		for _, server := range backend.Servers {
-			err := server.Err
+			err := probe.Answers(server.Err)
 			if err == nil {
 				err = assert.SameLeaf(server.Chain[0], pki.Parse(u.supplied[u.keys.Cert])[0])
 			}
@@ -118,10 +119,6 @@ func (u *user) servedEverywhere(snapshot *probe.Snapshot) error {
 		}
 	}
 	return nil
-}
-
-func (u *user) Expire(ctx context.Context, env Env, _ *probe.Backend, _ bool) error {
-	return u.supply(ctx, env, expired(), u.ca.Cert)
 }
 
 func (u *user) Supplied() map[string][]byte { return u.supplied }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/gate"
 	"github.com/hookproof/hookproof/internal/testfiles"
+	"github.com/hookproof/hookproof/internal/testreports"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -27,11 +27,7 @@ const hostile = "</pre></title><script>document.title='run'</script><img src=//x
 // writeReports copies the released report, and with spoil has each fail with hostile text in every field.
 func writeReports(t testing.TB, n int, spoil bool) (*gate.Decision, string) {
 	t.Helper()
-	text, err := os.ReadFile("../../fixtures/formats/v1/report.json")
-	var r report.Report
-	if err := errors.Join(err, json.Unmarshal(text, &r)); err != nil {
-		t.Fatal(err)
-	}
+	r := testreports.Released(t)
 	files := map[string]string{}
 	for i := range n {
 		if r.Scenario = fmt.Sprint("scenario-", i); spoil {
@@ -44,7 +40,7 @@ func writeReports(t testing.TB, n int, spoil bool) (*gate.Decision, string) {
 			r.Checks[3].Status = hostile
 			files[fmt.Sprint(i, "/diagnostics/secret-valid/logs/a.log")] = strings.Repeat("early\n", 2000) + "the last line " + hostile
 		}
-		text, _ = json.Marshal(r)
+		text, _ := json.Marshal(r)
 		files[fmt.Sprint(i, "/report.json")] = string(text)
 	}
 	dir := testfiles.Write(t, files)

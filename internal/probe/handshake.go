@@ -1,27 +1,30 @@
 package probe
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
-	"net"
-	"net/http"
 	"strconv"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/client-go/tools/portforward"
-	"k8s.io/client-go/transport/spdy"
 
+	"github.com/hookproof/hookproof/internal/detach"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/pkg/assert"
+)
+
+const (
+	// The API server gives a webhook this long by default, handshake included.
+	answerTime = 10 * time.Second
+	// A slow tunnel is the cluster's doing, so it does not use up the pod's time.
+	forwardTime = 15 * time.Second
 )
 
 // NotServing is the pod's own failure to complete a handshake, as opposed to one of the way there.
@@ -63,16 +66,20 @@ func handshake(ctx context.Context, client *kube.Client, pod *corev1.Pod, port i
 	if pod.Status.Phase != corev1.PodRunning {
 		return nil, NotServing{"a pod that is not running"}
 	}
-	// The API server gives a webhook 10 s by default, handshake included.
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, forwardTime+answerTime)
 	defer cancel()
-	connection, problems, err := forward(ctx, client, pod, port)
+	opening, opened := context.WithTimeout(ctx, forwardTime)
+	defer opened()
+	// The upgrade heeds ctx only while it dials.
+	connection, err := detach.Call(opening, func() (*forwarded, error) { return forward(ctx, client, pod, port) })
 	if err != nil {
 		return nil, fmt.Errorf("port-forward to pod %s: %w", pod.Name, err)
 	}
+	answering, answered := context.WithTimeout(ctx, answerTime)
+	defer answered()
 	// The chain is judged afterwards, against each bundle.
 	session := tls.Client(connection, &tls.Config{ServerName: dnsName, InsecureSkipVerify: true, NextProtos: []string{"http/1.1"}})
-	if err = session.HandshakeContext(ctx); err == nil {
+	if err = session.HandshakeContext(answering); err == nil {
 		return session.ConnectionState().PeerCertificates, nil
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
@@ -81,65 +88,17 @@ func handshake(ctx context.Context, client *kube.Client, pod *corev1.Pod, port i
 	// A stream that merely ended says nothing; the kubelet sends the reason on a second one.
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrClosedPipe) {
 		select {
-		case problem := <-problems:
+		case problem := <-connection.problems:
 			if strings.Contains(problem, "connection refused") {
 				return nil, nothingListens(port)
 			} else if problem != "" && !strings.Contains(problem, "connection reset") {
 				return nil, fmt.Errorf("port-forward to pod %s: %s", pod.Name, problem)
 			}
-		case <-ctx.Done():
+		case <-answering.Done():
 		}
-		if err := client.Alive(context.WithoutCancel(ctx)); err != nil {
+		if err := client.Alive(ctx); err != nil {
 			return nil, err
 		}
 	}
 	return nil, NotServing{fmt.Sprintf("a failed handshake on port %d (%v)", port, err)}
-}
-
-// forward connects to a pod's port until ctx ends. It opens no port on the host.
-func forward(ctx context.Context, client *kube.Client, pod *corev1.Pod, port int32) (net.Conn, <-chan string, error) {
-	transport, upgrader, err := spdy.RoundTripperFor(client.Config)
-	if err != nil {
-		return nil, nil, err
-	}
-	url := client.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("portforward").URL()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url.String(), nil)
-	if err != nil {
-		return nil, nil, err
-	}
-	tunnel, _, err := spdy.Negotiate(upgrader, &http.Client{Transport: transport}, request, portforward.PortForwardProtocolV1Name)
-	if err != nil {
-		return nil, nil, err
-	}
-	near, far := net.Pipe()
-	context.AfterFunc(ctx, func() { _ = errors.Join(near.Close(), tunnel.Close()) })
-
-	headers := http.Header{}
-	headers.Set(corev1.PortHeader, strconv.Itoa(int(port)))
-	headers.Set(corev1.PortForwardRequestIDHeader, "0")
-	headers.Set(corev1.StreamType, corev1.StreamTypeError)
-	errorStream, err := tunnel.CreateStream(headers)
-	if err != nil {
-		return nil, nil, err
-	}
-	headers.Set(corev1.StreamType, corev1.StreamTypeData)
-	data, err := tunnel.CreateStream(headers)
-	if err != nil {
-		return nil, nil, err
-	}
-	// A copy's failure shows as the handshake's.
-	go func() { _, _ = io.Copy(data, far) }()
-	go func() { _, _ = io.Copy(far, data); _ = far.Close() }()
-	problems := make(chan string, 1)
-	go func() {
-		text, _ := io.ReadAll(errorStream)
-		// The kubelet ends a stream by itself. With the tunnel gone too, the pod may never have been asked.
-		select {
-		case <-tunnel.CloseChan():
-			problems <- cmp.Or(string(text), "the connection dropped")
-		case <-time.After(100 * time.Millisecond):
-			problems <- string(text)
-		}
-	}()
-	return near, problems, nil
 }

@@ -105,7 +105,7 @@ func (w *ReadinessWatch) seen(ctx context.Context, old, pod *corev1.Pod) {
 func (w *ReadinessWatch) sight(ctx context.Context, pod *corev1.Pod) []Sighting {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	client, seen := w.observer.Kube, Sighting{Pod: pod.Name, At: time.Now()}
+	client, seen := w.observer.Kube, Sighting{Pod: pod.Name}
 	for _, status := range pod.Status.ContainerStatuses {
 		if running := status.State.Running; running != nil && (seen.Startup == 0 || time.Since(running.StartedAt.Time) < seen.Startup) {
 			seen.Startup = time.Since(running.StartedAt.Time)
@@ -128,7 +128,10 @@ func (w *ReadinessWatch) sight(ctx context.Context, pod *corev1.Pod) []Sighting 
 	var handshakes sync.WaitGroup
 	for i := range sightings {
 		sighting := &sightings[i]
-		handshakes.Go(func() { sighting.Chain, sighting.Err = Handshake(ctx, client, pod, targets[i], sighting.DNSName()) })
+		handshakes.Go(func() {
+			sighting.Chain, sighting.Err = Handshake(ctx, client, pod, targets[i], sighting.DNSName())
+			sighting.At = time.Now() // not earlier, or a leaf issued meanwhile would not be valid yet
+		})
 	}
 	entries, err := w.observer.Entries(ctx)
 	handshakes.Wait()

@@ -46,11 +46,6 @@ type Server struct {
 	Err       error
 }
 
-// Ref names the pod.
-func (s Server) Ref() kube.Ref {
-	return kube.Ref{Resource: kube.Pods, Namespace: s.Pod.Namespace, Name: s.Pod.Name}
-}
-
 // SecretRef names the backend's Secret.
 func (b *Backend) SecretRef() kube.Ref {
 	return kube.Ref{Resource: kube.Secrets, Namespace: b.Namespace, Name: b.SecretName}
@@ -66,6 +61,17 @@ func (b *Backend) Stored(key string) []byte {
 
 // Chain is the Secret's serving certificate, leaf first.
 func (b *Backend) Chain() []*x509.Certificate { return pki.Parse(b.Stored(b.Keys.Cert)) }
+
+// Current is the Secret's chain or, with none there, the first that a pod serves.
+func (b *Backend) Current() []*x509.Certificate {
+	chain := b.Chain()
+	for _, server := range b.Servers {
+		if len(chain) == 0 {
+			chain = server.Chain
+		}
+	}
+	return chain
+}
 
 // CAs are the authorities that the Secret holds, if any.
 func (b *Backend) CAs() []*x509.Certificate { return pki.Parse(b.Stored(b.Keys.CA)) }

@@ -43,13 +43,7 @@ func chainOf(backend *probe.Backend, authorities []*x509.Certificate, hasSecret 
 	until := func(certificate *x509.Certificate) string {
 		return "until " + certificate.NotAfter.Format(time.DateOnly)
 	}
-	stored := backend.Chain()
-	current := stored
-	for _, server := range backend.Servers {
-		if len(current) == 0 {
-			current = server.Chain
-		}
-	}
+	stored, current := backend.Chain(), backend.Current()
 	var leafErr error
 	if len(current) > 0 {
 		leafErr = assert.ServesName(current[0], backend.DNSName(), now)

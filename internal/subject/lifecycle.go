@@ -11,7 +11,6 @@ import (
 	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/probe"
-	"github.com/hookproof/hookproof/pkg/assert"
 )
 
 // Install makes one attempt, and waits for the workloads. It nudges no pod, so it takes as long as
@@ -92,7 +91,7 @@ func (s *Subject) attempt(ctx context.Context, what string, step func(context.Co
 		if err := step(ctx, s.Kube); errors.As(err, &install.Mistake{}) {
 			return kube.Final{Err: err}
 		} else if err != nil {
-			return assert.Wanted(what+" to succeed at the first attempt", "%v", err)
+			return install.Blame(what+" to succeed at the first attempt", err)
 		}
 		return s.Kube.Await(ctx, what+" to finish (timeouts.install)", s.Timeouts().Install, s.rolledOut)
 	})
@@ -151,7 +150,7 @@ func (s *Subject) Uninstall(ctx context.Context) error {
 	s.installed = false
 	return s.watchingPulls(ctx, func(ctx context.Context) error {
 		if err := s.Path.Uninstall(ctx, s.Kube); err != nil {
-			return assert.Wanted("the uninstall to succeed", "%v", err)
+			return install.Blame("the uninstall to succeed", err)
 		}
 		return s.awaitNoPods(ctx, workloads)
 	})

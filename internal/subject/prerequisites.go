@@ -3,7 +3,6 @@ package subject
 import (
 	"context"
 	"fmt"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -11,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
 )
 
 // applyPrerequisites leaves alone those that exist. Its label keeps the others from being taken for the operator's.
@@ -21,12 +21,7 @@ func (s *Subject) applyPrerequisites(ctx context.Context) error {
 	}
 	var made []kube.Ref
 	for _, object := range edited {
-		// A kind whose CRD came just before it is served only after a moment.
-		var ref kube.Ref
-		err := s.Kube.Await(ctx, "its kind to be served", 10*time.Second, func(context.Context) (err error) {
-			ref, err = s.Kube.Locate(object, s.Path.Describe().Namespace)
-			return err
-		})
+		ref, err := s.Kube.AwaitServed(ctx, object, s.Path.Describe().Namespace)
 		exists := false
 		if err == nil {
 			exists, err = s.Kube.Exists(ctx, ref)
@@ -59,11 +54,8 @@ func (s *Subject) inService(ctx context.Context, ref kube.Ref) error {
 	if err != nil {
 		return err
 	}
-	conditions, _, _ := unstructured.NestedSlice(object.Object, "status", "conditions")
-	for _, item := range conditions {
-		if condition, _ := item.(map[string]any); condition["type"] == wanted && condition["status"] == "True" {
-			return nil
-		}
+	if objects.Conditions(object)[wanted]["status"] == "True" {
+		return nil
 	}
 	return fmt.Errorf("%s is not %s", ref, wanted)
 }

@@ -119,7 +119,7 @@ func (s *Subject) Expect(certificates scenario.Certificates) {
 // Env is the subject as its certificate owner sees it.
 func (s *Subject) Env() owners.Env {
 	return owners.Env{
-		Kube: s.Kube, Path: s.Path, Dir: filepath.Dir(s.Scenario.File()), Restart: s.Restart,
+		Kube: s.Kube, Path: s.Path, Dir: filepath.Dir(s.Scenario.File()), Restart: s.Restart, Converge: s.Timeouts().Converge,
 		Await: func(ctx context.Context, what string, holds func(*probe.Snapshot) error) error {
 			_, err := s.Await(ctx, what, s.Timeouts().Converge, func(_ context.Context, snapshot *probe.Snapshot) error { return holds(snapshot) })
 			return err

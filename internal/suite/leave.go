@@ -7,20 +7,17 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/hookproof/hookproof/internal/detach"
 	"github.com/hookproof/hookproof/internal/install/existing"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/ledger"
 	"github.com/hookproof/hookproof/internal/probe"
 )
-
-// After Ctrl-C the clean-up has this long, so that the run ends within 15 s.
-const hurried = 11 * time.Second
 
 // clusterWide lists the kinds of object that an operator may make for itself outside any namespace.
 func clusterWide(ctx context.Context, client *kube.Client) (names []string, err error) {
@@ -75,10 +72,8 @@ func (r *Run) preserve(ctx context.Context) error {
 
 // leave returns somebody else's cluster to the state that the run found it in.
 func (r *Run) leave(ctx context.Context) error {
-	// It goes on after Ctrl-C, but not for long.
-	cleaning, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	defer cancel(nil)
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(hurried, func() { cancel(errors.New("there was no time to see it finish")) }) })()
+	cleaning, cancel := detach.Linger(ctx, detach.CleanUpTime)
+	defer cancel()
 
 	s, calm := r.Subject(), r.ctx.Err() == nil
 	// In good order where that can be had, so that finalizers and uninstall hooks run. The ledger sees to the rest.

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/hookproof/hookproof/internal/addons"
+	"github.com/hookproof/hookproof/internal/detach"
 	"github.com/hookproof/hookproof/internal/engine"
 	"github.com/hookproof/hookproof/internal/images"
 	"github.com/hookproof/hookproof/internal/kube"
@@ -142,7 +143,9 @@ func (p *Platform) Close(ctx context.Context, keep bool) (err error) {
 	} else if keep {
 		return errors.Join(err, node.Keep())
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	ctx, hurry := detach.Linger(ctx, detach.CleanUpTime)
+	defer hurry()
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	return errors.Join(err, node.Delete(ctx))
 }

@@ -6,9 +6,12 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
+
+	"github.com/hookproof/hookproof/internal/detach"
 )
 
 // OwnProcess is for a main function to call. It returns a context that ends when the process is told
@@ -20,5 +23,8 @@ func OwnProcess() (context.Context, context.CancelFunc) {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	// Ctrl-C also ends a `| tee`, after which a write to standard output would be fatal.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// Should the clean-up hang, a further Ctrl-C ends the process after all.
+	context.AfterFunc(ctx, func() { time.AfterFunc(detach.CleanUpTime, stop) })
+	return ctx, stop
 }

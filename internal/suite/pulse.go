@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 
 	"github.com/hookproof/hookproof/internal/kube"
@@ -17,7 +20,7 @@ const longestOutage = 15 * time.Second
 
 // pulse notices that the API server has stopped, even if it is back by the time that a check ends.
 type pulse struct {
-	lastOutage atomic.Int64 // in Unix nanoseconds
+	missed atomic.Bool
 }
 
 func (p *pulse) watch(ctx context.Context, client *kube.Client, end context.CancelCauseFunc) {
@@ -28,10 +31,11 @@ func (p *pulse) watch(ctx context.Context, client *kube.Client, end context.Canc
 			continue
 		}
 		gone := utilnet.IsConnectionRefused(err) || utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err)
-		if gone {
-			p.lastOutage.Store(time.Now().UnixNano())
+		silent := time.Since(answered)
+		if gone || silent > longestOutage {
+			p.missed.Store(true)
 		}
-		if silent := time.Since(answered); gone && silent > longestOutage || silent > 4*longestOutage {
+		if gone && silent > longestOutage || silent > 4*longestOutage {
 			end(fmt.Errorf("the cluster stopped answering: %w", err))
 		}
 	}
@@ -42,14 +46,50 @@ func (r *Run) platformAlive(ctx context.Context) error {
 	if err := r.platform.Kube.Alive(ctx); err != nil {
 		return err
 	}
-	if r.pulse.lastOutage.Load() != 0 {
+	if r.pulse.missed.Load() {
 		return errors.New("the API server stopped during the run, so the failure may not be the operator's")
+	}
+	if r.platform.node != nil {
+		if err := nodeSound(ctx, r.platform.direct); err != nil {
+			return err
+		}
 	}
 	for _, addon := range r.plan.Addons() {
 		ctx, cancel := context.WithTimeoutCause(ctx, 20*time.Second, fmt.Errorf("the add-on %s does not answer", addon.Name))
 		err := addon.Ready(ctx, r.platform.Kube)
 		if cancel(); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// nodeSound is for hookproof's own clusters, whose one node every pod depends on.
+func nodeSound(ctx context.Context, client *kube.Client) error {
+	nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	wanted := map[corev1.NodeConditionType]corev1.ConditionStatus{
+		corev1.NodeReady: corev1.ConditionTrue, corev1.NodeDiskPressure: corev1.ConditionFalse,
+		corev1.NodeMemoryPressure: corev1.ConditionFalse, corev1.NodePIDPressure: corev1.ConditionFalse,
+	}
+	for _, node := range nodes.Items {
+		for _, condition := range node.Status.Conditions {
+			if status, known := wanted[condition.Type]; known && condition.Status != status {
+				return fmt.Errorf("the node's condition %s is %s: %s", condition.Type, condition.Status, condition.Message)
+			}
+		}
+	}
+	for _, selector := range []string{"component=kube-scheduler", "component=kube-controller-manager", "k8s-app=kube-proxy"} {
+		pods, err := client.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: selector})
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool {
+			return slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool { return status.State.Running != nil })
+		}) {
+			return fmt.Errorf("the cluster's own pod with the label %s is not running", selector)
 		}
 	}
 	return nil

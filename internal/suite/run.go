@@ -190,5 +190,5 @@ func (r *Run) cleanUp(result *Result) error {
 		r.report.Notes = append(r.report.Notes, "the cluster is kept, with its kubeconfig at "+result.Kubeconfig+"; `hookproof down` removes it")
 		return platform.Close(r.ctx, true)
 	}
-	return r.phase("delete the cluster", func() error { return platform.Close(r.ctx, false) })
+	return r.phase("delete the cluster", func() error { return platform.Close(r.caller, false) })
 }

@@ -16,6 +16,7 @@ import (
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
 	"github.com/hookproof/hookproof/internal/command"
+	"github.com/hookproof/hookproof/internal/detach"
 	"github.com/hookproof/hookproof/internal/engine"
 )
 
@@ -48,16 +49,18 @@ func Create(ctx context.Context, options Options) (*Cluster, error) {
 		return nil, err
 	}
 	cluster := &Cluster{engine: found, claim: claim}
-	if err = cluster.boot(ctx, options.NodeImage); err == nil && options.Purpose != "" {
+	cleaning, cancel := detach.Linger(ctx, detach.CleanUpTime)
+	defer cancel()
+	if err = cluster.boot(ctx, cleaning, options.NodeImage); err == nil && options.Purpose != "" {
 		err = os.WriteFile(claim.purposeFile(), []byte(options.Purpose), 0o600)
 	}
 	if err != nil {
-		return nil, errors.Join(err, cluster.Delete(context.WithoutCancel(ctx)))
+		return nil, errors.Join(err, cluster.Delete(cleaning))
 	}
 	return cluster, nil
 }
 
-func (c *Cluster) boot(ctx context.Context, nodeImage string) error {
+func (c *Cluster) boot(ctx, cleaning context.Context, nodeImage string) error {
 	provider := kind.ProviderWithDocker()
 	if c.engine.Name == "podman" {
 		provider = kind.ProviderWithPodman()
@@ -78,17 +81,16 @@ func (c *Cluster) boot(ctx context.Context, nodeImage string) error {
 		return err
 	case <-ctx.Done():
 	}
-	// kind takes no context. Removing the node, as often as it takes, makes its current step fail.
-	for giveUp := time.After(10 * time.Second); ; {
-		_ = c.removeNode(context.WithoutCancel(ctx)) // Delete tries again, and reports
+	// kind takes no context. Removing its node makes its current step fail, but it may not have made one yet.
+	for removed := false; !removed && cleaning.Err() == nil; {
+		removed, _ = c.removeNode(cleaning) // Delete tries again, and reports
 		select {
 		case <-done:
-		case <-giveUp:
-		case <-time.After(300 * time.Millisecond):
-			continue
+			return context.Cause(ctx)
+		case <-time.After(500 * time.Millisecond):
 		}
-		return context.Cause(ctx)
 	}
+	return context.Cause(ctx)
 }
 
 // Name is the cluster's name in kind.
@@ -128,15 +130,15 @@ func (c *Cluster) Keep() error { return c.claim.lock.Unlock() }
 
 // Delete removes the cluster and its kubeconfig.
 func (c *Cluster) Delete(ctx context.Context) error {
-	if err := c.removeNode(ctx); err != nil {
-		return errors.Join(fmt.Errorf("delete cluster %s: %w", c.Name(), err), c.Keep())
+	if _, err := c.removeNode(ctx); err != nil {
+		return errors.Join(fmt.Errorf("delete cluster %s: %w; `hookproof down` tries again", c.Name(), err), c.Keep())
 	}
 	return errors.Join(os.RemoveAll(c.claim.dir), c.claim.lock.Unlock())
 }
 
 func (c *Cluster) node() string { return c.Name() + "-control-plane" }
 
-func (c *Cluster) removeNode(ctx context.Context) error {
+func (c *Cluster) removeNode(ctx context.Context) (found bool, err error) {
 	// Under podman, kind labels the node's volume with the node's name.
 	return c.engine.RemoveLabelled(ctx, "io.x-k8s.kind.cluster="+c.Name(), c.node())
 }

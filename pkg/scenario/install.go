@@ -41,7 +41,7 @@ func (i *Install) complete(at yamlfile.Document) error {
 		errs = append(errs, i.OLM.complete(at.At("olm")))
 	case i.Existing != nil && i.Namespace == "":
 		errs = append(errs, at.Errorf("an existing operator needs install.namespace, where its webhooks' Services are"))
-	case i.Existing == nil && len(i.Manifests) == 0:
+	case i.Manifests != nil && len(i.Manifests) == 0:
 		errs = append(errs, at.At("manifests").Errorf("manifests lists no file"))
 	}
 	errs = append(errs, resolveAll(at.At("manifests"), "manifest", i.Manifests))

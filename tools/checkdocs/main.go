@@ -18,10 +18,10 @@ A check whose premise has failed is not run, and names that check. [What each ow
 | check | level | profile |
 |---|---|---|
 `)
-	for _, check := range append(checks.All(), checks.PathsAgree) {
+	for _, check := range checks.Explained() {
 		fmt.Printf("| [%s](#%s) | %s | %s |\n", check.ID, check.ID, check.Level, check.Profile())
 	}
-	for _, check := range append(checks.All(), checks.PathsAgree) {
+	for _, check := range checks.Explained() {
 		fmt.Printf("\n## %s\n\n", check.ID)
 		for _, section := range check.Explain() {
 			fmt.Printf("- **%s:** %s\n", section.Title, strings.ReplaceAll(section.Text, "<", `\<`))

@@ -60,7 +60,7 @@ func build(ctx context.Context, versions, scenarios string, ifNeeded bool) error
 
 func needed(ctx context.Context, node images.Component, scenarios string) (components []images.Component, err error) {
 	if scenarios == "" {
-		return []images.Component{node, images.OLM, images.CertManager}, nil
+		return images.Platform(node), nil
 	}
 	plans, err := suite.Load(ctx, []string{scenarios}, suite.Options{Profile: checks.Full, Kubernetes: node.Version})
 	for _, plan := range plans {

@@ -19,7 +19,6 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/registry"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
-	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
 	"github.com/hookproof/hookproof/internal/command"
 	"github.com/hookproof/hookproof/internal/images"
@@ -58,7 +57,7 @@ func run(ctx context.Context, words []string) (err error) {
 	if err != nil {
 		return err
 	}
-	for _, component := range []images.Component{node, images.OLM, images.CertManager} {
+	for _, component := range images.Platform(node) {
 		if err := push(ctx, provider, component); err != nil {
 			return fmt.Errorf("push %s: %w", component.Name, err)
 		}
@@ -76,13 +75,9 @@ func push(ctx context.Context, provider images.Provider, component images.Compon
 		return err
 	}
 	for _, reference := range component.Images {
-		stored, storedErr := name.NewTag(component.ArchiveName(reference))
+		image, imageErr := archive.Image(component.ArchiveName(reference))
 		target, targetErr := name.NewTag(provider.PullReference(reference))
-		if err := errors.Join(storedErr, targetErr); err != nil {
-			return err
-		}
-		image, err := tarball.ImageFromPath(archive.Path, &stored)
-		if err != nil {
+		if err := errors.Join(imageErr, targetErr); err != nil {
 			return err
 		}
 		if err := remote.Write(target, image, remote.WithContext(ctx)); err != nil {

@@ -60,12 +60,14 @@ func (b Builder) build(ctx context.Context, component images.Component) error {
 		recipe = b.olm
 	case images.CertManager.Name:
 		recipe = b.certManager
-	default:
+	case "node":
 		key, err := nodeKey(component)
 		if err != nil {
 			return err
 		}
 		inputs = append(inputs, key)
+	default:
+		return fmt.Errorf("there is no recipe for building %s from source", component.Name)
 	}
 	slot, err := images.SlotFor(images.SourceBuilt, component, runtime.GOARCH)
 	if err != nil {

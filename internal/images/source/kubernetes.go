@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hookproof/hookproof/internal/cache"
@@ -30,7 +31,7 @@ func kubernetesKey(minor string) (string, error) {
 		return condaVersions[minor], nil
 	}
 	var inputs []string
-	for _, program := range append(append([]string{}, nodePrograms...), controlPlanePrograms...) {
+	for _, program := range slices.Concat(nodePrograms, controlPlanePrograms) {
 		info, err := os.Stat(filepath.Join(dir, program))
 		if err != nil {
 			return "", fmt.Errorf("%s: %w", binariesVariable, err)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hookproof/hookproof/internal/cache"
@@ -39,8 +40,7 @@ func (b Builder) rootfs(ctx context.Context) (rootfs, error) {
 	}
 	b.Progress("installing Debian's packages for the node")
 	partial := filepath.Join(b.work, "rootfs-partial.tar")
-	args := append(append([]string{}, rootfsOptions...), partial)
-	args = append(args, strings.Fields(os.Getenv("HOOKPROOF_DEBIAN_MIRROR"))...)
+	args := slices.Concat(rootfsOptions, []string{partial}, strings.Fields(os.Getenv("HOOKPROOF_DEBIAN_MIRROR")))
 	if _, err := (command.Command{Program: "mmdebstrap", Args: args, Env: []string{"CUSTOMIZE=" + customizeScript}}).Run(ctx); err != nil {
 		return "", fmt.Errorf("%w\n`make setup` installs mmdebstrap", err)
 	}

@@ -20,6 +20,7 @@ import (
 	"helm.sh/helm/v3/pkg/registry"
 
 	"github.com/hookproof/hookproof/internal/cache"
+	"github.com/hookproof/hookproof/internal/detach"
 	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/redact"
 )
@@ -109,7 +110,7 @@ func locate(ctx context.Context, parent string, dependency *chart.Dependency, lo
 func fetch(ctx context.Context, repository, name, wanted string) (location string, err error) {
 	settings := cli.New()
 	if settings.RepositoryCache, err = cache.Dir("charts", cache.Key(repository, name)); err != nil {
-		return "", err
+		return "", install.Unavailable{Err: err}
 	}
 	address, err := url.Parse(cmp.Or(repository, name))
 	if err != nil {
@@ -127,7 +128,7 @@ func fetch(ctx context.Context, repository, name, wanted string) (location strin
 		return "", err
 	}
 	call.SetRegistryClient(client)
-	if location, err = abandonable(ctx, func() (string, error) { return call.LocateChart(name, settings) }); err != nil {
+	if location, err = detach.Call(ctx, func() (string, error) { return call.LocateChart(name, settings) }); err != nil {
 		return "", install.Unavailable{Err: errors.New(redact.Text(fmt.Sprintf("fetch the chart %s: %v", strings.TrimSpace(name+" "+wanted), err)))}
 	} else if filepath.Dir(location) != settings.RepositoryCache {
 		return "", fmt.Errorf("Helm would take %s in place of the repository's chart; run from another folder", location)

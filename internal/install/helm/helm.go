@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hookproof/hookproof/internal/addons"
+	"github.com/hookproof/hookproof/internal/detach"
 	"github.com/hookproof/hookproof/internal/images"
 	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/kube"
@@ -111,7 +112,8 @@ func (p *path) keep(manifests rendered, err error) error {
 }
 
 func (p *path) installFrom(ctx context.Context, client *kube.Client, from *source) error {
-	if err := p.keep(p.sdk.install(ctx, command{p, client, from})); err != nil {
+	// Helm waits up to a minute for its CRDs before it looks at ctx.
+	if err := p.keep(detach.Call(ctx, func() (rendered, error) { return p.sdk.install(ctx, command{p, client, from}) })); err != nil {
 		return err
 	}
 	// Only now, since a chart may render an object for a real cluster alone.
@@ -127,14 +129,14 @@ func (p *path) InstallEarlier(ctx context.Context, client *kube.Client) error {
 }
 
 func (p *path) Upgrade(ctx context.Context, client *kube.Client) error {
-	return p.keep(p.sdk.upgrade(ctx, command{p, client, p.current}))
+	return p.keep(detach.Call(ctx, func() (rendered, error) { return p.sdk.upgrade(ctx, command{p, client, p.current}) }))
 }
 
 func (p *path) Reapply(ctx context.Context, client *kube.Client) error { return p.Upgrade(ctx, client) }
 
 func (p *path) Uninstall(ctx context.Context, client *kube.Client) error {
 	// A hook can keep this command for minutes.
-	_, err := abandonable(ctx, func() (struct{}, error) { return struct{}{}, p.sdk.uninstall(command{p, client, p.current}) })
+	_, err := detach.Call(ctx, func() (struct{}, error) { return struct{}{}, p.sdk.uninstall(command{p, client, p.current}) })
 	if err != nil {
 		return fmt.Errorf("helm: %w", err)
 	}
@@ -151,21 +153,4 @@ func (p *path) Relocated() (install.Path, error) {
 func (c command) Run(manifests *bytes.Buffer) (*bytes.Buffer, error) {
 	edited, err := c.edits.ApplyToText(manifests.Bytes(), c.from.patches)
 	return bytes.NewBuffer(edited), err
-}
-
-// abandonable is for Helm's calls that take no context.
-func abandonable[T any](ctx context.Context, call func() (T, error)) (none T, _ error) {
-	var result T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		result, err = call()
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return none, context.Cause(ctx)
-	case err := <-done:
-		return result, err
-	}
 }

@@ -1,0 +1,30 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"syscall"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/hookproof/hookproof/pkg/assert"
+)
+
+func TestOnlyAnAnswerBlamesThePackage(t *testing.T) {
+	for _, test := range []struct {
+		err    error
+		blamed bool
+	}{
+		{apierrors.NewInternalError(errors.New("failed calling webhook")), true},
+		{&url.Error{Op: "Get", Err: context.DeadlineExceeded}, true},
+		{&url.Error{Op: "Post", Err: syscall.ENOSPC}, false},
+		{apierrors.NewTooManyRequests("busy", 1), false},
+	} {
+		if got := Blame("an install", fmt.Errorf("helm: %w", test.err)); errors.As(got, new(*assert.Mismatch)) != test.blamed {
+			t.Errorf("%v: got %v", test.err, got)
+		}
+	}
+}
