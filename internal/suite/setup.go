@@ -78,7 +78,10 @@ func (r *Run) furnish(ctx context.Context, built []images.Archive, unlisted []or
 		return err
 	}
 	// The node, kube-proxy and DNS, so that no operator is blamed for their start.
-	return addons.AwaitDeployments(ctx, platform.Kube, metav1.NamespaceSystem, "")
+	if err := addons.AwaitDeployments(ctx, platform.Kube, metav1.NamespaceSystem, ""); err != nil {
+		return err
+	}
+	return platform.Kube.Await(ctx, "the node", addons.Timeout, func(ctx context.Context) error { return nodeSound(ctx, platform.direct) })
 }
 
 // observe makes the subject. All that comes to the cluster from here on is the operator's doing.
