@@ -37,8 +37,9 @@ setup: ## Install what this host lacks, or say what to install
 build: ## Build bin/hookproof
 	go build -o bin/hookproof ./cmd/hookproof
 
+# With RACE, vet would go through every dependency a second time. `make vet` covers it.
 test: ## Run the tests that need Go alone; RACE=1 adds the race detector, which needs a C compiler
-	$(if $(filter-out 0,$(RACE)),CGO_ENABLED=1 go test -race,go test) ./...
+	$(if $(filter-out 0,$(RACE)),CGO_ENABLED=1 go test -race -vet=off,go test) ./...
 
 test-cluster: ## Test the binary on real clusters: packaging, other people's clusters, faults; RUN=regexp. Needs root
 	@go build -o bin/images ./tools/images
