@@ -69,30 +69,3 @@ func (e Engine) HasImage(ctx context.Context, reference string) bool {
 	_, err := e.Run(ctx, "image", "inspect", "--format", "{{.Id}}", reference)
 	return err == nil
 }
-
-// RemoveLabelled kills the containers that carry a label, and removes them with their volumes.
-// It reports whether there were any. Only ctx stops it, and Ctrl-C does not.
-func (e Engine) RemoveLabelled(ctx context.Context, label, volumeLabel string) (found bool, err error) {
-	run := func(args ...string) (string, error) {
-		return command.Command{Program: e.Name, Args: args, OwnGroup: true}.Run(ctx)
-	}
-	containers, err := run("ps", "--all", "--quiet", "--filter", "label="+label)
-	if err != nil {
-		return found, err
-	}
-	remove := []string{"rm", "--force", "--volumes"}
-	if e.Name == "podman" {
-		remove = append(remove, "--time=0") // Docker's --force kills at once; podman's first waits 10 s
-	}
-	if found = containers != ""; found {
-		if _, err := run(append(remove, strings.Fields(containers)...)...); err != nil {
-			return found, err
-		}
-	}
-	volumes, err := run("volume", "ls", "--quiet", "--filter", "label="+volumeLabel)
-	if err != nil || volumes == "" {
-		return found, err
-	}
-	_, err = run(append([]string{"volume", "rm", "--force"}, strings.Fields(volumes)...)...)
-	return found, err
-}
