@@ -188,11 +188,23 @@ func TestAnOperatorThatMisbehaves(t *testing.T) {
 	}
 }
 
-// No pod starts then, which would look like the operator's fault.
-func TestTheSchedulerStops(t *testing.T) {
-	p := widgetProject(t).scenario(widgetChart(""), widgetImage, widgetCases, selfSigned, "timeouts: {converge: 15s}\n")
-	run := p.start("run", "hookproof.yaml", "--only", "secret-valid,rotation-converges,restart-keeps-trust").untilPrinted("secret-valid")
-	must(onEngine("exec", p.nodes()[0], "sh", "-c", "rm /etc/kubernetes/manifests/kube-scheduler.yaml; pkill -9 kube-scheduler"))
-	run.expect(3, "kube-scheduler is not running")
-	p.expectNothingLeft(nil)
+// No pod starts then, or no certificate is renewed, which would look like the operator's fault.
+func TestAPartOfThePlatformStops(t *testing.T) {
+	const serviceCA = "install: {olm: {bundle: \"$repo/reference-operator/deploy/bundle-service-ca\"}}\ncertificates: {owner: service-ca}\n"
+	const impatient, standIn = "timeouts: {converge: 15s}\n", "kubectl --kubeconfig /etc/kubernetes/admin.conf -n hookproof-service-ca "
+	widget := widgetChart("") + widgetImage + widgetCases + selfSigned + impatient
+	for name, part := range map[string]struct{ scenario, fault, cause string }{
+		"scheduler":  {widget, "rm /etc/kubernetes/manifests/kube-scheduler.yaml; pkill -9 kube-scheduler", "kube-scheduler is not running"},
+		"kubelet":    {widget, "systemctl stop kubelet", "the node's kubelet"},
+		"service CA": {serviceCA + nimOperator + impatient, standIn + "delete secret/signing-key $(" + standIn + "get pods -o name)", "add-on service-ca"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := widgetProject(t).scenario(part.scenario)
+			run := p.start("run", "hookproof.yaml", "--only", "secret-valid,rotation-converges,restart-keeps-trust").untilPrinted("secret-valid")
+			must(onEngine("exec", p.nodes()[0], "sh", "-c", part.fault))
+			run.expect(3, part.cause)
+			p.expectNothingLeft(nil)
+		})
+	}
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -52,15 +51,6 @@ type Addon struct {
 	Install func(context.Context, Cluster) error
 	// Ready returns once the add-on answers. Its pods being available is not enough.
 	Ready func(context.Context, *kube.Client) error
-}
-
-// Present reports whether the cluster has the add-on already.
-func (a Addon) Present(client *kube.Client) (bool, error) {
-	_, err := client.Discovery().ServerResourcesForGroupVersion(a.API)
-	if apierrors.IsNotFound(err) {
-		return false, nil
-	}
-	return err == nil, err
 }
 
 // ServesAny reports whether some of the manifests are of the add-on's kinds, and none defines those itself.

@@ -112,8 +112,8 @@ func (e *Executor) trial(ctx context.Context, check *Check, step Step) report.Ch
 	}
 	result := trial.result
 	classify(result, err)
-	if result.Status == report.Fail {
-		// With the API server or an add-on down, everything looks like the operator's fault.
+	if result.Status == report.Fail || result.Status == report.Error {
+		// With the API server or an add-on down, everything looks like the operator's fault, and an error is only a symptom.
 		if err := e.PlatformAlive(ctx); err != nil {
 			*result = report.Check{Status: report.Error, Message: err.Error()}
 		}

@@ -34,7 +34,7 @@ var finalizerRemovable = &Check{
 		object := invalid.Object.DeepCopy()
 		object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{uncheckedLabel: "true"}))
 		object.SetFinalizers([]string{testFinalizer})
-		ref, err := t.Admitter.Locate(object)
+		ref, err := t.Admitter.Locate(ctx, object)
 		if err != nil {
 			return "", err
 		}

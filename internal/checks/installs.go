@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/pkg/assert"
 )
 
 var installs = &Check{
@@ -27,7 +28,11 @@ var installs = &Check{
 		message := fmt.Sprintf("installed by %s in %.1fs", t.Path.Describe().Name, took.Seconds())
 		if t.Unsettled = t.Settle(ctx); t.Unsettled != nil {
 			t.Notef("%v", t.Unsettled)
-			message += ", but admission does not work"
+			if errors.As(t.Unsettled, new(*assert.Mismatch)) {
+				message += ", but admission does not work"
+			} else {
+				message += ", but admission could not be judged"
+			}
 		}
 		if t.Existing() {
 			return "", skipped("the operator was there already")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/hookproof/hookproof/internal/detach"
 	"github.com/hookproof/hookproof/internal/install"
 )
 
@@ -16,7 +17,7 @@ var relocatable = &Check{
 	Remedy:     "Derive every such name from the release and its namespace; in kustomize, with replacements.",
 	Skip:       unlessPath(install.Relocates),
 	Run: func(ctx context.Context, t *Trial) (string, error) {
-		moved, err := t.Path.Relocated()
+		moved, err := detach.Call(ctx, t.Path.Relocated) // which may fetch a remote base again
 		if err != nil {
 			return "", notRun(err.Error())
 		}

@@ -19,7 +19,7 @@ import (
 // renew asks for one renewal of every Secret, and waits until it has reached every pod and bundle.
 // seen are the leaves that do not count as new; it is returned with this round's added.
 func renew(ctx context.Context, t *Trial, start *probe.Snapshot, newCA bool, seen []*x509.Certificate) (*probe.Snapshot, []*x509.Certificate, error) {
-	t.Readiness.Sightings() // so that none straddles the renewal
+	t.Readiness.Drain() // so that no handshake straddles the renewal
 	earlierCAs := map[kube.Ref][]*x509.Certificate{}
 	for _, backend := range start.Backends {
 		seen = append(seen, backend.Leaves()...)

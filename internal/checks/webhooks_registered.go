@@ -3,13 +3,7 @@ package checks
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/discovery"
-
-	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/probe"
 	"github.com/hookproof/hookproof/internal/subject"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -22,11 +16,11 @@ var webhooksRegistered = &Check{
 	Why:        "A webhook that is missing, or that matches nothing, lets every object through with no error anywhere.",
 	InTheField: "One install route leaves the configuration out. A Service's port or selector drifts from the Deployment's. A rule has the singular, or an old group.",
 	Remedy:     "Include the webhook configuration in this install path, and make its Service, port and rules agree with the Deployment and the CRDs.",
-	Run: func(_ context.Context, t *Trial) (string, error) {
+	Run: func(ctx context.Context, t *Trial) (string, error) {
 		if err := subject.Routed(t.Start); err != nil {
 			return "", err
 		}
-		served, err := servedResources(t.Kube)
+		served, err := t.Kube.ServedResources(ctx)
 		if err != nil {
 			return "", err
 		}
@@ -51,13 +45,4 @@ func describeEntry(entry probe.Entry) string {
 		text += ", with failurePolicy " + string(*entry.FailurePolicy)
 	}
 	return text
-}
-
-func servedResources(client *kube.Client) (served []schema.GroupVersionResource, err error) {
-	_, lists, err := client.Discovery().ServerGroupsAndResources()
-	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) { // a group that is down is not served
-		return nil, err
-	}
-	resources, err := discovery.GroupVersionResources(lists)
-	return slices.Collect(maps.Keys(resources)), err
 }

@@ -1,59 +1,17 @@
 package kube
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 )
-
-// Locate returns where an object belongs. One with no namespace of its own goes to namespace, if its kind has any.
-func (c *Client) Locate(object *unstructured.Unstructured, namespace string) (Ref, error) {
-	kind := object.GroupVersionKind()
-	mapping, err := c.Mapper.RESTMapping(kind.GroupKind(), kind.Version)
-	if meta.IsNoMatchError(err) {
-		c.Mapper.Reset() // its CRD may be newer than the mapper's list
-		mapping, err = c.Mapper.RESTMapping(kind.GroupKind(), kind.Version)
-	}
-	if err != nil {
-		return Ref{}, err
-	}
-	ref := Ref{Resource: mapping.Resource, Name: object.GetName()}
-	if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
-		ref.Namespace = cmp.Or(object.GetNamespace(), namespace)
-	}
-	return ref, nil
-}
-
-// AwaitServed is Locate for an object whose CRD may have come only a moment ago.
-func (c *Client) AwaitServed(ctx context.Context, object *unstructured.Unstructured, namespace string) (ref Ref, err error) {
-	err = c.Await(ctx, "its kind to be served", 30*time.Second, func(context.Context) (err error) {
-		ref, err = c.Locate(object, namespace)
-		return err
-	})
-	return ref, err
-}
-
-// LocateServed leaves out the objects of kinds that the cluster does not serve, and so cannot have.
-func (c *Client) LocateServed(objects []*unstructured.Unstructured, namespace string) (refs []Ref, err error) {
-	for _, object := range objects {
-		ref, err := c.Locate(object, namespace)
-		if err == nil {
-			refs = append(refs, ref)
-		} else if !meta.IsNoMatchError(err) {
-			return nil, err
-		}
-	}
-	return refs, nil
-}
 
 // Exists reports whether the object is on the cluster.
 func (c *Client) Exists(ctx context.Context, ref Ref) (bool, error) {
@@ -81,7 +39,7 @@ func (c *Client) Apply(ctx context.Context, objects []*unstructured.Unstructured
 			group, _, _ := unstructured.NestedString(object.Object, "spec", "group")
 			defined[group] = true
 		}
-		ref, err := c.Locate(object, namespace)
+		ref, err := c.Locate(ctx, object, namespace)
 		if err != nil && defined[object.GroupVersionKind().Group] {
 			ref, err = c.AwaitServed(ctx, object, namespace)
 		}

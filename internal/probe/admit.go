@@ -32,8 +32,8 @@ type Admitter struct {
 }
 
 // Locate returns where the object is sent.
-func (a Admitter) Locate(object *unstructured.Unstructured) (kube.Ref, error) {
-	ref, err := a.Kube.Locate(object, a.Namespace)
+func (a Admitter) Locate(ctx context.Context, object *unstructured.Unstructured) (kube.Ref, error) {
+	ref, err := a.Kube.Locate(ctx, object, a.Namespace)
 	if ref.Namespace != "" {
 		ref.Namespace = a.Namespace
 	}
@@ -93,7 +93,7 @@ func (a Admitter) patch(ctx context.Context, object *unstructured.Unstructured, 
 func (a Admitter) send(ctx context.Context, object *unstructured.Unstructured,
 	request func(context.Context, kube.Ref) (*unstructured.Unstructured, error),
 ) (cases.Outcome, error) {
-	ref, err := a.Locate(object)
+	ref, err := a.Locate(ctx, object)
 	if meta.IsNoMatchError(err) {
 		return cases.Outcome{Verdict: cases.Other, Message: err.Error()}, nil
 	} else if err != nil {

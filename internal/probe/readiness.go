@@ -70,17 +70,24 @@ func (w *ReadinessWatch) Pause(paused bool) (was bool) {
 	w.mutex.Lock()
 	was, w.paused = w.paused, paused
 	w.mutex.Unlock()
-	w.Sightings()
+	w.Drain()
 	return was
 }
 
-// Sightings returns all so far.
-func (w *ReadinessWatch) Sightings() []Sighting {
+// Drain returns when no handshake is under way.
+func (w *ReadinessWatch) Drain() {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	for w.underWay > 0 {
 		w.idle.Wait()
 	}
+}
+
+// Sightings returns all so far.
+func (w *ReadinessWatch) Sightings() []Sighting {
+	w.Drain()
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
 	return slices.Clone(w.sightings)
 }
 

@@ -39,7 +39,7 @@ func CastShadow(ctx context.Context, client *kube.Client, entry Entry) (Shadow, 
 	if err != nil {
 		return Shadow{}, err
 	}
-	kind, err := client.Mapper.KindFor(shadow.Resource)
+	kind, err := client.KindOf(ctx, shadow.Resource)
 	if err != nil {
 		return Shadow{}, err
 	}

@@ -182,7 +182,7 @@ func (s *Subject) validCaseFor(ctx context.Context, entry probe.Entry) *cases.Ca
 		if c.Expect != cases.Accepted || c.Base != nil {
 			continue
 		}
-		if ref, err := s.Admitter.Locate(c.Object); err != nil || entry.Holder.Resource == kube.CRDs || !objects.CallsOnCreate(entry.Rules, ref.Resource) {
+		if ref, err := s.Admitter.Locate(ctx, c.Object); err != nil || entry.Holder.Resource == kube.CRDs || !objects.CallsOnCreate(entry.Rules, ref.Resource) {
 			continue
 		} else if slices.Contains(s.canaries, c) {
 			return c

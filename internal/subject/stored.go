@@ -20,14 +20,14 @@ func (s *Subject) Store(ctx context.Context, object *unstructured.Unstructured) 
 	if err != nil || outcome.Verdict != cases.Accepted {
 		return outcome, err
 	}
-	ref, err := s.Admitter.Locate(object)
+	ref, err := s.Admitter.Locate(context.WithoutCancel(ctx), object) // it is stored, so even an interrupted run must know where
 	s.stored = append(s.stored, ref)
 	return outcome, err
 }
 
 // Remove deletes a case, if it was stored, and sees it gone.
 func (s *Subject) Remove(ctx context.Context, c *cases.Case) error {
-	ref, err := s.Admitter.Locate(c.Object)
+	ref, err := s.Admitter.Locate(ctx, c.Object)
 	if err != nil || !slices.Contains(s.stored, ref) {
 		return err
 	}
@@ -63,7 +63,7 @@ func (s *Subject) dropStored(ctx context.Context) error {
 func (s *Subject) PrepareCases(ctx context.Context) error {
 	for i := 0; !s.casesPrepared && i < len(s.CasePrerequisites); i++ {
 		object := s.CasePrerequisites[i]
-		if ref, err := s.Admitter.Locate(object); err == nil {
+		if ref, err := s.Admitter.Locate(ctx, object); err == nil {
 			if exists, err := s.Kube.Exists(ctx, ref); err != nil {
 				return err
 			} else if exists {

@@ -2,7 +2,6 @@ package suite
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,7 +10,6 @@ import (
 	"github.com/hookproof/hookproof/internal/command"
 	"github.com/hookproof/hookproof/internal/diagnostics"
 	"github.com/hookproof/hookproof/internal/images"
-	"github.com/hookproof/hookproof/internal/redact"
 	"github.com/hookproof/hookproof/internal/subject"
 	"github.com/hookproof/hookproof/pkg/report"
 )
@@ -95,31 +93,5 @@ func (r *Run) diagnose(ctx context.Context, name string) {
 	learnt, err := diagnostics.Collect(ctx, r.platform.Kube, filepath.Join(r.plan.diagnosticsDir(), name), r.scope().Namespace, r.secrets)
 	if r.secrets = learnt; err != nil {
 		r.report.Notes = append(r.report.Notes, "the diagnostics could not be written: "+err.Error())
-	}
-}
-
-// redactCheck also bounds what an operator's messages add to the report.
-func redactCheck(check *report.Check, secrets [][]byte) {
-	texts := []*string{&check.Message, &check.Wanted, &check.Found}
-	for i := range check.Evidence {
-		texts = append(texts, &check.Evidence[i])
-	}
-	for i := 0; check.Timeline != nil && i < len(check.Timeline.Events); i++ {
-		texts = append(texts, &check.Timeline.Events[i].Detail)
-	}
-	for _, text := range texts {
-		*text = fmt.Sprintf("%.2000s", redact.Text(*text, secrets...))
-	}
-	redactChains(check.Chains, secrets)
-	for i := range check.Steps {
-		redactCheck(&check.Steps[i], secrets)
-	}
-}
-
-func redactChains(chains []report.Chain, secrets [][]byte) {
-	for _, chain := range chains {
-		for i, link := range chain.Links {
-			chain.Links[i].Problem = fmt.Sprintf("%.2000s", redact.Text(link.Problem, secrets...))
-		}
 	}
 }

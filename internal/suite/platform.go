@@ -81,12 +81,12 @@ func (p *Platform) connect(ctx context.Context, client *kube.Client) error {
 	if err := client.Alive(ctx); err != nil {
 		return err
 	}
-	server, err := client.Discovery().ServerVersion()
+	server, err := client.Version(ctx)
 	if err != nil {
 		return err
 	}
-	p.direct, p.environment.Kubernetes = client, server.GitVersion
-	if p.version, err = version.ParseGeneric(server.GitVersion); err != nil {
+	p.direct, p.environment.Kubernetes = client, server
+	if p.version, err = version.ParseGeneric(server); err != nil {
 		return err
 	}
 	return p.use(ctx, client)
@@ -110,7 +110,7 @@ func (p *Platform) start(ctx context.Context, addon addons.Addon) error {
 		return nil
 	}
 	installed := "already on the cluster"
-	if present, err := addon.Present(p.Kube); err != nil {
+	if present, err := p.Kube.Serves(ctx, addon.API); err != nil {
 		return err
 	} else if !present {
 		installed = addon.Version

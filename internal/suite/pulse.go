@@ -66,6 +66,8 @@ func (r *Run) platformAlive(ctx context.Context) error {
 
 // nodeSound is for hookproof's own clusters, whose one node every pod depends on.
 func nodeSound(ctx context.Context, client *kube.Client) error {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
 	nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err
@@ -75,6 +77,11 @@ func nodeSound(ctx context.Context, client *kube.Client) error {
 		corev1.NodeMemoryPressure: corev1.ConditionFalse, corev1.NodePIDPressure: corev1.ConditionFalse,
 	}
 	for _, node := range nodes.Items {
+		// The conditions stay as they were for most of a minute after the kubelet has stopped.
+		ping := client.CoreV1().RESTClient().Get().Resource("nodes").Name(node.Name).SubResource("proxy").Suffix("healthz/ping")
+		if err := ping.Do(ctx).Error(); err != nil {
+			return fmt.Errorf("the node's kubelet does not answer: %w", err)
+		}
 		for _, condition := range node.Status.Conditions {
 			if status, known := wanted[condition.Type]; known && condition.Status != status {
 				return fmt.Errorf("the node's condition %s is %s: %s", condition.Type, condition.Status, condition.Message)

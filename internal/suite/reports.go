@@ -8,12 +8,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/hookproof/hookproof/internal/cache"
-	"github.com/hookproof/hookproof/internal/objects"
-	"github.com/hookproof/hookproof/internal/redact"
 	"github.com/hookproof/hookproof/internal/render"
 	"github.com/hookproof/hookproof/internal/stopwatch"
 	"github.com/hookproof/hookproof/pkg/report"
@@ -38,21 +35,6 @@ func (p *Plan) newReport() *report.Report {
 		r.Checks = append(r.Checks, report.Check{ID: check.ID, Level: string(check.Level), Status: report.NotRun, Message: notReached})
 	}
 	return r
-}
-
-// secrets are the values that no report or log may hold.
-func (p *Plan) secrets() [][]byte {
-	secrets := p.Path.Describe().Secrets
-	for _, object := range slices.Concat(p.Prerequisites, p.CasePrerequisites, p.shipped) {
-		for _, container := range objects.Containers(object) {
-			secrets = append(secrets, redact.SecretsIn(map[string]any(container))...)
-		}
-		if object.GetKind() == "Secret" {
-			secrets = append(secrets, redact.SecretsIn(object.Object["data"])...)
-			secrets = append(secrets, redact.SecretsIn(object.Object["stringData"])...)
-		}
-	}
-	return secrets
 }
 
 // Dir is the folder of the run's reports.

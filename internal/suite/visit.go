@@ -89,7 +89,7 @@ func (p *Platform) visit(ctx context.Context, plan *Plan) (err error) {
 	}
 	var toMake []string
 	for _, addon := range plan.Addons() {
-		switch present, err := addon.Present(p.Kube); {
+		switch present, err := p.Kube.Serves(ctx, addon.API); {
 		case err != nil:
 			return err
 		case present:
@@ -137,7 +137,7 @@ func (p *Plan) checkRoom(ctx context.Context, client *kube.Client, addonNamespac
 		}
 		return refusal{fmt.Errorf("the cluster has no namespace %s", namespace)}
 	}
-	refs, err := client.LocateServed(slices.Concat(p.shipped, p.earlierShipped), namespace)
+	refs, err := client.LocateServed(ctx, slices.Concat(p.shipped, p.earlierShipped), namespace)
 	if err != nil {
 		return err
 	}

@@ -11,20 +11,24 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/yaml"
 
+	"github.com/hookproof/hookproof/internal/detach"
 	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
 // New renders the scenario's kustomizations. It returns nil if the scenario uses another path.
-func New(_ context.Context, s *scenario.Scenario, edits *install.Edits) (install.Path, error) {
+func New(ctx context.Context, s *scenario.Scenario, edits *install.Edits) (install.Path, error) {
 	if s.Install.Kustomize == nil {
 		return nil, nil
 	}
 	if s.Install.Namespace != "" {
 		edits.Notef("set the kustomization's namespace to %s", s.Install.Namespace)
 	}
-	return newPath("kustomize", build, s, edits)
+	// kustomize takes no context, and may be fetching a base. Ctrl-C ends its git, and it then removes the clone.
+	ctx, cancel := detach.Linger(ctx, detach.CleanUpTime)
+	defer cancel()
+	return detach.Call(ctx, func() (install.Path, error) { return newPath("kustomize", build, s, edits) })
 }
 
 func build(spec scenario.Install, namespace string) ([]*unstructured.Unstructured, error) {

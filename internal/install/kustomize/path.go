@@ -84,7 +84,7 @@ func (p *path) Upgrade(ctx context.Context, client *kube.Client) error { return 
 func (p *path) Reapply(ctx context.Context, client *kube.Client) error { return p.Install(ctx, client) }
 
 func (p *path) Uninstall(ctx context.Context, client *kube.Client) error {
-	refs, err := client.LocateServed(p.current, p.description.Namespace)
+	refs, err := client.LocateServed(ctx, p.current, p.description.Namespace)
 	if err != nil {
 		return err
 	}
