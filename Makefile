@@ -37,13 +37,17 @@ setup: ## Install what this host lacks, or say what to install
 build: ## Build bin/hookproof
 	go build -o bin/hookproof ./cmd/hookproof
 
-# With RACE, vet would go through every dependency a second time. `make vet` covers it.
+# The race detector needs every dependency compiled a second time, which is a third quicker with no inlining and no
+# debug information. The standard library keeps its inlining, or making keys crawls. `make vet` does the vetting.
+race_test := CGO_ENABLED=1 go test -race -vet=off -gcflags='all=-l -dwarf=false' -gcflags=std=
+
 test: ## Run the tests that need Go alone; RACE=1 adds the race detector, which needs a C compiler
-	$(if $(filter-out 0,$(RACE)),CGO_ENABLED=1 go test -race -vet=off,go test) ./...
+	$(if $(filter-out 0,$(RACE)),$(race_test),go test) ./...
 
 test-cluster: ## Test the binary on real clusters: packaging, other people's clusters, faults; RUN=regexp. Needs root
 	@go build -o bin/images ./tools/images
 	@bin/images -if-needed
+	cd offline && go test ./...
 	go test -tags cluster -count=1 -timeout=90m -v -run "$$RUN" ./test
 
 test-browser: ## Test the HTML report in Chromium, which needs chromedriver on the PATH
