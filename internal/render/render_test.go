@@ -3,6 +3,8 @@ package render
 import (
 	"encoding/xml"
 	"errors"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -41,5 +43,18 @@ func TestTerminalExplainsAFailureInPlainLines(t *testing.T) {
 `
 	if out.String() != want {
 		t.Errorf("got\n%s", out.String())
+	}
+}
+
+func TestMatrixListsRunsInTheOrderOfTheirNumbers(t *testing.T) {
+	want := []string{"helm-1.33-run1", "helm-1.34-run1", "helm-1.34-run2", "helm-1.34-run10", "helm-1.34-run100", "olm-1.33-run1"}
+	reports := map[string]*report.Report{}
+	for _, cell := range want {
+		reports[cell] = &report.Report{Verdict: report.Passed}
+	}
+	var printed strings.Builder
+	NewTerminal(&printed).Matrix(reports)
+	if got := regexp.MustCompile(`\S+-run\d+`).FindAllString(printed.String(), -1); !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }

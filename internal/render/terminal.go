@@ -11,6 +11,8 @@ import (
 	"unicode"
 
 	"golang.org/x/term"
+	"golang.org/x/text/collate"
+	"golang.org/x/text/language"
 
 	"github.com/hookproof/hookproof/pkg/report"
 )
@@ -105,7 +107,8 @@ func (t *Terminal) End(r *report.Report, dir string) {
 // Matrix prints a line for each of several runs, by their cells.
 func (t *Terminal) Matrix(reports map[string]*report.Report) {
 	t.printf("\n")
-	for _, cell := range slices.Sorted(maps.Keys(reports)) {
+	byNumber := collate.New(language.Und, collate.Numeric) // run2 before run10
+	for _, cell := range slices.SortedFunc(maps.Keys(reports), byNumber.CompareString) {
 		t.printf("%s%-32s%5.0fs  %s\n", t.verdict(reports[cell], "%-12s"), cell, reports[cell].Seconds, Tally(reports[cell].Checks))
 	}
 }
