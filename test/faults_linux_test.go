@@ -9,11 +9,14 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -72,6 +75,29 @@ func TestInterruptInEachPhase(t *testing.T) {
 				p.expectNothingLeft(nodes)
 			})
 		}
+	}
+}
+
+func TestInterruptWhileKustomizeFetches(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
+		var fetching atomic.Bool
+		stalling := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
+			if !strings.HasSuffix(request.URL.Path, "/info/refs") {
+				http.NotFound(response, request) // kustomize first tries the address as a file
+				return
+			}
+			fetching.Store(true)
+			<-request.Context().Done()
+		}))
+		p := newProject(t).scenario("install: {kustomize: {path: .}}\n", selfSigned)
+		p.env = append(p.env, "no_proxy=127.0.0.1")
+		p.write(map[string]string{"kustomization.yaml": "resources: ['" + stalling.URL + "/org/repo.git//base']"})
+		p.start("run", "hookproof.yaml").until("git called", fetching.Load).signal(signal).expect(4, signal.String())
+		if left := must(filepath.Glob(p.dir + "/tmp/[^.]*")); len(left) > 0 {
+			t.Errorf("after %s, these are left: %q", signal, left)
+		}
+		stalling.CloseClientConnections()
+		stalling.Close()
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/hookproof/hookproof/internal/detach"
+	"github.com/hookproof/hookproof/internal/install"
 )
 
 // OwnProcess is for a main function to call. It returns a context that ends when the process is told
@@ -24,7 +25,13 @@ func OwnProcess() (context.Context, context.CancelFunc) {
 	// Ctrl-C also ends a `| tee`, after which a write to standard output would be fatal.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	// Should the clean-up hang, a further Ctrl-C ends the process after all.
-	context.AfterFunc(ctx, func() { time.AfterFunc(detach.CleanUpTime, stop) })
+	context.AfterFunc(ctx, func() {
+		// Should the clean-up hang, a further Ctrl-C ends the process after all.
+		time.AfterFunc(detach.CleanUpTime, stop)
+		// Again and again, since one fetch is several calls of git.
+		for range time.Tick(100 * time.Millisecond) {
+			install.InterruptFetches()
+		}
+	})
 	return ctx, stop
 }

@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -25,10 +26,11 @@ func New(ctx context.Context, s *scenario.Scenario, edits *install.Edits) (insta
 	if s.Install.Namespace != "" {
 		edits.Notef("set the kustomization's namespace to %s", s.Install.Namespace)
 	}
-	// kustomize takes no context, and may be fetching a base. Ctrl-C ends its git, and it then removes the clone.
-	ctx, cancel := detach.Linger(ctx, detach.CleanUpTime)
+	// kustomize takes no context, and may be fetching a base. Once its git is interrupted, it removes the clone.
+	lingering, cancel := detach.Linger(ctx, detach.CleanUpTime)
 	defer cancel()
-	return detach.Call(ctx, func() (install.Path, error) { return newPath("kustomize", build, s, edits) })
+	rendered, err := detach.Call(lingering, func() (install.Path, error) { return newPath("kustomize", build, s, edits) })
+	return rendered, cmp.Or(context.Cause(ctx), err)
 }
 
 func build(spec scenario.Install, namespace string) ([]*unstructured.Unstructured, error) {
