@@ -13,7 +13,7 @@ var rolloutNoDrops = &Check{
 	How:        "Sends 10 valid and invalid objects a second until the old pods have ended, and records a timeline.",
 	Why:        "The API server goes on sending to a pod for a moment after it is told to stop, and for longer on a kept connection.",
 	InTheField: "The process exits at once on SIGTERM. The rollout's settings let all pods go at the same time.",
-	Remedy:     "Go on serving for a few seconds after SIGTERM, with `Connection: close` on the answers, and set maxUnavailable to 0.",
+	Remedy:     "Set maxUnavailable to 0, and go on serving after SIGTERM until requests stop. Put `Connection: close` on every answer: a connection that lies idle when the pod exits can still cost one request, with EOF.",
 	Run: func(ctx context.Context, t *Trial) (string, error) {
 		if _, err := scaleTo(ctx, t, 2); err != nil {
 			return "", err

@@ -42,7 +42,7 @@ func main() {
 func run(ctx context.Context) error {
 	certificates := webhookcert.Config{Hooks: webhooks.Hooks}
 	certificates.BindFlags(flag.CommandLine)
-	drain := flag.Duration("drain", 3*time.Second, "how long, at least, to go on serving after being told to stop")
+	drain := flag.Duration("drain", 3*time.Second, "after being told to stop, go on serving until no request has come for this long")
 	flag.Parse()
 	enabled, err := strconv.ParseBool(cmp.Or(os.Getenv("ENABLE_WEBHOOKS"), "true"))
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"net/http"
 	"os"
 	"path/filepath"
 	"sync/atomic"
@@ -21,9 +20,6 @@ import (
 // Port is where the webhooks listen.
 const Port = 9443
 
-// longestDrain leaves time to shut down within a pod's default grace period of 30 s.
-const longestDrain = 20 * time.Second
-
 // Server serves the webhooks with the mounted pair.
 type Server struct {
 	webhook.Server
@@ -31,12 +27,12 @@ type Server struct {
 	config   Config
 	pair     atomic.Pointer[tls.Certificate]
 	draining atomic.Bool
-	requests atomic.Int64
+	called   chan struct{} // holds a token if a request has come since Drain last looked
 }
 
 // NewServer returns the server to put in the manager's options.
 func NewServer(config Config) *Server {
-	server := &Server{config: config}
+	server := &Server{config: config, called: make(chan struct{}, 1)}
 	server.Server = webhook.NewServer(webhook.Options{Port: Port, TLSOpts: []func(*tls.Config){func(settings *tls.Config) {
 		settings.NextProtos = []string{"http/1.1"} // what the API server speaks to a Service
 		settings.GetCertificate = func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return server.served() }
@@ -61,37 +57,6 @@ func (s *Server) Setup(manager ctrl.Manager) error {
 	return errors.Join(
 		manager.AddReadyzCheck("webhooks", ready.check),
 		manager.Add(everyReplica(func(ctx context.Context) error { s.follow(ctx, api); return nil })))
-}
-
-// Register serves a handler at a path.
-func (s *Server) Register(path string, hook http.Handler) {
-	s.Server.Register(path, http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
-		s.requests.Add(1)
-		// The API server would otherwise keep this connection until it is cut under a request.
-		if s.draining.Load() {
-			response.Header().Set("Connection", "close")
-		}
-		hook.ServeHTTP(response, request)
-	}))
-}
-
-// Drain returns a context for the manager that ends some time after stop does. Until the Service
-// has forgotten this pod, requests still arrive, and on a busy node that can take longer than least.
-// So it also waits for them to stop coming.
-func (s *Server) Drain(stop context.Context, least time.Duration) context.Context {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(stop))
-	context.AfterFunc(stop, func() {
-		defer cancel()
-		s.draining.Store(true)
-		for began := time.Now(); time.Since(began) < longestDrain; {
-			before := s.requests.Load()
-			<-time.After(least / 2)
-			if time.Since(began) >= least && s.requests.Load() == before {
-				return
-			}
-		}
-	})
-	return ctx
 }
 
 func (s *Server) served() (*tls.Certificate, error) {
