@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -20,6 +21,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/hookproof/hookproof/internal/engine"
 	"github.com/hookproof/hookproof/internal/images"
 	"github.com/hookproof/hookproof/internal/pki"
 	"github.com/hookproof/hookproof/pkg/report"
@@ -75,6 +77,30 @@ func TestInterruptInEachPhase(t *testing.T) {
 				p.expectNothingLeft(nodes)
 			})
 		}
+	}
+}
+
+// kind makes the node's volume and then the node. A slow engine lets the interrupt fall between the two.
+func TestInterruptBeforeTheNodeExists(t *testing.T) {
+	name := must(engine.Find(t.Context())).Name
+	unusedVolumes := func() string { return must(onEngine("volume", "ls", "--quiet", "--filter", "dangling=true")) }
+	for moment, pauses := range map[string]string{
+		"the node comes after the search for it": `"run --name") touch making; sleep 2 ;;`,
+		"the node comes during the search":       `"run --name") touch making; sleep 1; $real "$@"; exec touch made ;; "volume ls") until [ -e made ]; do sleep 0.01; done ;;`,
+	} {
+		t.Run(moment, func(t *testing.T) {
+			p, before := widgetProject(t), unusedVolumes()
+			p.write(map[string]string{"bin/" + name: "#!/bin/sh\nreal=" + must(exec.LookPath(name)) + `; case "$1 $2" in ` + pauses + ` esac; exec $real "$@"`})
+			must(0, os.Chmod(p.dir+"/bin/"+name, 0o755))
+			p.env = append(p.env, "PATH="+p.dir+"/bin:"+os.Getenv("PATH"))
+			run := p.start("run", "hookproof.yaml").until("kind asked for the node", func() bool { return len(must(filepath.Glob(p.dir+"/making"))) > 0 })
+			nodes := p.nodes()
+			run.signal(syscall.SIGTERM).expect(4, "interrupted")
+			p.expectNothingLeft(nodes)
+			if after := unusedVolumes(); after != before {
+				t.Errorf("the unused volumes were %q, and are %q", before, after)
+			}
+		})
 	}
 }
 

@@ -12,21 +12,22 @@ import (
 // longer. This many attempts give it a minute, while a refusal that comes at once ends in seconds.
 const removalAttempts = 12
 
-// RemoveLabelled kills the containers that carry a label, and removes them with their volumes.
-// It reports whether there were any. Only ctx stops it, and Ctrl-C does not.
-func (e Engine) RemoveLabelled(ctx context.Context, label, volumeLabel string) (found bool, err error) {
-	remove := []string{"rm", "--force", "--volumes"}
+// RemoveContainers kills and removes the containers that carry a label, and reports whether there were any.
+func (e Engine) RemoveContainers(ctx context.Context, label string) (found bool, err error) {
+	return e.removeListed(ctx, []string{"ps", "--all", "--quiet", "--filter", "label=" + label}, []string{"rm", "--force", "--volumes"})
+}
+
+// RemoveVolumes removes the volumes that carry a label. A container takes only its anonymous ones with it.
+func (e Engine) RemoveVolumes(ctx context.Context, label string) error {
+	_, err := e.removeListed(ctx, []string{"volume", "ls", "--quiet", "--filter", "label=" + label}, []string{"volume", "rm", "--force"})
+	return err
+}
+
+// removeListed is stopped only by ctx, and not by Ctrl-C.
+func (e Engine) removeListed(ctx context.Context, list, remove []string) (found bool, _ error) {
 	if e.Name == "podman" {
 		remove = append(remove, "--time=0") // Docker's --force kills at once; podman's first waits 10 s
 	}
-	if found, err = e.removeListed(ctx, []string{"ps", "--all", "--quiet", "--filter", "label=" + label}, remove); err != nil {
-		return found, err
-	}
-	_, err = e.removeListed(ctx, []string{"volume", "ls", "--quiet", "--filter", "label=" + volumeLabel}, []string{"volume", "rm", "--force"})
-	return found, err
-}
-
-func (e Engine) removeListed(ctx context.Context, list, remove []string) (found bool, _ error) {
 	run := func(args []string) (string, error) {
 		return command.Command{Program: e.Name, Args: args, OwnGroup: true}.Run(ctx)
 	}

@@ -27,7 +27,7 @@ esac
 
 func TestRemovalOutlastsANodeThatIsSlowToDie(t *testing.T) {
 	attempts := podmanThatFails(t, 2)
-	found, err := Engine{Name: "podman"}.RemoveLabelled(t.Context(), "cluster=a", "a")
+	found, err := Engine{Name: "podman"}.RemoveContainers(t.Context(), "cluster=a")
 	if noted, _ := os.ReadFile(attempts); !found || err != nil || strings.Count(string(noted), " node\n") != 3 {
 		t.Errorf("got %t, %v after\n%s", found, err, noted)
 	}
@@ -35,7 +35,7 @@ func TestRemovalOutlastsANodeThatIsSlowToDie(t *testing.T) {
 
 func TestRemovalGivesUpWithTheEnginesReason(t *testing.T) {
 	podmanThatFails(t, removalAttempts)
-	if _, err := (Engine{Name: "podman"}).RemoveLabelled(t.Context(), "cluster=a", "a"); err == nil || !strings.Contains(err.Error(), "did not die") {
+	if _, err := (Engine{Name: "podman"}).RemoveContainers(t.Context(), "cluster=a"); err == nil || !strings.Contains(err.Error(), "did not die") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -82,6 +82,7 @@ func (c *Cluster) boot(ctx, cleaning context.Context, nodeImage string) error {
 	case <-ctx.Done():
 	}
 	// kind takes no context. Removing its node makes its current step fail, but it may not have made one yet.
+	// The volume stays for Delete: were it gone when kind starts the node, podman would make another, with no label.
 	for removed := false; !removed && cleaning.Err() == nil; {
 		removed, _ = c.removeNode(cleaning) // Delete tries again, and reports
 		select {
@@ -130,7 +131,11 @@ func (c *Cluster) Keep() error { return c.claim.lock.Unlock() }
 
 // Delete removes the cluster and its kubeconfig.
 func (c *Cluster) Delete(ctx context.Context) error {
-	if _, err := c.removeNode(ctx); err != nil {
+	_, err := c.removeNode(ctx)
+	if err == nil {
+		err = c.engine.RemoveVolumes(ctx, c.node()) // under podman, kind labels the node's volume with the node's name
+	}
+	if err != nil {
 		return errors.Join(fmt.Errorf("delete cluster %s: %w; `hookproof down` tries again", c.Name(), err), c.Keep())
 	}
 	return errors.Join(os.RemoveAll(c.claim.dir), c.claim.lock.Unlock())
@@ -139,8 +144,7 @@ func (c *Cluster) Delete(ctx context.Context) error {
 func (c *Cluster) node() string { return c.Name() + "-control-plane" }
 
 func (c *Cluster) removeNode(ctx context.Context) (found bool, err error) {
-	// Under podman, kind labels the node's volume with the node's name.
-	return c.engine.RemoveLabelled(ctx, "io.x-k8s.kind.cluster="+c.Name(), c.node())
+	return c.engine.RemoveContainers(ctx, "io.x-k8s.kind.cluster="+c.Name())
 }
 
 func (c *Cluster) containerd(args ...string) command.Command {
