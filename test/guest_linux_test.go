@@ -27,6 +27,7 @@ import (
 	"k8s.io/client-go/discovery"
 
 	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
 )
 
 // theirs is a kept cluster that stands for somebody else's.
@@ -70,7 +71,7 @@ func (c theirs) inventory() (lines []string) {
 		list, err := c.Dynamic.Resource(resource).List(c.t.Context(), metav1.ListOptions{})
 		for i := 0; err == nil && i < len(list.Items); i++ {
 			object, content := list.Items[i], []any{}
-			if slices.Contains([]schema.GroupVersionResource{kube.Secrets, kube.Validating, kube.Mutating, kube.Deployments}, resource) {
+			if slices.Contains([]schema.GroupVersionResource{objects.Secrets, objects.Validating, objects.Mutating, objects.Deployments}, resource) {
 				content = []any{object.Object["data"], object.Object["webhooks"], object.Object["spec"], object.GetAnnotations()[kube.TouchedAnnotation]}
 			}
 			lines = append(lines, fmt.Sprintf("%s %s/%s %.4x", resource.Resource, object.GetNamespace(), object.GetName(), sha256.Sum256(must(json.Marshal(content)))))
@@ -97,7 +98,7 @@ func (c theirs) expectAsBefore(before []string) {
 func TestRunsOnSomebodyElsesCluster(t *testing.T) {
 	// Their own operator, which no run may take for its own or remove.
 	c := upWith(t, widgetChart(""), "  namespace: theirs\n", widgetImage, widgetCases, selfSigned)
-	if err := c.DeleteAndWait(t.Context(), time.Minute, kube.Ref{Resource: kube.Namespaces, Name: "hookproof-cases"}); err != nil {
+	if err := c.DeleteAndWait(t.Context(), time.Minute, objects.Ref{Resource: objects.Namespaces, Name: "hookproof-cases"}); err != nil {
 		t.Fatal(err)
 	}
 	before := c.inventory()
@@ -143,7 +144,7 @@ func TestAnExistingOperator(t *testing.T) {
 		return *must(c.AppsV1().Deployments("operator-system").Get(t.Context(), "nim-operator", metav1.GetOptions{})).Spec.Replicas == 0
 	}
 	frozen := func() bool {
-		return len(must(c.Metadata.Resource(kube.PolicyBindings).List(t.Context(), metav1.ListOptions{})).Items) > 0 && c.run("inspect", "--kubeconfig", c.kubeconfig).cmd.ProcessState.ExitCode() == 1
+		return len(must(c.Metadata.Resource(objects.PolicyBindings).List(t.Context(), metav1.ListOptions{})).Items) > 0 && c.run("inspect", "--kubeconfig", c.kubeconfig).cmd.ProcessState.ExitCode() == 1
 	}
 
 	run("").expect(0, "7 pass, 1 skip, 3 not-run", "--disrupt runs them")

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/probe"
 	"github.com/hookproof/hookproof/internal/redact"
 )
@@ -65,7 +66,7 @@ const inFlight = 32
 func Run(ctx context.Context, client *kube.Client, dial bool) Audit {
 	result := Audit{APIVersion: "hookproof/v1", Kind: "Inspection"}
 	var entries []probe.Entry
-	for _, resource := range []schema.GroupVersionResource{kube.Mutating, kube.Validating, kube.CRDs} {
+	for _, resource := range []schema.GroupVersionResource{objects.Mutating, objects.Validating, objects.CRDs} {
 		found, err := listEntries(ctx, client, resource)
 		if entries = append(entries, found...); err != nil {
 			result.Unread = append(result.Unread, redact.Text(fmt.Sprintf("%s %s: %v", resource.Resource, Unjudged, err)))

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/pki"
 	"github.com/hookproof/hookproof/internal/probe"
 	"github.com/hookproof/hookproof/internal/subject"
@@ -19,7 +19,7 @@ import (
 )
 
 func admissionEntries(snapshot *probe.Snapshot) []probe.Entry {
-	return slices.DeleteFunc(snapshot.Called(), func(entry probe.Entry) bool { return entry.Holder.Resource == kube.CRDs })
+	return slices.DeleteFunc(snapshot.Called(), func(entry probe.Entry) bool { return entry.Holder.Resource == objects.CRDs })
 }
 
 // whileFrozen plants a change in each entry, and holds it there against every other writer while observe runs.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/await"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
@@ -45,7 +45,7 @@ var installs = &Check{
 // checks that read do not take an ordinary start-up for further faults.
 func letStart(ctx context.Context, t *Trial, spent time.Duration) {
 	workloads, err := t.Observer.Workloads(ctx)
-	if left := t.Timeouts().Install - spent; err == nil && len(workloads) > 0 && left > 0 && !errors.As(t.Unsettled, &kube.Final{}) {
+	if left := t.Timeouts().Install - spent; err == nil && len(workloads) > 0 && left > 0 && !errors.As(t.Unsettled, &await.Final{}) {
 		_, _ = t.Await(ctx, "the pods", min(left, t.Timeouts().Converge), t.Healthy) // those checks report what is still wrong
 	}
 }

@@ -10,8 +10,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookproof/hookproof/internal/await"
 	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/probe"
 	"github.com/hookproof/hookproof/internal/subject"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -53,7 +54,7 @@ func quiet(writes []probe.Write, idle time.Duration) error {
 	if changes := slices.DeleteFunc(slices.Clone(writes), keepsTrustData); len(changes) > 0 {
 		return assert.Wanted("no write at rest", "%s, first to %s", count(len(changes), "rewrite", "rewrites"), changes[0].Ref)
 	}
-	written := map[kube.Ref]int{}
+	written := map[objects.Ref]int{}
 	for _, write := range writes {
 		written[write.Ref]++
 	}
@@ -65,8 +66,8 @@ func quiet(writes []probe.Write, idle time.Duration) error {
 	return nil
 }
 
-func idleAndReconcile(ctx context.Context, t *Trial, watched []kube.Ref) error {
-	errs := []error{kube.Pause(ctx, t.Timeouts().Idle/2)}
+func idleAndReconcile(ctx context.Context, t *Trial, watched []objects.Ref) error {
+	errs := []error{await.Pause(ctx, t.Timeouts().Idle/2)}
 	for _, ref := range watched {
 		errs = append(errs, t.Kube.Touch(ctx, ref))
 	}
@@ -74,7 +75,7 @@ func idleAndReconcile(ctx context.Context, t *Trial, watched []kube.Ref) error {
 		_, err := t.Store(ctx, c.Object)
 		errs = append(errs, err)
 	}
-	errs = append(errs, kube.Pause(ctx, t.Timeouts().Idle/2))
+	errs = append(errs, await.Pause(ctx, t.Timeouts().Idle/2))
 	for _, c := range t.Canaries(cases.Accepted) {
 		errs = append(errs, t.Remove(ctx, c))
 	}
@@ -86,7 +87,7 @@ func keepsTrustData(write probe.Write) bool {
 	if write.After == nil {
 		return false
 	}
-	if write.Resource == kube.Secrets {
+	if write.Resource == objects.Secrets {
 		return reflect.DeepEqual(write.Before.Object["data"], write.After.Object["data"])
 	}
 	before, beforeErr := probe.EntriesOf(write.Resource, write.Before)

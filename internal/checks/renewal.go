@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/pki"
 	"github.com/hookproof/hookproof/internal/probe"
@@ -20,7 +19,7 @@ import (
 // seen are the leaves that do not count as new; it is returned with this round's added.
 func renew(ctx context.Context, t *Trial, start *probe.Snapshot, newCA bool, seen []*x509.Certificate) (*probe.Snapshot, []*x509.Certificate, error) {
 	t.Readiness.Drain() // so that no handshake straddles the renewal
-	earlierCAs := map[kube.Ref][]*x509.Certificate{}
+	earlierCAs := map[objects.Ref][]*x509.Certificate{}
 	for _, backend := range start.Backends {
 		seen = append(seen, backend.Leaves()...)
 	}

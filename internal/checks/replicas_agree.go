@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/probe"
 	"github.com/hookproof/hookproof/internal/subject"
 )
@@ -31,7 +31,7 @@ var replicasAgree = &Check{
 		}
 		leader := awaitLeader(ctx, t, nil)
 		victim := cmp.Or(leader, three.Pods()[0])
-		if err := t.Kube.Delete(ctx, kube.PodRef(victim)); err != nil {
+		if err := t.Kube.Delete(ctx, objects.PodRef(victim)); err != nil {
 			return "", err
 		}
 		message := "3 replicas verified, before and after one was deleted; none held a Lease"

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/probe"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
@@ -25,7 +26,7 @@ var uninstallClean = &Check{
 		if err := awaitNoEntries(ctx, t); err != nil {
 			return "", err
 		}
-		err := t.Kube.DeleteAndWait(ctx, t.Timeouts().Install, kube.Ref{Resource: kube.Namespaces, Name: t.Path.Describe().Namespace})
+		err := t.Kube.DeleteAndWait(ctx, t.Timeouts().Install, objects.Ref{Resource: objects.Namespaces, Name: t.Path.Describe().Namespace})
 		if stuck := (kube.StillThere{}); errors.As(err, &stuck) {
 			err = assert.Wanted("the namespace to be deleted", "that %v", stuck)
 		}

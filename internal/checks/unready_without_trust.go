@@ -9,7 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/await"
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/pki"
 	"github.com/hookproof/hookproof/internal/probe"
@@ -52,7 +52,7 @@ var unreadyWithoutTrust = &Check{
 func newPodsStayUnready(ctx context.Context, t *Trial) (time.Duration, error) {
 	old := t.Start.Pods()
 	for _, pod := range old {
-		if err := t.Kube.Delete(ctx, kube.PodRef(pod)); err != nil {
+		if err := t.Kube.Delete(ctx, objects.PodRef(pod)); err != nil {
 			return 0, err
 		}
 	}
@@ -63,12 +63,12 @@ func newPodsStayUnready(ctx context.Context, t *Trial) (time.Duration, error) {
 			return err
 		}
 		for _, backend := range snapshot.Backends {
-			if !slices.ContainsFunc(backend.Entries, func(entry probe.Entry) bool { return entry.Holder.Resource != kube.CRDs }) {
+			if !slices.ContainsFunc(backend.Entries, func(entry probe.Entry) bool { return entry.Holder.Resource != objects.CRDs }) {
 				continue
 			}
 			for _, server := range backend.Servers {
 				if objects.IsReady(server.Pod) {
-					return kube.Final{Err: assert.Wanted("a new pod to stay unready while no caBundle trusts it", "pod %s Ready", server.Pod.Name)}
+					return await.Final{Err: assert.Wanted("a new pod to stay unready while no caBundle trusts it", "pod %s Ready", server.Pod.Name)}
 				}
 				started, serving = started || hasRun(server.Pod), serving || server.Err == nil
 			}

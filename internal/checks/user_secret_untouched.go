@@ -8,7 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/await"
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/owners"
 	"github.com/hookproof/hookproof/internal/probe"
@@ -34,7 +34,7 @@ var userSecretUntouched = &Check{
 		if err := isAsSupplied(backend.SecretName, backend.Secret.Data, user); err != nil {
 			return "", err
 		}
-		stop, err := probe.Record(ctx, t.Kube, []kube.Ref{backend.SecretRef()})
+		stop, err := probe.Record(ctx, t.Kube, []objects.Ref{backend.SecretRef()})
 		if err != nil {
 			return "", err
 		}
@@ -79,5 +79,5 @@ func provokeRewrite(ctx context.Context, t *Trial, user owners.Supplier) error {
 	if err := t.Reapply(ctx); err != nil {
 		return err
 	}
-	return kube.Pause(ctx, t.Timeouts().Idle/2)
+	return await.Pause(ctx, t.Timeouts().Idle/2)
 }

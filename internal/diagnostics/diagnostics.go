@@ -36,15 +36,15 @@ const (
 )
 
 var resources = []schema.GroupVersionResource{
-	kube.Secrets, // first, for their values to be known
-	kube.Validating, kube.Mutating, kube.Deployments, kube.StatefulSets, kube.Pods,
+	objects.Secrets, // first, for their values to be known
+	objects.Validating, objects.Mutating, objects.Deployments, objects.StatefulSets, objects.Pods,
 	{Version: "v1", Resource: "services"},
 	{Group: "discovery.k8s.io", Version: "v1", Resource: "endpointslices"},
 	{Group: "batch", Version: "v1", Resource: "jobs"},
 	{Group: "cert-manager.io", Version: "v1", Resource: "certificates"},
 	{Group: "operators.coreos.com", Version: "v1alpha1", Resource: "subscriptions"},
 	{Group: "operators.coreos.com", Version: "v1alpha1", Resource: "installplans"},
-	kube.CSVs,
+	objects.CSVs,
 }
 
 type collector struct {
@@ -117,7 +117,7 @@ func (c *collector) objects(ctx context.Context, resource schema.GroupVersionRes
 		}
 		object.SetManagedFields(nil)
 		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
-		if resource == kube.Secrets {
+		if resource == objects.Secrets {
 			c.takeData(&object)
 		}
 		webhooks, _ := object.Object["webhooks"].([]any)

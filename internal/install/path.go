@@ -18,6 +18,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/addons"
 	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
@@ -55,8 +56,8 @@ type Path interface {
 
 // Scaler changes a workload in the way that its users would have to.
 type Scaler interface {
-	Scale(ctx context.Context, client *kube.Client, workload kube.Ref, replicas int32) error
-	Restart(ctx context.Context, client *kube.Client, workload kube.Ref) error
+	Scale(ctx context.Context, client *kube.Client, workload objects.Ref, replicas int32) error
+	Restart(ctx context.Context, client *kube.Client, workload objects.Ref) error
 }
 
 // Description is what is known of a path before any cluster exists.
@@ -72,7 +73,7 @@ type Description struct {
 	// Builds names an image that the path itself has to make, if any.
 	Builds string
 	// MadeByCluster are the objects outside Namespace that the cluster, and not the path, will make.
-	MadeByCluster []kube.Ref
+	MadeByCluster []objects.Ref
 	// Secrets are values that the path is given and that must reach no artifact.
 	Secrets [][]byte
 }
@@ -107,12 +108,12 @@ func (Direct) Prepare(context.Context, addons.Cluster) error { return nil }
 func (Direct) Done(context.Context, *kube.Client) error { return nil }
 
 // Scale sets the workload's replicas.
-func (Direct) Scale(ctx context.Context, client *kube.Client, workload kube.Ref, replicas int32) error {
+func (Direct) Scale(ctx context.Context, client *kube.Client, workload objects.Ref, replicas int32) error {
 	return client.Patch(ctx, workload, types.MergePatchType, kube.Nested(replicas, "spec", "replicas"))
 }
 
 // Restart starts a rollout.
-func (Direct) Restart(ctx context.Context, client *kube.Client, workload kube.Ref) error {
+func (Direct) Restart(ctx context.Context, client *kube.Client, workload objects.Ref) error {
 	return client.Patch(ctx, workload, types.MergePatchType, kube.Nested(RestartAnnotation(), "spec", "template", "metadata", "annotations"))
 }
 

@@ -11,10 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
+
+	"github.com/hookproof/hookproof/internal/objects"
 )
 
 // Exists reports whether the object is on the cluster.
-func (c *Client) Exists(ctx context.Context, ref Ref) (bool, error) {
+func (c *Client) Exists(ctx context.Context, ref objects.Ref) (bool, error) {
 	_, err := c.Metadata.Resource(ref.Resource).Namespace(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return false, nil
@@ -23,7 +25,7 @@ func (c *Client) Exists(ctx context.Context, ref Ref) (bool, error) {
 }
 
 // Release takes an object's finalizers off. One that is already gone is no error.
-func (c *Client) Release(ctx context.Context, ref Ref) error {
+func (c *Client) Release(ctx context.Context, ref objects.Ref) error {
 	if err := c.Patch(ctx, ref, types.MergePatchType, Nested(nil, "metadata", "finalizers")); !apierrors.IsNotFound(err) {
 		return err
 	}
@@ -32,9 +34,9 @@ func (c *Client) Release(ctx context.Context, ref Ref) error {
 
 // Apply sends the objects in order, server-side and without forcing, as `kubectl apply --server-side`
 // does. It waits only for a kind whose CRD is among them to be served.
-func (c *Client) Apply(ctx context.Context, objects []*unstructured.Unstructured, namespace string) error {
+func (c *Client) Apply(ctx context.Context, list []*unstructured.Unstructured, namespace string) error {
 	defined := map[string]bool{}
-	for _, object := range objects {
+	for _, object := range list {
 		if object.GetKind() == "CustomResourceDefinition" {
 			group, _, _ := unstructured.NestedString(object.Object, "spec", "group")
 			defined[group] = true
@@ -60,7 +62,7 @@ func (c *Client) EnsureNamespace(ctx context.Context, name string, labels map[st
 }
 
 // Delete asks for the objects' removal. One that is already gone is no error.
-func (c *Client) Delete(ctx context.Context, refs ...Ref) error {
+func (c *Client) Delete(ctx context.Context, refs ...objects.Ref) error {
 	for _, ref := range refs {
 		err := c.At(ref).Delete(ctx, ref.Name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
 		if err != nil && !apierrors.IsNotFound(err) {
@@ -93,7 +95,7 @@ func (s StillThere) Error() string {
 }
 
 // DeleteAndWait removes the objects and sees them gone.
-func (c *Client) DeleteAndWait(ctx context.Context, timeout time.Duration, refs ...Ref) error {
+func (c *Client) DeleteAndWait(ctx context.Context, timeout time.Duration, refs ...objects.Ref) error {
 	if err := c.Delete(ctx, refs...); err != nil {
 		return err
 	}

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery/cached/memory"
@@ -21,6 +20,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/hookproof/hookproof/internal/objects"
 )
 
 // OwnLabel marks what the harness makes for its own purposes, which is never the operator's.
@@ -31,21 +32,6 @@ const TouchedAnnotation = "hookproof/touched"
 
 // OnConflict is how often to read and write again an object that its owner is busy with.
 var OnConflict = wait.Backoff{Steps: 20, Duration: 50 * time.Millisecond, Jitter: 1}
-
-// The resources that are used without their Go types.
-var (
-	Pods           = schema.GroupVersionResource{Version: "v1", Resource: "pods"}
-	Secrets        = schema.GroupVersionResource{Version: "v1", Resource: "secrets"}
-	Namespaces     = schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}
-	Deployments    = schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "deployments"}
-	StatefulSets   = schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "statefulsets"}
-	CRDs           = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
-	CSVs           = schema.GroupVersionResource{Group: "operators.coreos.com", Version: "v1alpha1", Resource: "clusterserviceversions"}
-	Policies       = schema.GroupVersionResource{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "validatingadmissionpolicies"}
-	PolicyBindings = schema.GroupVersionResource{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "validatingadmissionpolicybindings"}
-	Validating     = schema.GroupVersionResource{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "validatingwebhookconfigurations"}
-	Mutating       = schema.GroupVersionResource{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "mutatingwebhookconfigurations"}
-)
 
 // Client reads live, never from a cache: a stale read after planting a fault would look like a repair.
 type Client struct {
@@ -113,26 +99,13 @@ func (c *Client) Alive(ctx context.Context) error {
 	return nil
 }
 
-// Ref names one object.
-type Ref struct {
-	Resource        schema.GroupVersionResource
-	Namespace, Name string
-}
-
-// PodRef names a pod.
-func PodRef(pod metav1.Object) Ref {
-	return Ref{Resource: Pods, Namespace: pod.GetNamespace(), Name: pod.GetName()}
-}
-
-func (r Ref) String() string { return r.Resource.Resource + "/" + r.Name }
-
 // At is the client for the object's resource and namespace.
-func (c *Client) At(ref Ref) dynamic.ResourceInterface {
+func (c *Client) At(ref objects.Ref) dynamic.ResourceInterface {
 	return c.Dynamic.Resource(ref.Resource).Namespace(ref.Namespace)
 }
 
 // Patch sends patch as JSON.
-func (c *Client) Patch(ctx context.Context, ref Ref, kind types.PatchType, patch any, dryRun ...string) error {
+func (c *Client) Patch(ctx context.Context, ref objects.Ref, kind types.PatchType, patch any, dryRun ...string) error {
 	data, err := json.Marshal(patch)
 	if err != nil {
 		return err
@@ -153,7 +126,7 @@ func Nested(value any, path ...string) map[string]any {
 
 // Touch changes an annotation, to wake whoever watches the object. On a pod it also makes the
 // kubelet refresh the volumes at once instead of within 90 s.
-func (c *Client) Touch(ctx context.Context, ref Ref, dryRun ...string) error {
+func (c *Client) Touch(ctx context.Context, ref objects.Ref, dryRun ...string) error {
 	touched := Nested(time.Now().Format(time.RFC3339Nano), "metadata", "annotations", TouchedAnnotation)
 	return c.Patch(ctx, ref, types.MergePatchType, touched, dryRun...)
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/discovery"
 
 	"github.com/hookproof/hookproof/internal/detach"
+	"github.com/hookproof/hookproof/internal/objects"
 )
 
 // client-go's discovery takes no context, so each call here is detached: a frozen server must not outlast Ctrl-C.
@@ -56,7 +57,7 @@ func (c *Client) KindOf(ctx context.Context, resource schema.GroupVersionResourc
 }
 
 // Locate returns where an object belongs. One with no namespace of its own goes to namespace, if its kind has any.
-func (c *Client) Locate(ctx context.Context, object *unstructured.Unstructured, namespace string) (Ref, error) {
+func (c *Client) Locate(ctx context.Context, object *unstructured.Unstructured, namespace string) (objects.Ref, error) {
 	kind := object.GroupVersionKind()
 	mapping, err := detach.Call(ctx, func() (*meta.RESTMapping, error) {
 		if mapping, err := c.Mapper.RESTMapping(kind.GroupKind(), kind.Version); !meta.IsNoMatchError(err) {
@@ -66,9 +67,9 @@ func (c *Client) Locate(ctx context.Context, object *unstructured.Unstructured, 
 		return c.Mapper.RESTMapping(kind.GroupKind(), kind.Version)
 	})
 	if err != nil {
-		return Ref{}, err
+		return objects.Ref{}, err
 	}
-	ref := Ref{Resource: mapping.Resource, Name: object.GetName()}
+	ref := objects.Ref{Resource: mapping.Resource, Name: object.GetName()}
 	if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
 		ref.Namespace = cmp.Or(object.GetNamespace(), namespace)
 	}
@@ -76,7 +77,7 @@ func (c *Client) Locate(ctx context.Context, object *unstructured.Unstructured, 
 }
 
 // AwaitServed is Locate for an object whose CRD may have come only a moment ago.
-func (c *Client) AwaitServed(ctx context.Context, object *unstructured.Unstructured, namespace string) (ref Ref, err error) {
+func (c *Client) AwaitServed(ctx context.Context, object *unstructured.Unstructured, namespace string) (ref objects.Ref, err error) {
 	err = c.Await(ctx, "its kind to be served", 30*time.Second, func(ctx context.Context) (err error) {
 		ref, err = c.Locate(ctx, object, namespace)
 		return err
@@ -85,8 +86,8 @@ func (c *Client) AwaitServed(ctx context.Context, object *unstructured.Unstructu
 }
 
 // LocateServed leaves out the objects of kinds that the cluster does not serve, and so cannot have.
-func (c *Client) LocateServed(ctx context.Context, objects []*unstructured.Unstructured, namespace string) (refs []Ref, err error) {
-	for _, object := range objects {
+func (c *Client) LocateServed(ctx context.Context, list []*unstructured.Unstructured, namespace string) (refs []objects.Ref, err error) {
+	for _, object := range list {
 		ref, err := c.Locate(ctx, object, namespace)
 		if err == nil {
 			refs = append(refs, ref)

@@ -19,6 +19,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/cache"
 	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
 )
 
 // Ledger is a file on this host, so that it also serves after the run is killed.
@@ -36,7 +37,7 @@ type Ledger struct {
 
 // item is an object that the run made or, with no UID, that something will make on its behalf.
 type item struct {
-	kube.Ref
+	objects.Ref
 	UID     types.UID
 	Created time.Time // by the cluster's clock
 }
@@ -81,14 +82,14 @@ func (l *Ledger) Release() error { return l.lock.Unlock() }
 func (l *Ledger) Len() int { return len(l.noted()) }
 
 // Has reports whether an object was made by the run, or for it.
-func (l *Ledger) Has(ref kube.Ref) bool {
+func (l *Ledger) Has(ref objects.Ref) bool {
 	return slices.ContainsFunc(l.noted(), func(noted item) bool {
 		return noted.Name == ref.Name && noted.Namespace == ref.Namespace && noted.Resource.GroupResource() == ref.Resource.GroupResource()
 	})
 }
 
 // Expect notes objects that do not exist yet, and that the cluster will make for the run.
-func (l *Ledger) Expect(refs ...kube.Ref) error {
+func (l *Ledger) Expect(refs ...objects.Ref) error {
 	for _, ref := range refs {
 		if err := l.note(item{Ref: ref}); err != nil {
 			return err

@@ -47,12 +47,12 @@ func (l *Ledger) left(ctx context.Context) (webhooks, others []found, err error)
 		if ours && !seen[live[i].UID] {
 			others, seen[live[i].UID] = append(others, found{item.Ref, live[i].ObjectMeta}), true
 		}
-		if item.Resource == kube.Namespaces && (ours || apierrors.IsNotFound(errs[i])) {
+		if item.Resource == objects.Namespaces && (ours || apierrors.IsNotFound(errs[i])) {
 			namespaces = append(namespaces, item.Name)
 		}
 	}
 	// By their labels too, for one that a kill kept out of the ledger.
-	probes, probesErr := l.labelled(ctx, kube.OwnLabel+" in (freeze, shadow)", kube.Validating, kube.Mutating, kube.Policies)
+	probes, probesErr := l.labelled(ctx, kube.OwnLabel+" in (freeze, shadow)", objects.Validating, objects.Mutating, objects.Policies)
 	webhooks, webhooksErr := l.webhooksInto(ctx, namespaces)
 	byOLM, olmErr := l.madeByOLM(ctx, namespaces)
 	return append(probes, webhooks...), append(others, byOLM...), cmp.Or(unread, probesErr, webhooksErr, olmErr)
@@ -72,7 +72,7 @@ func (l *Ledger) madeByOLM(ctx context.Context, namespaces []string) ([]found, e
 	bindings, err := l.client.RbacV1().RoleBindings(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: "olm.managed=true"})
 	for i := 0; err == nil && i < len(bindings.Items); i++ {
 		if binding := bindings.Items[i]; len(binding.Subjects) == 1 && slices.Contains(namespaces, binding.Subjects[0].Namespace) && l.duringRun(binding.ObjectMeta) {
-			all = append(all, found{kube.Ref{Resource: rbac.WithResource("rolebindings"), Namespace: binding.Namespace, Name: binding.Name}, binding.ObjectMeta})
+			all = append(all, found{objects.Ref{Resource: rbac.WithResource("rolebindings"), Namespace: binding.Namespace, Name: binding.Name}, binding.ObjectMeta})
 		}
 	}
 	return all, err
@@ -94,7 +94,7 @@ func (l *Ledger) labelled(ctx context.Context, selector string, resources ...sch
 		}
 		for _, object := range list.Items {
 			if l.duringRun(object.ObjectMeta) {
-				all = append(all, found{kube.Ref{Resource: resource, Namespace: object.Namespace, Name: object.Name}, object.ObjectMeta})
+				all = append(all, found{objects.Ref{Resource: resource, Namespace: object.Namespace, Name: object.Name}, object.ObjectMeta})
 			}
 		}
 	}
@@ -103,7 +103,7 @@ func (l *Ledger) labelled(ctx context.Context, selector string, resources ...sch
 
 // webhooksInto finds the configurations that the operator or OLM registered.
 func (l *Ledger) webhooksInto(ctx context.Context, namespaces []string) (all []found, err error) {
-	for _, resource := range []schema.GroupVersionResource{kube.Validating, kube.Mutating} {
+	for _, resource := range []schema.GroupVersionResource{objects.Validating, objects.Mutating} {
 		list, err := l.client.Dynamic.Resource(resource).List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return nil, err

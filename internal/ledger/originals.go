@@ -24,7 +24,7 @@ const originalsSecret = "hookproof-originals"
 
 // Original is the part of somebody else's object that a run may change.
 type Original struct {
-	kube.Ref
+	objects.Ref
 	Fields [][]string
 	// Whole is set if the run may also delete the object.
 	Whole bool
@@ -67,12 +67,12 @@ func Preserve(ctx context.Context, client *kube.Client, namespace string, origin
 // Restore ends the run's writes and its freezes, and puts back what Preserve stored, if anything.
 func (l *Ledger) Restore(ctx context.Context) error {
 	l.setClosed(true)
-	freezes, err := l.labelled(ctx, kube.OwnLabel+"=freeze", kube.PolicyBindings)
+	freezes, err := l.labelled(ctx, kube.OwnLabel+"=freeze", objects.PolicyBindings)
 	if err := cmp.Or(err, l.removeAll(ctx, freezes)); err != nil {
 		return err
 	}
 	for _, noted := range l.noted() {
-		if noted.Resource != kube.Secrets || noted.Name != originalsSecret {
+		if noted.Resource != objects.Secrets || noted.Name != originalsSecret {
 			continue
 		}
 		if err := l.restoreFrom(ctx, noted.Ref); err != nil {
@@ -82,7 +82,7 @@ func (l *Ledger) Restore(ctx context.Context) error {
 	return nil
 }
 
-func (l *Ledger) restoreFrom(ctx context.Context, ref kube.Ref) error {
+func (l *Ledger) restoreFrom(ctx context.Context, ref objects.Ref) error {
 	stored, err := l.client.CoreV1().Secrets(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil // done already
@@ -139,12 +139,12 @@ func (l *Ledger) refreshPods(ctx context.Context, namespace string, originals []
 	}
 	for _, pod := range pods.Items {
 		mounts := func(original Original) bool {
-			return original.Resource == kube.Secrets && slices.Contains(objects.MountedSecrets(&pod), original.Name)
+			return original.Resource == objects.Secrets && slices.Contains(objects.MountedSecrets(&pod), original.Name)
 		}
 		if !slices.ContainsFunc(originals, mounts) && pod.Annotations[kube.TouchedAnnotation] == "" {
 			continue
 		}
-		ref := kube.PodRef(&pod)
+		ref := objects.PodRef(&pod)
 		err := cmp.Or(l.client.Touch(ctx, ref), l.client.Patch(ctx, ref, types.MergePatchType, kube.Nested(nil, "metadata", "annotations", kube.TouchedAnnotation)))
 		if err != nil && !apierrors.IsNotFound(err) {
 			return err

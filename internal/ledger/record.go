@@ -16,6 +16,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/detach"
 	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
 )
 
 // A proxy may put anything before /api.
@@ -61,7 +62,7 @@ func (r recorder) RoundTrip(request *http.Request) (*http.Response, error) {
 	at := resourcePath.FindStringSubmatch(request.URL.Path)
 	// A review is answered with Created too, and has no UID.
 	if response.StatusCode == http.StatusCreated && at != nil && json.Unmarshal(body, &made) == nil && made.UID != "" {
-		ref := kube.Ref{Resource: schema.GroupVersionResource{Group: at[1], Version: at[2], Resource: at[4]}, Namespace: at[3], Name: made.Name}
+		ref := objects.Ref{Resource: schema.GroupVersionResource{Group: at[1], Version: at[2], Resource: at[4]}, Namespace: at[3], Name: made.Name}
 		if err := r.ledger.note(item{Ref: ref, UID: made.UID, Created: made.CreationTimestamp.Time}); err != nil {
 			return nil, fmt.Errorf("note %s in the ledger: %w", ref, err)
 		}

@@ -16,7 +16,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
 )
 
@@ -27,7 +26,7 @@ const (
 
 // found is an object of the run that is still on the cluster.
 type found struct {
-	kube.Ref
+	objects.Ref
 	metav1.ObjectMeta
 }
 
@@ -86,10 +85,10 @@ func (l *Ledger) remove(ctx context.Context, object found) (err error) {
 	}
 	switch {
 	case err != nil:
-	case object.Resource == kube.Namespaces:
+	case object.Resource == objects.Namespaces:
 		// OLM may go first, and then never release its CSVs.
-		err = cmp.Or(l.client.EndPods(ctx, object.Ref.Name), l.removeInstances(ctx, kube.CSVs, object.Ref.Name))
-	case object.Resource == kube.CRDs:
+		err = cmp.Or(l.client.EndPods(ctx, object.Ref.Name), l.removeInstances(ctx, objects.CSVs, object.Ref.Name))
+	case object.Resource == objects.CRDs:
 		err = l.releaseInstances(ctx, object.Ref)
 	// Those of these two stand for a disk or a load balancer, which Kubernetes itself gives back.
 	case len(object.Finalizers) > 0 && object.Resource.Resource != "services" && !strings.HasPrefix(object.Resource.Resource, "persistentvolume"):
@@ -101,7 +100,7 @@ func (l *Ledger) remove(ctx context.Context, object found) (err error) {
 	return err
 }
 
-func (l *Ledger) releaseInstances(ctx context.Context, ref kube.Ref) error {
+func (l *Ledger) releaseInstances(ctx context.Context, ref objects.Ref) error {
 	object, err := l.client.At(ref).Get(ctx, ref.Name, metav1.GetOptions{})
 	if err != nil {
 		return err
@@ -119,7 +118,7 @@ func (l *Ledger) removeInstances(ctx context.Context, resource schema.GroupVersi
 	list, err := l.client.Metadata.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
 	for i := 0; err == nil && i < len(list.Items); i++ {
 		if object := list.Items[i]; len(object.Finalizers) > 0 {
-			ref := kube.Ref{Resource: resource, Namespace: object.Namespace, Name: object.Name}
+			ref := objects.Ref{Resource: resource, Namespace: object.Namespace, Name: object.Name}
 			err = cmp.Or(l.client.Delete(ctx, ref), l.client.Release(ctx, ref))
 		}
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
 )
 
 // DefaultCaseNamespace is an ordinary namespace, not the operator's.
@@ -32,7 +33,7 @@ type Admitter struct {
 }
 
 // Locate returns where the object is sent.
-func (a Admitter) Locate(ctx context.Context, object *unstructured.Unstructured) (kube.Ref, error) {
+func (a Admitter) Locate(ctx context.Context, object *unstructured.Unstructured) (objects.Ref, error) {
 	ref, err := a.Kube.Locate(ctx, object, a.Namespace)
 	if ref.Namespace != "" {
 		ref.Namespace = a.Namespace
@@ -56,7 +57,7 @@ func (a Admitter) Store(ctx context.Context, object *unstructured.Unstructured) 
 }
 
 func (a Admitter) create(ctx context.Context, object *unstructured.Unstructured, dryRun []string) (cases.Outcome, error) {
-	return a.send(ctx, object, func(ctx context.Context, ref kube.Ref) (*unstructured.Unstructured, error) {
+	return a.send(ctx, object, func(ctx context.Context, ref objects.Ref) (*unstructured.Unstructured, error) {
 		placed := object.DeepCopy()
 		placed.SetNamespace(ref.Namespace)
 		return a.Kube.At(ref).Create(ctx, placed, metav1.CreateOptions{DryRun: dryRun, FieldValidation: metav1.FieldValidationStrict})
@@ -84,14 +85,14 @@ func (a Admitter) Patch(ctx context.Context, object *unstructured.Unstructured, 
 }
 
 func (a Admitter) patch(ctx context.Context, object *unstructured.Unstructured, patch []byte, dryRun []string) (cases.Outcome, error) {
-	return a.send(ctx, object, func(ctx context.Context, ref kube.Ref) (*unstructured.Unstructured, error) {
+	return a.send(ctx, object, func(ctx context.Context, ref objects.Ref) (*unstructured.Unstructured, error) {
 		return a.Kube.At(ref).Patch(ctx, ref.Name, types.MergePatchType, patch,
 			metav1.PatchOptions{DryRun: dryRun, FieldValidation: metav1.FieldValidationStrict})
 	})
 }
 
 func (a Admitter) send(ctx context.Context, object *unstructured.Unstructured,
-	request func(context.Context, kube.Ref) (*unstructured.Unstructured, error),
+	request func(context.Context, objects.Ref) (*unstructured.Unstructured, error),
 ) (cases.Outcome, error) {
 	ref, err := a.Locate(ctx, object)
 	if meta.IsNoMatchError(err) {

@@ -32,7 +32,7 @@ func (e Endpoint) String() string { return fmt.Sprintf("Service %s/%s", e.Namesp
 type Entry struct {
 	admissionv1.ValidatingWebhook
 	// Holder is the configuration or the CRD.
-	Holder kube.Ref
+	Holder objects.Ref
 	// Unused is set for the conversion entry of a CRD with one version, which is never called.
 	Unused bool
 }
@@ -40,9 +40,9 @@ type Entry struct {
 // Type is validating, mutating or conversion.
 func (e Entry) Type() string {
 	switch e.Holder.Resource {
-	case kube.Validating:
+	case objects.Validating:
 		return "validating"
-	case kube.Mutating:
+	case objects.Mutating:
 		return "mutating"
 	}
 	return "conversion"
@@ -69,8 +69,8 @@ func (e Entry) Endpoint() (Endpoint, bool) {
 
 // EntriesOf reads the entries of a webhook configuration or a CRD.
 func EntriesOf(resource schema.GroupVersionResource, holder *unstructured.Unstructured) ([]Entry, error) {
-	ref := kube.Ref{Resource: resource, Name: holder.GetName()}
-	if resource == kube.CRDs {
+	ref := objects.Ref{Resource: resource, Name: holder.GetName()}
+	if resource == objects.CRDs {
 		return conversionEntry(ref, holder)
 	}
 	configuration, err := objects.As[admissionv1.ValidatingWebhookConfiguration](holder)
@@ -84,7 +84,7 @@ func EntriesOf(resource schema.GroupVersionResource, holder *unstructured.Unstru
 	return entries, nil
 }
 
-func conversionEntry(ref kube.Ref, holder *unstructured.Unstructured) ([]Entry, error) {
+func conversionEntry(ref objects.Ref, holder *unstructured.Unstructured) ([]Entry, error) {
 	crd, err := objects.As[apiextensionsv1.CustomResourceDefinition](holder)
 	if err != nil || crd.Spec.Conversion == nil || crd.Spec.Conversion.Webhook == nil || crd.Spec.Conversion.Webhook.ClientConfig == nil {
 		return nil, err
@@ -106,7 +106,7 @@ type crdEntries struct {
 // Entries lists the operator's entries.
 func (o *Observer) Entries(ctx context.Context) ([]Entry, error) {
 	var entries []Entry
-	for _, resource := range []schema.GroupVersionResource{kube.Mutating, kube.Validating} {
+	for _, resource := range []schema.GroupVersionResource{objects.Mutating, objects.Validating} {
 		list, err := o.Kube.Dynamic.Resource(resource).List(ctx, notOwn)
 		if err != nil {
 			return nil, err
@@ -122,7 +122,7 @@ func (o *Observer) Entries(ctx context.Context) ([]Entry, error) {
 			entries = append(entries, found...)
 		}
 	}
-	crds, err := o.added(ctx, kube.CRDs)
+	crds, err := o.added(ctx, objects.CRDs)
 	if err != nil {
 		return nil, err
 	}
@@ -144,11 +144,11 @@ func (o *Observer) conversionEntries(ctx context.Context, crd metav1.PartialObje
 	if cached && known.generation == crd.Generation {
 		return known.entries, nil
 	}
-	holder, err := o.Kube.Dynamic.Resource(kube.CRDs).Get(ctx, crd.Name, metav1.GetOptions{})
+	holder, err := o.Kube.Dynamic.Resource(objects.CRDs).Get(ctx, crd.Name, metav1.GetOptions{})
 	if err != nil {
 		return nil, err
 	}
-	entries, err := EntriesOf(kube.CRDs, holder)
+	entries, err := EntriesOf(objects.CRDs, holder)
 	if err == nil {
 		o.mutex.Lock()
 		o.crds[holder.GetUID()] = crdEntries{generation: holder.GetGeneration(), entries: entries}
@@ -159,7 +159,7 @@ func (o *Observer) conversionEntries(ctx context.Context, crd metav1.PartialObje
 
 // SetBundle overwrites the entry's caBundle.
 func SetBundle(ctx context.Context, client *kube.Client, entry Entry, bundle []byte) error {
-	if entry.Holder.Resource == kube.CRDs {
+	if entry.Holder.Resource == objects.CRDs {
 		return client.Patch(ctx, entry.Holder, types.MergePatchType, kube.Nested(bundle, "spec", "conversion", "webhook", "clientConfig", "caBundle"))
 	}
 	return PatchEntry(ctx, client, entry, kube.Nested(bundle, "clientConfig", "caBundle"))
@@ -172,8 +172,8 @@ func PatchEntry(ctx context.Context, client *kube.Client, entry Entry, fields ma
 }
 
 // Holders lists the objects that hold the entries, each once.
-func Holders(entries []Entry) (holders []kube.Ref) {
-	seen := map[kube.Ref]bool{}
+func Holders(entries []Entry) (holders []objects.Ref) {
+	seen := map[objects.Ref]bool{}
 	for _, entry := range entries {
 		if !seen[entry.Holder] {
 			seen[entry.Holder] = true

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
 )
 
 const (
@@ -24,12 +25,12 @@ const (
 
 // Freeze stops everyone but the harness from changing the objects, so that a planted fault stays
 // in place whoever would repair it. The caller must call thaw, even after an error.
-func Freeze(ctx context.Context, client *kube.Client, refs []kube.Ref) (thaw func(context.Context) error, err error) {
+func Freeze(ctx context.Context, client *kube.Client, refs []objects.Ref) (thaw func(context.Context) error, err error) {
 	object := metav1.ObjectMeta{Name: "hookproof-freeze-" + strings.ToLower(rand.Text()[:8]), Labels: map[string]string{kube.OwnLabel: "freeze"}}
 	thaw = func(ctx context.Context) error {
 		err := client.Delete(ctx,
-			kube.Ref{Resource: kube.PolicyBindings, Name: object.Name},
-			kube.Ref{Resource: kube.Policies, Name: object.Name})
+			objects.Ref{Resource: objects.PolicyBindings, Name: object.Name},
+			objects.Ref{Resource: objects.Policies, Name: object.Name})
 		if err == nil {
 			err = awaitFrozen(ctx, client, refs[0], false)
 		}
@@ -79,7 +80,7 @@ func Freeze(ctx context.Context, client *kube.Client, refs []kube.Ref) (thaw fun
 }
 
 // awaitFrozen tries a dry run as somebody else, since a policy takes a moment to come and go.
-func awaitFrozen(ctx context.Context, client *kube.Client, ref kube.Ref, wanted bool) error {
+func awaitFrozen(ctx context.Context, client *kube.Client, ref objects.Ref, wanted bool) error {
 	config := rest.CopyConfig(client.Config)
 	config.Impersonate = rest.ImpersonationConfig{UserName: "hookproof-stranger", Groups: []string{"system:masters"}}
 	api, err := dynamic.NewForConfig(config)

@@ -11,16 +11,17 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
 )
 
 // Write is one change of an object. After is nil for a deletion.
 type Write struct {
-	kube.Ref
+	objects.Ref
 	Before, After *unstructured.Unstructured
 }
 
 // Record watches objects, so that even a change that is undone at once is seen. stop returns the writes.
-func Record(ctx context.Context, client *kube.Client, refs []kube.Ref) (stop func() ([]Write, error), err error) {
+func Record(ctx context.Context, client *kube.Client, refs []objects.Ref) (stop func() ([]Write, error), err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	var (
 		watchers sync.WaitGroup
@@ -61,7 +62,7 @@ func Record(ctx context.Context, client *kube.Client, refs []kube.Ref) (stop fun
 	return stop, nil
 }
 
-func follow(ref kube.Ref, last *unstructured.Unstructured, events watch.Interface) (writes []Write) {
+func follow(ref objects.Ref, last *unstructured.Unstructured, events watch.Interface) (writes []Write) {
 	defer events.Stop()
 	for event := range events.ResultChan() {
 		object, isObject := event.Object.(*unstructured.Unstructured)

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/pki"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
@@ -43,7 +44,7 @@ func NewObserver(ctx context.Context, client *kube.Client, scope Scope) (*Observ
 		return observer, nil
 	}
 	for _, resource := range []schema.GroupVersionResource{
-		kube.Validating, kube.Mutating, kube.CRDs, kube.Namespaces, kube.Deployments, kube.StatefulSets, kube.Pods,
+		objects.Validating, objects.Mutating, objects.CRDs, objects.Namespaces, objects.Deployments, objects.StatefulSets, objects.Pods,
 	} {
 		existing, err := observer.added(ctx, resource)
 		if err != nil {

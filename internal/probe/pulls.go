@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/await"
 	"github.com/hookproof/hookproof/internal/objects"
 )
 
@@ -27,7 +27,7 @@ func CannotPull(pod *corev1.Pod) error {
 // AwaitFailedPull returns CannotPull's error for the first new pod of a namespace that has one, or
 // nil when ctx ends. Helm would wait for such a hook until its timeout.
 func (o *Observer) AwaitFailedPull(ctx context.Context, namespace string) (failed error) {
-	for failed == nil && kube.Pause(ctx, time.Second) == nil {
+	for failed == nil && await.Pause(ctx, time.Second) == nil {
 		pods, err := o.Kube.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Pending"})
 		for i := 0; err == nil && i < len(pods.Items); i++ { // the install reports its own trouble with the cluster
 			if pod := &pods.Items[i]; !o.before[pod.UID] && pod.DeletionTimestamp == nil {

@@ -7,14 +7,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
 )
 
 // Scope says what is the operator's on a cluster that others use too. The zero value takes all.
 type Scope struct {
 	// Has reports whether a namespace, or an object by itself, belongs to the run.
-	Has func(kube.Ref) bool
+	Has func(objects.Ref) bool
 	// Existing is set if the operator was there before the run.
 	Existing bool
 	// Services narrows an existing operator to what stands behind these.
@@ -23,10 +22,10 @@ type Scope struct {
 
 // Namespace reports whether a namespace is within the scope.
 func (s Scope) Namespace(name string) bool {
-	return s.Has == nil || s.Has(kube.Ref{Resource: kube.Namespaces, Name: name})
+	return s.Has == nil || s.Has(objects.Ref{Resource: objects.Namespaces, Name: name})
 }
 
-func (s Scope) covers(ref kube.Ref) bool {
+func (s Scope) covers(ref objects.Ref) bool {
 	return s.Has == nil || s.Has(ref) || ref.Namespace != "" && s.Namespace(ref.Namespace)
 }
 
@@ -36,12 +35,12 @@ func (s Scope) coversEntry(entry Entry) bool {
 }
 
 // Owned lists the operator's webhook configurations, or its CRDs.
-func (o *Observer) Owned(ctx context.Context, resource schema.GroupVersionResource) (refs []kube.Ref, err error) {
+func (o *Observer) Owned(ctx context.Context, resource schema.GroupVersionResource) (refs []objects.Ref, err error) {
 	added, err := o.added(ctx, resource)
 	if err != nil {
 		return nil, err
 	}
-	var holders []kube.Ref
+	var holders []objects.Ref
 	if o.scope.Has != nil {
 		entries, err := o.Entries(ctx)
 		if err != nil {
@@ -50,7 +49,7 @@ func (o *Observer) Owned(ctx context.Context, resource schema.GroupVersionResour
 		holders = Holders(entries)
 	}
 	for _, object := range added {
-		if ref := (kube.Ref{Resource: resource, Name: object.Name}); o.scope.covers(ref) || slices.Contains(holders, ref) {
+		if ref := (objects.Ref{Resource: resource, Name: object.Name}); o.scope.covers(ref) || slices.Contains(holders, ref) {
 			refs = append(refs, ref)
 		}
 	}

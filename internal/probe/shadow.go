@@ -15,6 +15,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
 	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
 )
 
 const shadowLabel = "hookproof/shadow"
@@ -22,14 +23,14 @@ const shadowLabel = "hookproof/shadow"
 // Shadow is a copy of an entry that makes the API server open a new connection. The API server
 // keeps one client per caBundle, so the copy's bundle has a fresh line of text in front.
 type Shadow struct {
-	kube.Ref
+	objects.Ref
 	Webhook string
 }
 
 // CastShadow registers a shadow that fails closed and selects only objects that Mark has labelled.
 func CastShadow(ctx context.Context, client *kube.Client, entry Entry) (Shadow, error) {
 	id := "shadow-" + strings.ToLower(rand.Text()[:12])
-	shadow := Shadow{Ref: kube.Ref{Resource: entry.Holder.Resource, Name: "hookproof-" + id}, Webhook: id + ".probe.hookproof.test"}
+	shadow := Shadow{Ref: objects.Ref{Resource: entry.Holder.Resource, Name: "hookproof-" + id}, Webhook: id + ".probe.hookproof.test"}
 	webhook := entry.DeepCopy()
 	webhook.Name, webhook.FailurePolicy = shadow.Webhook, new(admissionv1.Fail)
 	webhook.ClientConfig.CABundle = append([]byte("# "+id+"\n"), entry.Bundle()...)

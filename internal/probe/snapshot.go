@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/pki"
 	"github.com/hookproof/hookproof/pkg/scenario"
@@ -47,8 +46,8 @@ type Server struct {
 }
 
 // SecretRef names the backend's Secret.
-func (b *Backend) SecretRef() kube.Ref {
-	return kube.Ref{Resource: kube.Secrets, Namespace: b.Namespace, Name: b.SecretName}
+func (b *Backend) SecretRef() objects.Ref {
+	return objects.Ref{Resource: objects.Secrets, Namespace: b.Namespace, Name: b.SecretName}
 }
 
 // Stored returns one key of the Secret, or nil.

@@ -11,13 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
 )
 
 // Workload is one of the operator's Deployments or StatefulSets.
 type Workload struct {
-	kube.Ref
+	objects.Ref
 	Replicas int32
 	Labels   map[string]string // of its pods
 	// Pending says what its rollout still lacks, and is empty once that is complete.
@@ -38,18 +37,18 @@ func (o *Observer) Workloads(ctx context.Context) ([]Workload, error) {
 	}
 	var workloads []Workload
 	for _, d := range deployments.Items {
-		if o.isOperators(kube.Deployments, d.ObjectMeta) {
+		if o.isOperators(objects.Deployments, d.ObjectMeta) {
 			workloads = append(workloads, Workload{
-				Ref:      kube.Ref{Resource: kube.Deployments, Namespace: d.Namespace, Name: d.Name},
+				Ref:      objects.Ref{Resource: objects.Deployments, Namespace: d.Namespace, Name: d.Name},
 				Replicas: *d.Spec.Replicas, Labels: d.Spec.Template.Labels, selector: d.Spec.Selector,
 				Pending: pending(d.Generation-d.Status.ObservedGeneration, *d.Spec.Replicas, d.Status.Replicas, d.Status.UpdatedReplicas, d.Status.AvailableReplicas) + replicaFailure(d),
 			})
 		}
 	}
 	for _, s := range sets.Items {
-		if o.isOperators(kube.StatefulSets, s.ObjectMeta) {
+		if o.isOperators(objects.StatefulSets, s.ObjectMeta) {
 			workloads = append(workloads, Workload{
-				Ref:      kube.Ref{Resource: kube.StatefulSets, Namespace: s.Namespace, Name: s.Name},
+				Ref:      objects.Ref{Resource: objects.StatefulSets, Namespace: s.Namespace, Name: s.Name},
 				Replicas: *s.Spec.Replicas, Labels: s.Spec.Template.Labels, selector: s.Spec.Selector,
 				Pending: pending(s.Generation-s.Status.ObservedGeneration, *s.Spec.Replicas, s.Status.Replicas, s.Status.UpdatedReplicas, s.Status.AvailableReplicas),
 			})
@@ -63,7 +62,7 @@ func (o *Observer) Workloads(ctx context.Context) ([]Workload, error) {
 
 // isOperators leaves out what the operator makes for a stored case, also where it shares their namespace.
 func (o *Observer) isOperators(resource schema.GroupVersionResource, workload metav1.ObjectMeta) bool {
-	if o.before[workload.UID] || !o.scope.covers(kube.Ref{Resource: resource, Namespace: workload.Namespace, Name: workload.Name}) {
+	if o.before[workload.UID] || !o.scope.covers(objects.Ref{Resource: resource, Namespace: workload.Namespace, Name: workload.Name}) {
 		return false
 	}
 	o.mutex.Lock()

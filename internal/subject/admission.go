@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hookproof/hookproof/internal/await"
 	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/probe"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -87,7 +87,7 @@ func (s *Subject) chooseCanaries(ctx context.Context) error {
 		if !answered || s.misjudgedSince.IsZero() {
 			s.misjudgedSince = time.Now()
 		} else if time.Since(s.misjudgedSince) > max(s.Timeouts().Repair, s.Timeouts().Converge/4) {
-			return kube.Final{Err: err}
+			return await.Final{Err: err}
 		}
 		return err
 	}
@@ -182,7 +182,7 @@ func (s *Subject) validCaseFor(ctx context.Context, entry probe.Entry) *cases.Ca
 		if c.Expect != cases.Accepted || c.Base != nil {
 			continue
 		}
-		if ref, err := s.Admitter.Locate(ctx, c.Object); err != nil || entry.Holder.Resource == kube.CRDs || !objects.CallsOnCreate(entry.Rules, ref.Resource) {
+		if ref, err := s.Admitter.Locate(ctx, c.Object); err != nil || entry.Holder.Resource == objects.CRDs || !objects.CallsOnCreate(entry.Rules, ref.Resource) {
 			continue
 		} else if slices.Contains(s.canaries, c) {
 			return c

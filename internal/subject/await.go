@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/probe"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -71,7 +70,7 @@ func (s *Subject) nudge(ctx context.Context, snapshot *probe.Snapshot, began tim
 			onlyMountBehind := trusted && server.Err == nil && !server.Chain[0].Equal(stored[0])
 			if (onlyMountBehind || time.Since(began) > nudgeAnyway) && time.Since(s.nudged[server.Pod.UID]) > nudgeEvery {
 				s.nudged[server.Pod.UID] = time.Now()
-				_ = s.Kube.Touch(ctx, kube.PodRef(server.Pod)) // without it the wait is only longer
+				_ = s.Kube.Touch(ctx, objects.PodRef(server.Pod)) // without it the wait is only longer
 			}
 		}
 	}

@@ -8,8 +8,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/hookproof/hookproof/internal/await"
 	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/probe"
 )
 
@@ -75,7 +77,7 @@ func (s *Subject) apply(ctx context.Context, what string, ownership Ownership, s
 // ensureCaseNamespace labels no namespace that is somebody else's.
 func (s *Subject) ensureCaseNamespace(ctx context.Context) error {
 	name := s.Admitter.Namespace
-	exists, err := s.Kube.Exists(ctx, kube.Ref{Resource: kube.Namespaces, Name: name})
+	exists, err := s.Kube.Exists(ctx, objects.Ref{Resource: objects.Namespaces, Name: name})
 	if err != nil || exists && (s.Existing() || !s.Observer.InScope(name)) {
 		return err
 	}
@@ -89,7 +91,7 @@ func (s *Subject) ensureCaseNamespace(ctx context.Context) error {
 func (s *Subject) attempt(ctx context.Context, what string, step func(context.Context, *kube.Client) error) error {
 	return s.watchingPulls(ctx, func(ctx context.Context) error {
 		if err := step(ctx, s.Kube); errors.As(err, &install.Mistake{}) {
-			return kube.Final{Err: err}
+			return await.Final{Err: err}
 		} else if err != nil {
 			return install.Blame(what+" to succeed at the first attempt", err)
 		}
@@ -108,7 +110,7 @@ func (s *Subject) watchingPulls(ctx context.Context, wait func(context.Context) 
 	err := wait(ctx)
 	stop()
 	if pullErr := <-pull; err != nil && pullErr != nil {
-		return kube.Final{Err: pullErr}
+		return await.Final{Err: pullErr}
 	}
 	return err
 }

@@ -19,7 +19,7 @@ func (s *Subject) applyPrerequisites(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var made []kube.Ref
+	var made []objects.Ref
 	for _, object := range edited {
 		ref, err := s.Kube.AwaitServed(ctx, object, s.Path.Describe().Namespace)
 		exists := false
@@ -45,8 +45,8 @@ func (s *Subject) applyPrerequisites(ctx context.Context) error {
 	})
 }
 
-func (s *Subject) inService(ctx context.Context, ref kube.Ref) error {
-	wanted := map[schema.GroupVersionResource]string{kube.CRDs: "Established", kube.Deployments: "Available"}[ref.Resource]
+func (s *Subject) inService(ctx context.Context, ref objects.Ref) error {
+	wanted := map[schema.GroupVersionResource]string{objects.CRDs: "Established", objects.Deployments: "Available"}[ref.Resource]
 	if wanted == "" {
 		return nil
 	}

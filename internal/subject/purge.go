@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
 )
 
 // Purge removes the operator and all that it may have left, however broken it is. Its namespace may
@@ -39,7 +40,7 @@ func (s *Subject) purge(ctx context.Context) error {
 		_ = s.watchingPulls(ctx, func(ctx context.Context) error { return s.Path.Uninstall(ctx, s.Kube) }) // whatever that leaves goes below
 	}
 	s.installed = false
-	if err := s.Kube.Delete(ctx, kube.Ref{Resource: kube.Namespaces, Name: namespace}); err != nil {
+	if err := s.Kube.Delete(ctx, objects.Ref{Resource: objects.Namespaces, Name: namespace}); err != nil {
 		return err
 	}
 	// A terminating namespace takes no new pods, so once these have ended nothing registers again.
@@ -53,7 +54,7 @@ func (s *Subject) purge(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	crds, err := s.Observer.Owned(ctx, kube.CRDs)
+	crds, err := s.Observer.Owned(ctx, objects.CRDs)
 	if err := cmp.Or(err, s.deleteConfigurations(ctx)); err != nil {
 		return err
 	}
@@ -61,7 +62,7 @@ func (s *Subject) purge(ctx context.Context) error {
 }
 
 func (s *Subject) deleteConfigurations(ctx context.Context) error {
-	for _, resource := range []schema.GroupVersionResource{kube.Validating, kube.Mutating} {
+	for _, resource := range []schema.GroupVersionResource{objects.Validating, objects.Mutating} {
 		refs, err := s.Observer.Owned(ctx, resource)
 		if err := cmp.Or(err, s.Kube.Delete(ctx, refs...)); err != nil {
 			return err
@@ -74,7 +75,7 @@ func (s *Subject) deleteConfigurations(ctx context.Context) error {
 func (s *Subject) AwaitCleared(ctx context.Context, namespaces ...string) error {
 	return s.Kube.Await(ctx, "the last install's namespace to go", s.Timeouts().Install, func(ctx context.Context) error {
 		for _, name := range namespaces {
-			namespace, err := s.Kube.Dynamic.Resource(kube.Namespaces).Get(ctx, name, metav1.GetOptions{})
+			namespace, err := s.Kube.Dynamic.Resource(objects.Namespaces).Get(ctx, name, metav1.GetOptions{})
 			if err == nil && namespace.GetDeletionTimestamp() != nil {
 				return kube.StillThere{Object: namespace}
 			} else if err != nil && !apierrors.IsNotFound(err) {

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
@@ -34,7 +34,7 @@ func (s *Subject) Remove(ctx context.Context, c *cases.Case) error {
 	if err := s.Kube.DeleteAndWait(ctx, s.Timeouts().Converge, ref); err != nil {
 		return err
 	}
-	s.stored = slices.DeleteFunc(s.stored, func(other kube.Ref) bool { return other == ref })
+	s.stored = slices.DeleteFunc(s.stored, func(other objects.Ref) bool { return other == ref })
 	return nil
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/owners"
 	"github.com/hookproof/hookproof/internal/probe"
 	"github.com/hookproof/hookproof/pkg/scenario"
@@ -67,7 +68,7 @@ type Subject struct {
 	startup        time.Duration // of the first install
 	canaries       []*cases.Case
 	misjudgedSince time.Time
-	stored         []kube.Ref
+	stored         []objects.Ref
 	casesPrepared  bool
 	serving        []probe.Workload // as installed, before any scaling
 	nudged         map[types.UID]time.Time

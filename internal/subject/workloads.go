@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/await"
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/probe"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -50,7 +50,7 @@ func (s *Subject) RolledOut(ctx context.Context, _ *probe.Snapshot) error { retu
 // explainUnready blames the operator only for what is not the test cluster's lack.
 func (s *Subject) explainUnready(ctx context.Context, pod *corev1.Pod) error {
 	if err := probe.CannotPull(pod); err != nil {
-		return kube.Final{Err: clusterLack{err}}
+		return await.Final{Err: clusterLack{err}}
 	}
 	for _, condition := range pod.Status.Conditions {
 		if condition.Reason == corev1.PodReasonUnschedulable {
@@ -95,7 +95,7 @@ func (s *Subject) ScaleBack(ctx context.Context) error {
 }
 
 func (s *Subject) scale(ctx context.Context, replicas func(probe.Workload) int32) error {
-	asked := map[kube.Ref]bool{}
+	asked := map[objects.Ref]bool{}
 	return s.Kube.Await(ctx, "the workloads to be scaled", s.Timeouts().Converge, func(ctx context.Context) (pending error) {
 		live, err := s.Observer.Workloads(ctx)
 		if err != nil {
@@ -108,7 +108,7 @@ func (s *Subject) scale(ctx context.Context, replicas func(probe.Workload) int32
 			}
 			if !asked[workload.Ref] {
 				if err := s.Path.Scale(ctx, s.Kube, workload.Ref, wanted); err != nil {
-					return kube.Final{Err: err}
+					return await.Final{Err: err}
 				}
 				asked[workload.Ref] = true
 			}

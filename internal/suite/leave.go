@@ -16,20 +16,21 @@ import (
 	"github.com/hookproof/hookproof/internal/install/existing"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/ledger"
+	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/probe"
 )
 
 // clusterWide lists the kinds of object that an operator may make for itself outside any namespace.
 func clusterWide(ctx context.Context, client *kube.Client) (names []string, err error) {
 	rbac := rbacv1.SchemeGroupVersion
-	for _, resource := range []schema.GroupVersionResource{kube.CRDs, rbac.WithResource("clusterroles"), rbac.WithResource("clusterrolebindings")} {
+	for _, resource := range []schema.GroupVersionResource{objects.CRDs, rbac.WithResource("clusterroles"), rbac.WithResource("clusterrolebindings")} {
 		list, err := client.Metadata.Resource(resource).List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return nil, err
 		}
 		for _, object := range list.Items {
 			if len(object.OwnerReferences) == 0 { // the others go with their owners
-				names = append(names, kube.Ref{Resource: resource, Name: object.Name}.String())
+				names = append(names, objects.Ref{Resource: resource, Name: object.Name}.String())
 			}
 		}
 	}
@@ -55,7 +56,7 @@ func (r *Run) preserve(ctx context.Context) error {
 	}
 	for _, holder := range probe.Holders(snapshot.Called()) {
 		original := ledger.Original{Ref: holder, Whole: true, Fields: [][]string{{"webhooks"}}}
-		if holder.Resource == kube.CRDs {
+		if holder.Resource == objects.CRDs {
 			original = ledger.Original{Ref: holder, Fields: [][]string{{"spec", "conversion"}}}
 		}
 		originals = append(originals, original)

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 
+	"github.com/hookproof/hookproof/internal/await"
 	"github.com/hookproof/hookproof/internal/kube"
 )
 
@@ -24,7 +25,7 @@ type pulse struct {
 }
 
 func (p *pulse) watch(ctx context.Context, client *kube.Client, end context.CancelCauseFunc) {
-	for answered := time.Now(); kube.Pause(ctx, time.Second) == nil; {
+	for answered := time.Now(); await.Pause(ctx, time.Second) == nil; {
 		err := client.Alive(ctx)
 		if err == nil {
 			answered = time.Now()

@@ -15,6 +15,7 @@ import (
 	"github.com/hookproof/hookproof/internal/install/all"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/ledger"
+	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/probe"
 	"github.com/hookproof/hookproof/pkg/report"
 )
@@ -132,7 +133,7 @@ func commonestArch(ctx context.Context, client *kube.Client) (arch string, err e
 func (p *Plan) checkRoom(ctx context.Context, client *kube.Client, addonNamespaces []string) error {
 	namespace := p.Path.Describe().Namespace
 	if p.existing() {
-		if exists, err := client.Exists(ctx, kube.Ref{Resource: kube.Namespaces, Name: namespace}); err != nil || exists {
+		if exists, err := client.Exists(ctx, objects.Ref{Resource: objects.Namespaces, Name: namespace}); err != nil || exists {
 			return err
 		}
 		return refusal{fmt.Errorf("the cluster has no namespace %s", namespace)}
@@ -142,7 +143,7 @@ func (p *Plan) checkRoom(ctx context.Context, client *kube.Client, addonNamespac
 		return err
 	}
 	for _, name := range append(addonNamespaces, namespace, install.RelocatedNamespace, probe.DefaultCaseNamespace) {
-		refs = append(refs, kube.Ref{Resource: kube.Namespaces, Name: name})
+		refs = append(refs, objects.Ref{Resource: objects.Namespaces, Name: name})
 	}
 	for _, ref := range refs {
 		if exists, err := client.Exists(ctx, ref); err != nil {
@@ -158,8 +159,8 @@ func (p *Plan) checkRoom(ctx context.Context, client *kube.Client, addonNamespac
 func (r *Run) scope() probe.Scope {
 	switch {
 	case r.plan.existing():
-		home := kube.Ref{Resource: kube.Namespaces, Name: r.plan.Path.Describe().Namespace}
-		return probe.Scope{Has: func(ref kube.Ref) bool { return ref == home }, Existing: true, Services: r.plan.Scenario.Install.Existing.Services}
+		home := objects.Ref{Resource: objects.Namespaces, Name: r.plan.Path.Describe().Namespace}
+		return probe.Scope{Has: func(ref objects.Ref) bool { return ref == home }, Existing: true, Services: r.plan.Scenario.Install.Existing.Services}
 	case r.plan.host != nil:
 		return probe.Scope{Has: r.platform.ledger.Has}
 	}

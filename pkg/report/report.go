@@ -37,15 +37,17 @@ const (
 
 // Report is one run of one scenario on one cluster.
 type Report struct {
-	APIVersion string    `json:"apiVersion"`
-	Kind       string    `json:"kind"`
-	Scenario   string    `json:"scenario"`
-	Profile    string    `json:"profile"`
-	Strict     bool      `json:"strict"`
-	Verdict    Verdict   `json:"verdict"`
-	Error      string    `json:"error,omitempty"` // why the run ended early
-	Started    time.Time `json:"started"`
-	Seconds    float64   `json:"seconds"`
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Scenario   string `json:"scenario"`
+	Profile    string `json:"profile"`
+	Strict     bool   `json:"strict"`
+	// Revision is the scenario's. A report without one is of revision 1.
+	Revision int       `json:"revision,omitempty"`
+	Verdict  Verdict   `json:"verdict"`
+	Error    string    `json:"error,omitempty"` // why the run ended early
+	Started  time.Time `json:"started"`
+	Seconds  float64   `json:"seconds"`
 
 	Environment Environment `json:"environment"`
 	Tested      Tested      `json:"tested"`
@@ -54,6 +56,8 @@ type Report struct {
 	// Webhooks and Chains are as the first install left them.
 	Webhooks []Webhook `json:"webhooks,omitempty"`
 	Chains   []Chain   `json:"chains,omitempty"`
+	// Coverage is what the API server called of the first install.
+	Coverage []Coverage `json:"coverage,omitempty"`
 	// Cases maps each case that was sent, by kind, name and a digest of its content, to the verdict that it got.
 	Cases map[string]string `json:"cases,omitempty"`
 	// Notes are about the scenario, such as a waiver that is no longer needed.
@@ -106,6 +110,24 @@ type Webhook struct {
 	FailurePolicy string `json:"failurePolicy,omitempty"`
 	// Rules has one item for each operation on each resource, such as "CREATE apps/v1 deployments".
 	Rules []string `json:"rules"`
+}
+
+// Coverage is how often one entry answered the API server.
+type Coverage struct {
+	Type string `json:"type"`
+	Name string `json:"name"`
+	// Answered has a count for each operation of the entry's rules, or for CONVERT.
+	Answered map[string]int `json:"answered"`
+}
+
+// Called reports whether the entry answered at all.
+func (c Coverage) Called() bool {
+	for _, count := range c.Answered {
+		if count > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // Chain is all that trust in one Service hangs on, from the CA to the entries.

@@ -21,6 +21,7 @@ import (
 	"github.com/hookproof/hookproof/internal/engine"
 	"github.com/hookproof/hookproof/internal/images"
 	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/probe"
 	"github.com/hookproof/hookproof/internal/stopwatch"
 	"github.com/hookproof/hookproof/internal/suite"
@@ -149,7 +150,7 @@ func (f *floor) admit(ctx context.Context) error {
 	client := f.cluster.Kube
 	valid := f.plan.Cases[slices.IndexFunc(f.plan.Cases, func(c *cases.Case) bool { return c.Expect == cases.Accepted })]
 	return client.Await(ctx, "an accepted admission", addons.Timeout, func(ctx context.Context) error {
-		registered, err := client.Metadata.Resource(kube.Validating).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name!=cert-manager-webhook"})
+		registered, err := client.Metadata.Resource(objects.Validating).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name!=cert-manager-webhook"})
 		if err != nil || len(registered.Items) == 0 {
 			return cmp.Or(err, errors.New("no webhook is registered"))
 		}

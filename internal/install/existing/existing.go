@@ -12,6 +12,7 @@ import (
 	"github.com/hookproof/hookproof/internal/install/olm"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/ledger"
+	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
@@ -45,7 +46,7 @@ func (path) Reapply(context.Context, *kube.Client) error        { return errNotO
 func (path) Uninstall(context.Context, *kube.Client) error      { return errNotOurs }
 func (path) Relocated() (install.Path, error)                   { return nil, errNotOurs }
 
-func (path) Scale(ctx context.Context, client *kube.Client, workload kube.Ref, replicas int32) error {
+func (path) Scale(ctx context.Context, client *kube.Client, workload objects.Ref, replicas int32) error {
 	through, _, err := scalerOf(ctx, client, workload)
 	if err != nil {
 		return err
@@ -53,7 +54,7 @@ func (path) Scale(ctx context.Context, client *kube.Client, workload kube.Ref, r
 	return through.Scale(ctx, client, workload, replicas)
 }
 
-func (path) Restart(ctx context.Context, client *kube.Client, workload kube.Ref) error {
+func (path) Restart(ctx context.Context, client *kube.Client, workload objects.Ref) error {
 	through, _, err := scalerOf(ctx, client, workload)
 	if err != nil {
 		return err
@@ -62,12 +63,12 @@ func (path) Restart(ctx context.Context, client *kube.Client, workload kube.Ref)
 }
 
 // Changed names the fields that scaling and restarting a workload write to.
-func Changed(ctx context.Context, client *kube.Client, workload kube.Ref) (ledger.Original, error) {
+func Changed(ctx context.Context, client *kube.Client, workload objects.Ref) (ledger.Original, error) {
 	_, changed, err := scalerOf(ctx, client, workload)
 	return changed, err
 }
 
-func scalerOf(ctx context.Context, client *kube.Client, workload kube.Ref) (install.Scaler, ledger.Original, error) {
+func scalerOf(ctx context.Context, client *kube.Client, workload objects.Ref) (install.Scaler, ledger.Original, error) {
 	object, err := client.At(workload).Get(ctx, workload.Name, metav1.GetOptions{})
 	if err != nil {
 		return nil, ledger.Original{}, err

@@ -55,7 +55,7 @@ func (p *path) Prepare(ctx context.Context, cluster addons.Cluster) error {
 		return err
 	}
 	// OLM caches a catalog by its name, so other content gets another.
-	p.catalog = kube.Ref{Namespace: namespace, Name: "catalog-" + shortDigest(map[string][]byte{"": content.Bytes()})}
+	p.catalog = objects.Ref{Namespace: namespace, Name: "catalog-" + shortDigest(map[string][]byte{"": content.Bytes()})}
 	if err := p.serveCatalog(ctx, cluster, content.String()); err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
 )
 
 // CSV is a ClusterServiceVersion by its name. Scaling and restarting go through it, since OLM undoes
@@ -20,23 +21,23 @@ import (
 type CSV string
 
 // Ref names it.
-func (c CSV) Ref(namespace string) kube.Ref {
-	return kube.Ref{Resource: kube.CSVs, Namespace: namespace, Name: string(c)}
+func (c CSV) Ref(namespace string) objects.Ref {
+	return objects.Ref{Resource: objects.CSVs, Namespace: namespace, Name: string(c)}
 }
 
 // Scale sets the replicas of one of its Deployments.
-func (c CSV) Scale(ctx context.Context, client *kube.Client, workload kube.Ref, replicas int32) error {
+func (c CSV) Scale(ctx context.Context, client *kube.Client, workload objects.Ref, replicas int32) error {
 	return c.edit(ctx, client, workload, func(deployment *appsv1.DeploymentSpec) { deployment.Replicas = &replicas })
 }
 
 // Restart starts a rollout of one of its Deployments.
-func (c CSV) Restart(ctx context.Context, client *kube.Client, workload kube.Ref) error {
+func (c CSV) Restart(ctx context.Context, client *kube.Client, workload objects.Ref) error {
 	return c.edit(ctx, client, workload, func(deployment *appsv1.DeploymentSpec) {
 		deployment.Template.Annotations = labels.Merge(deployment.Template.Annotations, install.RestartAnnotation())
 	})
 }
 
-func (c CSV) edit(ctx context.Context, client *kube.Client, workload kube.Ref, edit func(*appsv1.DeploymentSpec)) error {
+func (c CSV) edit(ctx context.Context, client *kube.Client, workload objects.Ref, edit func(*appsv1.DeploymentSpec)) error {
 	csvs := operators(client).OperatorsV1alpha1().ClusterServiceVersions(workload.Namespace)
 	return retry.RetryOnConflict(kube.OnConflict, func() error {
 		csv, err := csvs.Get(ctx, string(c), metav1.GetOptions{})

@@ -18,6 +18,7 @@ import (
 	"github.com/hookproof/hookproof/internal/addons"
 	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/probe"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
@@ -28,7 +29,7 @@ type path struct {
 	mode             operatorsv1alpha1.InstallModeType
 	namespace        string
 	caseNamespace    string
-	catalog          kube.Ref
+	catalog          objects.Ref
 	timeout          time.Duration
 	wanted           *bundle // the release last asked for
 }
@@ -81,12 +82,12 @@ func (p *path) Describe() install.Description {
 		for _, object := range release.objects {
 			resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
 			if slices.Contains([]string{"CustomResourceDefinition", "ClusterRole", "ClusterRoleBinding", "PriorityClass"}, object.GetKind()) {
-				description.MadeByCluster = append(description.MadeByCluster, kube.Ref{Resource: resource, Name: object.GetName()})
+				description.MadeByCluster = append(description.MadeByCluster, objects.Ref{Resource: resource, Name: object.GetName()})
 			}
 		}
 	}
 	for _, namespace := range []string{p.namespace, install.RelocatedNamespace} {
-		description.MadeByCluster = append(description.MadeByCluster, kube.Ref{
+		description.MadeByCluster = append(description.MadeByCluster, objects.Ref{
 			Resource: schema.GroupVersionResource{Group: operatorsv1alpha1.GroupName, Version: "v1", Resource: "operators"}, Name: p.current.packageName() + "." + namespace,
 		})
 	}
@@ -115,22 +116,22 @@ func (p *path) Reapply(ctx context.Context, client *kube.Client) error { return 
 
 func (p *path) Uninstall(ctx context.Context, client *kube.Client) error {
 	// The Subscription goes first, or it would bring the CSV back.
-	refs := []kube.Ref{p.ref("subscriptions", p.current.packageName())}
+	refs := []objects.Ref{p.ref("subscriptions", p.current.packageName())}
 	for _, release := range p.releases() {
 		refs = append(refs, CSV(release.csv.Name).Ref(p.namespace))
 	}
 	return client.DeleteAndWait(ctx, p.timeout, refs...)
 }
 
-func (p *path) ref(resource, name string) kube.Ref {
-	return kube.Ref{Resource: operatorsv1alpha1.SchemeGroupVersion.WithResource(resource), Namespace: p.namespace, Name: name}
+func (p *path) ref(resource, name string) objects.Ref {
+	return objects.Ref{Resource: operatorsv1alpha1.SchemeGroupVersion.WithResource(resource), Namespace: p.namespace, Name: name}
 }
 
-func (p *path) Scale(ctx context.Context, client *kube.Client, workload kube.Ref, replicas int32) error {
+func (p *path) Scale(ctx context.Context, client *kube.Client, workload objects.Ref, replicas int32) error {
 	return CSV(p.wanted.csv.Name).Scale(ctx, client, workload, replicas)
 }
 
-func (p *path) Restart(ctx context.Context, client *kube.Client, workload kube.Ref) error {
+func (p *path) Restart(ctx context.Context, client *kube.Client, workload objects.Ref) error {
 	return CSV(p.wanted.csv.Name).Restart(ctx, client, workload)
 }
 

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/hookproof/hookproof/internal/await"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
@@ -93,7 +94,7 @@ func (p *path) Done(ctx context.Context, client *kube.Client) error {
 	switch {
 	case planErr == nil && plan.Status.Phase == operatorsv1alpha1.InstallPlanPhaseFailed:
 		failure := plan.Status.GetCondition(operatorsv1alpha1.InstallPlanInstalled)
-		return kube.Final{Err: assert.Wanted(wanted, "a failed InstallPlan: %s", failure.Message)}
+		return await.Final{Err: assert.Wanted(wanted, "a failed InstallPlan: %s", failure.Message)}
 	case index >= 0:
 		status := list.Items[index].Status
 		return assert.Wanted(wanted, "it in phase %s (%s): %s", status.Phase, status.Reason, status.Message)

@@ -1,0 +1,43 @@
+package objects
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// The resources that are used without their Go types.
+var (
+	Pods           = schema.GroupVersionResource{Version: "v1", Resource: "pods"}
+	Secrets        = schema.GroupVersionResource{Version: "v1", Resource: "secrets"}
+	Namespaces     = schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}
+	Deployments    = schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "deployments"}
+	StatefulSets   = schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "statefulsets"}
+	DaemonSets     = schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "daemonsets"}
+	CRDs           = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+	CSVs           = schema.GroupVersionResource{Group: "operators.coreos.com", Version: "v1alpha1", Resource: "clusterserviceversions"}
+	Policies       = schema.GroupVersionResource{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "validatingadmissionpolicies"}
+	PolicyBindings = schema.GroupVersionResource{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "validatingadmissionpolicybindings"}
+	Validating     = schema.GroupVersionResource{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "validatingwebhookconfigurations"}
+	Mutating       = schema.GroupVersionResource{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "mutatingwebhookconfigurations"}
+)
+
+// Ref names one object.
+type Ref struct {
+	Resource        schema.GroupVersionResource
+	Namespace, Name string
+}
+
+// PodRef names a pod.
+func PodRef(pod metav1.Object) Ref {
+	return Ref{Resource: Pods, Namespace: pod.GetNamespace(), Name: pod.GetName()}
+}
+
+func (r Ref) String() string { return r.Resource.Resource + "/" + r.Name }
+
+// SecretRef names a Secret.
+func SecretRef(namespace, name string) Ref {
+	return Ref{Resource: Secrets, Namespace: namespace, Name: name}
+}
+
+// NamespaceRef names a namespace.
+func NamespaceRef(name string) Ref { return Ref{Resource: Namespaces, Name: name} }
