@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/e2e-framework/pkg/env"
 	"sigs.k8s.io/e2e-framework/pkg/envconf"
 
+	"github.com/hookproof/hookproof/internal/process"
 	"github.com/hookproof/hookproof/internal/suite"
 )
 
@@ -36,7 +37,7 @@ func TestMain(m *testing.M) {
 	flag.BoolVar(&options.Keep, "keep", false, "leave the clusters running")
 	config, err := envconf.NewFromFlags()
 	var stop context.CancelFunc
-	interrupted, stop = suite.OwnProcess()
+	interrupted, stop = process.Own()
 	if err == nil {
 		plans, err = suite.Load(interrupted, []string{*scenarios}, options)
 	}

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/e2e-framework/pkg/envconf"
 	"sigs.k8s.io/e2e-framework/pkg/features"
 
+	"github.com/hookproof/hookproof/internal/checks"
 	"github.com/hookproof/hookproof/internal/render"
 	"github.com/hookproof/hookproof/internal/suite"
 	"github.com/hookproof/hookproof/pkg/report"
@@ -76,16 +77,13 @@ func featuresOf(ctx context.Context, t *testing.T, plan *suite.Plan) []features.
 	})
 	var all []features.Feature
 	for _, check := range plan.InOrder() {
-		if !plan.Selects(check) {
-			continue
-		}
 		assess := func(assessment context.Context, t *testing.T, _ *envconf.Config) context.Context {
 			if ctx.Err() != nil {
 				interrupt(context.Cause(ctx))
 			}
 			defer context.AfterFunc(ctx, func() { interrupt(context.Cause(ctx)) })()
 			if run == nil {
-				run = plan.Start(running, os.Stdout, nil)
+				run = plan.Start(running, os.Stdout)
 				run.Check(plan.Checks[0]) // the install, whatever the filter
 			}
 			switch result := run.Check(check); result.Status {
@@ -98,7 +96,7 @@ func featuresOf(ctx context.Context, t *testing.T, plan *suite.Plan) []features.
 			}
 			return assessment
 		}
-		all = append(all, features.New(check.ID).WithLabel("level", string(check.Level)).WithLabel("profile", check.Profile()).Assess("holds", assess).Feature())
+		all = append(all, features.New(check.ID).WithLabel("level", string(check.Level)).WithLabel("profile", checks.ProfileOf(check)).Assess("holds", assess).Feature())
 	}
 	return all
 }

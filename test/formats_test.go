@@ -53,7 +53,7 @@ func TestReleasedFilesOpenWhole(t *testing.T) {
 	}
 	policy, err := gate.LoadPolicy(dir + "policy.yaml")
 	if got := fmt.Sprint(policy); err != nil || got !=
-		"&{hookproof/v1 Policy [helm olm] [1.30 1.34] full 7d [{user-secret-untouched []}] [{rotation-no-gap [helm olm]} {secret-damage-heals/key []} {registration-heals []}] [no-webhooks]}" {
+		"&{hookproof/v1 Policy [helm olm] [1.30 1.34] full 0 7d [{user-secret-untouched []}] [{rotation-no-gap [helm olm]} {secret-damage-heals/key []} {registration-heals []}] [no-webhooks]}" {
 		t.Errorf("the policy: %s, %v", got, err)
 	}
 }
@@ -76,8 +76,8 @@ func TestReleasedChecksKeepTheirIDsLevelsAndProfiles(t *testing.T) {
 			t.Fatal(err)
 		}
 		const inCore = 11
-		if string(check.Level) != result.Level || i < inCore && check.Profile() != checks.Core {
-			t.Errorf("%s is now %s, in %s", check.ID, check.Level, check.Profile())
+		if string(check.Level) != result.Level || i < inCore && checks.ProfileOf(check) != checks.Core {
+			t.Errorf("%s is now %s, in %s", check.ID, check.Level, checks.ProfileOf(check))
 		}
 	}
 }

@@ -18,7 +18,7 @@ func explainCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				for _, check := range checks.Explained() {
-					cmd.Printf("%-27s%-13s%s\n", check.ID, check.Level, check.Profile())
+					cmd.Printf("%-27s%-13s%s\n", check.ID, check.Level, checks.ProfileOf(check))
 				}
 				return nil
 			}
@@ -29,7 +29,7 @@ func explainCommand() *cobra.Command {
 			} else if err != nil {
 				return err
 			}
-			cmd.Printf("%s (%s; %s)\n", check.ID, check.Level, check.Profile())
+			cmd.Printf("%s (%s; %s)\n", check.ID, check.Level, checks.ProfileOf(check))
 			for _, section := range check.Explain() {
 				cmd.Printf("\n%s\n  %s\n", section.Title, strings.ReplaceAll(wordwrap.WrapString(section.Text, 90), "\n", "\n  "))
 			}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hookproof/hookproof/internal/process"
 	"github.com/hookproof/hookproof/internal/render"
 	"github.com/hookproof/hookproof/internal/suite"
 )
@@ -24,7 +25,7 @@ type exit struct {
 func (e exit) Error() string { return fmt.Sprintf("exit status %d", e.status) }
 
 func main() {
-	ctx, stop := suite.OwnProcess()
+	ctx, stop := process.Own()
 	status := execute(ctx, os.Args[1:], os.Stdout, os.Stderr)
 	stop()
 	os.Exit(status)

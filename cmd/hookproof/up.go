@@ -14,6 +14,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/suite"
+	"github.com/hookproof/hookproof/internal/target"
 	"github.com/hookproof/hookproof/pkg/clusters"
 )
 
@@ -34,7 +35,7 @@ func upCommand() *cobra.Command {
 			} else if len(plans) != 1 {
 				return errors.New("up takes one scenario and one version")
 			}
-			run := plans[0].Start(cmd.Context(), cmd.OutOrStdout(), nil)
+			run := plans[0].Start(cmd.Context(), cmd.OutOrStdout())
 			run.Check(plans[0].Checks[0])
 			result := run.Finish()
 			if result.Kubeconfig != "" {
@@ -46,6 +47,9 @@ func upCommand() *cobra.Command {
 					return exit{suite.ExitHost, err}
 				}
 				cmd.Printf("The cluster is up, and its kubeconfig is %s. No check but the install has run.\n", kubeconfig)
+			}
+			if result.ExitStatus() == suite.ExitPassed && result.Unsettled != nil {
+				return exit{suite.ExitFailed, errors.New("the operator is installed, but its admission does not work; `hookproof run` names the cause")}
 			}
 			return exit{result.ExitStatus(), result.Err}
 		},
@@ -103,7 +107,7 @@ func undoRun(cmd *cobra.Command, kubeconfig string) error {
 	if err != nil {
 		return err
 	}
-	made, err := suite.Down(cmd.Context(), client)
+	made, err := target.Down(cmd.Context(), client)
 	switch {
 	case err != nil:
 		return exit{suite.ExitHost, err}

@@ -6,10 +6,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/admit"
 	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/images"
 	"github.com/hookproof/hookproof/internal/kube"
-	"github.com/hookproof/hookproof/internal/probe"
 )
 
 const certManagerNamespace = "cert-manager"
@@ -36,7 +36,7 @@ var CertManager = Addon{
 			"apiVersion": "cert-manager.io/v1", "kind": "ClusterIssuer", "metadata": map[string]any{"name": "hookproof"}, "spec": map[string]any{},
 		}}
 		return client.Await(ctx, "cert-manager's webhook", Timeout, func(ctx context.Context) error {
-			outcome, err := probe.Admitter{Kube: client}.Try(ctx, typeless)
+			outcome, err := admit.Admitter{Kube: client}.Try(ctx, typeless)
 			if err == nil && outcome.Verdict != cases.Denied {
 				err = fmt.Errorf("sent an invalid ClusterIssuer and found %s", outcome)
 			}

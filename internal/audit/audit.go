@@ -6,13 +6,13 @@ import (
 	"fmt"
 
 	"golang.org/x/sync/errgroup"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
-	"github.com/hookproof/hookproof/internal/probe"
+	"github.com/hookproof/hookproof/internal/observe"
 	"github.com/hookproof/hookproof/internal/redact"
+	"github.com/hookproof/hookproof/internal/webhooks"
 )
 
 // Status is what was found of an entry.
@@ -65,42 +65,24 @@ const inFlight = 32
 // Run audits the cluster. With dial, it also connects from this host to the entries that have a URL.
 func Run(ctx context.Context, client *kube.Client, dial bool) Audit {
 	result := Audit{APIVersion: "hookproof/v1", Kind: "Inspection"}
-	var entries []probe.Entry
+	survey := &observe.Survey{Client: client, Dial: dial}
+	var entries webhooks.Entries
 	for _, resource := range []schema.GroupVersionResource{objects.Mutating, objects.Validating, objects.CRDs} {
-		found, err := listEntries(ctx, client, resource)
-		if entries = append(entries, found...); err != nil {
+		found, err := survey.Entries(ctx, resource)
+		entries = append(entries, found...)
+		if err != nil {
 			result.Unread = append(result.Unread, redact.Text(fmt.Sprintf("%s %s: %v", resource.Resource, Unjudged, err)))
 		}
 	}
 	result.Entries = make([]Finding, len(entries))
-	cluster := &survey{client: client, dial: dial}
 	var judges errgroup.Group
 	judges.SetLimit(inFlight)
 	for i, entry := range entries {
 		judges.Go(func() error {
-			result.Entries[i] = cluster.judge(ctx, entry)
+			result.Entries[i] = judge(ctx, survey, entry)
 			return nil
 		})
 	}
 	_ = judges.Wait() // each error is a finding
 	return result
-}
-
-// listEntries goes page by page, since a cluster's CRDs can run to hundreds of megabytes.
-func listEntries(ctx context.Context, client *kube.Client, resource schema.GroupVersionResource) (entries []probe.Entry, err error) {
-	for options := (metav1.ListOptions{Limit: 50, LabelSelector: kube.OwnLabel + "!=shadow"}); ; {
-		page, err := client.Dynamic.Resource(resource).List(ctx, options)
-		if err != nil {
-			return entries, err
-		}
-		for _, holder := range page.Items {
-			found, err := probe.EntriesOf(resource, &holder)
-			if entries = append(entries, found...); err != nil {
-				return entries, err
-			}
-		}
-		if options.Continue = page.GetContinue(); options.Continue == "" {
-			return entries, nil
-		}
-	}
 }

@@ -5,136 +5,91 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/hookproof/hookproof/internal/observe"
 	"github.com/hookproof/hookproof/internal/pki"
-	"github.com/hookproof/hookproof/internal/probe"
 	"github.com/hookproof/hookproof/internal/redact"
+	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
-// unvisited is why an entry is only listed.
-type unvisited string
-
-func (u unvisited) Error() string { return string(u) }
-
-// server is one place that answers for an entry.
-type server struct {
-	name  string
-	chain []*x509.Certificate
-	err   error
-}
-
-func (s *survey) judge(ctx context.Context, entry probe.Entry) Finding {
+func judge(ctx context.Context, survey *observe.Survey, entry webhooks.Entry) Finding {
 	finding := Finding{Type: entry.Type(), Holder: entry.Holder.Name, Name: entry.Name, Status: Sound}
 	if entry.FailurePolicy != nil {
 		finding.FailurePolicy = string(*entry.FailurePolicy)
 	}
-	endpoint, inCluster := entry.Endpoint()
-	if finding.Target = fmt.Sprintf("%s/%s:%d", endpoint.Namespace, endpoint.Name, endpoint.Port); !inCluster {
-		// The path may hold a token.
-		finding.Target = "https://" + addressOf(entry).Host
+	finding.Target = "https://" + entry.URL().Host // the path may hold a token
+	if endpoint, inCluster := entry.Endpoint(); inCluster {
+		finding.Target = fmt.Sprintf("%s/%s:%d", endpoint.Namespace, endpoint.Name, endpoint.Port)
 	}
-	err := s.examine(ctx, entry, &finding)
-	switch {
-	case err == nil:
+	if entry.Unused {
+		finding.Status, finding.Cause = Listed, "never called, since its CRD has one version"
 		return finding
-	case errors.As(err, new(*assert.Mismatch)):
-		if finding.Status = Broken; finding.FailurePolicy == "Ignore" {
-			err = fmt.Errorf("%w; failurePolicy Ignore hides it, and requests go unchecked", err)
-		}
-	case errors.As(err, new(unvisited)):
-		finding.Status = Listed
-	default:
-		finding.Status = Unjudged
+	}
+	backend, err := survey.Backend(ctx, entry)
+	if errors.As(err, &observe.NotDialled{}) {
+		finding.Status, finding.Cause = Listed, redact.Text(err.Error())
+		return finding
+	}
+	err = examine(backend, err, &finding, time.Now())
+	if err == nil {
+		return finding
+	}
+	finding.Status = Unjudged
+	if errors.As(err, new(*assert.Mismatch)) {
+		finding.Status = Broken
+	}
+	if finding.Status == Broken && entry.FailsOpen() {
+		err = fmt.Errorf("%w; failurePolicy Ignore hides it, and requests go unchecked", err)
 	}
 	finding.Cause = redact.Text(strings.ReplaceAll(err.Error(), "\n", "; "))
 	return finding
 }
 
-func addressOf(entry probe.Entry) *url.URL {
-	if entry.ClientConfig.URL != nil {
-		if address, err := url.Parse(*entry.ClientConfig.URL); err == nil {
-			return address
-		}
-	}
-	return &url.URL{} // the API server stores no such entry
-}
-
 // examine returns every fault that it finds: one that cannot be judged must not hide one that can.
-func (s *survey) examine(ctx context.Context, entry probe.Entry, finding *Finding) error {
-	if entry.Unused {
-		return unvisited("never called, since its CRD has one version")
+func examine(backend *webhooks.Backend, unread error, finding *Finding, now time.Time) error {
+	chain := webhooks.Walk(backend, now)
+	if unread != nil {
+		return errors.Join(unread, chain.First(webhooks.Trust))
 	}
-	servers, dnsName, err := s.serversOf(ctx, entry)
-	if errors.As(err, new(unvisited)) {
-		return err
-	}
-	_, inCluster := entry.Endpoint()
-	// Without a bundle the API server goes by its host's CAs, which sign for no Service.
-	public := !inCluster && len(entry.Bundle()) == 0
-	if !public {
-		if bundleErr := usable(entry.Bundle()); bundleErr != nil {
-			return errors.Join(err, bundleErr)
+	problems := chain.Problems(webhooks.Route, webhooks.Served, webhooks.Trust)
+	entry := backend.Entries[0]
+	for _, server := range backend.Servers {
+		if server.Err != nil {
+			continue
 		}
-	}
-	errs := []error{err}
-	for _, server := range servers {
-		ends, err := verify(server, entry.Bundle(), public, dnsName)
-		if !ends.IsZero() {
-			if days := int(time.Until(ends).Hours() / 24); finding.DaysLeft == nil || days < *finding.DaysLeft {
-				finding.DaysLeft = &days
-			}
+		ends, err := trustEnds(backend, entry, server.Chain, now)
+		days := int(ends.Sub(now).Hours() / 24)
+		if finding.DaysLeft == nil || days < *finding.DaysLeft {
+			finding.DaysLeft = &days
 		}
-		if err != nil {
-			errs = append(errs, fmt.Errorf("%s: %w", server.name, err))
-		} else {
+		if err == nil {
 			finding.Pods++
+		} else if backend.TrustsPublicCAs(entry) {
+			problems = append(problems, fmt.Errorf("%s: the entry has no caBundle, and this host's CAs, which need not be the API server's, do not trust it: %w", server, err))
 		}
 	}
-	return errors.Join(errs...)
+	return errors.Join(problems...)
 }
 
-func usable(bundle []byte) error {
-	authorities := pki.Parse(bundle)
-	switch {
-	case len(bundle) == 0:
-		return assert.Wanted("a caBundle", "an empty one")
-	case len(authorities) == 0:
-		return assert.Wanted("a caBundle", "one with no certificate in it")
-	case !slices.ContainsFunc(authorities, func(ca *x509.Certificate) bool { return time.Now().Before(ca.NotAfter) }):
-		return assert.Wanted("a CA that is in date", "a caBundle that expired on %s", authorities[0].NotAfter.Format(time.DateOnly))
-	}
-	return nil
-}
-
-// verify also returns when the server's trust ends.
-func verify(server server, bundle []byte, public bool, dnsName string) (ends time.Time, err error) {
-	if err := probe.Answers(server.err); err != nil {
-		return time.Time{}, err
-	}
-	leaf := server.chain[0]
-	if err := assert.ServesName(leaf, dnsName, time.Now()); err != nil {
-		return leaf.NotAfter, err
-	}
-	options := x509.VerifyOptions{Intermediates: x509.NewCertPool()}
-	options.Intermediates.AppendCertsFromPEM(pki.Encode(server.chain[1:]...))
-	if !public {
-		if err := assert.Trusted(server.chain, bundle, dnsName, time.Now()); err != nil {
-			return leaf.NotAfter, err
-		}
+// trustEnds returns when the last way of trusting a chain runs out, or if there is none, the leaf's own end.
+func trustEnds(backend *webhooks.Backend, entry webhooks.Entry, chain []*x509.Certificate, now time.Time) (ends time.Time, err error) {
+	options := x509.VerifyOptions{Intermediates: x509.NewCertPool(), DNSName: backend.ServerName(), CurrentTime: now}
+	options.Intermediates.AppendCertsFromPEM(pki.Encode(chain[1:]...))
+	if !backend.TrustsPublicCAs(entry) {
 		options.Roots = x509.NewCertPool()
-		options.Roots.AppendCertsFromPEM(bundle)
+		options.Roots.AppendCertsFromPEM(entry.Bundle())
 	}
-	paths, err := leaf.Verify(options)
+	paths, err := chain[0].Verify(options)
 	if err != nil {
-		return leaf.NotAfter, fmt.Errorf("the entry has no caBundle, and this host's CAs, which need not be the API server's, do not trust it: %w", err)
+		return chain[0].NotAfter, err
 	}
 	for _, path := range paths {
-		if first := slices.MinFunc(path, func(a, b *x509.Certificate) int { return a.NotAfter.Compare(b.NotAfter) }); first.NotAfter.After(ends) {
+		first := slices.MinFunc(path, func(a, b *x509.Certificate) int { return a.NotAfter.Compare(b.NotAfter) })
+		if first.NotAfter.After(ends) {
 			ends = first.NotAfter
 		}
 	}

@@ -2,12 +2,11 @@ package cases
 
 import (
 	"fmt"
-	"maps"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/hookproof/hookproof/internal/remedy"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
@@ -51,11 +50,11 @@ func Classify(message string) Outcome {
 func (o Outcome) String() string {
 	switch {
 	case o.Verdict == Accepted:
-		return "it accepted"
+		return "that it was accepted"
 	case o.Verdict == Denied:
-		return fmt.Sprintf("it denied by %s: %s", o.Webhook, o.Message)
+		return fmt.Sprintf("a denial by %s: %s", o.Webhook, o.Message)
 	case o.Verdict == Refused:
-		return "it refused by the schema: " + o.Message
+		return "a refusal by the schema: " + o.Message
 	case o.Webhook != "":
 		return fmt.Sprintf("%s (%s): %s", o.Verdict, o.Webhook, o.Message)
 	}
@@ -69,15 +68,16 @@ func (c *Case) JudgeVerdict(outcome Outcome) error {
 		wanted = "the update " + wanted
 	}
 	if outcome.Verdict != c.Expect {
-		return assert.Wanted(wanted, "%s", outcome)
+		return remedy.With(assert.Wanted(wanted, "%s", outcome), outcome.Advice())
 	}
+	const reasonAdvice = "Have the denial name the field or give the message that the case expects, or correct the case."
 	for _, field := range c.Fields {
 		if !namesField(outcome.Message, field) {
-			return assert.Wanted(wanted+" at "+field, "%s", outcome)
+			return remedy.With(assert.Wanted(wanted+" at "+field, "%s", outcome), reasonAdvice)
 		}
 	}
 	if !strings.Contains(outcome.Message, c.Message) {
-		return assert.Wanted(fmt.Sprintf("%s with %q", wanted, c.Message), "%s", outcome)
+		return remedy.With(assert.Wanted(fmt.Sprintf("%s with %q", wanted, c.Message), "%s", outcome), reasonAdvice)
 	}
 	return nil
 }
@@ -87,32 +87,19 @@ func (c *Case) Judge(outcome Outcome) error {
 	if err := c.JudgeVerdict(outcome); err != nil {
 		return err
 	}
+	const warningAdvice = "Return the warnings that the case expects from the handler, or correct the case."
 	if c.NoWarnings && len(outcome.Warnings) > 0 {
-		return assert.Wanted(fmt.Sprintf("no warning for %s", c), "%q", outcome.Warnings)
+		return remedy.With(assert.Wanted(fmt.Sprintf("no warning for %s", c), "%q", outcome.Warnings), warningAdvice)
 	}
 	for _, text := range c.Warnings {
 		if !slices.ContainsFunc(outcome.Warnings, func(warning string) bool { return strings.Contains(warning, text) }) {
-			return assert.Wanted(fmt.Sprintf("a warning with %q for %s", text, c), "the warnings %q", outcome.Warnings)
+			return remedy.With(assert.Wanted(fmt.Sprintf("a warning with %q for %s", text, c), "the warnings %q", outcome.Warnings), warningAdvice)
 		}
 	}
 	if c.Defaults != nil && outcome.Object == nil {
 		return fmt.Errorf("%s is on the cluster already, so its defaults cannot be seen; give the case another name", c)
 	}
-	return c.judgeDefaults("", c.Defaults, outcome.Object)
-}
-
-func (c *Case) judgeDefaults(path string, wanted, found map[string]any) error {
-	for _, key := range slices.Sorted(maps.Keys(wanted)) {
-		wantedMap, descend := wanted[key].(map[string]any)
-		if foundMap, _ := found[key].(map[string]any); descend && (foundMap != nil || len(wantedMap) > 0) {
-			if err := c.judgeDefaults(path+key+".", wantedMap, foundMap); err != nil {
-				return err
-			}
-		} else if !reflect.DeepEqual(wanted[key], found[key]) {
-			return assert.Wanted(fmt.Sprintf("%s%s of %s to default to %v", path, key, c, wanted[key]), "%v", found[key])
-		}
-	}
-	return nil
+	return c.JudgeDefaults(outcome)
 }
 
 // namesField finds the whole path, perhaps behind a prefix such as the kind. A path does not match

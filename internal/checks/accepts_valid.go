@@ -2,23 +2,65 @@ package checks
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/hookproof/hookproof/internal/cases"
+	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/webhooks"
 )
 
-var acceptsValid = &Check{
-	ID: "accepts-valid", Level: Required, Needs: working,
-	Holds:      "Every valid case is accepted, with the warnings and defaults that it expects.",
-	How:        "Sends each as a server-side dry run with strict field validation. For an update it stores the base first, and removes it afterwards.",
+var acceptsValid = &check.Check{
+	ID: "accepts-valid", Level: check.Required, Needs: working,
+	Holds:      "Every valid case is accepted, with the warnings and defaults that it expects, and an entry has answered.",
+	How:        "Sends each as a server-side dry run with strict field validation. For an update it stores the base first, and removes it afterwards. A case that no entry selects is listed, and not counted.",
 	Why:        "A webhook that refuses good objects is an outage, and looks just like one that works to a test that sends only bad ones.",
 	InTheField: "The handler panics on an object with an optional part left out. An entry sends it another kind than it decodes.",
 	Remedy:     "Send the case with `kubectl create --dry-run=server`, and read the operator's log in the diagnostics.",
-	Run: func(ctx context.Context, t *Trial) (string, error) {
-		valid := casesWhere(t, func(c *cases.Case) bool { return c.Expect == cases.Accepted })
+	Run: func(ctx context.Context, t *check.T) (string, error) {
+		valid := casesWhere(t.Facts().Cases, func(c *cases.Case) bool { return c.Expect == cases.Accepted })
 		if len(valid) == 0 {
-			return "", notRun("the scenario has no valid case; list a manifest, such as one of your samples, under `cases`")
+			return "", check.NotRun("the scenario has no valid case; list a manifest, such as one of your samples, under `cases`")
 		}
-		_, err := judgeCases(ctx, t, valid, (*cases.Case).Judge)
-		return count(len(valid), "valid case", "valid cases") + " accepted", err
+		before, err := t.Coverage(ctx)
+		if err != nil {
+			return "", err
+		}
+		answers, err := judgeCases(ctx, t, valid, func(c *cases.Case, answer check.Answer) error { return c.Judge(answer.Outcome) })
+		if err != nil {
+			return "", err
+		}
+		after, err := t.Coverage(ctx)
+		if err != nil {
+			return "", err
+		}
+		return whatWasAccepted(t, valid, answers, after.Since(before))
 	},
+}
+
+// whatWasAccepted counts only the cases that an entry was asked about.
+func whatWasAccepted(t *check.T, valid []*cases.Case, answers []check.Answer, calls webhooks.Coverage) (string, error) {
+	const notesShown = 20
+	var unselected []string
+	for i, answer := range answers {
+		if !answer.Selection.Reaches() {
+			unselected = append(unselected, fmt.Sprintf("%s: %s", valid[i], answer.Selection.WhyNot()))
+		}
+	}
+	for _, why := range unselected[:min(len(unselected), notesShown)] {
+		t.Notef("no entry selects %s", why)
+	}
+	entries := t.Start.Entries.InUse()
+	called := calls.Called(entries)
+	switch {
+	case len(unselected) == len(valid):
+		return "", check.NotRun("no entry selects any valid case, so they prove nothing; add one that does. First " + unselected[0])
+	case len(called) == 0:
+		return "", check.NotRun("the valid cases were accepted, but the API server counted no answer from any entry; see their matchConditions and failurePolicy")
+	}
+	message := fmt.Sprintf("%s accepted, with answers from %d of %s", check.Count(len(valid)-len(unselected), "valid case", "valid cases"),
+		len(called), check.Count(len(entries), "entry", "entries"))
+	if len(unselected) > 0 {
+		message += fmt.Sprintf("; %d more reached no entry", len(unselected))
+	}
+	return message, nil
 }

@@ -1,73 +1,87 @@
 package checks
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
 
 	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/probe"
-	"github.com/hookproof/hookproof/internal/subject"
-	"github.com/hookproof/hookproof/pkg/assert"
-	"github.com/hookproof/hookproof/pkg/report"
+	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/webhooks"
 )
 
-func casesWhere(t *Trial, wanted func(*cases.Case) bool) []*cases.Case {
-	return slices.DeleteFunc(slices.Clone(t.Cases), func(c *cases.Case) bool { return !wanted(c) })
+const errDeniesNothing = check.Skipped("the operator has no validating entry, and no case is for it to deny")
+
+func casesWhere(all []*cases.Case, wanted func(*cases.Case) bool) []*cases.Case {
+	return slices.DeleteFunc(slices.Clone(all), func(c *cases.Case) bool { return !wanted(c) })
+}
+
+func admissionEntries(snapshot *webhooks.Snapshot) webhooks.Entries {
+	return snapshot.Followed().OfType(webhooks.Validating, webhooks.Mutating)
+}
+
+func admitOne(ctx context.Context, t *check.T, request check.Request) (check.Answer, error) {
+	answers, err := t.Admit(ctx, request)
+	if err != nil {
+		return check.Answer{}, err
+	}
+	return answers[0], nil
 }
 
 // judgeCases sends the cases, lists every one that goes wrong as evidence, and returns the first.
-func judgeCases(ctx context.Context, t *Trial, list []*cases.Case, judge func(*cases.Case, cases.Outcome) error) ([]cases.Outcome, error) {
-	if t.OtherVersions > 0 {
-		t.Notef("%s for other Kubernetes versions", count(t.OtherVersions, "case of the scenario is", "cases of the scenario are"))
+func judgeCases(ctx context.Context, t *check.T, list []*cases.Case, judge func(*cases.Case, check.Answer) error) ([]check.Answer, error) {
+	if others := t.Facts().OtherVersions; others > 0 {
+		t.Notef("%s for other Kubernetes versions", check.Count(others, "case of the scenario is", "cases of the scenario are"))
 	}
-	outcomes, err := t.Send(ctx, list)
+	answers, err := t.Admit(ctx, check.DryRuns(list...)...)
 	if err != nil {
 		return nil, err
 	}
 	var wrong []error
 	for i, c := range list {
-		if err := judge(c, outcomes[i]); err != nil {
+		if err := judge(c, answers[i]); err != nil {
 			wrong = append(wrong, fmt.Errorf("%s: %w", filepath.Base(c.Position), err))
 			t.Notef("%v", wrong[len(wrong)-1])
 		}
 	}
 	if len(wrong) > 0 {
-		return nil, fmt.Errorf("%d of %s went wrong, first %w", len(wrong), count(len(list), "case", "cases"), wrong[0])
+		return nil, fmt.Errorf("%d of %s went wrong, first %w", len(wrong), check.Count(len(list), "case", "cases"), wrong[0])
 	}
-	return outcomes, nil
+	return answers, nil
 }
 
-// deniedCanary returns an invalid object that the operator is known to deny.
-func deniedCanary(t *Trial) (*cases.Case, error) {
-	denied := t.Canaries(cases.Denied)
-	if len(denied) == 0 {
-		return nil, notRun("it needs a case that the webhook denies on create; see rejects-invalid")
+// deniedCanaries returns invalid objects that the operator is known to deny.
+func deniedCanaries(t *check.T) ([]*cases.Case, error) {
+	denied := casesWhere(t.Facts().Canaries, func(c *cases.Case) bool { return c.Expect == cases.Denied })
+	switch {
+	case len(denied) > 0:
+		return denied, nil
+	case len(t.Start.Entries.OfType(webhooks.Validating)) == 0:
+		return nil, errDeniesNothing
 	}
-	return denied[0], nil
+	return nil, check.NotRun("it needs a case that the webhook denies on create; see rejects-invalid")
 }
 
-// underTraffic runs a disturbance while requests are sent on a clock, and fails if one goes wrong.
-func underTraffic(ctx context.Context, t *Trial, disturb func(start *probe.Snapshot) error) (*report.Timeline, error) {
+// works says what a healthy state has shown, which without a canary is only the handshakes.
+func works(t *check.T) string {
+	if len(t.Facts().Canaries) == 0 {
+		return "the pods are trusted (no case reaches them)"
+	}
+	return "admission works"
+}
+
+// underTraffic does an action while requests are sent on a clock, and shows their timeline.
+func underTraffic(ctx context.Context, t *check.T, action check.Action) (*check.Record, error) {
+	if len(t.Facts().Canaries) == 0 {
+		return nil, check.NotRun("no case reaches an entry, so there is nothing to send; add a manifest under `cases`")
+	}
 	// A pod that is on its way out from an earlier check must not be counted against this one.
-	start, err := t.AwaitProven(ctx, "a calm install to start from", subject.Calm)
-	if err != nil {
+	calm := check.Wait{For: "a calm install to start from", Until: []webhooks.Rule{webhooks.Calm}, State: check.Proven}
+	if _, err := t.Await(ctx, calm); err != nil {
 		return nil, err
 	}
-	traffic, err := t.StartTraffic(ctx, start)
-	if err != nil {
-		return nil, err
-	}
-	t.Watch = traffic.Note
-	disturbErr := disturb(start)
-	t.Watch = nil
-	timeline, firstFailure, err := traffic.Stop()
-	t.result.Timeline = timeline
-	if err == nil && firstFailure != "" {
-		err = assert.Wanted("every request to get its verdict", "%d of %d failed and %d slipped through, with a longest gap of %.1fs; first %s",
-			timeline.Failed, timeline.Requests, timeline.SlippedThrough, timeline.LongestGapSeconds, firstFailure)
-	}
-	return timeline, cmp.Or(disturbErr, err)
+	record, err := t.Act(ctx, check.UnderTraffic{Action: action})
+	t.ShowTimeline(record)
+	return record, err
 }

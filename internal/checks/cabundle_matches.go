@@ -2,64 +2,63 @@ package checks
 
 import (
 	"context"
-	"crypto/x509"
 	"fmt"
-	"time"
+	"maps"
+	"slices"
+	"strings"
 
+	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/pki"
-	"github.com/hookproof/hookproof/internal/probe"
-	"github.com/hookproof/hookproof/pkg/assert"
+	"github.com/hookproof/hookproof/internal/webhooks"
 )
 
-var cabundleMatches = &Check{
-	ID: "cabundle-matches", Level: Required,
-	Holds:      "On a fresh install, every validating, mutating and conversion entry holds exactly the owner's CAs.",
-	How:        "Compares each caBundle with the owner's CAs as sets. Where those are kept nowhere, the bundle must trust the certificate. The conversion entry of a CRD with one version is never called, and is only listed.",
+var cabundleMatches = &check.Check{
+	ID: "cabundle-matches", Level: check.Required,
+	Holds:      "On a fresh install, every validating, mutating and conversion entry holds the owner's CAs or the leaf itself, and nothing else.",
+	How:        "Compares each caBundle with the owner's CAs as sets; they may be in a second Secret. Where they are kept nowhere, the bundle must trust the certificate. The conversion entry of a CRD with one version is never called, and is only listed.",
 	Why:        "Each entry has a bundle of its own, and one stale entry takes down all that it matches.",
 	InTheField: "Only the first entry is injected. The mutating configuration or a CRD lacks the injection annotation. A placeholder CA stays beside the real one.",
 	Remedy:     "Have the CA written into every entry of every configuration and CRD, and ship no placeholder.",
-	Run: func(ctx context.Context, t *Trial) (string, error) {
+	Run: func(_ context.Context, t *check.T) (string, error) {
 		for _, entry := range t.Start.Entries {
 			if entry.Unused {
 				t.Notef("%s is never called, since its CRD has one version; it holds %s", entry, pki.Describe(pki.Parse(entry.Bundle())...))
 			}
 		}
 		if len(t.Start.Backends) == 0 {
-			return "", errNoBackend
+			return "", check.ErrNoBackend
 		}
-		compare := assert.BundleEquals
-		if t.Existing() {
-			compare = assert.BundleHolds // its renewals may have left earlier CAs
-		}
+		// An existing operator's renewals may have left earlier CAs.
+		allowsOthers := t.Facts().Existing()
+		anchors := map[webhooks.Anchor]int{}
 		for _, backend := range t.Start.Backends {
-			if err := bundlesHold(ctx, t, backend, compare); err != nil {
-				return "", err
+			if len(backend.Authorities)+len(backend.CurrentChain()) == 0 {
+				return "", check.NotRun("there is no CA and no certificate to compare with; see secret-valid")
+			}
+			for _, entry := range backend.Entries {
+				anchor, err := webhooks.AnchorOf(backend, entry, t.Start.At)
+				if err == nil && !allowsOthers {
+					err = webhooks.NoStrayCA(backend, entry)
+				}
+				if err != nil {
+					return "", err
+				}
+				anchors[anchor]++
 			}
 		}
-		return "the owner's CA is in " + count(len(t.Start.Called()), "entry", "entries"), nil
+		return describeAnchors(anchors), nil
 	},
 }
 
-// bundlesHold compares each of the backend's bundles with the owner's CAs.
-func bundlesHold(ctx context.Context, t *Trial, backend *probe.Backend, compare func([]byte, []*x509.Certificate) error) error {
-	authorities, err := t.Owner.Authorities(ctx, t.Env(), backend)
-	if err != nil {
-		return err
+func describeAnchors(anchors map[webhooks.Anchor]int) string {
+	formats := map[webhooks.Anchor]string{
+		webhooks.OwnersCA:   "the owner's CA is in %s",
+		webhooks.PinnedLeaf: "the leaf itself is in %s",
+		webhooks.UnkeptCA:   "the leaf is trusted by %s, with no stored CA to compare",
 	}
-	chain := backend.Current()
-	for _, entry := range backend.Entries {
-		switch {
-		case len(authorities) > 0:
-			err = compare(entry.Bundle(), authorities)
-		case len(chain) > 0:
-			// The name is secret-valid's business.
-			err = assert.Trusted(chain, entry.Bundle(), "", time.Now())
-		default:
-			return notRun("there is no CA and no certificate to compare with; see secret-valid")
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", entry, err)
-		}
+	var parts []string
+	for _, anchor := range slices.Sorted(maps.Keys(anchors)) {
+		parts = append(parts, fmt.Sprintf(formats[anchor], check.Count(anchors[anchor], "entry", "entries")))
 	}
-	return nil
+	return strings.Join(parts, "; ")
 }

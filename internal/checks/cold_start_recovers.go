@@ -2,38 +2,46 @@ package checks
 
 import (
 	"context"
+	"fmt"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hookproof/hookproof/internal/cases"
+	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
-var coldStartRecovers = &Check{
-	ID: "cold-start-recovers", Level: Required, Effect: Disrupts, Scales: true, Needs: working,
+var coldStartRecovers = &check.Check{
+	ID: "cold-start-recovers", Level: check.Required, Effect: check.Disrupts, Scales: true, Needs: working,
 	Holds:      "From zero pods the operator returns unaided, and kube-system takes pods meanwhile.",
 	How:        "Scales to zero, creates a pod in kube-system as a dry run, and scales back.",
 	Why:        "A webhook that fails closed and matches what it needs to start locks the whole cluster after one node reboot.",
 	InTheField: "A webhook on pods, or on their bindings, has no selector for its own namespace or the system's.",
 	Remedy:     "Give webhooks on built-in kinds a namespaceSelector that leaves out kube-system and the operator's own namespace.",
-	Run: func(ctx context.Context, t *Trial) (string, error) {
-		if err := t.Stop(ctx); err != nil {
+	Run: func(ctx context.Context, t *check.T) (string, error) {
+		if _, err := t.Act(ctx, check.Stop{}); err != nil {
 			return "", err
 		}
-		_, err := t.Kube.CoreV1().Pods(metav1.NamespaceSystem).Create(ctx, &corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Name: "hookproof-cold-start"},
-			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "never-run", Image: "hookproof.test/never-run:v1"}}},
-		}, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-		if err != nil && cases.Classify(err.Error()).Verdict == cases.CallFailed {
-			return "", assert.Wanted("kube-system to take pods while the operator is down", "%v", err)
-		} else if err != nil {
+		answer, err := admitOne(ctx, t, check.Request{Case: plainPod(), Namespace: "kube-system"})
+		switch {
+		case err != nil:
 			return "", err
+		case answer.Verdict == cases.CallFailed:
+			return "", assert.Wanted("kube-system to take pods while the operator is down", "%s", answer.Outcome)
+		case answer.Verdict != cases.Accepted:
+			return "", fmt.Errorf("kube-system takes no plain pod: %s", answer.Outcome)
 		}
-		if err := t.ScaleBack(ctx); err != nil {
-			return "", err
-		}
-		_, err = t.Await(ctx, "the operator to return unaided", t.Timeouts().Converge, t.RolledOut, t.Healthy)
+		_, err = t.Act(ctx, check.Start{For: "the operator to return unaided", Until: []webhooks.Rule{webhooks.RolledOut}})
 		return "the operator returned from zero pods, and kube-system took pods meanwhile", err
 	},
+}
+
+func plainPod() *cases.Case {
+	return &cases.Case{Expect: cases.Accepted, Object: &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "v1",
+		"kind":       "Pod",
+		"metadata":   map[string]any{"name": "hookproof-cold-start"},
+		"spec":       map[string]any{"containers": []any{map[string]any{"name": "never-run", "image": "hookproof.test/never-run:v1"}}},
+	}}}
 }

@@ -2,39 +2,45 @@ package checks
 
 import (
 	"context"
+	"strings"
 
-	"github.com/hookproof/hookproof/internal/owners"
-	"github.com/hookproof/hookproof/internal/probe"
+	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/webhooks"
 )
 
-var expiryRenewed = &Check{
-	ID: "expiry-renewed", Level: Required, Effect: Plants, Needs: working,
+const lookAtDates = "At start-up and on a timer, look at the dates of both the leaf and the CA, and replace what has run out."
+
+var expiryRenewed = &check.Check{
+	ID: "expiry-renewed", Level: check.Required, Effect: check.Plants, Needs: working,
 	Holds:      "A chain that ran out while the operator was down is replaced.",
-	How:        "Stops the operator, re-signs the leaf, or the leaf and the CA, to have ended an hour ago, and starts it again.",
+	How:        "Stops the operator, re-signs the leaf, or the leaf and the CA, to have ended an hour ago, and starts it again. Of the scenario's trigger it writes only an annotation that already records an expiry date, and says so.",
 	Why:        "Clusters are suspended, restored and scaled to zero. If a restart does not help, nothing does.",
 	InTheField: "Start-up only asks whether the Secret exists. The leaf is renewed and the CA never is. One long timer sleeps through the downtime.",
-	Remedy:     "At start-up and on a timer, look at the dates of both the leaf and the CA, and replace what has run out.",
-	Steps: []Step{
-		{Name: "leaf", Skip: unless(owners.RenewsLeaf), Run: replacesExpired(false)},
-		{Name: "ca", Skip: unless(owners.RenewsCA), Run: replacesExpired(true)},
+	Remedy:     lookAtDates,
+	Steps: []check.Step{
+		{Name: "leaf", Skip: unless(webhooks.RenewsLeaf), Run: replacesExpired(webhooks.RenewsLeaf)},
+		{Name: "ca", Skip: unless(webhooks.RenewsCA), Run: replacesExpired(webhooks.RenewsCA)},
 	},
 }
 
-func replacesExpired(ca bool) Body {
-	return func(ctx context.Context, t *Trial) (string, error) {
-		if err := t.Stop(ctx); err != nil {
+func replacesExpired(promise webhooks.Promise) check.Body {
+	return func(ctx context.Context, t *check.T) (string, error) {
+		noteLeftOut(t, promise)
+		if _, err := t.Act(ctx, check.Stop{}); err != nil {
 			return "", err
 		}
-		for _, backend := range t.Start.BySecret() {
-			if err := t.Owner.Expire(ctx, t.Env(), backend, ca); err != nil {
-				return "", err
-			}
-		}
-		if err := t.ScaleBack(ctx); err != nil {
+		expired, err := t.Act(ctx, check.Expire{Backends: promised(t.Start, promise), CA: promise == webhooks.RenewsCA})
+		if err != nil {
 			return "", err
 		}
-		_, err := t.Await(ctx, "the expired certificate to be replaced", t.Timeouts().Converge,
-			func(_ context.Context, snapshot *probe.Snapshot) error { return secretsWhole(snapshot) }, t.Healthy)
-		return "the expired certificate was replaced", err
+		start := check.Start{For: "the expired certificate to be replaced", Until: []webhooks.Rule{secretsWhole(lookAtDates)}}
+		if _, err := t.Act(ctx, start); err != nil {
+			return "", err
+		}
+		message := "the expired certificate was replaced"
+		if len(expired.Backdated) > 0 {
+			message += ", with the date in " + strings.Join(expired.Backdated, " and ") + " moved into the past too"
+		}
+		return message, nil
 	}
 }

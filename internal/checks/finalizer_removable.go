@@ -3,14 +3,11 @@ package checks
 import (
 	"context"
 	"errors"
-	"fmt"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/kube"
-	"github.com/hookproof/hookproof/internal/probe"
+	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
@@ -19,65 +16,45 @@ const (
 	uncheckedLabel = "hookproof/unchecked"
 )
 
-var finalizerRemovable = &Check{
-	ID: "finalizer-removable", Level: Recommended, Effect: Plants, Needs: working,
+var finalizerRemovable = &check.Check{
+	ID: "finalizer-removable", Level: check.Recommended, Effect: check.Plants, Needs: working,
 	Holds:      "A stored object that is now invalid can still finish deleting.",
 	How:        "Stores an invalid case with a finalizer while the entries are told to pass it by. With the entries restored, it deletes the object and removes the finalizer.",
 	Why:        "Removing a finalizer is an update. If that is denied, the object and its namespace can never be deleted.",
 	InTheField: "A new release adds a rule, or something that the object refers to is removed first.",
 	Remedy:     "Allow an update that leaves the spec unchanged when the object has a deletionTimestamp.",
-	Run: func(ctx context.Context, t *Trial) (string, error) {
-		invalid, err := deniedCanary(t)
+	Run: func(ctx context.Context, t *check.T) (string, error) {
+		denied, err := deniedCanaries(t)
 		if err != nil {
 			return "", err
 		}
-		object := invalid.Object.DeepCopy()
-		object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{uncheckedLabel: "true"}))
-		object.SetFinalizers([]string{testFinalizer})
-		ref, err := t.Admitter.Locate(ctx, object)
-		if err != nil {
-			return "", err
-		}
-		release := func(ctx context.Context) (cases.Outcome, error) {
-			return t.Admitter.Patch(ctx, object, []byte(`{"metadata":{"finalizers":null}}`))
-		}
-		if err := unchecked(ctx, t, func(ctx context.Context) (cases.Outcome, error) { return t.Store(ctx, object) }); err != nil {
+		invalid := *denied[0]
+		invalid.Object = invalid.Object.DeepCopy()
+		invalid.Object.SetLabels(labels.Merge(invalid.Object.GetLabels(), labels.Set{uncheckedLabel: "true"}))
+		invalid.Object.SetFinalizers([]string{testFinalizer})
+		if err := pastTheWebhooks(ctx, t, check.Store, &invalid); err != nil {
 			return "", err
 		}
 		// Only once the same object is denied again is the webhook known to be back.
-		err = awaitVerdict(ctx, t, cases.Denied, func(ctx context.Context) (cases.Outcome, error) { return t.Admitter.Try(ctx, object) })
-		if err := errors.Join(err, t.Kube.Delete(ctx, ref)); err != nil {
+		if _, err := t.Admit(ctx, check.Request{Case: &invalid, Until: cases.Denied}, check.Request{Verb: check.Delete, Case: &invalid}); err != nil {
 			return "", err
 		}
-		outcome, err := release(ctx)
-		if err == nil && outcome.Verdict != cases.Accepted {
-			err = errors.Join(assert.Wanted("the finalizer of "+invalid.String()+" to be removable", "%s", outcome), unchecked(ctx, t, release))
+		answer, err := admitOne(ctx, t, check.Request{Verb: check.RemoveFinalizers, Case: &invalid})
+		if err == nil && answer.Verdict != cases.Accepted {
+			err = assert.Wanted("the finalizer of "+invalid.String()+" to be removable", "%s", answer.Outcome)
+			err = errors.Join(err, pastTheWebhooks(ctx, t, check.RemoveFinalizers, &invalid))
 		}
-		return "an invalid object shed its finalizer", errors.Join(err, t.Remove(ctx, invalid))
+		_, removeErr := t.Admit(ctx, check.Request{Verb: check.Remove, Case: &invalid})
+		return "an invalid object shed its finalizer", errors.Join(err, removeErr)
 	},
 }
 
-// unchecked gets a request for the labelled object past the webhooks.
-func unchecked(ctx context.Context, t *Trial, send func(context.Context) (cases.Outcome, error)) error {
-	selects := func(entry probe.Entry, selector *metav1.LabelSelector) error {
-		// The selector is replaced whole, or a merge would keep the requirement.
-		return probe.PatchEntry(ctx, t.Kube, entry, kube.Nested(map[string]any{
-			"$patch": "replace", "matchLabels": selector.MatchLabels, "matchExpressions": selector.MatchExpressions,
-		}, "objectSelector"))
-	}
-	passBy := &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: uncheckedLabel, Operator: metav1.LabelSelectorOpDoesNotExist}}}
-	return whileFrozen(ctx, t, admissionEntries(t.Start),
-		func(entry probe.Entry) error { return selects(entry, passBy) },
-		func(entry probe.Entry) error { return selects(entry, entry.ObjectSelector) },
-		func() error { return awaitVerdict(ctx, t, cases.Accepted, send) })
-}
-
-func awaitVerdict(ctx context.Context, t *Trial, wanted cases.Verdict, send func(context.Context) (cases.Outcome, error)) error {
-	return t.Kube.Await(ctx, "the API server to follow the entries", t.Timeouts().Converge, func(ctx context.Context) error {
-		outcome, err := send(ctx)
-		if err == nil && outcome.Verdict != wanted {
-			err = fmt.Errorf("the object should be %s; found %s", wanted, outcome)
-		}
+// pastTheWebhooks gets a request for the labelled object accepted.
+func pastTheWebhooks(ctx context.Context, t *check.T, verb check.Verb, c *cases.Case) error {
+	undo, err := t.Plant(ctx, check.Bypass{Entries: admissionEntries(t.Start), Label: uncheckedLabel})
+	if err != nil {
 		return err
-	})
+	}
+	_, err = t.Admit(ctx, check.Request{Verb: verb, Case: c, Until: cases.Accepted})
+	return errors.Join(err, undo(ctx))
 }

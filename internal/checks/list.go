@@ -1,8 +1,11 @@
+// Package checks holds the checks, one to a file, each as a value. They see the operator only through check.T.
 package checks
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/spelling"
 )
 
@@ -12,10 +15,9 @@ const (
 	Full = "full"
 )
 
-// Checks run in this order. Those that uninstall come last, and none needs an install that the last did not leave
-// or that it would not make anyway.
+// Checks run in this order. Those that uninstall come last, to save installs.
 var (
-	core = []*Check{
+	core = []*check.Check{
 		installs,
 		webhooksRegistered,
 		secretValid,
@@ -24,11 +26,12 @@ var (
 		servedChainTrusted,
 		acceptsValid,
 		rejectsInvalid,
+		rulesAsShipped,
 		rotationConverges,
 		readyImpliesServing,
 		unreadyWithoutTrust,
 	}
-	further = []*Check{
+	further = []*check.Check{
 		rotationNoGap,
 		expiryRenewed,
 		secretLossHeals,
@@ -54,26 +57,26 @@ var (
 )
 
 // All lists every check.
-func All() []*Check { return slices.Concat(core, further, []*Check{disabledCleanly}) }
+func All() []*check.Check { return slices.Concat(core, further, []*check.Check{disabledCleanly}) }
 
 // Explained is All, and the one that the gate judges.
-func Explained() []*Check { return append(All(), PathsAgree) }
+func Explained() []*check.Check { return append(All(), PathsAgree) }
 
 // For lists the checks of a profile. With webhooks off there is one, whatever the profile.
-func For(profile string, webhooks bool) ([]*Check, error) {
+func For(profile string, webhooks bool) ([]*check.Check, error) {
 	switch err := spelling.Unknown("profile", profile, []string{Core, Full}); {
 	case err != nil:
 		return nil, err
 	case !webhooks:
-		return []*Check{disabledCleanly}, nil
+		return []*check.Check{disabledCleanly}, nil
 	case profile == Core:
 		return slices.Clone(core), nil
 	}
 	return slices.Concat(core, further), nil
 }
 
-// Profile names the smallest profile that has the check.
-func (c *Check) Profile() string {
+// ProfileOf names the smallest profile that has a check.
+func ProfileOf(c *check.Check) string {
 	switch {
 	case slices.Contains(core, c):
 		return Core
@@ -87,16 +90,30 @@ func (c *Check) Profile() string {
 
 // IDs lists those of all checks.
 func IDs() (ids []string) {
-	for _, check := range All() {
-		ids = append(ids, check.ID)
+	for _, c := range All() {
+		ids = append(ids, c.ID)
 	}
 	return ids
 }
 
 // Find returns the check with an id.
-func Find(id string) (*Check, error) {
+func Find(id string) (*check.Check, error) {
 	if index := slices.Index(IDs(), id); index >= 0 {
 		return All()[index], nil
 	}
 	return nil, spelling.Unknown("check", id, IDs())
+}
+
+// ValidateStep checks that a name is that of a check, or of one of its steps as check/step.
+func ValidateStep(name string) error {
+	id, step, hasStep := strings.Cut(name, "/")
+	found, err := Find(id)
+	if err != nil || !hasStep || found.EachEntry != nil { // entries are known only on a cluster
+		return err
+	}
+	var names []string
+	for _, known := range found.Steps {
+		names = append(names, known.Name)
+	}
+	return spelling.Unknown("step of "+id, step, names)
 }

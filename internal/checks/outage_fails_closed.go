@@ -4,25 +4,27 @@ import (
 	"context"
 
 	"github.com/hookproof/hookproof/internal/cases"
+	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
-var outageFailsClosed = &Check{
-	ID: "outage-fails-closed", Level: Recommended, Effect: Disrupts, Scales: true, Needs: working,
+var outageFailsClosed = &check.Check{
+	ID: "outage-fails-closed", Level: check.Recommended, Effect: check.Disrupts, Scales: true, Needs: working,
 	Holds:      "With zero pods, an invalid object is not admitted.",
 	How:        "Scales to zero, waits for the pods to end, and sends an invalid case of each kind.",
 	Why:        "With failurePolicy Ignore a dead webhook looks like success. That can be the right choice, but it should be a known one.",
 	InTheField: "A certificate fault goes unseen for months, while objects are stored unchecked or without their defaults.",
 	Remedy:     "Use failurePolicy Fail for your own kinds. If you choose Ignore, waive this check, and alert on apiserver_admission_webhook_fail_open_count.",
-	Run: func(ctx context.Context, t *Trial) (string, error) {
-		if _, err := deniedCanary(t); err != nil {
+	Run: func(ctx context.Context, t *check.T) (string, error) {
+		invalid, err := deniedCanaries(t)
+		if err != nil {
 			return "", err
 		}
-		if err := t.Stop(ctx); err != nil {
+		if _, err := t.Act(ctx, check.Stop{}); err != nil {
 			return "", err
 		}
-		_, err := judgeCases(ctx, t, t.Canaries(cases.Denied), func(c *cases.Case, outcome cases.Outcome) error {
-			if outcome.Verdict == cases.Accepted {
+		_, err = judgeCases(ctx, t, invalid, func(c *cases.Case, answer check.Answer) error {
+			if answer.Verdict == cases.Accepted {
 				return assert.Wanted(c.String()+" to be kept out while the webhook is down", "it admitted: the webhook fails open")
 			}
 			return nil

@@ -3,47 +3,53 @@ package checks
 import (
 	"bytes"
 	"context"
+	"crypto/x509"
 	"fmt"
+	"slices"
 
-	"github.com/hookproof/hookproof/internal/install"
+	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/pki"
+	"github.com/hookproof/hookproof/internal/remedy"
+	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
-var reinstallWorks = &Check{
-	ID: "reinstall-works", Level: Required, Effect: Replaces, Needs: working,
-	Holds:      "A reinstall over the leftovers works, and two clean installs share no key.",
+var reinstallWorks = &check.Check{
+	ID: "reinstall-works", Level: check.Required, Effect: check.Replaces, GuardsEntries: true, Needs: working,
+	Holds:      "A reinstall over the leftovers works, with the same entries and rules, and two clean installs share no key.",
 	How:        "Compares the public keys of two installs on a cleared cluster. Then it uninstalls, and installs again at once, over whatever is left.",
 	Why:        "Uninstall and install again is what people try first. And a key that ships in the chart is known to everyone.",
 	InTheField: "A Secret or a configuration survives, and the next install trips over it or trusts it. A built-in pair is the default.",
 	Remedy:     "Validate leftovers and replace those that do not fit. Generate keys at install time.",
-	Skip:       unlessPath(install.Installs),
-	Run: func(ctx context.Context, t *Trial) (string, error) {
-		if err := t.InstallHealthy(ctx); err != nil {
+	Skip:       unlessInstalls,
+	Run: func(ctx context.Context, t *check.T) (string, error) {
+		second, err := installAndSettle(ctx, t, check.Install{}, check.Settle{})
+		if err != nil {
 			return "", fmt.Errorf("a second clean install: %w", err)
 		}
-		second, err := t.Observer.Snapshot(ctx)
-		if err != nil {
-			return "", err
-		}
-		for _, certificate := range t.OwnCertificates(second) {
-			for _, first := range t.FirstCertificates {
-				if bytes.Equal(first.RawSubjectPublicKeyInfo, certificate.RawSubjectPublicKeyInfo) {
-					return "", assert.Wanted("a key of its own for each clean install", "the same key twice, in %s", pki.Describe(certificate))
-				}
+		for _, certificate := range second.OwnCertificates() {
+			sameKey := func(first *x509.Certificate) bool {
+				return bytes.Equal(first.RawSubjectPublicKeyInfo, certificate.RawSubjectPublicKeyInfo)
+			}
+			if slices.ContainsFunc(t.Facts().FirstCertificates(), sameKey) {
+				err := assert.Wanted("a key of its own for each clean install", "the same key twice, in %s", pki.Describe(certificate))
+				return "", remedy.With(err, "Generate keys at install time, and ship none in the package or the image.")
 			}
 		}
-		if err := t.Uninstall(ctx); err != nil {
+		if _, err := t.Act(ctx, check.Uninstall{}); err != nil {
 			return "", err
 		}
-		// A stale bundle here is this check's finding, and not ready-implies-serving's as well.
-		t.Readiness.Pause(true)
-		if err = t.InstallHealthy(ctx); err == nil {
-			_, err = t.AwaitProven(ctx, "admission to work")
-		}
-		if err != nil {
+		if _, err := installAndSettle(ctx, t, check.Install{OverLeftovers: true}, check.Settle{Proven: true}); err != nil {
 			return "", fmt.Errorf("the reinstall over the leftovers: %w", err)
 		}
 		return "a reinstall over the leftovers works, and two clean installs share no key", nil
 	},
+}
+
+func installAndSettle(ctx context.Context, t *check.T, install check.Action, settle check.Settle) (*webhooks.Snapshot, error) {
+	if _, err := t.Act(ctx, install); err != nil {
+		return nil, err
+	}
+	record, err := t.Act(ctx, settle)
+	return record.End, err
 }

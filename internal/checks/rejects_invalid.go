@@ -6,51 +6,79 @@ import (
 	"slices"
 
 	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/probe"
+	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/remedy"
+	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
-var rejectsInvalid = &Check{
-	ID: "rejects-invalid", Level: Required, Needs: working,
+var rejectsInvalid = &check.Check{
+	ID: "rejects-invalid", Level: check.Required, Needs: working,
 	Holds:      "Every invalid case, create and update, is refused at the layer and field that it expects, and at least one by the operator's webhook.",
-	How:        "Sends each as a dry run, and tells a denial from a failed call, a panic and a schema refusal by the start of the message.",
+	How:        "Sends each as a dry run, and tells a denial from a failed call, a panic and a schema refusal by the start of the message. It skips for an operator that has no validating entry and no case to deny.",
 	Why:        "With TLS in order, a webhook can still never be asked, and nothing reports that.",
 	InTheField: "The rule lists CREATE alone. A selector leaves out ordinary namespaces. The validation has unit tests, and is not connected to the handler.",
 	Remedy:     "Make the entry's rules and selectors cover the operation and the namespace, and have the denial name the field.",
-	Run: func(ctx context.Context, t *Trial) (string, error) {
-		invalid := casesWhere(t, func(c *cases.Case) bool { return c.Expect != cases.Accepted })
+	Run: func(ctx context.Context, t *check.T) (string, error) {
 		if err := acceptsAnything(ctx, t); err != nil {
 			return "", err
 		}
-		outcomes, err := judgeCases(ctx, t, invalid, func(c *cases.Case, outcome cases.Outcome) error {
-			isOperators := func(entry probe.Entry) bool { return entry.Name == outcome.Webhook }
-			if outcome.Verdict == cases.Denied && !slices.ContainsFunc(t.Start.Entries, isOperators) {
-				return assert.Wanted(c.String()+" to be "+string(c.Expect)+" by the operator", "%s", outcome)
-			}
-			return c.Judge(outcome)
-		})
+		invalid := casesWhere(t.Facts().Cases, func(c *cases.Case) bool { return c.Expect != cases.Accepted })
+		answers, err := judgeCases(ctx, t, invalid, func(c *cases.Case, answer check.Answer) error { return judgeInvalid(t, c, answer) })
 		if err != nil {
 			return "", err
 		}
-		denied := len(slices.DeleteFunc(outcomes, func(outcome cases.Outcome) bool { return outcome.Verdict != cases.Denied }))
-		if denied == 0 {
-			return "", notRun("no case is for the webhook to deny; copy a sample, break a field that the webhook checks, list it under `cases`, and give it " +
-				"`metadata: {annotations: {hookproof/expect: denied, hookproof/fields: spec.theField}}`")
+		denied := len(slices.DeleteFunc(answers, func(answer check.Answer) bool { return answer.Verdict != cases.Denied }))
+		switch {
+		case denied > 0:
+			return fmt.Sprintf("%d denied by the webhook, %d refused by the schema", denied, len(invalid)-denied), nil
+		case len(t.Start.Entries.OfType(webhooks.Validating)) == 0:
+			return "", errDeniesNothing
 		}
-		return fmt.Sprintf("%d denied by the webhook, %d refused by the schema", denied, len(invalid)-denied), nil
+		return "", check.NotRun("no case is for the webhook to deny; copy a sample, break a field that the webhook checks, list it under `cases`, and give it " +
+			"`metadata: {annotations: {hookproof/expect: denied, hookproof/fields: spec.theField}}`")
 	},
 }
 
+func judgeInvalid(t *check.T, c *cases.Case, answer check.Answer) error {
+	isOperators := func(entry webhooks.Entry) bool { return entry.Name == answer.Webhook }
+	if answer.Verdict == cases.Denied && !slices.ContainsFunc(t.Start.Entries, isOperators) {
+		err := assert.Wanted(c.String()+" to be "+string(c.Expect)+" by the operator", "%s", answer.Outcome)
+		return remedy.With(err, "Another webhook on this cluster denies the case first. Change the case so that only the operator's does.")
+	}
+	err := c.Judge(answer.Outcome)
+	if err == nil || answer.Verdict != cases.Accepted {
+		return err
+	}
+	if c.Expect == cases.Refused {
+		return remedy.With(err, "Add the rule to the CRD's schema, or correct the case.")
+	}
+	// A mutating entry that does select it says nothing of the validating one that was meant to deny it.
+	selection := answer.Selection
+	if validating := t.Start.Entries.OfType(webhooks.Validating); len(validating) > 0 {
+		selection = validating.Select(selection.Request)
+	}
+	if selection.Reaches() {
+		return err
+	}
+	return remedy.With(fmt.Errorf("%s: %w", selection.WhyNot(), err), selection.Advice())
+}
+
 // acceptsAnything guards against a webhook so broken that it denies everything.
-func acceptsAnything(ctx context.Context, t *Trial) error {
-	valid := casesWhere(t, func(c *cases.Case) bool { return c.Expect == cases.Accepted && c.Base == nil })
-	for _, c := range valid {
-		if outcome, err := t.Admitter.Try(ctx, c.Object); err != nil || outcome.Verdict == cases.Accepted {
+func acceptsAnything(ctx context.Context, t *check.T) error {
+	reached := false
+	for _, c := range casesWhere(t.Facts().Cases, func(c *cases.Case) bool { return c.Expect == cases.Accepted && c.Base == nil }) {
+		answer, err := admitOne(ctx, t, check.Request{Case: c})
+		if err != nil {
 			return err
 		}
+		if answer.Selection.Reaches() && answer.Verdict == cases.Accepted {
+			return nil
+		}
+		reached = reached || answer.Selection.Reaches()
 	}
-	if len(valid) > 0 {
-		return notRun("a denial proves nothing while no valid case is accepted; see accepts-valid")
+	if reached {
+		return check.NotRun("a denial proves nothing while no valid case is accepted; see accepts-valid")
 	}
 	return nil
 }

@@ -4,30 +4,28 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/hookproof/hookproof/internal/detach"
-	"github.com/hookproof/hookproof/internal/install"
+	"github.com/hookproof/hookproof/internal/check"
 )
 
-var relocatable = &Check{
-	ID: "relocatable", Level: Recommended, Effect: Replaces, Needs: working,
-	Holds:      "It works under another namespace and release name.",
-	How:        "Clears the cluster and installs elsewhere. For a kustomization it changes `namespace` in the root file, as `kustomize edit set namespace` does.",
+var relocatable = &check.Check{
+	ID: "relocatable", Level: check.Recommended, Effect: check.Replaces, GuardsEntries: true, Needs: working,
+	Holds:      "It works under another namespace and release name, with the same entries and rules.",
+	How:        "Clears the cluster and installs elsewhere. For a kustomization it changes `namespace` in the root file, as `kustomize edit set namespace` does. It skips if the webhooks work but have stayed in their old namespace.",
 	Why:        "Users choose their own names, and the certificate has to follow.",
 	InTheField: "The SAN, the Service reference or the injection annotation spells out the default namespace.",
 	Remedy:     "Derive every such name from the release and its namespace; in kustomize, with replacements.",
-	Skip:       unlessPath(install.Relocates),
-	Run: func(ctx context.Context, t *Trial) (string, error) {
-		moved, err := detach.Call(ctx, t.Path.Relocated) // which may fetch a remote base again
+	Skip:       func(facts check.Facts) string { return facts.CannotRelocate },
+	Run: func(ctx context.Context, t *check.T) (string, error) {
+		moved, err := installAndSettle(ctx, t, check.InstallElsewhere{}, check.Settle{Proven: true})
+		facts := t.Facts()
 		if err != nil {
-			return "", notRun(err.Error())
+			return "", fmt.Errorf("in the namespace %s: %w", facts.Namespace, err)
 		}
-		t.Path = moved
-		// A failure here is this check's, and not ready-implies-serving's as well.
-		t.Readiness.Pause(true)
-		if err := t.InstallHealthy(ctx); err != nil {
-			return "", fmt.Errorf("in the namespace %s: %w", install.RelocatedNamespace, err)
+		for _, backend := range moved.Backends {
+			if backend.Namespace != facts.Namespace {
+				return "", check.Skipped(fmt.Sprintf("the package pins its namespace: installed into %s, %s stayed where it was", facts.Namespace, backend))
+			}
 		}
-		_, err = t.AwaitProven(ctx, "admission to work in the other namespace")
-		return "it works in the namespace " + install.RelocatedNamespace, err
+		return "it works in the namespace " + facts.Namespace + ", with the same entries and rules", nil
 	},
 }

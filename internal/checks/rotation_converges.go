@@ -4,37 +4,77 @@ import (
 	"context"
 	"crypto/x509"
 	"fmt"
+	"slices"
+	"strings"
 
-	"github.com/hookproof/hookproof/internal/owners"
+	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/pki"
+	"github.com/hookproof/hookproof/internal/webhooks"
 )
 
-var rotationConverges = &Check{
-	ID: "rotation-converges", Level: Required, Effect: Disrupts, Needs: needsWorking("secret-mounted"),
+var rotationConverges = &check.Check{
+	ID: "rotation-converges", Level: check.Required, Effect: check.Disrupts, Needs: needsWorking("secret-mounted"),
 	Holds:      "Twice over, once with a new CA where the owner can, the Secret and every pod get a new leaf, and trust and rejection hold again.",
-	How:        "Asks the owner for a renewal, and compares by fingerprint what each pod serves with the Secret. Neither the first leaf nor one that the harness planted counts.",
+	How:        "Asks the owner for a renewal, and compares by fingerprint what each pod serves with the Secret. Neither the first leaf nor one that the harness planted counts. The message says whether the CA changed.",
 	Why:        "The first renewal comes months after the install, when nobody is looking. A broken watch may deliver one change and no second.",
 	InTheField: "The pair is read once at start. The file watch is lost when the files are swapped. The bundle is written only when it is empty.",
 	Remedy:     "Reload the pair whenever its files change, and write the current CA into every entry whenever it differs.",
-	Skip:       unless(owners.RenewsOnRequest),
-	Run: func(ctx context.Context, t *Trial) (string, error) {
-		var seen []*x509.Certificate
-		before := t.Start
+	Skip:       unless(webhooks.RenewsOnRequest),
+	Run: func(ctx context.Context, t *check.T) (string, error) {
+		noteLeftOut(t, webhooks.RenewsOnRequest)
+		var old []*x509.Certificate
+		changedCA := map[webhooks.Endpoint]bool{}
 		for round, newCA := range []bool{false, true} {
-			after, leaves, err := renew(ctx, t, before, newCA, seen)
+			record, err := t.Act(ctx, check.Renew{NewCA: newCA, Old: old})
 			if err != nil {
 				return "", fmt.Errorf("renewal %d: %w", round+1, err)
 			}
 			how := "with no restart"
-			if undisturbed(before.Pods(), after.Pods()) != nil {
+			if webhooks.Undisturbed(record.Start.Pods(), record.End.Pods()) != nil {
 				how = "through new or restarted pods"
 			}
-			for _, backend := range after.Backends {
-				t.Notef("renewal %d: %s serves %s, %s; the bundle holds %s", round+1, backend,
-					pki.Describe(backend.Leaves()...), how, pki.Describe(pki.Parse(backend.Entries[0].Bundle())...))
+			old = append(old, record.Planted()...)
+			for _, renewed := range renewedBackends(record) {
+				before, after := renewed.before, renewed.after
+				t.Notef("renewal %d: %s serves %s, %s; the bundle holds %s", round+1, after,
+					pki.Describe(after.Leaves()...), how, pki.Describe(pki.Parse(after.Entries[0].Bundle())...))
+				old = append(old, before.Leaves()...)
+				changedCA[after.Endpoint] = changedCA[after.Endpoint] || renewed.changedCA
 			}
-			before, seen = after, leaves
 		}
-		return "2 renewals reached every pod and bundle", nil
+		return "2 renewals reached every pod and bundle" + describeCAChange(changedCA), nil
 	},
+}
+
+func describeCAChange(changed map[webhooks.Endpoint]bool) string {
+	var kept []string
+	for endpoint, hasChanged := range changed {
+		if !hasChanged {
+			kept = append(kept, endpoint.String())
+		}
+	}
+	slices.Sort(kept)
+	switch len(kept) {
+	case 0:
+		return ", with a new CA"
+	case len(changed):
+		return "; the CA never changed, so its renewal is untested"
+	}
+	return "; the CA never changed for " + strings.Join(kept, " and ")
+}
+
+// renewedBackend is a backend whose owner was asked for a renewal.
+type renewedBackend struct {
+	before, after *webhooks.Backend
+	changedCA     bool
+}
+
+func renewedBackends(record *check.Record) (renewed []renewedBackend) {
+	for _, before := range record.Start.Backends {
+		after := record.End.Backend(before.Endpoint)
+		if renewal, asked := record.Renewals[before.SecretRef()]; asked && after != nil {
+			renewed = append(renewed, renewedBackend{before, after, webhooks.ChangedCA(before, after, renewal.Planted, record.End.At)})
+		}
+	}
+	return renewed
 }

@@ -3,59 +3,47 @@ package checks
 import (
 	"cmp"
 	"context"
-	"crypto/x509"
 	"fmt"
-	"time"
 
-	"github.com/hookproof/hookproof/internal/owners"
-	"github.com/hookproof/hookproof/internal/pki"
-	"github.com/hookproof/hookproof/internal/probe"
-	"github.com/hookproof/hookproof/pkg/assert"
+	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/remedy"
+	"github.com/hookproof/hookproof/internal/webhooks"
 )
 
-var rotationNoGap = &Check{
-	ID: "rotation-no-gap", Level: Recommended, Effect: Disrupts, Needs: needsWorking("secret-mounted", "rotation-converges"),
-	Holds:      "No request fails during a renewal, and the old leaf verifies against the new bundle until no pod serves it.",
-	How:        "Sends 10 requests a second through a renewal of the CA, and records a timeline. It judges each state before it nudges a pod, so the kubelet's delay is not hidden.",
+var rotationNoGap = &check.Check{
+	ID: "rotation-no-gap", Level: check.Recommended, Effect: check.Disrupts, Needs: needsWorking("secret-mounted", "rotation-converges"),
+	Holds:      "No request fails during a renewal. An old leaf is trusted for as long as a pod serves it, and a new one from when a Ready pod does.",
+	How:        "Sends 10 requests a second through a renewal of the CA, and records every write and what each pod serves. Each bundle must at some time trust both leaves, so a gap is found however short it was. It judges each state before it nudges a pod.",
 	Why:        "A mounted Secret can take 90 s to reach a pod. If the bundle changes at once, every call in between fails.",
 	InTheField: "The new CA replaces the old one in a single write. The leaf is its own CA, so each renewal changes the root.",
 	Remedy:     "Publish the new CA beside the old one first, then change the leaf, and drop the old CA only once no pod serves its leaf.",
-	Skip:       unless(owners.RenewsOnRequest),
-	Run: func(ctx context.Context, t *Trial) (string, error) {
-		var uncovered error
-		timeline, err := underTraffic(ctx, t, func(start *probe.Snapshot) error {
-			note := t.Watch
-			t.Watch = func(snapshot *probe.Snapshot) {
-				note(snapshot)
-				uncovered = cmp.Or(uncovered, oldLeavesTrusted(start, snapshot))
-			}
-			_, _, err := renew(ctx, t, start, true, nil)
-			return err
-		})
-		if err = cmp.Or(err, uncovered); err != nil {
+	Skip:       unless(webhooks.RenewsOnRequest),
+	Run: func(ctx context.Context, t *check.T) (string, error) {
+		noteLeftOut(t, webhooks.RenewsOnRequest)
+		record, err := underTraffic(ctx, t, check.Renew{NewCA: true})
+		if err != nil {
 			return "", err
 		}
-		return fmt.Sprintf("none of %d requests failed, and the old leaf stayed trusted", timeline.Requests), nil
+		// The order first: whether a request happens to fall into a short gap is chance.
+		if err := cmp.Or(record.NoGap(), remedy.With(record.NoRequestFailed(), keepServing)); err != nil {
+			return "", err
+		}
+		message := fmt.Sprintf("none of %d requests failed, and every served leaf was trusted throughout", len(record.Traffic.Requests))
+		return message + describeOverlap(renewedBackends(record)), nil
 	},
 }
 
-// oldLeavesTrusted relies on a snapshot's order: the bundle was in place before the pod served the leaf.
-func oldLeavesTrusted(start, snapshot *probe.Snapshot) error {
-	var old []*x509.Certificate
-	for _, backend := range start.Backends {
-		old = append(old, backend.Leaves()...)
-	}
-	for _, backend := range snapshot.Backends {
-		for _, server := range backend.Servers {
-			if server.Err != nil || !pki.Contains(old, server.Chain[0]) {
-				continue
-			}
-			for _, entry := range backend.Entries {
-				if err := assert.Trusted(server.Chain, entry.Bundle(), backend.DNSName(), time.Now()); err != nil {
-					return fmt.Errorf("a gap in trust while pod %s served the old leaf, %s: %w", server.Pod.Name, entry, err)
-				}
-			}
+const keepServing = "The certificates changed in a safe order, so the requests were lost with a pod. Reload without a restart, or go on serving after SIGTERM until requests stop."
+
+// describeOverlap says what the pass does not show, or what it rests on.
+func describeOverlap(renewed []renewedBackend) string {
+	changedCA := map[webhooks.Endpoint]bool{}
+	merging := ""
+	for _, backend := range renewed {
+		changedCA[backend.after.Endpoint] = backend.changedCA
+		if backend.changedCA && backend.after.Owner.Merging != "" {
+			merging = "; that rests on " + backend.after.Owner.Merging
 		}
 	}
-	return nil
+	return describeCAChange(changedCA) + merging
 }

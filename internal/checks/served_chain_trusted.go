@@ -5,37 +5,45 @@ import (
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
+	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/pki"
-	"github.com/hookproof/hookproof/internal/subject"
+	"github.com/hookproof/hookproof/internal/webhooks"
 )
 
-var servedChainTrusted = &Check{
-	ID: "served-chain-trusted", Level: Required, Needs: []string{"secret-valid", "cabundle-matches"},
+var servedChainTrusted = &check.Check{
+	ID: "served-chain-trusted", Level: check.Required, Needs: []string{"secret-valid", "cabundle-matches"},
 	Holds:      "A new handshake with each pod returns the Secret's leaf, and it verifies against each entry's bundle.",
 	How:        "Handshakes with each pod through a port-forward. Then it makes the API server open a new connection through the Service, with a copy of each entry that selects only the harness's object.",
 	Why:        "Working admission proves nothing about the certificate: the API server keeps its connections, and checks only at the handshake.",
 	InTheField: "The server reads another path than the mount and serves a placeholder. Each replica makes its own pair. The chain lacks its intermediate.",
 	Remedy:     "Serve the Secret's whole chain from every replica, and make each entry's path one that the server handles.",
-	Run: func(ctx context.Context, t *Trial) (string, error) {
-		if !slices.ContainsFunc(t.Start.Pods(), func(pod *corev1.Pod) bool { return pod.Status.Phase == corev1.PodRunning }) {
-			return "", notRun("no pod is running; see webhooks-registered")
+	Run: func(ctx context.Context, t *check.T) (string, error) {
+		if !slices.ContainsFunc(t.Start.Backends, (*webhooks.Backend).HasRunningPod) {
+			return "", check.NotRun("no pod is running; see webhooks-registered")
 		}
 		for _, backend := range t.Start.Backends {
-			if err := subject.ServesTrusted(backend); err != nil {
+			if err := webhooks.Walk(backend, t.Start.At).First(webhooks.Served, webhooks.Trust); err != nil {
 				return "", err
 			}
 			t.Notef("%s serves %s", backend, pki.Describe(backend.Leaves()...))
 		}
-		if subject.Routed(t.Start) != nil {
-			return "", notRun("the API server has no way to the pods; see webhooks-registered")
+		if webhooks.Routed(t.Start) != nil {
+			return "", check.NotRun("the API server has no way to the pods; see webhooks-registered")
 		}
-		unproven, err := t.ProveConnection(ctx, t.Start)
-		for _, entry := range unproven {
-			t.Notef("%s was judged by the handshake alone, since creating no valid case calls it", entry)
+		record, err := t.Act(ctx, check.Reconnect{})
+		if err != nil {
+			return "", err
 		}
-		return fmt.Sprintf("%s trusted; the API server connected anew through %s", count(len(t.Start.Pods()), "pod", "pods"),
-			count(len(t.Start.Called())-len(unproven), "entry", "entries")), err
+		for _, entry := range t.Start.Followed() {
+			if _, found := record.Reconnected.Find(entry); !found {
+				t.Notef("%s was judged by the handshake alone", entry)
+			}
+		}
+		pods := check.Count(len(t.Start.Pods()), "pod", "pods")
+		if len(record.Reconnected) == 0 {
+			return pods + " trusted, by the handshake alone: creating a valid case calls no validating or mutating entry", nil
+		}
+		return fmt.Sprintf("%s trusted; the API server connected anew through %d of %s", pods, len(record.Reconnected),
+			check.Count(len(t.Start.Followed()), "entry", "entries")), nil
 	},
 }

@@ -5,79 +5,84 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/hookproof/hookproof/internal/await"
-	"github.com/hookproof/hookproof/internal/objects"
-	"github.com/hookproof/hookproof/internal/owners"
-	"github.com/hookproof/hookproof/internal/probe"
-	"github.com/hookproof/hookproof/internal/subject"
+	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
-var userSecretUntouched = &Check{
-	ID: "user-secret-untouched", Level: Required, Effect: Plants, Needs: working,
+var userSecretUntouched = &check.Check{
+	ID: "user-secret-untouched", Level: check.Required, Effect: check.Plants, Needs: working,
 	Holds:      "A Secret that the user supplied is never rewritten.",
 	How:        "Supplies a certificate that is about to expire, restarts the operator and applies the release again, with a watch on the Secret.",
 	Why:        "The user's pair may be the only one that their policy allows, and the only copy of its key.",
 	InTheField: "The built-in renewal stays on in bring-your-own mode, and replaces the pair when it nears its end.",
 	Remedy:     "Turn renewal off when the user supplies the Secret, and take write access to it out of the role.",
-	Skip: func(s *subject.Subject) string {
-		if _, supplied := s.Owner.(owners.Supplier); !supplied {
+	Skip: func(facts check.Facts) string {
+		if !slices.ContainsFunc(facts.Owners, func(owner webhooks.Owner) bool { return owner.SuppliedByUser }) {
 			return "the user supplies no Secret"
 		}
 		return ""
 	},
-	Run: func(ctx context.Context, t *Trial) (string, error) {
-		user, backend := t.Owner.(owners.Supplier), t.Start.Backends[0]
-		if err := isAsSupplied(backend.SecretName, backend.Secret.Data, user); err != nil {
+	Run: func(ctx context.Context, t *check.T) (string, error) {
+		index := slices.IndexFunc(t.Start.Backends, func(backend *webhooks.Backend) bool { return backend.Owner.SuppliedByUser })
+		if index < 0 {
+			return "", check.NotRun("no Service has the user's Secret any more")
+		}
+		backend := t.Start.Backends[index]
+		if err := isAsSupplied(backend.SecretName, backend.Secret.Data, t.Facts().Supplied); err != nil {
 			return "", err
 		}
-		stop, err := probe.Record(ctx, t.Kube, []objects.Ref{backend.SecretRef()})
-		if err != nil {
+		expiring, err := t.Act(ctx, check.Supply{Expiring: true})
+		// The first write is the harness's own.
+		if err := cmp.Or(leftAlone(expiring, backend, t.Facts().Supplied), err); err != nil {
 			return "", err
 		}
-		provokeErr := provokeRewrite(ctx, t, user)
-		writes, err := stop()
-		for _, write := range writes {
-			if write.After == nil {
-				return "", assert.Wanted("Secret "+backend.SecretName+" left alone", "it deleted")
-			}
-			secret, err := objects.As[corev1.Secret](write.After)
-			if err != nil {
+		for _, provocation := range []check.Action{check.Restart{}, check.Reapply{}, check.Idle{Period: t.Facts().Timeouts.Idle / 2}} {
+			record, err := t.Act(ctx, provocation)
+			if err := cmp.Or(startsAsSupplied(record, backend, t.Facts().Supplied), leftAlone(record, backend, t.Facts().Supplied), err); err != nil {
 				return "", err
 			}
-			if !maps.EqualFunc(secret.Data, backend.Secret.Data, bytes.Equal) {
-				if err := isAsSupplied(secret.Name, secret.Data, user); err != nil {
-					return "", err
-				}
-			}
 		}
-		if err := cmp.Or(provokeErr, err); err != nil {
-			return "", err
-		}
-		_, err = t.Owner.Renew(ctx, t.Env(), backend, false)
+		_, err = t.Act(ctx, check.Supply{})
 		return "a Secret about to expire was left alone through a restart and a re-apply", err
 	},
 }
 
-func isAsSupplied(name string, data map[string][]byte, user owners.Supplier) error {
-	if !maps.EqualFunc(data, user.Supplied(), bytes.Equal) {
-		return assert.Wanted("Secret "+name+" as the user wrote it", "it rewritten")
+// startsAsSupplied finds a write that fell between two actions.
+func startsAsSupplied(record *check.Record, backend *webhooks.Backend, supplied map[string][]byte) error {
+	if record.Start == nil || record.Start.Backend(backend.Endpoint) == nil {
+		return nil
+	}
+	secret := record.Start.Backend(backend.Endpoint).Secret
+	if secret == nil {
+		return assert.Wanted("Secret "+backend.SecretName+" left alone", "it deleted")
+	}
+	return isAsSupplied(secret.Name, secret.Data, supplied)
+}
+
+func leftAlone(record *check.Record, backend *webhooks.Backend, supplied map[string][]byte) error {
+	for _, write := range record.Writes {
+		if write.Ref != backend.SecretRef() {
+			continue
+		}
+		if write.After == nil {
+			return assert.Wanted("Secret "+backend.SecretName+" left alone", "it deleted")
+		}
+		if keepsTrustData(write) {
+			continue
+		}
+		if err := isAsSupplied(backend.SecretName, write.After.Data, supplied); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func provokeRewrite(ctx context.Context, t *Trial, user owners.Supplier) error {
-	if err := user.SupplyExpiring(ctx, t.Env()); err != nil {
-		return err
+func isAsSupplied(name string, data, supplied map[string][]byte) error {
+	if !maps.EqualFunc(data, supplied, bytes.Equal) {
+		return assert.Wanted("Secret "+name+" as the user wrote it", "it rewritten")
 	}
-	if _, err := restart(ctx, t, t.Start, false); err != nil {
-		return err
-	}
-	if err := t.Reapply(ctx); err != nil {
-		return err
-	}
-	return await.Pause(ctx, t.Timeouts().Idle/2)
+	return nil
 }

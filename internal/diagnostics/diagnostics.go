@@ -37,7 +37,7 @@ const (
 
 var resources = []schema.GroupVersionResource{
 	objects.Secrets, // first, for their values to be known
-	objects.Validating, objects.Mutating, objects.Deployments, objects.StatefulSets, objects.Pods,
+	objects.Validating, objects.Mutating, objects.Deployments, objects.StatefulSets, objects.DaemonSets, objects.Pods,
 	{Version: "v1", Resource: "services"},
 	{Group: "discovery.k8s.io", Version: "v1", Resource: "endpointslices"},
 	{Group: "batch", Version: "v1", Resource: "jobs"},

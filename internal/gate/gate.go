@@ -31,6 +31,7 @@ const (
 	WaiverNotAllowed Code = "waiver-not-allowed"
 	SkipNotAllowed   Code = "skip-not-allowed"
 	WrongProfile     Code = "wrong-profile"
+	WrongRevision    Code = "wrong-revision"
 	TooOld           Code = "too-old"
 	ImagesDiffer     Code = "images-differ"
 	PackagesDiffer   Code = "packages-differ"

@@ -23,8 +23,14 @@ func (d *Decision) judgeRun(cell *Cell) {
 	if d.Commit != "" && tested.Dirty {
 		d.refuse(DirtyTree, cell.Folder, "it tested a dirty tree, with changes that are not in the commit")
 	}
+	if revisionOf(r) > scenario.NewestRevision {
+		d.refuse(WrongRevision, cell.Folder, "it is of revision %d, whose checks this hookproof does not know; use a newer one", r.Revision)
+	}
 	if d.Policy == nil {
 		return
+	}
+	if revisionOf(r) < d.Policy.Revision {
+		d.refuse(WrongRevision, cell.Folder, "it is of revision %d, and the policy needs %d; set `revision` in the scenario", revisionOf(r), d.Policy.Revision)
 	}
 	if d.Policy.Profile == checks.Full && r.Profile != checks.Full && hasWebhooks(r) {
 		d.refuse(WrongProfile, cell.Folder, "it ran the profile %s, and the policy needs %s", r.Profile, d.Policy.Profile)
@@ -55,6 +61,9 @@ func (d *Decision) judgeChecks(cell *Cell) {
 	lacking := map[Code][]string{}
 	for _, check := range wanted {
 		index := slices.IndexFunc(r.Checks, func(result report.Check) bool { return result.ID == check.ID })
+		if check.RevisionOf("") > revisionOf(r) {
+			continue
+		}
 		if index < 0 {
 			lacking[MissingCheck] = append(lacking[MissingCheck], check.ID)
 			continue
@@ -62,7 +71,9 @@ func (d *Decision) judgeChecks(cell *Cell) {
 		// A check that skipped as a whole, or never started, has no steps.
 		for _, step := range check.Steps {
 			result := r.Checks[index]
-			if result.Status != report.Skip && result.Status != report.NotRun && !slices.ContainsFunc(result.Steps, func(ran report.Check) bool { return ran.ID == step.Name }) {
+			hasSteps := result.Status != report.Skip && result.Status != report.NotRun
+			isDue := hasSteps && check.RevisionOf(step.Name) <= revisionOf(r)
+			if isDue && !slices.ContainsFunc(result.Steps, func(ran report.Check) bool { return ran.ID == step.Name }) {
 				lacking[MissingCheck] = append(lacking[MissingCheck], check.ID+"/"+step.Name)
 			}
 		}
@@ -85,7 +96,10 @@ func (d *Decision) judgeResult(cell *Cell, id string, result report.Check, lacki
 	for _, step := range result.Steps {
 		d.judgeResult(cell, id+"/"+step.ID, step, lacking)
 	}
+	revision := revisionOfCheck(id)
+	isNewer := revision > revisionOf(cell.Report)
 	switch {
+	case isNewer && (result.Filtered || result.Status == report.Skip):
 	case result.Filtered:
 		lacking[Filtered] = append(lacking[Filtered], id)
 	case result.Status == report.Pass, slices.ContainsFunc(result.Steps, func(step report.Check) bool { return step.Status == result.Status }):
@@ -95,7 +109,9 @@ func (d *Decision) judgeResult(cell *Cell, id string, result report.Check, lacki
 	case result.Status == report.Waived:
 		d.judgeWaiver(cell, id, result.Waiver)
 	case result.Status == report.Skip:
-		if d.Policy != nil && !allows(d.Policy.Skips, cell.Scenario, id) {
+		// A policy answers only for the skips of its own revision's checks.
+		mustBeListed := d.Policy != nil && (revision == 1 || d.Policy.Revision >= revision)
+		if mustBeListed && !allows(d.Policy.Skips, cell.Scenario, id) {
 			d.refuse(SkipNotAllowed, cell.Folder, "%s was skipped, which the policy does not allow: %s", id, result.Message)
 		}
 	case result.Status == report.NotRun:
@@ -107,9 +123,21 @@ func (d *Decision) judgeResult(cell *Cell, id string, result report.Check, lacki
 
 // mayWarn goes by the check's level as this hookproof knows it.
 func mayWarn(r *report.Report, id string) bool {
-	id, _, _ = strings.Cut(id, "/")
+	id, step, _ := strings.Cut(id, "/")
 	check, err := checks.Find(id)
-	return err == nil && check.Level == checks.Recommended && !r.Strict
+	return err == nil && check.MayWarn(step, r.Strict, r.Revision)
+}
+
+func revisionOf(r *report.Report) int { return max(r.Revision, 1) }
+
+// revisionOfCheck gives one that this hookproof does not know no excuse.
+func revisionOfCheck(id string) int {
+	id, step, _ := strings.Cut(id, "/")
+	check, err := checks.Find(id)
+	if err != nil {
+		return 1
+	}
+	return check.RevisionOf(step)
 }
 
 func (d *Decision) judgeWaiver(cell *Cell, id string, waiver *report.Waiver) {

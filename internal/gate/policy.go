@@ -12,6 +12,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/checks"
 	"github.com/hookproof/hookproof/internal/yamlfile"
+	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
 // Policy is what a release needs beyond complete reports. docs/formats.md describes it.
@@ -22,6 +23,8 @@ type Policy struct {
 	Scenarios  []string `yaml:"scenarios"  json:"scenarios,omitempty"`
 	Kubernetes []string `yaml:"kubernetes" json:"kubernetes,omitempty"`
 	Profile    string   `yaml:"profile"    json:"profile,omitempty"`
+	// Revision is the least that a report may have.
+	Revision int `yaml:"revision" json:"revision,omitempty"`
 	// MaxAge is a duration such as 48h, or a number of days such as 7d.
 	MaxAge  string      `yaml:"maxAge"  json:"maxAge,omitempty"`
 	Skips   []Allowance `yaml:"skips"   json:"skips,omitempty"`
@@ -56,6 +59,9 @@ func LoadPolicy(path string) (*Policy, error) {
 	}
 	_, err = checks.For(cmp.Or(policy.Profile, checks.Core), true)
 	fault(err, "profile")
+	if policy.Revision < 0 || policy.Revision > scenario.NewestRevision {
+		fault(fmt.Errorf("revision is %d, and this hookproof knows 1 to %d", policy.Revision, scenario.NewestRevision), "revision")
+	}
 	_, err = policy.maxAge()
 	fault(err, "maxAge")
 	for i, written := range policy.Kubernetes {

@@ -19,6 +19,7 @@ import (
 	"github.com/hookproof/hookproof/internal/addons"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
@@ -39,6 +40,8 @@ type Path interface {
 	Prepare(context.Context, addons.Cluster) error
 	// Objects are what the path ships: as last installed or, before that, as rendered without a cluster.
 	Objects() ([]*unstructured.Unstructured, error)
+	// Entries are the webhook entries that those objects ask for.
+	Entries() (webhooks.Entries, error)
 
 	Install(context.Context, *kube.Client) error
 	// InstallEarlier installs the scenario's earlier release, for Upgrade to start from.
@@ -107,8 +110,15 @@ func (Direct) Prepare(context.Context, addons.Cluster) error { return nil }
 // Done holds at once.
 func (Direct) Done(context.Context, *kube.Client) error { return nil }
 
-// Scale sets the workload's replicas.
+// Scale sets the workload's replicas. A DaemonSet has none, so it is stopped by a selector that no node matches.
 func (Direct) Scale(ctx context.Context, client *kube.Client, workload objects.Ref, replicas int32) error {
+	if workload.Resource == objects.DaemonSets {
+		selector := map[string]any{kube.StoppedLabel: nil}
+		if replicas == 0 {
+			selector[kube.StoppedLabel] = "true"
+		}
+		return client.Patch(ctx, workload, types.MergePatchType, kube.Nested(selector, "spec", "template", "spec", "nodeSelector"))
+	}
 	return client.Patch(ctx, workload, types.MergePatchType, kube.Nested(replicas, "spec", "replicas"))
 }
 
@@ -138,6 +148,24 @@ func RunsAtInstall(object *unstructured.Unstructured) bool {
 	}
 	replicas, set, _ := unstructured.NestedInt64(object.Object, "spec", "replicas")
 	return slices.Contains([]string{"Deployment", "StatefulSet", "ClusterServiceVersion"}, object.GetKind()) && (!set || replicas > 0)
+}
+
+// EntriesOf reads the entries of a path whose objects are applied as they are. It leaves out the
+// hooks that an install does not leave on the cluster.
+func EntriesOf(path Path) (webhooks.Entries, error) {
+	shipped, err := path.Objects()
+	if err != nil {
+		return nil, err
+	}
+	return webhooks.EntriesOf(slices.DeleteFunc(slices.Clone(shipped), isPassingHook)...)
+}
+
+func isPassingHook(object *unstructured.Unstructured) bool {
+	annotations := object.GetAnnotations()
+	if annotations[HookAnnotation] == "" {
+		return false
+	}
+	return !RunsAtInstall(object) || strings.Contains(annotations["helm.sh/hook-delete-policy"], "hook-succeeded")
 }
 
 // Blame makes a step's error a judgment on the package, unless the request never got a hearing.

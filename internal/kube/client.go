@@ -27,6 +27,9 @@ import (
 // OwnLabel marks what the harness makes for its own purposes, which is never the operator's.
 const OwnLabel = "hookproof/own"
 
+// StoppedLabel is on no node, so a DaemonSet that selects it runs no pod.
+const StoppedLabel = "hookproof/stopped"
+
 // TouchedAnnotation is the one that Touch changes.
 const TouchedAnnotation = "hookproof/touched"
 

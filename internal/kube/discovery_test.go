@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/testfiles"
 )
 
@@ -18,7 +19,7 @@ func TestAFrozenServerDoesNotOutlastAnInterrupt(t *testing.T) {
 		"Version":         func(ctx context.Context, c *Client) (any, error) { return c.Version(ctx) },
 		"Serves":          func(ctx context.Context, c *Client) (any, error) { return c.Serves(ctx, "apps/v1") },
 		"ServedResources": func(ctx context.Context, c *Client) (any, error) { return c.ServedResources(ctx) },
-		"KindOf":          func(ctx context.Context, c *Client) (any, error) { return c.KindOf(ctx, Pods) },
+		"KindOf":          func(ctx context.Context, c *Client) (any, error) { return c.KindOf(ctx, objects.Pods) },
 		"Locate":          func(ctx context.Context, c *Client) (any, error) { return c.Locate(ctx, pod, "") },
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
-	"github.com/hookproof/hookproof/internal/probe"
+	"github.com/hookproof/hookproof/internal/webhooks"
 )
 
 // An expected object counts as the run's only if it came within this time of the run's last write.
@@ -26,7 +26,7 @@ const expectedWithin = 10 * time.Minute
 
 // left lists what is still there of the run, the newest first, but for its webhooks. Where the list has an
 // error it may be incomplete: a dead conversion webhook makes objects unreadable, which removing the rest can cure.
-func (l *Ledger) left(ctx context.Context) (webhooks, others []found, err error) {
+func (l *Ledger) left(ctx context.Context) (configurations, others []found, err error) {
 	noted := l.noted()
 	live, errs := make([]*metav1.PartialObjectMetadata, len(noted)), make([]error, len(noted))
 	var reads errgroup.Group
@@ -53,9 +53,9 @@ func (l *Ledger) left(ctx context.Context) (webhooks, others []found, err error)
 	}
 	// By their labels too, for one that a kill kept out of the ledger.
 	probes, probesErr := l.labelled(ctx, kube.OwnLabel+" in (freeze, shadow)", objects.Validating, objects.Mutating, objects.Policies)
-	webhooks, webhooksErr := l.webhooksInto(ctx, namespaces)
+	registered, webhooksErr := l.webhooksInto(ctx, namespaces)
 	byOLM, olmErr := l.madeByOLM(ctx, namespaces)
-	return append(probes, webhooks...), append(others, byOLM...), cmp.Or(unread, probesErr, webhooksErr, olmErr)
+	return append(probes, registered...), append(others, byOLM...), cmp.Or(unread, probesErr, webhooksErr, olmErr)
 }
 
 // madeByOLM finds the roles that OLM keeps outside an operator's namespace.
@@ -109,12 +109,12 @@ func (l *Ledger) webhooksInto(ctx context.Context, namespaces []string) (all []f
 			return nil, err
 		}
 		for _, holder := range list.Items {
-			entries, entriesErr := probe.EntriesOf(resource, &holder)
+			entries, entriesErr := webhooks.EntriesOf(&holder)
 			object, err := objects.As[metav1.PartialObjectMetadata](&holder)
 			if err := errors.Join(entriesErr, err); err != nil {
 				return nil, err
 			}
-			leadsThere := func(entry probe.Entry) bool {
+			leadsThere := func(entry webhooks.Entry) bool {
 				endpoint, _ := entry.Endpoint()
 				return slices.Contains(namespaces, endpoint.Namespace)
 			}

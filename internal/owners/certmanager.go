@@ -11,7 +11,7 @@ import (
 	"github.com/hookproof/hookproof/internal/addons"
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/pki"
-	"github.com/hookproof/hookproof/internal/probe"
+	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
@@ -23,14 +23,21 @@ type certManager struct{ inSecret }
 func newCertManager(scenario.Certificates) (Owner, error) { return certManager{}, nil }
 
 func (certManager) Traits() Traits {
-	return Traits{Addons: []addons.Addon{addons.CertManager}, Lacks: lacking("the CA is the Issuer's, and a Certificate does not renew it", RenewsCA)}
+	return Traits{
+		Owner: webhooks.Owner{
+			Name: webhooks.OwnerCertManager, HasSecret: true,
+			Lacks:   lacking("the CA is the Issuer's, and a Certificate does not renew it", webhooks.RenewsCA),
+			Merging: "cert-manager's merging of CAs, which is on by default from 1.19, needs the feature gate CAInjectorMerging in 1.17 and 1.18, and is missing before",
+		},
+		Addons: []addons.Addon{addons.CertManager},
+	}
 }
 
 // Renew sets the Certificate's condition Issuing, as `cmctl renew` does.
-func (certManager) Renew(ctx context.Context, env Env, backend *probe.Backend, _ bool) (Renewal, error) {
+func (certManager) Renew(ctx context.Context, env Env, backend *webhooks.Backend, _ bool) (webhooks.Renewal, error) {
 	api := env.Kube.Dynamic.Resource(certificatesResource).Namespace(backend.Namespace)
 	// A self-signed leaf is its own CA, so each renewal brings a new one.
-	renewal := Renewal{NewCA: pki.Contains(backend.CAs(), backend.Chain()[0])}
+	renewal := webhooks.Renewal{NewCA: pki.Contains(backend.StoredCAs(), backend.StoredChain()[0])}
 	return renewal, env.Kube.Await(ctx, "the Certificate to be idle", env.Converge, func(ctx context.Context) error {
 		list, err := api.List(ctx, metav1.ListOptions{})
 		if err != nil {

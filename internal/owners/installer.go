@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/hookproof/hookproof/internal/install"
-	"github.com/hookproof/hookproof/internal/probe"
+	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
@@ -14,17 +14,18 @@ type installer struct{ inSecret }
 func newInstaller(scenario.Certificates) (Owner, error) { return installer{}, nil }
 
 func (installer) Traits() Traits {
-	return Traits{MakesCA: true, NeedsInstall: true, Lacks: lacking("nothing renews or repairs this certificate between installs",
-		RenewsLeaf, RenewsCA, RepairsSecret, RepairsStoredCA, RepairsBundle)}
+	lacks := lacking("nothing renews or repairs this certificate between installs",
+		webhooks.RenewsLeaf, webhooks.RenewsCA, webhooks.RepairsSecret, webhooks.RepairsStoredCA, webhooks.RepairsBundle)
+	return Traits{Owner: webhooks.Owner{Name: webhooks.OwnerInstaller, HasSecret: true, MakesCA: true, Lacks: lacks}, NeedsInstall: true}
 }
 
 // Renew does what the operator's users would have to.
-func (installer) Renew(ctx context.Context, env Env, backend *probe.Backend, _ bool) (Renewal, error) {
+func (installer) Renew(ctx context.Context, env Env, backend *webhooks.Backend, _ bool) (webhooks.Renewal, error) {
 	if err := env.Kube.Delete(ctx, backend.SecretRef()); err != nil {
-		return Renewal{}, err
+		return webhooks.Renewal{}, err
 	}
 	if err := env.Path.Reapply(ctx, env.Kube); err != nil {
-		return Renewal{}, install.Blame("the release to apply again without its Secret", err)
+		return webhooks.Renewal{}, install.Blame("the release to apply again without its Secret", err)
 	}
-	return Renewal{}, env.Restart(ctx)
+	return webhooks.Renewal{}, env.Restart(ctx)
 }

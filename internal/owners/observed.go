@@ -3,25 +3,30 @@ package owners
 import (
 	"context"
 
-	"github.com/hookproof/hookproof/internal/probe"
+	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/webhooks"
 )
 
 // observed is an owner whose renewals are the harness's own doing, for an install that it did not make.
-type observed struct{ inSecret }
+type observed struct {
+	inSecret
+	name string
+}
 
-// ForExisting returns the owner as it is for an operator that was on the cluster already.
-func ForExisting(owner Owner) Owner {
-	if owner.Traits().NeedsInstall {
-		return observed{}
+// forExisting returns the owner as it is for an operator that was on the cluster already.
+func forExisting(owner Owner) Owner {
+	if traits := owner.Traits(); traits.NeedsInstall {
+		return observed{name: traits.Name}
 	}
 	return owner
 }
 
-func (observed) Traits() Traits {
-	return Traits{Lacks: lacking("only whoever installed the operator can renew or repair this certificate",
-		RenewsOnRequest, RenewsLeaf, RenewsCA, RepairsSecret, RepairsStoredCA, RepairsBundle)}
+func (o observed) Traits() Traits {
+	lacks := lacking("only whoever installed the operator can renew or repair this certificate", webhooks.RenewsOnRequest,
+		webhooks.RenewsLeaf, webhooks.RenewsCA, webhooks.RepairsSecret, webhooks.RepairsStoredCA, webhooks.RepairsBundle)
+	return Traits{Owner: webhooks.Owner{Name: o.name, HasSecret: true, Lacks: lacks}}
 }
 
-func (observed) Renew(context.Context, Env, *probe.Backend, bool) (Renewal, error) {
-	return Renewal{}, NoTrigger("the harness did not make this certificate")
+func (observed) Renew(context.Context, Env, *webhooks.Backend, bool) (webhooks.Renewal, error) {
+	return webhooks.Renewal{}, check.NotRun("the harness did not make this certificate")
 }

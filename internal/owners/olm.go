@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hookproof/hookproof/internal/kube"
-	"github.com/hookproof/hookproof/internal/probe"
+	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
@@ -16,13 +16,16 @@ func newOLM(scenario.Certificates) (Owner, error) { return olm{}, nil }
 
 func (olm) Traits() Traits {
 	return Traits{
+		Owner: webhooks.Owner{
+			Name: webhooks.OwnerOLM, HasSecret: true,
+			MountPaths: []string{"/tmp/k8s-webhook-server/serving-certs", "/apiserver.local.config/certificates"},
+		},
 		CAName:        "olmCAKey", // despite its name, the CA's certificate
-		MountPaths:    []string{"/tmp/k8s-webhook-server/serving-certs", "/apiserver.local.config/certificates"},
 		WakesBySecret: true,
 	}
 }
 
 // Renew removes the CA, which sends OLM down the same branch as expiry and leaves the mounted files whole.
-func (olm) Renew(ctx context.Context, env Env, backend *probe.Backend, _ bool) (Renewal, error) {
-	return Renewal{NewCA: true}, env.Kube.Patch(ctx, backend.SecretRef(), types.MergePatchType, kube.Nested(nil, "data", backend.Keys.CA))
+func (olm) Renew(ctx context.Context, env Env, backend *webhooks.Backend, _ bool) (webhooks.Renewal, error) {
+	return webhooks.Renewal{NewCA: true}, env.Kube.Patch(ctx, backend.SecretRef(), types.MergePatchType, kube.Nested(nil, "data", backend.Keys.CA))
 }

@@ -3,12 +3,20 @@ package owners
 import (
 	"context"
 	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/command"
 	"github.com/hookproof/hookproof/internal/kube"
-	"github.com/hookproof/hookproof/internal/probe"
+	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
@@ -35,12 +43,13 @@ func newOperator(certificates scenario.Certificates) (Owner, error) {
 
 func (o operator) Traits() Traits {
 	if o.secretless {
-		return Traits{Lacks: lacking("the pair lives only in the container", RenewsLeaf, RenewsCA, RepairsSecret, RepairsStoredCA)}
+		lacks := lacking("the pair lives only in the container", webhooks.RenewsLeaf, webhooks.RenewsCA, webhooks.RepairsSecret, webhooks.RepairsStoredCA)
+		return Traits{Owner: webhooks.Owner{Name: webhooks.OwnerOperator, Lacks: lacks}}
 	}
-	return Traits{MakesCA: true}
+	return Traits{Owner: webhooks.Owner{Name: webhooks.OwnerOperator, HasSecret: true, MakesCA: true}}
 }
 
-func (o operator) Renew(ctx context.Context, env Env, backend *probe.Backend, newCA bool) (Renewal, error) {
+func (o operator) Renew(ctx context.Context, env Env, backend *webhooks.Backend, newCA bool) (webhooks.Renewal, error) {
 	renewal, err := o.changeSecret(ctx, env, backend, newCA)
 	if err == nil && o.trigger.Patch != nil {
 		err = env.Kube.Patch(ctx, backend.SecretRef(), types.MergePatchType, o.trigger.Patch)
@@ -54,29 +63,63 @@ func (o operator) Renew(ctx context.Context, env Env, backend *probe.Backend, ne
 	return renewal, err
 }
 
-func (o operator) changeSecret(ctx context.Context, env Env, backend *probe.Backend, newCA bool) (Renewal, error) {
+func (o operator) changeSecret(ctx context.Context, env Env, backend *webhooks.Backend, newCA bool) (webhooks.Renewal, error) {
 	switch o.trigger.Secret {
 	case "delete":
-		return Renewal{}, env.Kube.Delete(ctx, backend.SecretRef())
+		return webhooks.Renewal{}, env.Kube.Delete(ctx, backend.SecretRef())
 	case "empty":
 		emptied := map[string]string{}
 		for key := range backend.Secret.Data {
 			emptied[key] = ""
 		}
-		return Renewal{}, env.Kube.Patch(ctx, backend.SecretRef(), types.MergePatchType, kube.Nested(emptied, "data"))
+		return webhooks.Renewal{}, env.Kube.Patch(ctx, backend.SecretRef(), types.MergePatchType, kube.Nested(emptied, "data"))
 	case "age":
 		if storedSigner(backend) == nil {
-			return Renewal{}, NoTrigger("the Secret has no CA key under " + backend.Keys.CAKey + " to re-sign with; " +
+			return webhooks.Renewal{}, check.NotRun("no Secret has the CA's key to re-sign with; " +
 				"name it in certificates.keys.caKey, or name a trigger such as `certificates.renew: {secret: delete}`")
 		}
 		planted, err := redate(ctx, env, backend, soon(), newCA, nil)
-		return Renewal{Planted: planted, NewCA: len(planted) > 1}, err
+		return webhooks.Renewal{Planted: planted, NewCA: len(planted) > 1}, err
 	}
-	return Renewal{}, nil
+	return webhooks.Renewal{}, nil
 }
 
-// Expire also ages an operator that goes by an annotation, as the scenario's patch does.
-func (o operator) Expire(ctx context.Context, env Env, backend *probe.Backend, ca bool) error {
-	_, err := redate(ctx, env, backend, expired(), ca, o.trigger.Patch)
-	return err
+// Expire writes nothing of the scenario's trigger, which would ask for the very renewal that the
+// dates alone should bring. But an annotation that records the expiry is part of growing old.
+func (o operator) Expire(ctx context.Context, env Env, backend *webhooks.Backend, ca bool) ([]string, error) {
+	dates := expiryDates(backend.Secret, o.trigger.Patch)
+	_, err := redate(ctx, env, backend, expired(), ca, dates)
+	return slices.Sorted(maps.Keys(dates)), err
+}
+
+// expiryDates returns the annotations with which a patch moves a date of the Secret's into the past.
+func expiryDates(secret *corev1.Secret, patch map[string]any) map[string]string {
+	written, _, _ := unstructured.NestedFieldNoCopy(patch, "metadata", "annotations")
+	annotations, _ := written.(map[string]any)
+	dates := map[string]string{}
+	for name, value := range annotations {
+		text := fmt.Sprint(value)
+		if date, isDate := value.(time.Time); isDate { // as YAML reads one without quotes
+			text = date.Format(time.RFC3339)
+		}
+		recorded, recordsDate := parseDate(secret.Annotations[name])
+		moved, setsDate := parseDate(text)
+		if recordsDate && setsDate && recorded.After(time.Now()) && moved.Before(time.Now()) {
+			dates[name] = text
+		}
+	}
+	return dates
+}
+
+// parseDate reads the forms in which operators record an expiry.
+func parseDate(text string) (time.Time, bool) {
+	if seconds, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return time.Unix(seconds, 0), true
+	}
+	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly, time.RFC1123, "2006-01-02 15:04:05 -0700 MST"} {
+		if date, err := time.Parse(layout, text); err == nil {
+			return date, true
+		}
+	}
+	return time.Time{}, false
 }

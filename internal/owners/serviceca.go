@@ -10,7 +10,7 @@ import (
 	"github.com/hookproof/hookproof/internal/addons"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/pki"
-	"github.com/hookproof/hookproof/internal/probe"
+	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
@@ -20,24 +20,27 @@ type serviceCA struct{ inSecret }
 func newServiceCA(scenario.Certificates) (Owner, error) { return serviceCA{}, nil }
 
 func (serviceCA) Traits() Traits {
-	return Traits{Addons: []addons.Addon{addons.ServiceCA}, Lacks: lacking("the CA is the cluster's, and is not in the Secret", RenewsCA, RepairsStoredCA)}
+	lacks := lacking("the CA is the cluster's, and is not in the Secret", webhooks.RenewsCA, webhooks.RepairsStoredCA)
+	return Traits{Owner: webhooks.Owner{Name: webhooks.OwnerServiceCA, HasSecret: true, Lacks: lacks}, Addons: []addons.Addon{addons.ServiceCA}}
 }
 
-func (serviceCA) Authorities(ctx context.Context, env Env, _ *probe.Backend) ([]*x509.Certificate, error) {
+func (serviceCA) Authorities(ctx context.Context, env Env, _ *webhooks.Backend) ([]*x509.Certificate, error) {
 	bundle, err := addons.ServiceCABundle(ctx, env.Kube)
 	return pki.Parse(bundle), err
 }
 
-func (serviceCA) Renew(ctx context.Context, env Env, backend *probe.Backend, _ bool) (Renewal, error) {
-	return Renewal{}, env.Kube.Patch(ctx, backend.SecretRef(), types.MergePatchType, pastExpiry())
+func (serviceCA) Renew(ctx context.Context, env Env, backend *webhooks.Backend, _ bool) (webhooks.Renewal, error) {
+	return webhooks.Renewal{}, env.Kube.Patch(ctx, backend.SecretRef(), types.MergePatchType, kube.Nested(pastExpiry(), "metadata", "annotations"))
 }
 
-func (serviceCA) Expire(ctx context.Context, env Env, backend *probe.Backend, _ bool) error {
+func (serviceCA) Expire(ctx context.Context, env Env, backend *webhooks.Backend, _ bool) ([]string, error) {
 	_, err := redate(ctx, env, backend, expired(), false, pastExpiry())
-	return err
+	return []string{expiryAnnotation}, err
 }
 
 // The service CA goes by this annotation, not by the certificate's dates.
-func pastExpiry() map[string]any {
-	return kube.Nested(expired().Format(time.RFC3339), "metadata", "annotations", "service.beta.openshift.io/expiry")
+const expiryAnnotation = "service.beta.openshift.io/expiry"
+
+func pastExpiry() map[string]string {
+	return map[string]string{expiryAnnotation: expired().Format(time.RFC3339)}
 }

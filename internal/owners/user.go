@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,7 +14,7 @@ import (
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 
 	"github.com/hookproof/hookproof/internal/pki"
-	"github.com/hookproof/hookproof/internal/probe"
+	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
@@ -22,8 +23,8 @@ import (
 type Supplier interface {
 	// Supplied is the data that it last wrote.
 	Supplied() map[string][]byte
-	// SupplyExpiring writes a leaf that an operator which renews would want to replace.
-	SupplyExpiring(context.Context, Env) error
+	// Supply writes a new leaf: with expiring, one that an operator which renews would want to replace.
+	Supply(ctx context.Context, env Env, expiring bool) error
 }
 
 // user is played by the harness, which makes a new CA for each install.
@@ -45,11 +46,12 @@ func newUser(certificates scenario.Certificates) (Owner, error) {
 }
 
 func (*user) Traits() Traits {
-	return Traits{NeedsInstall: true, Lacks: lacking("the Secret is the user's to renew and repair", RenewsLeaf, RenewsCA, RepairsSecret, RepairsStoredCA)}
+	lacks := lacking("the Secret is the user's to renew and repair", webhooks.RenewsLeaf, webhooks.RenewsCA, webhooks.RepairsSecret, webhooks.RepairsStoredCA)
+	return Traits{Owner: webhooks.Owner{Name: webhooks.OwnerUser, HasSecret: true, SuppliedByUser: true, Lacks: lacks}, NeedsInstall: true}
 }
 
 // Prepare names every Service that the install ships, since the webhook's is not known yet.
-func (u *user) Prepare(ctx context.Context, env Env) (err error) {
+func (u *user) Prepare(ctx context.Context, env Env) error {
 	shipped, err := env.Path.Objects()
 	if err != nil {
 		return err
@@ -57,35 +59,36 @@ func (u *user) Prepare(ctx context.Context, env Env) (err error) {
 	u.dnsNames = nil
 	for _, object := range shipped {
 		if object.GetKind() == "Service" {
-			u.dnsNames = append(u.dnsNames, probe.Endpoint{Namespace: env.Path.Describe().Namespace, Name: object.GetName()}.DNSName())
+			u.dnsNames = append(u.dnsNames, webhooks.Endpoint{Namespace: env.Path.Describe().Namespace, Name: object.GetName()}.DNSName())
 		}
 	}
-	if u.ca, err = newUserCA(); err != nil {
+	u.ca, err = newUserCA()
+	if err != nil {
 		return err
 	}
 	return u.supply(ctx, env, inAYear(), u.ca.Cert)
 }
 
-func (u *user) Authorities(context.Context, Env, *probe.Backend) ([]*x509.Certificate, error) {
+func (u *user) Authorities(context.Context, Env, *webhooks.Backend) ([]*x509.Certificate, error) {
 	return pki.Parse(u.supplied[u.keys.CA]), nil
 }
 
 // Renew changes the CA as a careful user would: add the new one, swap the pair, drop the old one.
-func (u *user) Renew(ctx context.Context, env Env, _ *probe.Backend, newCA bool) (Renewal, error) {
+func (u *user) Renew(ctx context.Context, env Env, _ *webhooks.Backend, newCA bool) (webhooks.Renewal, error) {
 	if !newCA {
-		return Renewal{}, u.supply(ctx, env, inAYear(), u.ca.Cert)
+		return webhooks.Renewal{}, u.supply(ctx, env, inAYear(), u.ca.Cert)
 	}
 	old := u.ca
 	next, err := newUserCA()
 	if err != nil {
-		return Renewal{}, err
+		return webhooks.Renewal{}, err
 	}
 	u.supplied[u.keys.CA] = pki.Encode(next.Cert, old.Cert)
 	if err := u.write(ctx, env); err != nil {
-		return Renewal{}, err
+		return webhooks.Renewal{}, err
 	}
-	err = env.Await(ctx, "the user's new CA to be published", func(snapshot *probe.Snapshot) error {
-		for _, entry := range snapshot.Called() {
+	err = env.Await(ctx, "the user's new CA to be published", func(snapshot *webhooks.Snapshot) error {
+		for _, entry := range snapshot.Followed() {
 			if err := assert.BundleHolds(entry.Bundle(), []*x509.Certificate{next.Cert}); err != nil {
 				return fmt.Errorf("%s: %w", entry, err)
 			}
@@ -93,23 +96,23 @@ func (u *user) Renew(ctx context.Context, env Env, _ *probe.Backend, newCA bool)
 		return nil
 	})
 	if err != nil {
-		return Renewal{}, err
+		return webhooks.Renewal{}, err
 	}
 	u.ca = next
 	if err := u.supply(ctx, env, inAYear(), next.Cert, old.Cert); err != nil {
-		return Renewal{}, err
+		return webhooks.Renewal{}, err
 	}
 	if err := env.Await(ctx, "every pod to serve the user's new pair", u.servedEverywhere); err != nil {
-		return Renewal{}, err
+		return webhooks.Renewal{}, err
 	}
 	u.supplied[u.keys.CA] = pki.Encode(next.Cert)
-	return Renewal{NewCA: true}, u.write(ctx, env)
+	return webhooks.Renewal{NewCA: true}, u.write(ctx, env)
 }
 
-func (u *user) servedEverywhere(snapshot *probe.Snapshot) error {
+func (u *user) servedEverywhere(snapshot *webhooks.Snapshot) error {
 	for _, backend := range snapshot.Backends {
 		for _, server := range backend.Servers {
-			err := probe.Answers(server.Err)
+			err := server.Err
 			if err == nil {
 				err = assert.SameLeaf(server.Chain[0], pki.Parse(u.supplied[u.keys.Cert])[0])
 			}
@@ -121,10 +124,13 @@ func (u *user) servedEverywhere(snapshot *probe.Snapshot) error {
 	return nil
 }
 
-func (u *user) Supplied() map[string][]byte { return u.supplied }
+func (u *user) Supplied() map[string][]byte { return maps.Clone(u.supplied) }
 
-func (u *user) SupplyExpiring(ctx context.Context, env Env) error {
-	return u.supply(ctx, env, soon(), u.ca.Cert)
+func (u *user) Supply(ctx context.Context, env Env, expiring bool) error {
+	if expiring {
+		return u.supply(ctx, env, soon(), u.ca.Cert)
+	}
+	return u.supply(ctx, env, inAYear(), u.ca.Cert)
 }
 
 // supply writes a new leaf from the present CA.
@@ -147,7 +153,7 @@ func (u *user) write(ctx context.Context, env Env) error {
 	if u.keys.Cert == corev1.TLSCertKey && u.keys.Key == corev1.TLSPrivateKeyKey {
 		secret.WithType(corev1.SecretTypeTLS)
 	}
-	_, err := env.Kube.CoreV1().Secrets(namespace).Apply(ctx, secret, metav1.ApplyOptions{FieldManager: "hookproof-user", Force: true})
+	_, err := env.Kube.CoreV1().Secrets(namespace).Apply(ctx, secret, metav1.ApplyOptions{FieldManager: webhooks.UserFieldManager, Force: true})
 	return err
 }
 

@@ -33,14 +33,14 @@ func Summary(decision *gate.Decision) []byte {
 	var out markdown
 	v := arrange(decision)
 	out.verdict(v)
-	out.heading("Runs", "scenario", "Kubernetes", "profile", "acceptable", "checks", "time")
+	out.heading("Runs", "scenario", "Kubernetes", "profile", "acceptable", "checks", "coverage", "time")
 	for _, c := range v.Columns {
 		if c.Report == nil {
-			out.row(code(c.Scenario), code(c.Kubernetes), "", sign(missing)+" missing", "", "")
+			out.row(code(c.Scenario), code(c.Kubernetes), "", sign(missing)+" missing", "", "", "")
 			continue
 		}
 		answer := map[bool]string{true: sign(report.Pass) + " yes", false: sign(report.Fail) + " no"}[c.Accepted]
-		out.row(code(c.Scenario), code(c.Kubernetes), code(c.Profile), answer, render.Tally(c.Report.Checks), fmt.Sprintf("%.0f s", c.Report.Seconds))
+		out.row(code(c.Scenario), code(c.Kubernetes), code(c.Profile), answer, render.Tally(c.Report.Checks), code(render.Coverage(c.Report.Coverage)), fmt.Sprintf("%.0f s", c.Report.Seconds))
 	}
 	for _, f := range v.Findings {
 		out.line("\n### %s %s: %s in %s\n", sign(f.Status), f.Status, code(f.ID), code(f.Column.Folder))

@@ -98,6 +98,9 @@ func (t *Terminal) detail(label, text string) { t.printf("          %-8s%s\n", l
 
 // End prints the notes and the verdict.
 func (t *Terminal) End(r *report.Report, dir string) {
+	if len(r.Coverage) > 0 {
+		t.printf("  coverage: %s\n", Plain(Coverage(r.Coverage)))
+	}
 	for _, note := range r.Notes {
 		t.printf("  note: %s\n", Plain(note))
 	}
@@ -116,6 +119,29 @@ func (t *Terminal) Matrix(reports map[string]*report.Report) {
 func (t *Terminal) verdict(r *report.Report, format string) string {
 	status := map[report.Verdict]report.Status{report.Passed: report.Pass, report.Failed: report.Fail, report.Incomplete: report.NotRun}[r.Verdict]
 	return t.paint(status, fmt.Sprintf(format, strings.ToUpper(string(r.Verdict))))
+}
+
+// Coverage says how many entries the API server called, and names the first that it did not.
+// It is empty for a report that has no count.
+func Coverage(entries []report.Coverage) string {
+	if len(entries) == 0 {
+		return ""
+	}
+	const named = 3
+	var uncalled []string
+	for _, entry := range entries {
+		if !entry.Called() {
+			uncalled = append(uncalled, entry.Name)
+		}
+	}
+	text := fmt.Sprintf("%d of %d entries were called", len(entries)-len(uncalled), len(entries))
+	if len(uncalled) > 0 {
+		text += "; not " + strings.Join(uncalled[:min(len(uncalled), named)], ", ")
+	}
+	if len(uncalled) > named {
+		text += fmt.Sprintf(" and %d more", len(uncalled)-named)
+	}
+	return text
 }
 
 // Tally counts the checks by status, as in "10 pass, 1 skip".

@@ -191,7 +191,8 @@ func (d *draft) print(out io.Writer) error {
 		return strconv.Quote(value)
 	}
 	page, err := template.New("").Funcs(template.FuncMap{
-		"text": text,
+		"text":     text,
+		"revision": func() int { return scenario.NewestRevision },
 		"list": func(values []string) (joined string) {
 			for _, value := range values {
 				joined += ", " + text(value)

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hookproof/hookproof/internal/builder"
 	"github.com/hookproof/hookproof/internal/images"
 	"github.com/hookproof/hookproof/internal/spelling"
 	"github.com/hookproof/hookproof/pkg/scenario"
@@ -45,7 +46,7 @@ func Load(ctx context.Context, arguments []string, options Options) ([]*Plan, er
 		scenarios = append(scenarios, loaded)
 	}
 	var plans []*Plan
-	shared, folders := &workshop{}, map[string]bool{}
+	shared, folders := &builder.Builder{}, map[string]bool{}
 	// Round by round, so that whatever else goes on on the machine meets all scenarios alike.
 	for round := range max(options.Repeat, 1) {
 		for _, kubernetes := range versions {
@@ -55,7 +56,8 @@ func Load(ctx context.Context, arguments []string, options Options) ([]*Plan, er
 				if err != nil {
 					return nil, err
 				}
-				if plan.workshop = shared; len(versions) > 1 {
+				plan.builder = shared
+				if len(versions) > 1 {
 					plan.Cell += "-" + kubernetes
 				}
 				if options.Repeat > 1 {
@@ -64,7 +66,8 @@ func Load(ctx context.Context, arguments []string, options Options) ([]*Plan, er
 				if folders[plan.Cell] {
 					return nil, fmt.Errorf("%s: a second scenario named %s, whose reports would replace the first one's", loaded.Position("name"), loaded.Name)
 				}
-				plans, folders[plan.Cell] = append(plans, plan), true
+				plans = append(plans, plan)
+				folders[plan.Cell] = true
 			}
 		}
 	}
@@ -74,7 +77,8 @@ func Load(ctx context.Context, arguments []string, options Options) ([]*Plan, er
 // Versions reads a list of Kubernetes minor versions, separated by commas or spaces.
 func Versions(list string) (versions []string) {
 	for _, version := range strings.Fields(strings.ReplaceAll(list, ",", " ")) {
-		if version = strings.TrimPrefix(version, "v"); !slices.Contains(versions, version) {
+		version = strings.TrimPrefix(version, "v")
+		if !slices.Contains(versions, version) {
 			versions = append(versions, version)
 		}
 	}

@@ -5,93 +5,87 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 
-	"github.com/hookproof/hookproof/internal/command"
+	"github.com/hookproof/hookproof/internal/admit"
+	"github.com/hookproof/hookproof/internal/builder"
 	"github.com/hookproof/hookproof/internal/diagnostics"
 	"github.com/hookproof/hookproof/internal/images"
-	"github.com/hookproof/hookproof/internal/subject"
+	"github.com/hookproof/hookproof/internal/operator"
+	"github.com/hookproof/hookproof/internal/provenance"
+	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
-// More than this many sets of diagnostics would only repeat each other.
-const maxDiagnostics = 3
+func (r *Run) note(text string) { r.report.Notes = append(r.report.Notes, text) }
 
 // noteSource records the commit that is tested. Images that were built from another make it dirty.
 func (r *Run) noteSource() {
 	tested, built := &r.report.Tested, r.plan.options.Built
-	tested.Commit, tested.Dirty = r.plan.source(r.ctx, r.plan.options.Artifacts, built)
-	if built == "" || tested.Commit == "" {
-		return
-	}
-	if from, _ := os.ReadFile(filepath.Join(built, builtFrom)); string(from) != tested.Commit { // with no record it is not known
+	tested.Commit, tested.Dirty = provenance.Of(r.ctx, r.plan.Scenario.File(), r.plan.options.Artifacts, built)
+	if built != "" && tested.Commit != "" && builder.CommitOf(built) != tested.Commit {
 		tested.Dirty = true
-		r.report.Notes = append(r.report.Notes, "the operator's images were not built from this commit in a clean tree")
+		r.note("the operator's images were not built from this commit in a clean tree")
 	}
-}
-
-// source returns the commit of the repository that holds the scenario, if there is one, and whether
-// it has changes outside the harness's own folders.
-func (p *Plan) source(ctx context.Context, outputs ...string) (commit string, dirty bool) {
-	git := func(args ...string) (string, error) {
-		return command.Command{Program: "git", Args: args, Dir: filepath.Dir(p.Scenario.File())}.Run(ctx)
-	}
-	root, rootErr := git("rev-parse", "--show-toplevel")
-	commit, commitErr := git("rev-parse", "HEAD")
-	if rootErr != nil || commitErr != nil {
-		return "", false // the gate refuses such a report if it is asked for a commit
-	}
-	args := []string{"--no-optional-locks", "status", "--porcelain", "--", ":/"}
-	for _, output := range outputs {
-		absolute, _ := filepath.Abs(output) // one that cannot be placed is not left out
-		absolute, _ = filepath.EvalSymlinks(absolute)
-		if inside, err := filepath.Rel(root, absolute); output != "" && err == nil && inside != "." && filepath.IsLocal(inside) {
-			args = append(args, ":(top,exclude,literal)"+inside)
-		}
-	}
-	changes, err := git(args...)
-	return commit, changes != "" || err != nil
 }
 
 // noteInstall records what the install registered and runs, for the gate to compare with other runs.
 func (r *Run) noteInstall() error {
-	s := r.Subject()
-	snapshot, err := s.Observer.Snapshot(r.ctx)
+	snapshot, err := r.operator.Observe(r.ctx)
 	if err != nil {
 		return err
 	}
-	if r.report.Webhooks = subject.Webhooks(snapshot); s.Owner != nil {
-		r.report.Chains = s.Chains(r.ctx, snapshot)
+	r.report.Webhooks = webhooks.Describe(snapshot.Entries)
+	if r.plan.Scenario.Webhooks {
+		r.report.Chains = webhooks.DescribeChains(snapshot)
 	}
-	running, err := s.Running(r.ctx)
-	all := len(running)
+	if namespace := r.operator.CaseNamespace(); namespace != admit.DefaultNamespace && r.plan.Scenario.CaseNamespace == "" {
+		r.note("the cases were sent to the namespace " + namespace + ", which the entries select")
+	}
+	running := operator.RunningImages(snapshot)
+	pulled := maps.Clone(running)
 	for name := range r.report.Tested.Images {
-		delivered := images.NodeName(r.platform.Images.Reference(images.Tagged(name)))
-		maps.DeleteFunc(running, func(image, _ string) bool { return images.NodeName(image) == delivered })
+		delivered := images.NodeName(r.target.Cluster().Images.Reference(images.Tagged(name)))
+		maps.DeleteFunc(pulled, func(image, _ string) bool { return images.NodeName(image) == delivered })
 	}
-	if r.report.Tested.PulledImages = running; all > 0 && len(running) == all && len(r.report.Tested.Images) > 0 {
-		r.report.Notes = append(r.report.Notes, "none of the operator's pods runs an image of the scenario; see whether `images` spells the names as the manifests do")
+	r.report.Tested.PulledImages = pulled
+	if len(running) > 0 && len(pulled) == len(running) && len(r.report.Tested.Images) > 0 {
+		r.note("none of the operator's pods runs an image of the scenario; see whether `images` spells the names as the manifests do")
 	}
-	return err
+	return nil
+}
+
+// noteCalls records the cases' verdicts, and which entries the API server has called.
+func (r *Run) noteCalls() {
+	r.report.Cases = r.operator.Verdicts()
+	if r.ctx.Err() != nil || r.broken != nil {
+		return
+	}
+	coverage, err := r.operator.FirstCoverage(r.ctx)
+	if err != nil {
+		r.note("which entries were called is not known: " + err.Error())
+	}
+	r.report.Coverage = coverage
 }
 
 // onFailure gathers the evidence before anything is restored.
-func (r *Run) onFailure(ctx context.Context, id string, result *report.Check) {
-	if s := r.Subject(); s.Owner != nil {
-		if snapshot, err := s.Observer.Snapshot(ctx); err == nil { // the diagnostics say what could not be read
-			result.Chains = s.Chains(ctx, snapshot)
+func (r *Run) onFailure(ctx context.Context, id, step string, result *report.Check) {
+	if r.plan.Scenario.Webhooks {
+		if snapshot, err := r.operator.Observe(ctx); err == nil { // the diagnostics say what could not be read
+			result.Chains = webhooks.DescribeChains(snapshot)
 		}
+	}
+	// The first failure of a check has the folder of its name.
+	if _, err := os.Stat(filepath.Join(r.plan.diagnosticsDir(), id)); err == nil {
+		id += "." + step
 	}
 	r.diagnose(ctx, id)
 }
 
 func (r *Run) diagnose(ctx context.Context, name string) {
-	if len(r.diagnosed) == maxDiagnostics || slices.Contains(r.diagnosed, name) {
-		return
-	}
-	r.diagnosed = append(r.diagnosed, name)
-	learnt, err := diagnostics.Collect(ctx, r.platform.Kube, filepath.Join(r.plan.diagnosticsDir(), name), r.scope().Namespace, r.secrets)
-	if r.secrets = learnt; err != nil {
-		r.report.Notes = append(r.report.Notes, "the diagnostics could not be written: "+err.Error())
+	scope, _ := r.target.Scope(r.plan.Needs)
+	var err error
+	r.secrets, err = diagnostics.Collect(ctx, r.target.Cluster().Kube, filepath.Join(r.plan.diagnosticsDir(), name), scope.Namespace, r.secrets)
+	if err != nil {
+		r.note("the diagnostics could not be written: " + err.Error())
 	}
 }

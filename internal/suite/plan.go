@@ -1,5 +1,5 @@
-// Package suite is the one runner behind the command and the e2e package: order, time limits,
-// clean-up and reports.
+// Package suite is the one runner behind the command and the e2e package: it orders the checks and
+// gathers their results.
 package suite
 
 import (
@@ -14,16 +14,15 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hookproof/hookproof/internal/addons"
-	"github.com/hookproof/hookproof/internal/cases"
+	"github.com/hookproof/hookproof/internal/builder"
+	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/checks"
 	"github.com/hookproof/hookproof/internal/images"
 	"github.com/hookproof/hookproof/internal/install"
-	"github.com/hookproof/hookproof/internal/install/all"
-	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/operator"
 	"github.com/hookproof/hookproof/internal/owners"
 	"github.com/hookproof/hookproof/internal/spelling"
-	"github.com/hookproof/hookproof/internal/subject"
-	"github.com/hookproof/hookproof/internal/yamlfile"
+	"github.com/hookproof/hookproof/internal/target"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
@@ -48,22 +47,15 @@ type Options struct {
 
 // Plan is one run that is known to make sense. Making one needs no cluster.
 type Plan struct {
-	subject.Definition
-	Checks []*checks.Check
+	target.Needs
+	Checks []*check.Check
 	// Cell names the folder of its reports.
 	Cell string
 
-	options  Options
-	node     images.Component
-	provider images.Provider
-	shipped  []*unstructured.Unstructured // as far as that can be known without a cluster
-
-	workshop              *workshop
-	orders, earlierOrders []order
-
-	host           *kube.Client // nil for a cluster of hookproof's own
-	registry       *images.Registry
-	earlierShipped []*unstructured.Unstructured
+	options Options
+	target  target.Target
+	builder *builder.Builder
+	orders  builder.Orders
 }
 
 // NewPlan checks a loaded scenario against what the harness offers, and reads all that it names.
@@ -71,63 +63,46 @@ func NewPlan(ctx context.Context, s *scenario.Scenario, options Options) (*Plan,
 	options.Profile = cmp.Or(options.Profile, checks.Core)
 	options.Kubernetes = cmp.Or(strings.TrimPrefix(options.Kubernetes, "v"), images.DefaultKubernetes)
 	options.Artifacts = cmp.Or(options.Artifacts, "artifacts")
-	p := &Plan{Definition: subject.Definition{Scenario: s, Edits: &install.Edits{}}, Cell: s.Name, options: options, workshop: &workshop{}}
-	var errs [6]error
-	p.node, errs[0] = images.Node(options.Kubernetes)
-	p.provider, errs[1] = images.ProviderFromEnvironment()
-	p.Checks, errs[2] = checks.For(options.Profile, s.Webhooks)
-	p.Cases, errs[3] = cases.Load(s.Cases)
-	p.Prerequisites, errs[4] = yamlfile.Objects(s.Prerequisites)
-	p.CasePrerequisites, errs[5] = yamlfile.Objects(s.CasePrerequisites)
-	if err := errors.Join(append(errs[:], p.loadOwners(), p.checkAddons(), p.checkWaivers())...); err != nil {
+	p := &Plan{Cell: s.Name, options: options, builder: &builder.Builder{}}
+	p.Kubernetes = options.Kubernetes
+	var nodeErr, providerErr, profileErr, definitionErr error
+	p.Node, nodeErr = images.Node(options.Kubernetes)
+	p.Provider, providerErr = images.ProviderFromEnvironment()
+	p.Checks, profileErr = checks.For(options.Profile, s.Webhooks)
+	p.Definition, definitionErr = operator.Define(s)
+	if err := errors.Join(nodeErr, providerErr, profileErr, definitionErr, p.checkAddons(), p.checkWaivers()); err != nil {
 		return nil, err
 	}
 	if err := p.checkFilters(); err != nil {
 		return nil, err
 	}
-	// The earlier release is fetched and built only for a check that installs it.
-	if !slices.ContainsFunc(p.Checks, func(check *checks.Check) bool { return check.Upgrades && p.Selects(check) }) {
-		alone := *s
-		alone.UpgradeFrom, p.Scenario = nil, &alone
-	}
-	var err error
-	if p.Path, err = all.New(ctx, p.Scenario, p.Edits); err != nil {
-		return nil, fmt.Errorf("%s: %w", s.Position("install"), err)
-	}
-	// A chart may need a cluster to render. If it is broken, that is for `installs` to find.
-	if p.shipped, err = p.Path.Objects(); errors.As(err, &install.Mistake{}) {
-		return nil, fmt.Errorf("%s: %w", s.Position("install", "patches"), err)
-	}
-	if err := p.planImages(); err != nil {
+	if err := p.readPackage(ctx); err != nil {
 		return nil, err
 	}
-	return p, p.planVisit(ctx)
+	return p, p.chooseTarget(ctx)
 }
 
-func (p *Plan) existing() bool { return p.Scenario.Install.Existing != nil }
+func (p *Plan) readPackage(ctx context.Context) (err error) {
+	// The earlier release is fetched and built only for a check that installs it.
+	upgrades := slices.ContainsFunc(p.Checks, func(c *check.Check) bool { return c.Upgrades && p.Selects(c) })
+	if err := p.LoadPackage(ctx, upgrades); err != nil {
+		return err
+	}
+	// A chart may need a cluster to render. If it is broken, that is for `installs` to find.
+	p.Shipped, err = p.Path.Objects()
+	if errors.As(err, &install.Mistake{}) {
+		return fmt.Errorf("%s: %w", p.Scenario.Position("install", "patches"), err)
+	}
+	manifests := slices.Concat(p.Prerequisites, p.Shipped)
+	p.Addons = p.neededAddons(manifests)
+	p.orders, err = builder.OrdersOf(p.Scenario, manifests)
+	return err
+}
 
 func (p *Plan) checkAddons() error {
 	for i, name := range p.Scenario.Addons {
 		if err := spelling.Unknown("add-on", name, addons.Names()); err != nil {
 			return fmt.Errorf("%s: %w", p.Scenario.Position("addons", strconv.Itoa(i)), err)
-		}
-	}
-	return nil
-}
-
-func (p *Plan) loadOwners() (err error) {
-	s := p.Scenario
-	if p.Certificates = s.Certificates; s.Webhooks {
-		if p.Owner, p.Certificates, err = owners.New(s.Certificates); err != nil {
-			return fmt.Errorf("%s: %w", s.Position("certificates", "owner"), err)
-		}
-		if p.existing() {
-			p.Owner = owners.ForExisting(p.Owner)
-		}
-	}
-	if s.UpgradeFrom != nil {
-		if p.Earlier.Owner, p.Earlier.Certificates, err = owners.New(s.UpgradeFrom.Certificates); err != nil {
-			return fmt.Errorf("%s: %w", s.Position("upgradeFrom", "certificates", "owner"), err)
 		}
 	}
 	return nil
@@ -142,59 +117,15 @@ func (p *Plan) checkWaivers() error {
 	return nil
 }
 
-func (p *Plan) checkFilters() error {
-	for _, id := range slices.Concat(p.options.Only, p.options.Skip) {
-		check, err := checks.Find(id)
-		if err != nil {
-			return err
-		}
-		if slices.Contains(p.options.Only, id) && !slices.Contains(p.Checks, check) {
-			if !p.Scenario.Webhooks || check.Profile() != checks.Full {
-				return fmt.Errorf("the scenario %s does not have the check %s", p.Scenario.Name, id)
-			}
-			// Asking for a check by name is clear enough without --profile.
-			p.options.Profile = checks.Full
-			p.Checks, _ = checks.For(checks.Full, true) // a profile that exists
-		}
-		if slices.Contains(p.options.Only, id) && p.withholds(check) {
-			return fmt.Errorf("%s disturbs a running operator, so it needs --disrupt", id)
-		}
-		if slices.Contains(p.options.Skip, id) && check.Effect == checks.Installs {
-			return fmt.Errorf("%s cannot be skipped: it is the install", id)
-		}
-	}
-	return nil
-}
-
-// Selects reports whether the call's filter lets a check run. The install always does.
-func (p *Plan) Selects(check *checks.Check) bool {
-	return check.Effect == checks.Installs || !p.withholds(check) &&
-		(len(p.options.Only) == 0 || slices.Contains(p.options.Only, check.ID)) && !slices.Contains(p.options.Skip, check.ID)
-}
-
-func (p *Plan) withholds(check *checks.Check) bool {
-	return p.existing() && !p.options.Disrupt && check.Disturbs()
-}
-
-// InOrder lists the checks as they run.
-func (p *Plan) InOrder() []*checks.Check {
-	concludes := func(check *checks.Check) bool { return check.Effect == checks.Concludes }
-	return slices.Concat(
-		slices.DeleteFunc(slices.Clone(p.Checks), concludes),
-		slices.DeleteFunc(slices.Clone(p.Checks), func(check *checks.Check) bool { return !concludes(check) }))
-}
-
-// Addons lists what the run needs of the platform.
-func (p *Plan) Addons() []addons.Addon {
+func (p *Plan) neededAddons(manifests []*unstructured.Unstructured) []addons.Addon {
 	needed := p.Path.Describe().Addons
-	if p.Owner != nil {
-		needed = append(needed, p.Owner.Traits().Addons...)
-	}
-	if p.Scenario.UpgradeFrom != nil {
-		needed = append(needed, p.Earlier.Owner.Traits().Addons...)
+	for _, set := range []*owners.Set{p.Owners, p.EarlierOwners} {
+		if set != nil {
+			needed = append(needed, set.Declared.Traits().Addons...)
+		}
 	}
 	for _, addon := range addons.All() {
-		if slices.Contains(p.Scenario.Addons, addon.Name) || addon.ServesAny(slices.Concat(p.Prerequisites, p.shipped)) {
+		if slices.Contains(p.Scenario.Addons, addon.Name) || addon.ServesAny(manifests) {
 			needed = append(needed, addon)
 		}
 	}
@@ -202,16 +133,41 @@ func (p *Plan) Addons() []addons.Addon {
 	return slices.CompactFunc(needed, func(a, b addons.Addon) bool { return a.Name == b.Name })
 }
 
-// Components lists the platform's images that the run needs, the node first.
+// Components lists the platform's images that a run on a cluster of hookproof's own needs, the node first.
 func (p *Plan) Components() []images.Component {
-	var components []images.Component
-	if p.host == nil {
-		components = append(components, p.node)
+	return append([]images.Component{p.Node}, p.AddonImages()...)
+}
+
+func (p *Plan) chooseTarget(ctx context.Context) error {
+	switch {
+	case p.options.Kubeconfig != "":
+		return p.planAsGuest(ctx)
+	case p.Existing():
+		return fmt.Errorf("%s: an existing operator needs --kubeconfig FILE; hookproof never takes the current context unasked", p.Scenario.Position("install"))
+	case p.options.Keep:
+		p.target = &target.Kept{Resumes: !p.options.Fresh}
+	default:
+		p.target = &target.Fresh{}
 	}
-	for _, addon := range p.Addons() {
-		if addon.Images != nil {
-			components = append(components, *addon.Images)
-		}
+	return nil
+}
+
+// planAsGuest checks what can be known of a run on somebody else's cluster without asking it.
+func (p *Plan) planAsGuest(ctx context.Context) (err error) {
+	p.target, err = target.NewGuest(p.options.Kubeconfig, p.options.Registry)
+	if err != nil {
+		return err
 	}
-	return components
+	builds := p.Path.Describe().Builds
+	if orders := p.orders.All(); len(orders) > 0 {
+		builds = "the image " + orders[0].Name
+	}
+	if builds != "" && p.options.Registry == "" {
+		return fmt.Errorf("%s: %s is made on this host; give --registry REF to push it to, or name only images that the cluster can pull", p.Scenario.File(), builds)
+	}
+	p.Shipped, err = p.RenderBoth(ctx)
+	if err != nil {
+		return fmt.Errorf("on somebody else's cluster the package must render beforehand, to show that it installs over nothing: %w", err)
+	}
+	return nil
 }

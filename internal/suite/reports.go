@@ -22,13 +22,13 @@ func (p *Plan) newReport() *report.Report {
 	path := p.Path.Describe()
 	r := &report.Report{
 		APIVersion: report.APIVersion, Kind: report.Kind,
-		Scenario: p.Scenario.Name, Profile: p.options.Profile, Strict: p.Scenario.Strict,
+		Scenario: p.Scenario.Name, Profile: p.options.Profile, Strict: p.Scenario.Strict, Revision: max(p.Scenario.Revision, 1),
 		Started: time.Now(), Error: "the run has not finished", Phases: []report.Phase{},
 		Environment: report.Environment{Hookproof: Version()},
-		Tested:      report.Tested{Path: path.Name, Package: path.Digest, Owner: p.Certificates.Owner},
+		Tested:      report.Tested{Path: path.Name, Package: path.Digest, Owner: p.Scenario.Certificates.Owner},
 	}
 	// So that a run which never gets a cluster still shows as its cell.
-	if p.host == nil {
+	if p.options.Kubeconfig == "" {
 		r.Environment.Kubernetes = "v" + p.options.Kubernetes
 	}
 	for _, check := range p.Checks {

@@ -27,6 +27,8 @@ type Result struct {
 	Interrupted bool
 	// Refused is set if the call did not fit the cluster that it named.
 	Refused bool
+	// Unsettled is why the first install never worked, or nil.
+	Unsettled error
 	// Kubeconfig is the path of a kept cluster's.
 	Kubeconfig string
 }

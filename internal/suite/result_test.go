@@ -46,7 +46,7 @@ func TestShippedScenariosLoad(t *testing.T) {
 	got := map[string]string{}
 	for _, plan := range plans {
 		got[plan.Scenario.Name] = ""
-		for _, addon := range plan.Addons() {
+		for _, addon := range plan.Addons {
 			got[plan.Scenario.Name] += addon.Name + " "
 		}
 	}

@@ -6,15 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/hookproof/hookproof/internal/checks"
+	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/operator"
 	"github.com/hookproof/hookproof/internal/redact"
 	"github.com/hookproof/hookproof/internal/render"
-	"github.com/hookproof/hookproof/internal/subject"
+	"github.com/hookproof/hookproof/internal/target"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -24,117 +24,123 @@ type Run struct {
 	ctx      context.Context // which also ends when the cluster does
 	cancel   context.CancelCauseFunc
 	plan     *Plan
-	platform *Platform
-	shared   bool
+	target   target.Target
+	operator *operator.Operator // nil unless the set-up has succeeded
+	executor check.Executor
 	terminal *render.Terminal
-	executor *checks.Executor // nil until the set-up has succeeded
 	report   *report.Report
-	pulse    pulse
+	// reached has the checks that were asked for.
+	reached map[*check.Check]bool
 
-	broken    error // the host's or the cluster's fault
-	preserved bool  // an existing operator's objects are stored, to be put back
-	diagnosed []string
-	secrets   [][]byte
+	broken  error // the host's or the cluster's fault
+	secrets [][]byte
 }
 
-// Start sets the cluster up. With a nil platform the run has a cluster of its own; a given one is
-// cleared afterwards instead of deleted.
-func (p *Plan) Start(ctx context.Context, out io.Writer, platform *Platform) *Run {
-	r := &Run{
-		caller: ctx, plan: p, platform: cmp.Or(platform, &Platform{}), shared: platform != nil,
-		terminal: render.NewTerminal(out), report: p.newReport(), secrets: p.secrets(),
-	}
+// Start sets up the cluster that the options ask for.
+func (p *Plan) Start(ctx context.Context, out io.Writer) *Run { return p.StartOn(ctx, out, p.target) }
+
+// StartOn is Start on a target of the caller's, such as one that several runs share.
+func (p *Plan) StartOn(ctx context.Context, out io.Writer, where target.Target) *Run {
+	r := &Run{caller: ctx, plan: p, target: where, terminal: render.NewTerminal(out), report: p.newReport(), reached: map[*check.Check]bool{}}
+	r.secrets = slices.Concat(p.Path.Describe().Secrets, redact.SecretsOf(slices.Concat(p.Prerequisites, p.CasePrerequisites, p.Shipped)))
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
-	where := "Kubernetes " + p.options.Kubernetes
-	if p.host != nil {
-		where = "the cluster at " + p.host.Config.Host
-	}
-	r.terminal.Begin(r.report, redact.Text(where))
-	if r.broken = cmp.Or(p.writeFirst(r.report), ctx.Err()); r.broken != nil {
+	r.terminal.Begin(r.report, redact.Text(where.Labels(p.Needs).Where))
+	r.broken = cmp.Or(p.writeFirst(r.report), ctx.Err())
+	if r.broken != nil {
 		return r
 	}
 	r.noteSource()
-	if r.broken = r.setUp(); r.broken != nil && r.platform.Kube != nil && r.ctx.Err() == nil && (p.host == nil || r.platform.ledger != nil && r.platform.ledger.Len() > 0) {
+	r.broken = r.setUp()
+	if _, hasBegun := where.Scope(p.Needs); r.broken != nil && hasBegun && r.ctx.Err() == nil {
 		r.diagnose(ctx, "setup")
 	}
 	return r
 }
 
 // Execute runs the whole plan.
-func (p *Plan) Execute(ctx context.Context, out io.Writer) Result {
-	run := p.Start(ctx, out, nil)
-	// Finish has closed it, unless a check panics.
-	defer func() { _ = run.platform.Close(ctx, false) }()
-	for _, check := range p.InOrder() {
-		if p.Selects(check) {
-			run.Check(check)
+func (p *Plan) Execute(ctx context.Context, out io.Writer) (result Result) {
+	run := p.Start(ctx, out)
+	defer func() {
+		// The cluster must go even if a check panics.
+		if cause := recover(); cause != nil {
+			run.cancel(fmt.Errorf("hookproof crashed: %v", cause))
+			run.Finish()
+			panic(cause)
 		}
+	}()
+	for _, c := range p.InOrder() {
+		run.Check(c)
 	}
 	return run.Finish()
 }
 
 // Check runs one of the plan's checks, or returns its result if it has run.
-func (r *Run) Check(check *checks.Check) report.Check {
-	result := &r.report.Checks[slices.Index(r.plan.Checks, check)]
-	if result.Message != notReached {
+func (r *Run) Check(c *check.Check) report.Check {
+	result := &r.report.Checks[slices.Index(r.plan.Checks, c)]
+	if r.reached[c] {
 		return *result
 	}
-	if r.plan.options.Disrupt && r.plan.existing() && check.Disturbs() && !r.preserved && r.broken == nil {
-		r.broken = r.preserve(r.ctx)
-		r.preserved = r.broken == nil
+	r.reached[c] = true
+	if r.broken == nil && r.ctx.Err() == nil && c.Disturbs() {
+		r.broken = r.target.BeforeDisturbing(r.ctx, r.plan.Needs, r.operator)
 	}
 	if r.broken != nil || r.ctx.Err() != nil {
-		*result = report.Check{ID: result.ID, Level: result.Level, Status: report.NotRun, Message: "the run ended first"}
+		result.Message = endedFirst
 		return *result
 	}
-	r.terminal.CheckStarted(check.ID)
+	r.terminal.CheckStarted(c.ID)
 	// Every wait has a limit of its own. This one is for a request that never returns.
-	limits := r.Subject().Timeouts()
+	limits := r.operator.Facts().Timeouts
 	limit := 5*limits.Install + 10*limits.Converge + 20*limits.Repair + 2*limits.Idle + 5*time.Minute
-	watchdog := time.AfterFunc(limit, func() { r.cancel(fmt.Errorf("%s did not end within %s", check.ID, limit)) })
+	watchdog := time.AfterFunc(limit, func() { r.cancel(fmt.Errorf("%s did not end within %s", c.ID, limit)) })
 	defer watchdog.Stop()
-	*result = r.executor.Execute(r.ctx, check)
-	redactCheck(result, r.secrets)
+	*result = r.executor.Execute(r.ctx, c)
+	redact.Check(result, r.secrets)
 	r.terminal.CheckEnded(*result)
 	if result.Status == report.Error {
-		r.broken = r.platform.Kube.Alive(r.ctx)
-	} else if check.Effect == checks.Installs {
+		r.broken = r.target.Cluster().Kube.Alive(r.ctx)
+	} else if c.Effect == check.Installs {
 		r.broken = r.noteInstall()
 	}
 	return *result
 }
 
-// Subject is the operator under test, or nil if the set-up failed.
-func (r *Run) Subject() *subject.Subject {
-	if r.executor == nil {
-		return nil
-	}
-	return r.executor.Subject
-}
+// Operator is the one under test, or nil if the set-up failed.
+func (r *Run) Operator() *operator.Operator { return r.operator }
 
 // Finish removes the cluster, or what the run made on it, and writes the reports.
 func (r *Run) Finish() Result {
-	result := Result{Report: r.report, Err: r.broken, Interrupted: r.caller.Err() != nil, Refused: errors.As(r.broken, &refusal{})}
-	result.Err = cmp.Or(r.interruption(), context.Cause(r.ctx), result.Err)
-	r.closeChecks(result.Err != nil)
-	r.closeRecord()
-	uncleaned := r.cleanUp(&result)
+	result := Result{Report: r.report, Refused: errors.As(r.broken, &target.Refusal{})}
+	endedEarly := cmp.Or(r.interruption(), context.Cause(r.ctx), r.broken)
+	r.closeChecks(endedEarly != nil)
+	r.closeRecord(&result)
+	left, uncleaned := r.target.CleanUp(r.caller, r.plan.Needs, target.Ending{
+		Operator: r.operator, Broken: endedEarly != nil, Interrupted: r.caller.Err() != nil, Live: r.ctx, Phase: r.phase,
+	})
+	r.cancel(nil)
 	// Asked again, since an interrupt during the clean-up is one too.
 	interruption := r.interruption()
-	result.Interrupted, result.Err = interruption != nil, errors.Join(cmp.Or(result.Err, interruption), uncleaned)
-	r.cancel(nil)
-	if r.report.Error = ""; result.Err != nil {
-		result.Err = errors.New(redact.Text(result.Err.Error(), r.secrets...))
-		r.report.Error = result.Err.Error()
-	}
-	r.report.Notes = append(r.report.Notes, checks.ReviewWaivers(r.plan.Scenario.Waivers, r.report.Checks, time.Now())...)
-	if err := r.plan.write(r.report); err != nil && (result.Err == nil || !strings.Contains(result.Err.Error(), err.Error())) {
-		result.Err = errors.Join(result.Err, err)
-		r.report.Error = result.Err.Error()
-		_ = r.plan.write(r.report) // so that the one file that could be written holds no pass
-	}
+	result.Interrupted, result.Kubeconfig = interruption != nil, left.Kubeconfig
+	r.report.Notes = slices.Concat(r.report.Notes, left.Notes, check.ReviewWaivers(r.plan.Scenario.Waivers, r.report.Checks, time.Now()))
+	result.Err = r.writeLast(errors.Join(cmp.Or(endedEarly, interruption), uncleaned))
 	r.terminal.End(r.report, r.plan.Dir())
 	return result
+}
+
+// writeLast writes the reports with the run's error, and returns that with its own.
+func (r *Run) writeLast(runErr error) error {
+	r.report.Error = ""
+	if runErr != nil {
+		r.report.Error = redact.Text(runErr.Error(), r.secrets...)
+	}
+	if err := r.plan.write(r.report); err != nil && !strings.Contains(r.report.Error, err.Error()) {
+		r.report.Error = strings.TrimSpace(r.report.Error + "\n" + err.Error())
+		_ = r.plan.write(r.report) // so that the one file that could be written holds no pass
+	}
+	if r.report.Error == "" {
+		return nil
+	}
+	return errors.New(r.report.Error)
 }
 
 func (r *Run) interruption() error {
@@ -144,51 +150,46 @@ func (r *Run) interruption() error {
 	return fmt.Errorf("interrupted: %w", context.Cause(r.caller))
 }
 
+const endedFirst = "the run ended first"
+
 // closeChecks says of each check that was never asked for why not.
 func (r *Run) closeChecks(endedEarly bool) {
-	for i, check := range r.plan.Checks {
-		if result := &r.report.Checks[i]; result.Message == notReached {
-			result.Message = "the run ended first"
-			if result.Filtered = !endedEarly || !r.plan.Selects(check); r.plan.withholds(check) {
-				result.Message = "it disturbs a running operator, so it needs --disrupt"
-			} else if result.Filtered {
-				result.Message = "left out by the filter"
-			}
+	for i, c := range r.plan.Checks {
+		result := &r.report.Checks[i]
+		switch {
+		case r.reached[c]:
+		case r.plan.withholds(c):
+			result.Filtered, result.Message = true, "it disturbs a running operator, so it needs --disrupt"
+		case endedEarly && r.plan.Selects(c):
+			result.Message = endedFirst
+		default:
+			result.Filtered, result.Message = true, "left out by the filter"
 		}
 	}
-	if r.plan.existing() && !r.plan.options.Disrupt {
-		r.report.Notes = append(r.report.Notes, "the checks that disturb a running operator were left out; --disrupt runs them")
+	if r.plan.isReadOnly() {
+		r.note("the checks that disturb a running operator were left out; --disrupt runs them")
 	}
 }
 
-// closeRecord copies into the report what the platform and the subject have gathered.
-func (r *Run) closeRecord() {
-	environment := r.platform.environment
-	environment.Hookproof, environment.Addons, environment.Images = Version(), maps.Clone(environment.Addons), maps.Clone(environment.Images)
+// closeRecord copies into the report what the target and the operator have gathered.
+func (r *Run) closeRecord(result *Result) {
+	environment := r.target.Cluster().Environment()
+	environment.Hookproof = Version()
 	environment.Kubernetes = cmp.Or(environment.Kubernetes, r.report.Environment.Kubernetes)
-	r.report.Environment, r.report.Tested.Changes = environment, r.plan.Edits.Changes()
-	if s := r.Subject(); s != nil {
-		r.report.Cases = s.Verdicts
+	r.report.Environment = environment
+	r.report.Tested.Changes = r.plan.Edits.Changes()
+	redact.Chains(r.report.Chains, r.secrets)
+	if r.operator == nil {
+		return
 	}
-	redactChains(r.report.Chains, r.secrets)
-}
-
-func (r *Run) cleanUp(result *Result) error {
-	platform := r.platform
-	switch {
-	case r.plan.host != nil && platform.ledger != nil:
-		return errors.Join(r.phase("leave the cluster as it was", func() error { return r.leave(r.caller) }), platform.Close(r.ctx, false))
-	case platform.node == nil:
-		return nil
-	case r.shared && result.Err == nil:
-		// A cluster that cannot be cleared is replaced, which is no fault of this run.
-		if r.phase("clear the cluster", func() error { return r.Subject().Purge(r.ctx) }) == nil {
-			return nil
-		}
-	case r.plan.options.Keep && !result.Interrupted:
-		result.Kubeconfig = platform.node.Kubeconfig()
-		r.report.Notes = append(r.report.Notes, "the cluster is kept, with its kubeconfig at "+result.Kubeconfig+"; `hookproof down` removes it")
-		return platform.Close(r.ctx, true)
+	r.noteCalls()
+	unsettled := r.operator.Facts().Unsettled
+	if unsettled == nil || r.ctx.Err() != nil {
+		return
 	}
-	return r.phase("delete the cluster", func() error { return platform.Close(r.caller, false) })
+	result.Unsettled = errors.New(redact.Text(unsettled.Error(), r.secrets...))
+	// With a filter, no check that ran need have named it.
+	if r.report.Judge() != report.Failed {
+		r.note(fmt.Sprintf("admission never worked: %.2000s", result.Unsettled))
+	}
 }

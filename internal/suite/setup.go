@@ -3,126 +3,118 @@ package suite
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/hookproof/hookproof/internal/addons"
-	"github.com/hookproof/hookproof/internal/checks"
+	"github.com/hookproof/hookproof/internal/builder"
+	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/images"
+	"github.com/hookproof/hookproof/internal/operator"
 	"github.com/hookproof/hookproof/internal/stopwatch"
-	"github.com/hookproof/hookproof/internal/subject"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
 // setUp takes the run from nothing to a cluster that is ready for the install.
 func (r *Run) setUp() error {
-	platform, own := r.platform, r.plan.host == nil
-	var unlisted []order
-	first, reach := "connect", platform.visit
-	if own {
-		first, reach = "images", platform.fetch
-	}
-	err := r.phase(first, func() (err error) {
-		if err = reach(r.ctx, r.plan); err == nil && own {
-			unlisted, err = r.unlistedImages()
+	needs, cluster := r.plan.Needs, r.target.Cluster()
+	labels := r.target.Labels(needs)
+	var unlisted []builder.Order
+	err := r.phase(labels.Preflight, func() (err error) {
+		if err := r.target.Preflight(r.ctx, needs); err != nil || !cluster.Sealed {
+			return err
 		}
+		unlisted, err = r.plan.orders.Unlisted(r.ctx, cluster.Engine)
 		return err
 	})
 	if err != nil {
 		return err
 	}
 	var built []images.Archive
-	build := func(ctx context.Context) (err error) {
-		built, err = r.buildImages(ctx, unlisted)
-		return err
-	}
-	if own {
-		err = r.together("cluster, and the operator's images", build, func(ctx context.Context) error { return platform.boot(ctx, r.plan) })
-	} else {
-		err = r.together("the operator's images", build)
-	}
+	err = r.phase(labels.Start, func() error {
+		group, ctx := errgroup.WithContext(r.ctx)
+		group.Go(func() error { return r.target.Start(ctx, needs) })
+		group.Go(func() (err error) {
+			built, err = r.buildImages(ctx, unlisted)
+			return err
+		})
+		return group.Wait()
+	})
 	if err != nil {
 		return err
 	}
-	go r.pulse.watch(r.ctx, platform.direct, r.cancel)
-	name := "ready for " + r.plan.Path.Describe().Name
-	if err := r.together(name, func(ctx context.Context) error { return r.furnish(ctx, built, unlisted) }); err != nil {
+	cluster.WatchHeartbeat(r.ctx, r.cancel)
+	if err := r.phase("ready for "+needs.Path.Describe().Name, func() error { return r.prepare(built, unlisted) }); err != nil {
 		return err
 	}
-	return r.observe()
+	return r.startObserving()
 }
 
-// furnish starts all that runs in pods before it waits for any of it.
-func (r *Run) furnish(ctx context.Context, built []images.Archive, unlisted []order) error {
-	platform := r.platform
-	each := func(do func(addons.Addon) error) error {
-		for _, addon := range r.plan.Addons() {
-			if err := do(addon); err != nil {
-				return fmt.Errorf("add-on %s: %w", addon.Name, err)
-			}
-		}
-		return nil
+// buildImages notes their IDs in the report. The unlisted ones are noted later, with those that are pulled.
+func (r *Run) buildImages(ctx context.Context, unlisted []builder.Order) ([]images.Archive, error) {
+	plan, arch := r.plan, r.target.Cluster().Arch
+	present, err := plan.builder.BuildAll(ctx, plan.orders.Present, arch, plan.options.Built)
+	if err != nil {
+		return nil, err
 	}
-	if err := each(func(addon addons.Addon) error { return platform.start(ctx, addon) }); err != nil {
-		return err
+	r.report.Tested.Images = builder.IDs(plan.orders.Present, present)
+	local, err := plan.builder.BuildAll(ctx, unlisted, arch, "")
+	if err != nil {
+		return nil, err
 	}
-	if err := r.deliverImages(ctx, built, unlisted); err != nil {
-		return err
-	}
-	if err := r.plan.Path.Prepare(ctx, platform.Cluster); err != nil {
-		return err
-	}
-	if err := each(func(addon addons.Addon) error { return addon.Ready(ctx, platform.Kube) }); err != nil || r.plan.host != nil {
-		return err
-	}
-	// The node, kube-proxy and DNS, so that no operator is blamed for their start.
-	if err := addons.AwaitDeployments(ctx, platform.Kube, metav1.NamespaceSystem, ""); err != nil {
-		return err
-	}
-	return platform.Kube.Await(ctx, "the node", addons.Timeout, func(ctx context.Context) error { return nodeSound(ctx, platform.direct) })
+	earlier, err := plan.builder.BuildAll(ctx, plan.orders.Earlier, arch, plan.options.Built)
+	r.report.Tested.EarlierImages = builder.IDs(plan.orders.Earlier, earlier)
+	return slices.Concat(present, local, earlier), err
 }
 
-// observe makes the subject. All that comes to the cluster from here on is the operator's doing.
-func (r *Run) observe() error {
-	platform := r.platform
-	if platform.ledger != nil {
-		// A kept cluster keeps its add-ons, so its ledger starts only here.
-		if r.plan.host == nil {
-			if err := platform.record(r.ctx); err != nil {
-				return err
-			}
-		}
-		if err := platform.ledger.Expect(r.plan.Path.Describe().MadeByCluster...); err != nil {
+// prepare starts all that runs in pods before it waits for any of it.
+func (r *Run) prepare(built []images.Archive, unlisted []builder.Order) error {
+	plan, cluster := r.plan, r.target.Cluster()
+	if err := cluster.StartAddons(r.ctx, plan.Addons); err != nil {
+		return err
+	}
+	for _, archive := range built {
+		if err := cluster.Images.Deliver(r.ctx, archive); err != nil {
 			return err
 		}
 	}
-	operator, err := subject.New(r.ctx, r.plan.Definition, platform.Kube, platform.version, r.scope())
+	for _, delivered := range slices.Concat(plan.orders.Present, unlisted, plan.orders.Earlier) {
+		plan.Edits.UseImage(delivered.Name, cluster.Images.Reference(images.Tagged(delivered.Name)))
+	}
+	if err := plan.Path.Prepare(r.ctx, cluster.Cluster); err != nil {
+		return err
+	}
+	return cluster.AwaitReady(r.ctx, plan.Addons)
+}
+
+func (r *Run) startObserving() (err error) {
+	plan, cluster := r.plan, r.target.Cluster()
+	if err := r.target.BeforeInstall(r.ctx, plan.Needs); err != nil {
+		return err
+	}
+	scope, _ := r.target.Scope(plan.Needs)
+	r.operator, err = operator.New(r.ctx, plan.Definition, operator.Cluster{
+		Client: cluster.Kube, Version: cluster.Version, Scope: scope, ReadOnly: plan.isReadOnly(),
+	})
 	if err != nil {
 		return err
 	}
-	operator.HandsOff = r.plan.existing() && !r.plan.options.Disrupt
-	r.executor = &checks.Executor{Subject: operator, PlatformAlive: r.platformAlive, OnFailure: r.onFailure}
+	r.executor = check.Executor{
+		Operator:      r.operator,
+		PlatformAlive: func(ctx context.Context) error { return cluster.Alive(ctx, plan.Addons) },
+		OnFailure:     r.onFailure,
+	}
 	return nil
-}
-
-func (r *Run) together(name string, jobs ...func(context.Context) error) error {
-	return r.phase(name, func() error {
-		group, ctx := errgroup.WithContext(r.ctx)
-		for _, job := range jobs {
-			group.Go(func() error { return job(ctx) })
-		}
-		return group.Wait()
-	})
 }
 
 func (r *Run) phase(name string, do func() error) error {
 	began := time.Now()
 	r.terminal.PhaseStarted(name)
 	err := do()
-	r.report.Phases = append(r.report.Phases, report.Phase{Name: name, Seconds: stopwatch.Since(began)})
-	r.terminal.PhaseEnded(r.report.Phases[len(r.report.Phases)-1])
+	phase := report.Phase{Name: name, Seconds: stopwatch.Since(began)}
+	r.report.Phases = append(r.report.Phases, phase)
+	r.terminal.PhaseEnded(phase)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}

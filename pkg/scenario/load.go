@@ -23,6 +23,7 @@ func Load(path string) (*Scenario, error) {
 		return nil, err
 	}
 	scenario := &Scenario{
+		Revision: 1,
 		Webhooks: true,
 		Timeouts: Timeouts{Install: 3 * time.Minute, Converge: 2 * time.Minute, Repair: 30 * time.Second, Idle: 10 * time.Second},
 		source:   source,
@@ -40,6 +41,9 @@ func Load(path string) (*Scenario, error) {
 
 func (s *Scenario) complete() error {
 	errs := []error{dnsLabel(s.source.At("name"), "name", s.Name), s.Release.complete(s.source, s.Webhooks)}
+	if s.Revision < 1 || s.Revision > NewestRevision {
+		errs = append(errs, s.source.At("revision").Errorf("revision is %d; this hookproof knows 1 to %d", s.Revision, NewestRevision))
+	}
 	if earlier := s.UpgradeFrom; earlier != nil {
 		at := s.source.At("upgradeFrom")
 		if earlier.Certificates.Owner == "" {

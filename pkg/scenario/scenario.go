@@ -9,11 +9,16 @@ import (
 	"github.com/hookproof/hookproof/internal/yamlfile"
 )
 
+// NewestRevision is that of the newest checks.
+const NewestRevision = 2
+
 // Scenario is a loaded scenario file. Its paths are absolute, and its defaults are filled in.
 type Scenario struct {
 	APIVersion string `yaml:"apiVersion" jsonschema:"required,enum=hookproof/v1"`
 	Kind       string `yaml:"kind" jsonschema:"required,enum=Scenario"`
 	Name       string `yaml:"name" jsonschema:"required"`
+	// Revision says which checks the scenario was written for; by default 1. Newer ones still run, and cannot leave it incomplete.
+	Revision int `yaml:"revision" jsonschema:"minimum=1,maximum=2"`
 	// Strict makes recommended checks count as required.
 	Strict bool `yaml:"strict"`
 	// Webhooks is false for an install that turns them off.
@@ -31,7 +36,7 @@ type Scenario struct {
 	Cases []string `yaml:"cases"`
 	// CasePrerequisites are files and folders of objects that are stored, after the install, for cases to refer to.
 	CasePrerequisites []string `yaml:"casePrerequisites"`
-	// CaseNamespace is where cases are sent, for an operator that watches one namespace.
+	// CaseNamespace is where cases are sent; by default a namespace that the webhooks' selectors match.
 	CaseNamespace string `yaml:"caseNamespace"`
 	// CaseNamespaceLabels go on the namespace that cases are sent to, for webhooks that select by it.
 	CaseNamespaceLabels map[string]string `yaml:"caseNamespaceLabels"`

@@ -17,12 +17,12 @@ import (
 	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
 
 	"github.com/hookproof/hookproof/internal/addons"
+	"github.com/hookproof/hookproof/internal/admit"
 	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/engine"
 	"github.com/hookproof/hookproof/internal/images"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
-	"github.com/hookproof/hookproof/internal/probe"
 	"github.com/hookproof/hookproof/internal/stopwatch"
 	"github.com/hookproof/hookproof/internal/suite"
 )
@@ -125,7 +125,7 @@ func (f *floor) load(ctx context.Context) error {
 }
 
 func (f *floor) installAddons(ctx context.Context) error {
-	for _, addon := range f.plan.Addons() {
+	for _, addon := range f.plan.Addons {
 		if err := addon.Install(ctx, f.cluster); err != nil {
 			return err
 		}
@@ -154,7 +154,7 @@ func (f *floor) admit(ctx context.Context) error {
 		if err != nil || len(registered.Items) == 0 {
 			return cmp.Or(err, errors.New("no webhook is registered"))
 		}
-		outcome, err := probe.Admitter{Kube: client, Namespace: metav1.NamespaceDefault}.Try(ctx, valid.Object)
+		outcome, err := admit.Admitter{Kube: client, Namespace: metav1.NamespaceDefault}.Try(ctx, valid.Object)
 		return cmp.Or(err, valid.JudgeVerdict(outcome))
 	})
 }

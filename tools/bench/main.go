@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/hookproof/hookproof/internal/images"
+	"github.com/hookproof/hookproof/internal/process"
 	"github.com/hookproof/hookproof/internal/stopwatch"
 	"github.com/hookproof/hookproof/internal/suite"
 	"github.com/hookproof/hookproof/pkg/report"
@@ -42,7 +43,7 @@ func main() {
 	kubernetes := flag.String("k8s", images.DefaultKubernetes, "the Kubernetes minor version")
 	rounds := flag.Int("rounds", 3, "how often to run each")
 	flag.Parse()
-	ctx, stop := suite.OwnProcess()
+	ctx, stop := process.Own()
 	err := run(ctx, *binary, suite.Options{Artifacts: filepath.Join(*artifacts, "bench"), Kubernetes: *kubernetes, Repeat: *rounds})
 	stop()
 	if err != nil {

@@ -19,7 +19,7 @@ A check whose premise has failed is not run, and names that check. [What each ow
 |---|---|---|
 `)
 	for _, check := range checks.Explained() {
-		fmt.Printf("| [%s](#%s) | %s | %s |\n", check.ID, check.ID, check.Level, check.Profile())
+		fmt.Printf("| [%s](#%s) | %s | %s |\n", check.ID, check.ID, check.Level, checks.ProfileOf(check))
 	}
 	for _, check := range checks.Explained() {
 		fmt.Printf("\n## %s\n\n", check.ID)

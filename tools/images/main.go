@@ -12,6 +12,7 @@ import (
 	"github.com/hookproof/hookproof/internal/checks"
 	"github.com/hookproof/hookproof/internal/images"
 	"github.com/hookproof/hookproof/internal/images/source"
+	"github.com/hookproof/hookproof/internal/process"
 	"github.com/hookproof/hookproof/internal/suite"
 )
 
@@ -20,7 +21,7 @@ func main() {
 	ifNeeded := flag.Bool("if-needed", false, "build nothing if a run would use upstream images")
 	scenarios := flag.String("scenarios", "", "build only what these scenarios need")
 	flag.Parse()
-	ctx, stop := suite.OwnProcess()
+	ctx, stop := process.Own()
 	err := build(ctx, *kubernetes, *scenarios, *ifNeeded)
 	stop()
 	if err != nil {

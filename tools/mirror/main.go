@@ -22,11 +22,11 @@ import (
 
 	"github.com/hookproof/hookproof/internal/command"
 	"github.com/hookproof/hookproof/internal/images"
-	"github.com/hookproof/hookproof/internal/suite"
+	"github.com/hookproof/hookproof/internal/process"
 )
 
 func main() {
-	ctx, stop := suite.OwnProcess()
+	ctx, stop := process.Own()
 	err := run(ctx, os.Args[1:])
 	stop()
 	if err != nil {

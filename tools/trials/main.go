@@ -17,8 +17,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hookproof/hookproof/internal/process"
 	"github.com/hookproof/hookproof/internal/spelling"
 	"github.com/hookproof/hookproof/internal/suite"
+	"github.com/hookproof/hookproof/internal/target"
 )
 
 func main() {
@@ -27,10 +29,10 @@ func main() {
 	flag.StringVar(&options.Kubernetes, "k8s", "", "the Kubernetes minor version")
 	flag.StringVar(&options.Artifacts, "artifacts", "artifacts", "the folder for reports")
 	only := flag.String("only", "", "names, separated by commas")
-	parallel := flag.Int("clusters", 3, "how many clusters to use at once; a trial mostly waits")
+	parallel := flag.Int("clusters", 2, "how many clusters to use at once")
 	flag.BoolVar(&requiredOnly, "required", false, "for variants, leave out the recommended checks of full that are not expected to warn")
 	flag.Parse()
-	ctx, stop := suite.OwnProcess()
+	ctx, stop := process.Own()
 	err := run(ctx, flag.Arg(0), selection{*only, requiredOnly}, *parallel, options)
 	stop()
 	if err != nil {
@@ -93,7 +95,7 @@ func run(ctx context.Context, set string, chosen selection, parallel int, option
 func batches(trials []*trial) (all [][]*trial) {
 	byAddon := map[string][]*trial{}
 	for _, t := range trials {
-		if needed := t.plan.Addons(); len(needed) > 0 {
+		if needed := t.plan.Addons; len(needed) > 0 {
 			byAddon[needed[0].Name] = append(byAddon[needed[0].Name], t)
 		} else {
 			all = append(all, []*trial{t})
@@ -103,8 +105,8 @@ func batches(trials []*trial) (all [][]*trial) {
 }
 
 func work(ctx context.Context, queue <-chan []*trial, artifacts string) (err error) {
-	var platform suite.Platform
-	defer func() { err = errors.Join(err, platform.Close(ctx, false)) }()
+	cluster := &target.Fresh{Shared: true}
+	defer func() { err = errors.Join(err, cluster.Delete(ctx)) }()
 	for batch := range queue {
 		for _, t := range batch {
 			if ctx.Err() != nil {
@@ -112,7 +114,7 @@ func work(ctx context.Context, queue <-chan []*trial, artifacts string) (err err
 			}
 			began := time.Now()
 			var output bytes.Buffer
-			t.run(ctx, &output, &platform)
+			t.run(ctx, &output, cluster)
 			if err := os.WriteFile(filepath.Join(artifacts, t.Name+".log"), output.Bytes(), 0o644); err != nil {
 				return err
 			}

@@ -10,10 +10,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/checks"
 	"github.com/hookproof/hookproof/internal/render"
 	"github.com/hookproof/hookproof/internal/spelling"
 	"github.com/hookproof/hookproof/internal/suite"
+	"github.com/hookproof/hookproof/internal/target"
 	"github.com/hookproof/hookproof/internal/yamlfile"
 	"github.com/hookproof/hookproof/pkg/report"
 	"github.com/hookproof/hookproof/pkg/scenario"
@@ -29,8 +31,12 @@ type expectation struct {
 	// Fails and Warns map checks to words of the message that must name the cause.
 	Fails map[string]string `yaml:"fails"`
 	Warns map[string]string `yaml:"warns"`
+	// Says maps checks to "status: words", where the words stand in the message or the remedy.
+	Says map[string]string `yaml:"says"`
 	// May are further checks that the same cause may fail.
 	May []string `yaml:"may"`
+
+	isDefect bool
 }
 
 type trial struct {
@@ -62,30 +68,16 @@ func load(ctx context.Context, dir string, only selection, options suite.Options
 	var names []string
 	var trials []*trial
 	for _, expected := range expectations {
-		if names = append(names, expected.Name); len(chosen) > 0 && !slices.Contains(chosen, expected.Name) {
+		names = append(names, expected.Name)
+		if len(chosen) > 0 && !slices.Contains(chosen, expected.Name) {
 			continue
 		}
-		// A healthy variant meets every check; a defect meets core and its own.
-		options.Profile, options.Only = checks.Full, nil
 		loaded, err := scenario.Load(filepath.Join(dir, expected.Name+".yaml"))
 		if err != nil {
 			return nil, err
 		}
-		if len(expected.Fails) > 0 {
-			core, _ := checks.For(checks.Core, loaded.Webhooks) // a profile that exists
-			options.Profile, options.Only = checks.Core, slices.Collect(maps.Keys(expected.Fails))
-			for _, check := range core {
-				options.Only = append(options.Only, check.ID)
-			}
-		} else if only.requiredOnly {
-			options.Only = slices.Collect(maps.Keys(expected.Warns))
-			full, _ := checks.For(checks.Full, true)
-			for _, check := range full {
-				if check.Level == checks.Required || check.Profile() == checks.Core {
-					options.Only = append(options.Only, check.ID)
-				}
-			}
-		}
+		expected.isDefect = filepath.Base(dir) == "defects"
+		options.Profile, options.Only = expected.checksFor(loaded, only.requiredOnly)
 		plan, err := suite.NewPlan(ctx, loaded, options)
 		if err != nil {
 			return nil, err
@@ -100,15 +92,30 @@ func load(ctx context.Context, dir string, only selection, options suite.Options
 	return trials, nil
 }
 
-func (t *trial) run(ctx context.Context, out io.Writer, platform *suite.Platform) {
-	run := t.plan.Start(ctx, out, platform)
+// checksFor has a healthy variant meet every check, and a defect core and those that it names.
+func (e expectation) checksFor(s *scenario.Scenario, requiredOnly bool) (profile string, only []string) {
+	if !e.isDefect && !requiredOnly {
+		return checks.Full, nil
+	}
+	for _, named := range []map[string]string{e.Fails, e.Warns, e.Says} {
+		only = slices.AppendSeq(only, maps.Keys(named))
+	}
+	full, _ := checks.For(checks.Full, s.Webhooks) // a profile that exists
+	for _, c := range full {
+		isWanted := !e.isDefect && c.Level == check.Required
+		if isWanted || checks.ProfileOf(c) != checks.Full {
+			only = append(only, c.ID)
+		}
+	}
+	return checks.Core, only
+}
+
+func (t *trial) run(ctx context.Context, out io.Writer, cluster *target.Fresh) {
+	run := t.plan.StartOn(ctx, out, cluster)
 	var scaffoldErr error
 	for i, check := range t.plan.InOrder() {
-		if !t.plan.Selects(check) {
-			continue
-		}
 		result := run.Check(check)
-		if operator := run.Subject(); i == 0 && operator != nil {
+		if operator := run.Operator(); i == 0 && operator != nil {
 			t.scaffoldNotices, scaffoldErr = scaffoldNotices(ctx, operator)
 			// No test goes on past an install that fails.
 			t.scaffoldNotices = t.scaffoldNotices || check.ID == "installs" && result.Status == report.Fail
@@ -134,6 +141,12 @@ func (e expectation) judge(r *report.Report) (alarms, problems []string) {
 			}
 		}
 	}
+	for id, words := range e.Says {
+		index := slices.IndexFunc(r.Checks, func(check report.Check) bool { return check.ID == id })
+		if index < 0 || !says(r.Checks[index], words) {
+			problems = append(problems, fmt.Sprintf("%s should say %q", id, words))
+		}
+	}
 	for _, check := range r.Checks {
 		alarm := check.Status == report.Fail || check.Status == report.Warn
 		if alarm {
@@ -143,10 +156,16 @@ func (e expectation) judge(r *report.Report) (alarms, problems []string) {
 		switch {
 		case check.Status == report.Pass, check.Status == report.Skip, check.Filtered:
 		case named && strings.Contains(check.Message, cause), alarm && slices.Contains(e.May, check.ID):
-		case check.Status == report.NotRun && len(e.Fails) > 0: // its premise failed
+		case e.Says[check.ID] != "" && says(check, e.Says[check.ID]):
+		case check.Status == report.NotRun && e.isDefect: // its premise failed
 		default:
 			problems = append(problems, fmt.Sprintf("%s: %s: %s", check.ID, check.Status, render.Plain(check.Message)))
 		}
 	}
 	return alarms, problems
+}
+
+func says(result report.Check, expected string) bool {
+	status, words, _ := strings.Cut(expected, ": ")
+	return string(result.Status) == status && strings.Contains(result.Message+" "+result.Remedy, words)
 }

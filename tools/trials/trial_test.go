@@ -26,8 +26,8 @@ func TestTheDefectsCoverEveryCheckAndKind(t *testing.T) {
 		}
 	}
 	for _, defect := range defects {
-		if len(defect.Fails) == 0 || len(defect.May) > 3 || defect.About == "" {
-			t.Errorf("%s needs a line about it, a check that fails, and at most three that may", defect.Name)
+		if len(defect.Fails)+len(defect.Warns)+len(defect.Says) == 0 || len(defect.May) > 3 || defect.About == "" {
+			t.Errorf("%s needs a line about it, a check that notices, and at most three that may", defect.Name)
 		}
 	}
 }
@@ -48,7 +48,7 @@ func TestEveryScenarioIsListedAndRenders(t *testing.T) {
 }
 
 func TestADefectIsCaughtOnlyForItsCause(t *testing.T) {
-	expected := expectation{Fails: map[string]string{"a": "subPath"}, May: []string{"b"}}
+	expected := expectation{Fails: map[string]string{"a": "subPath"}, May: []string{"b"}, isDefect: true}
 	failed := func(id, message string) report.Check {
 		return report.Check{ID: id, Status: report.Fail, Message: message}
 	}

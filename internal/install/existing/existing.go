@@ -13,6 +13,7 @@ import (
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/ledger"
 	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
@@ -38,6 +39,8 @@ func (p path) Describe() install.Description {
 }
 
 func (path) Objects() ([]*unstructured.Unstructured, error) { return nil, nil }
+
+func (path) Entries() (webhooks.Entries, error) { return nil, nil }
 
 func (path) Install(context.Context, *kube.Client) error        { return nil }
 func (path) InstallEarlier(context.Context, *kube.Client) error { return errNotOurs }
@@ -79,5 +82,6 @@ func scalerOf(ctx context.Context, client *kube.Client, workload objects.Ref) (i
 			return csv, ledger.Original{Ref: csv.Ref(workload.Namespace), Fields: [][]string{{"spec", "install", "spec", "deployments"}}}, nil
 		}
 	}
-	return install.Direct{}, ledger.Original{Ref: workload, Fields: [][]string{{"spec", "replicas"}, {"spec", "template", "metadata", "annotations"}}}, nil
+	fields := [][]string{{"spec", "replicas"}, {"spec", "template", "metadata", "annotations"}, {"spec", "template", "spec", "nodeSelector"}}
+	return install.Direct{}, ledger.Original{Ref: workload, Fields: fields}, nil
 }

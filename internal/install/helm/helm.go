@@ -12,6 +12,7 @@ import (
 
 	"helm.sh/helm/v3/pkg/chartutil"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hookproof/hookproof/internal/addons"
 	"github.com/hookproof/hookproof/internal/detach"
@@ -19,6 +20,7 @@ import (
 	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
@@ -100,6 +102,8 @@ func (p *path) Objects() ([]*unstructured.Unstructured, error) {
 	return p.shipped, nil
 }
 
+func (p *path) Entries() (webhooks.Entries, error) { return install.EntriesOf(p) }
+
 func (p *path) keep(manifests rendered, err error) error {
 	if err != nil {
 		return fmt.Errorf("helm: %w", err)
@@ -112,12 +116,32 @@ func (p *path) keep(manifests rendered, err error) error {
 }
 
 func (p *path) installFrom(ctx context.Context, client *kube.Client, from *source) error {
+	if err := p.handOverNamespace(ctx, client); err != nil {
+		return err
+	}
 	// Helm waits up to a minute for its CRDs before it looks at ctx.
 	if err := p.keep(detach.Call(ctx, func() (rendered, error) { return p.sdk.install(ctx, command{p, client, from}) })); err != nil {
 		return err
 	}
 	// Only now, since a chart may render an object for a real cluster alone.
 	return p.edits.AllMatched(from.patches)
+}
+
+// handOverNamespace lets a chart that ships the release's own Namespace adopt it. Helm needs it
+// beforehand for its record, and would refuse to install over it.
+func (p *path) handOverNamespace(ctx context.Context, client *kube.Client) error {
+	shipped, _ := p.Objects() // a chart that does not render fails in the install itself
+	isOwn := func(object *unstructured.Unstructured) bool {
+		return object.GetKind() == "Namespace" && object.GetName() == p.namespace
+	}
+	if !slices.ContainsFunc(shipped, isOwn) {
+		return nil
+	}
+	p.edits.Notef("made the Namespace %s beforehand, for the chart to adopt", p.namespace)
+	return client.Patch(ctx, objects.NamespaceRef(p.namespace), types.MergePatchType, kube.Nested(map[string]any{
+		"labels":      map[string]string{"app.kubernetes.io/managed-by": "Helm"},
+		"annotations": map[string]string{"meta.helm.sh/release-name": p.name, "meta.helm.sh/release-namespace": p.namespace},
+	}, "metadata"))
 }
 
 func (p *path) Install(ctx context.Context, client *kube.Client) error {

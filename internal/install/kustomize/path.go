@@ -4,6 +4,7 @@ package kustomize
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -11,6 +12,7 @@ import (
 	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
@@ -32,9 +34,12 @@ func newPath(name string, render renderer, s *scenario.Scenario, edits *install.
 		return nil, err
 	}
 	namespace := s.Install.Namespace
-	for _, object := range p.current {
-		if kind := object.GetKind(); kind == "Deployment" || kind == "StatefulSet" {
-			namespace = cmp.Or(namespace, object.GetNamespace())
+	// A DaemonSet counts last, since an agent on each node often has a namespace of its own.
+	for _, kinds := range [][]string{{"Deployment", "StatefulSet"}, {"DaemonSet"}} {
+		for _, object := range p.current {
+			if slices.Contains(kinds, object.GetKind()) {
+				namespace = cmp.Or(namespace, object.GetNamespace())
+			}
 		}
 	}
 	p.description.Namespace = cmp.Or(namespace, install.DefaultNamespace)
@@ -62,6 +67,8 @@ func (p *path) patched(render renderer, spec scenario.Install, namespace string)
 func (p *path) Describe() install.Description { return p.description }
 
 func (p *path) Objects() ([]*unstructured.Unstructured, error) { return p.current, nil }
+
+func (p *path) Entries() (webhooks.Entries, error) { return install.EntriesOf(p) }
 
 func (p *path) apply(ctx context.Context, client *kube.Client, release []*unstructured.Unstructured) error {
 	edited, err := p.edits.Apply(release, nil)

@@ -16,10 +16,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hookproof/hookproof/internal/addons"
+	"github.com/hookproof/hookproof/internal/admit"
 	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
-	"github.com/hookproof/hookproof/internal/probe"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
@@ -45,7 +45,7 @@ func New(ctx context.Context, s *scenario.Scenario, edits *install.Edits) (insta
 	}
 	p := &path{
 		current: current, wanted: current, edits: edits, timeout: s.Timeouts.Install,
-		namespace: cmp.Or(s.Install.Namespace, install.DefaultNamespace), caseNamespace: cmp.Or(s.CaseNamespace, probe.DefaultCaseNamespace),
+		namespace: cmp.Or(s.Install.Namespace, install.DefaultNamespace), caseNamespace: cmp.Or(s.CaseNamespace, admit.DefaultNamespace),
 	}
 	if s.UpgradeFrom != nil {
 		if p.earlier, err = loadBundle(ctx, s.UpgradeFrom.Install, edits); err != nil {

@@ -1,0 +1,136 @@
+package builder
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/hookproof/hookproof/internal/engine"
+	"github.com/hookproof/hookproof/internal/images"
+	"github.com/hookproof/hookproof/internal/install"
+	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/pkg/scenario"
+)
+
+// Orders are a scenario's images.
+type Orders struct {
+	Present, Earlier []Order
+
+	uses []use
+}
+
+// use is one container of the manifests.
+type use struct {
+	object  *unstructured.Unstructured
+	written string
+	standIn string // the scenario's image that takes its place, if any
+	command []string
+}
+
+// OrdersOf works out by which command the manifests run each Go program.
+func OrdersOf(s *scenario.Scenario, manifests []*unstructured.Unstructured) (Orders, error) {
+	orders := Orders{uses: usesIn(manifests, s.Images)}
+	if s.UpgradeFrom != nil {
+		for _, image := range s.UpgradeFrom.Images {
+			orders.Earlier = append(orders.Earlier, Order{Image: image})
+		}
+	}
+	for i, image := range s.Images {
+		if err := orders.add(image); err != nil {
+			return orders, fmt.Errorf("%s: %w", s.Position("images", strconv.Itoa(i)), err)
+		}
+	}
+	return orders, nil
+}
+
+// All lists those of both releases.
+func (o *Orders) All() []Order { return slices.Concat(o.Present, o.Earlier) }
+
+func (o *Orders) add(image scenario.Image) error {
+	if other := o.passedOver(image.Name); other != "" {
+		return fmt.Errorf("no container runs %s, so it would not be tested; the manifests name %s", image.Name, other)
+	}
+	commands := o.commandsOf(image.Name)
+	if image.Go == "" || len(commands) == 0 {
+		o.Present = append(o.Present, Order{Image: image})
+		return nil
+	}
+	command := commands[0]
+	if len(commands) > 1 || objects.IsShell(command) {
+		return fmt.Errorf("the manifests run %s from this image, and one from `go` holds a single program; use `dockerfile`", strings.Join(commands, " and "))
+	}
+	if command == "/"+filepath.Base(image.Go) {
+		command = "" // there anyway, and so the image is the same as for manifests that name no command
+	}
+	o.Present = append(o.Present, Order{Image: image, command: command})
+	for i, earlier := range o.Earlier {
+		if earlier.Go != "" && images.Repository(earlier.Name) == images.Repository(image.Name) {
+			o.Earlier[i].command = command
+		}
+	}
+	return nil
+}
+
+func usesIn(manifests []*unstructured.Unstructured, listed []scenario.Image) (uses []use) {
+	var names []string
+	for _, image := range listed {
+		names = append(names, image.Name)
+	}
+	for _, object := range manifests {
+		for _, container := range objects.Containers(object) {
+			written := container.Text("image")
+			uses = append(uses, use{object, written, images.StandIn(names, written), container.Words("command")})
+		}
+	}
+	return uses
+}
+
+// passedOver returns the image that the manifests run in place of one that they never name, as after a new tag.
+func (o *Orders) passedOver(image string) (other string) {
+	for _, use := range o.uses {
+		if use.standIn == image {
+			return ""
+		}
+		if use.standIn == "" && images.NodeName(images.Repository(use.written)) == images.NodeName(images.Repository(image)) {
+			other = use.written
+		}
+	}
+	return other
+}
+
+// commandsOf goes by what an install waits for or, where that has none of the image, by the DaemonSets.
+func (o *Orders) commandsOf(image string) (commands []string) {
+	counts := install.RunsAtInstall
+	if !slices.ContainsFunc(o.uses, func(use use) bool { return use.standIn == image && counts(use.object) }) {
+		counts = func(object *unstructured.Unstructured) bool { return object.GetKind() == "DaemonSet" }
+	}
+	for _, use := range o.uses {
+		if use.standIn == image && len(use.command) > 0 && counts(use.object) && !slices.Contains(commands, use.command[0]) {
+			commands = append(commands, use.command[0])
+		}
+	}
+	return commands
+}
+
+// Unlisted takes from the engine what the manifests name and the scenario does not. A sealed node
+// cannot pull the rest, which is said before one is started.
+func (o *Orders) Unlisted(ctx context.Context, from engine.Engine) (local []Order, err error) {
+	for _, use := range o.uses {
+		wanted := Order{Image: scenario.Image{Name: use.written, Local: use.written}}
+		isOnNode := strings.HasPrefix(use.written, "registry.k8s.io/pause:")
+		switch {
+		case isOnNode, use.standIn != "", slices.Contains(local, wanted):
+		case from.HasImage(ctx, use.written):
+			local = append(local, wanted)
+		case install.RunsAtInstall(use.object):
+			return nil, fmt.Errorf("%s %s needs the image %s, which %s does not have and a source-built node cannot pull; say under `images` where it comes from, or drop it with a patch",
+				use.object.GetKind(), use.object.GetName(), use.written, from.Name)
+		}
+	}
+	return local, nil
+}

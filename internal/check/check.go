@@ -1,0 +1,129 @@
+// Package check says what a check is, how it sees the operator, and how it is run.
+package check
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/pkg/report"
+)
+
+// Level says what a failure means for the run.
+type Level string
+
+// A recommended check only warns, unless the scenario is strict.
+const (
+	Required    Level = "required"
+	Recommended Level = "recommended"
+)
+
+// Effect is what a check does to the install.
+type Effect int
+
+const (
+	// Reads changes nothing, and runs after a failed install too, to name the cause.
+	Reads Effect = iota
+	// Installs is the first check of every run.
+	Installs
+	// Disrupts starts from a healthy install.
+	Disrupts
+	// Plants is Disrupts with a fault in place, during which a pod's readiness is not judged.
+	Plants
+	// Replaces clears the cluster and makes its own install, so it needs none to start from.
+	Replaces
+	// Concludes judges the whole run, and so comes last.
+	Concludes
+)
+
+// Check is one property of an operator.
+type Check struct {
+	ID     string
+	Level  Level
+	Effect Effect
+	// Revision is the one in which it came. The default is 1.
+	Revision int
+	// Needs are checks whose failure would make this one's say nothing new.
+	Needs []string
+	// Upgrades is set if it installs the earlier release, whose images are built only then.
+	Upgrades bool
+	// Scales is set if it begins by setting the replicas, so that the last check's need not be undone.
+	Scales bool
+	// GuardsEntries is set if it fails for a lost entry or rule even when an earlier check has reported the same loss.
+	GuardsEntries bool
+
+	// What `hookproof explain` and docs/checks.md say. Remedy is also shown for a failure whose cause has none of its own.
+	Holds, How, Why, InTheField, Remedy string
+
+	// Skip returns why the check does not apply, or nothing.
+	Skip func(Facts) string
+	// A check has one of these three.
+	Run       Body
+	Steps     []Step
+	EachEntry func(webhooks.Entry) Step
+}
+
+// Disturbs reports whether the check needs to change or restart the operator.
+func (c *Check) Disturbs() bool { return c.Effect != Reads && c.Effect != Installs }
+
+// RevisionOf returns the revision in which a step came, or with no such step, the check's own.
+func (c *Check) RevisionOf(step string) int {
+	revision := max(c.Revision, 1)
+	for _, known := range c.Steps {
+		if known.Name == step {
+			return max(revision, known.Revision)
+		}
+	}
+	return revision
+}
+
+// Step is a part of a check that is judged, and can be waived, by itself.
+type Step struct {
+	Name string
+	// Revision is set if it came later than its check.
+	Revision int
+	Skip     func(Facts) string
+	Run      Body
+}
+
+// Body returns what it established. An *assert.Mismatch among its errors is the operator's failure;
+// any other error means that nothing could be judged.
+type Body func(context.Context, *T) (string, error)
+
+// T is one run of a check or a step.
+type T struct {
+	Operator
+	// Start is the state that it starts from. A check that installs, replaces or concludes has none.
+	Start *webhooks.Snapshot
+
+	result *report.Check
+}
+
+// Notef adds a line of evidence.
+func (t *T) Notef(format string, args ...any) {
+	t.result.Evidence = append(t.result.Evidence, fmt.Sprintf(format, args...))
+}
+
+// ShowTimeline adds what happened to requests during an action to the result.
+func (t *T) ShowTimeline(record *Record) { t.result.Timeline = record.Timeline() }
+
+type (
+	// Skipped is the error of a check that turns out not to apply.
+	Skipped string
+	// NotRun is the error of a check that applies, but lacks something that it needs.
+	NotRun string
+)
+
+func (s Skipped) Error() string { return string(s) }
+func (n NotRun) Error() string  { return string(n) }
+
+// ErrNoBackend is the error of a check that has no webhook to look at.
+const ErrNoBackend = NotRun("no entry leads to a Service; see webhooks-registered")
+
+// Count writes a number with its noun.
+func Count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}

@@ -1,0 +1,239 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hookproof/hookproof/internal/stopwatch"
+	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/pkg/report"
+)
+
+// Executor runs checks on one operator, one after another.
+type Executor struct {
+	Operator Restorer
+	// PlatformAlive, if set, returns nil if the API server and the add-ons answer.
+	PlatformAlive func(context.Context) error
+	// OnFailure, if set, is called before anything is restored, while the evidence is still there.
+	OnFailure func(ctx context.Context, id, step string, result *report.Check)
+
+	failed []string // failed or warned, and not waived
+	waived bool
+	// blocked is why no check that disturbs can run, and unjudged why none at all can.
+	blocked, unjudged string
+	// lastPassed is the last check to touch the install, if it passed.
+	lastPassed string
+	// losses maps each loss of entries to the check that failed for it.
+	losses map[string]string
+}
+
+// Execute runs a check, unless a premise has failed.
+func (e *Executor) Execute(ctx context.Context, check *Check) report.Check {
+	began := time.Now()
+	result := e.execute(ctx, check)
+	result.ID, result.Level, result.Seconds = check.ID, string(check.Level), stopwatch.Since(began)
+	switch result.Status {
+	case report.Fail, report.Warn:
+		e.failed = append(e.failed, check.ID)
+	case report.Waived:
+		e.waived = true
+	case report.Error:
+		if check.Effect == Installs {
+			e.unjudged = "the install could not be judged"
+		}
+	}
+	return result
+}
+
+func (e *Executor) execute(ctx context.Context, check *Check) report.Check {
+	facts := e.Operator.Facts()
+	if reason := skipReason(check.Skip, facts); reason != "" {
+		return report.Check{Status: report.Skip, Message: reason}
+	}
+	if reason := e.missingPremise(check, facts); reason != "" {
+		return excuse(report.Check{Status: report.NotRun, Message: reason}, check.RevisionOf(""), facts.Scenario)
+	}
+	if check.Run != nil {
+		return e.runStep(ctx, check, Step{Run: check.Run})
+	}
+	steps := slices.Clone(check.Steps)
+	if check.EachEntry != nil {
+		for _, backend := range webhooks.Group(facts.Baseline.Installed) {
+			for _, entry := range backend.Entries {
+				steps = append(steps, check.EachEntry(entry))
+			}
+		}
+	}
+	if len(steps) == 0 {
+		return excuse(classify("", ErrNoBackend), check.RevisionOf(""), facts.Scenario)
+	}
+	var results []report.Check
+	for _, step := range steps {
+		began := time.Now()
+		result := e.runStep(ctx, check, step)
+		result.ID, result.Seconds = step.Name, stopwatch.Since(began)
+		results = append(results, result)
+	}
+	return combine(results)
+}
+
+func (e *Executor) missingPremise(check *Check, facts Facts) string {
+	if e.unjudged != "" {
+		return e.unjudged
+	}
+	for _, premise := range check.Needs {
+		if slices.Contains(e.failed, premise) {
+			return "it needs " + premise + ", which failed"
+		}
+	}
+	switch {
+	case !slices.Contains([]Effect{Disrupts, Plants, Replaces}, check.Effect):
+		return ""
+	case facts.Unsettled != nil && len(e.failed) > 0 && !e.waived:
+		return "it needs working admission, and " + e.failed[0] + " failed"
+	case facts.Unsettled != nil && !e.waived:
+		return "the install never became healthy: " + facts.Unsettled.Error()
+	}
+	return e.blocked
+}
+
+func skipReason(skip func(Facts) string, facts Facts) string {
+	if skip == nil {
+		return ""
+	}
+	return skip(facts)
+}
+
+func (e *Executor) runStep(ctx context.Context, check *Check, step Step) report.Check {
+	facts := e.Operator.Facts()
+	if reason := skipReason(step.Skip, facts); reason != "" {
+		return report.Check{Status: report.Skip, Message: reason}
+	}
+	t := &T{Operator: e.Operator, result: &report.Check{}}
+	var message string
+	err := e.begin(ctx, t, check)
+	if err == nil {
+		message, err = step.Run(ctx, t)
+	}
+	if ctx.Err() != nil {
+		return report.Check{Status: report.NotRun, Message: "the run ended first"}
+	}
+	result := classify(message, e.unlessReported(err, check))
+	result.Evidence, result.Timeline = t.result.Evidence, t.result.Timeline
+	if result.Status == report.Fail && result.Remedy == "" {
+		result.Remedy = check.Remedy
+	}
+	// With the API server or an add-on down, everything looks like the operator's fault, and an error is only a symptom.
+	if e.PlatformAlive != nil && (result.Status == report.Fail || result.Status == report.Error) {
+		if err := e.PlatformAlive(ctx); err != nil {
+			result = report.Check{Status: report.Error, Message: err.Error()}
+		}
+	}
+	if check.Effect != Reads {
+		e.lastPassed = ""
+		if result.Status == report.Pass {
+			e.lastPassed = check.ID
+		}
+	}
+	result = soften(result, check, step.Name, facts.Scenario, time.Now())
+	e.noteLoss(err, check, result)
+	if e.OnFailure != nil && slices.Contains([]report.Status{report.Fail, report.Warn, report.Error}, result.Status) {
+		e.OnFailure(ctx, check.ID, step.Name, &result)
+	}
+	return excuse(result, check.RevisionOf(step.Name), facts.Scenario)
+}
+
+// unlessReported keeps an operator that loses a rule at each start from failing every check that restarts it.
+func (e *Executor) unlessReported(err error, check *Check) error {
+	var loss webhooks.Loss
+	if !errors.As(err, &loss) || check.GuardsEntries {
+		return err
+	}
+	if first := e.losses[loss.Error()]; first != "" {
+		return NotRun(fmt.Sprintf("it met the loss that %s failed for: %s", first, loss.Lost[0]))
+	}
+	return err
+}
+
+func (e *Executor) noteLoss(err error, check *Check, result report.Check) {
+	var loss webhooks.Loss
+	if !errors.As(err, &loss) || result.Status != report.Fail {
+		return
+	}
+	if e.losses == nil {
+		e.losses = map[string]string{}
+	}
+	e.losses[loss.Error()] = check.ID
+}
+
+func (e *Executor) begin(ctx context.Context, t *T, check *Check) (err error) {
+	switch check.Effect {
+	case Reads:
+		t.Start, err = e.Operator.Observe(ctx)
+	case Disrupts, Plants:
+		// Readiness is not judged again until the install is restored, past whatever the last fault left behind.
+		t.Start, err = e.restore(ctx, check.Scales)
+		e.Operator.JudgeReadiness(check.Effect == Disrupts && err == nil)
+	case Replaces:
+		err = e.Operator.Purge(ctx)
+		e.Operator.JudgeReadiness(true)
+	case Concludes:
+		// An existing operator's pods turned Ready before the run, so the check will have to restart them.
+		if facts := e.Operator.Facts(); facts.Existing() && len(facts.Sightings) == 0 {
+			_, err = e.restore(ctx, false)
+			e.Operator.JudgeReadiness(true)
+		}
+	}
+	return err
+}
+
+// restore returns a snapshot of a healthy install. Its errors are given as text, since they are no
+// failure of the check that is about to start.
+func (e *Executor) restore(ctx context.Context, anyScale bool) (*webhooks.Snapshot, error) {
+	if e.blocked != "" {
+		return nil, NotRun(e.blocked)
+	}
+	timeouts := e.Operator.Facts().Timeouts
+	patience := timeouts.Repair
+	if e.lastPassed != "" {
+		patience = timeouts.Converge
+	}
+	snapshot, err := e.Operator.Recover(ctx, patience, anyScale)
+	if err != nil && e.lastPassed != "" && !errors.Is(err, ErrNotInstalled) {
+		// A quiet reinstall would hide damage that came late.
+		e.Operator.Discard()
+		return nil, fmt.Errorf("the install broke after %s had passed: %s", e.lastPassed, err.Error())
+	}
+	if err != nil {
+		snapshot, err = e.reinstall(ctx, err)
+	}
+	if err != nil {
+		e.blocked = "no healthy install to start from: " + err.Error()
+		if e.Operator.Facts().Unsettled != nil {
+			return nil, NotRun(e.blocked) // under a waiver, which cannot make admission work
+		}
+		return nil, errors.New(e.blocked)
+	}
+	if len(snapshot.Backends) == 0 {
+		return nil, ErrNoBackend
+	}
+	return snapshot, nil
+}
+
+// reinstall keeps one defect from failing every check that follows.
+func (e *Executor) reinstall(ctx context.Context, unhealthy error) (*webhooks.Snapshot, error) {
+	if e.Operator.Facts().Existing() {
+		return nil, fmt.Errorf("the operator did not recover, and is not hookproof's to reinstall: %w", unhealthy)
+	}
+	if err := e.Operator.Purge(ctx); err != nil {
+		return nil, err
+	}
+	if _, err := e.Operator.Act(ctx, Install{}); err != nil {
+		return nil, err
+	}
+	settled, err := e.Operator.Act(ctx, Settle{})
+	return settled.End, err
+}

@@ -1,0 +1,106 @@
+// Package faults plants freezes, shadows and damage on a cluster. Each returns its undo.
+package faults
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+
+	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
+)
+
+// Undo takes a fault away again.
+type Undo func(context.Context) error
+
+const (
+	frozenMessage = "frozen by hookproof for a check"
+	policyTimeout = 30 * time.Second
+)
+
+// Freeze stops everyone but the harness from changing the objects, so that a planted fault stays
+// in place whoever would repair it. The caller must call thaw, even after an error.
+func Freeze(ctx context.Context, client *kube.Client, refs []objects.Ref) (thaw Undo, err error) {
+	object := metav1.ObjectMeta{Name: "hookproof-freeze-" + strings.ToLower(rand.Text()[:8]), Labels: map[string]string{kube.OwnLabel: "freeze"}}
+	thaw = func(ctx context.Context) error {
+		err := client.Delete(ctx,
+			objects.Ref{Resource: objects.PolicyBindings, Name: object.Name},
+			objects.Ref{Resource: objects.Policies, Name: object.Name})
+		if err == nil {
+			err = awaitFrozen(ctx, client, refs[0], false)
+		}
+		// Whoever was refused may be backing off for minutes by now.
+		for _, ref := range refs {
+			err = errors.Join(err, client.Touch(ctx, ref))
+		}
+		return err
+	}
+	self, err := client.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+	if err != nil {
+		return thaw, err
+	}
+	var rules []admissionv1.NamedRuleWithOperations
+	for _, ref := range refs {
+		rules = append(rules, admissionv1.NamedRuleWithOperations{
+			ResourceNames: []string{ref.Name},
+			RuleWithOperations: admissionv1.RuleWithOperations{
+				Operations: []admissionv1.OperationType{admissionv1.Update, admissionv1.Delete},
+				Rule:       admissionv1.Rule{APIGroups: []string{ref.Resource.Group}, APIVersions: []string{"*"}, Resources: []string{ref.Resource.Resource}},
+			},
+		})
+	}
+	api := client.AdmissionregistrationV1()
+	_, err = api.ValidatingAdmissionPolicies().Create(ctx, &admissionv1.ValidatingAdmissionPolicy{
+		ObjectMeta: object,
+		Spec: admissionv1.ValidatingAdmissionPolicySpec{
+			MatchConstraints: &admissionv1.MatchResources{ResourceRules: rules},
+			Validations: []admissionv1.Validation{{
+				Expression: fmt.Sprintf("request.userInfo.username == %q", self.Status.UserInfo.Username),
+				Message:    frozenMessage,
+				Reason:     new(metav1.StatusReasonInvalid), // on a 403, OLM gives up for good
+			}},
+		},
+	}, metav1.CreateOptions{})
+	if err != nil {
+		return thaw, err
+	}
+	_, err = api.ValidatingAdmissionPolicyBindings().Create(ctx, &admissionv1.ValidatingAdmissionPolicyBinding{
+		ObjectMeta: object,
+		Spec:       admissionv1.ValidatingAdmissionPolicyBindingSpec{PolicyName: object.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny}},
+	}, metav1.CreateOptions{})
+	if err != nil {
+		return thaw, err
+	}
+	return thaw, awaitFrozen(ctx, client, refs[0], true)
+}
+
+// awaitFrozen tries a dry run as somebody else, since a policy takes a moment to come and go.
+func awaitFrozen(ctx context.Context, client *kube.Client, ref objects.Ref, wanted bool) error {
+	config := rest.CopyConfig(client.Config)
+	config.Impersonate = rest.ImpersonationConfig{UserName: "hookproof-stranger", Groups: []string{"system:masters"}}
+	api, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	stranger := &kube.Client{Dynamic: api}
+	return client.Await(ctx, "the admission policy to take effect", policyTimeout, func(ctx context.Context) error {
+		err := stranger.Touch(ctx, ref, metav1.DryRunAll)
+		frozen := err != nil && strings.Contains(err.Error(), frozenMessage)
+		if err != nil && !frozen {
+			return err
+		}
+		if frozen != wanted {
+			return fmt.Errorf("%s frozen: %t", ref, frozen)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,72 @@
+package observe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/portforward"
+	"k8s.io/client-go/transport/spdy"
+
+	"github.com/hookproof/hookproof/internal/kube"
+)
+
+// forwarded is a connection to a pod's port.
+type forwarded struct {
+	net.Conn
+	problems <-chan string // the kubelet's word on why it ended, if any
+}
+
+// forward connects to a pod's port until ctx ends. It opens no port on the host.
+func forward(ctx context.Context, client *kube.Client, pod *corev1.Pod, port int32) (*forwarded, error) {
+	transport, upgrader, err := spdy.RoundTripperFor(client.Config)
+	if err != nil {
+		return nil, err
+	}
+	url := client.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("portforward").URL()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	tunnel, _, err := spdy.Negotiate(upgrader, &http.Client{Transport: transport}, request, portforward.PortForwardProtocolV1Name)
+	if err != nil {
+		return nil, err
+	}
+	near, far := net.Pipe()
+	context.AfterFunc(ctx, func() { _ = errors.Join(near.Close(), tunnel.Close()) })
+
+	headers := http.Header{}
+	headers.Set(corev1.PortHeader, strconv.Itoa(int(port)))
+	headers.Set(corev1.PortForwardRequestIDHeader, "0")
+	headers.Set(corev1.StreamType, corev1.StreamTypeError)
+	errorStream, err := tunnel.CreateStream(headers)
+	if err != nil {
+		return nil, err
+	}
+	headers.Set(corev1.StreamType, corev1.StreamTypeData)
+	data, err := tunnel.CreateStream(headers)
+	if err != nil {
+		return nil, err
+	}
+	// A copy's failure shows as the handshake's.
+	go func() { _, _ = io.Copy(data, far) }()
+	go func() { _, _ = io.Copy(far, data); _ = far.Close() }()
+	problems := make(chan string, 1)
+	go func() {
+		text, _ := io.ReadAll(errorStream)
+		// The kubelet ends a stream by itself. With the tunnel gone too, the pod may never have been asked.
+		select {
+		case <-tunnel.CloseChan():
+			problems <- cmp.Or(string(text), "the connection dropped")
+		case <-time.After(100 * time.Millisecond):
+			problems <- string(text)
+		}
+	}()
+	return &forwarded{near, problems}, nil
+}

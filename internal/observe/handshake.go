@@ -1,0 +1,103 @@
+package observe
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/hookproof/hookproof/internal/detach"
+	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/remedy"
+	"github.com/hookproof/hookproof/pkg/assert"
+)
+
+const (
+	// The API server gives a webhook this long by default, handshake included.
+	answerTime = 10 * time.Second
+	// A slow tunnel is the cluster's doing, so it does not use up the pod's time.
+	forwardTime = 15 * time.Second
+)
+
+// notServing is the pod's own failure to complete a handshake, as opposed to one of the way there.
+func notServing(found string, args ...any) error {
+	return assert.Wanted("a TLS handshake", found, args...)
+}
+
+const portAdvice = "See that the Service's targetPort is the webhook server's, and that the server has loaded a pair and speaks TLS there."
+
+var errRefused = errors.New("connection refused")
+
+// Handshake opens a new TLS connection to a pod through a port-forward, and returns what it presents.
+// Its error is an *assert.Mismatch only if the pod itself is at fault.
+func Handshake(ctx context.Context, client *kube.Client, pod *corev1.Pod, port int32, dnsName string) ([]*x509.Certificate, error) {
+	chain, err := handshake(ctx, client, pod, port, dnsName)
+	if !errors.Is(err, errRefused) {
+		return chain, err
+	}
+	if objects.IsReady(pod) && answersAtItsAddress(ctx, client, pod, port) {
+		// Once more, in case the server has only just started.
+		if _, again := handshake(ctx, client, pod, port, dnsName); errors.Is(again, errRefused) {
+			return nil, fmt.Errorf("pod %s listens on its own address alone, where a port-forward cannot reach it; have it listen on all for this test", pod.Name)
+		}
+	}
+	return nil, remedy.With(notServing("nothing listening on port %d", port),
+		"Make the Service's targetPort the port on which the webhook server listens, and see in the pod's log that the server starts.")
+}
+
+// answersAtItsAddress goes through the API server's proxy, since a port-forward reaches only the pod's loopback.
+func answersAtItsAddress(ctx context.Context, client *kube.Client, pod *corev1.Pod, port int32) bool {
+	_, err := client.CoreV1().Pods(pod.Namespace).ProxyGet("https", pod.Name, strconv.Itoa(int(port)), "/", nil).DoRaw(ctx)
+	return err == nil || apierrors.IsNotFound(err)
+}
+
+func handshake(ctx context.Context, client *kube.Client, pod *corev1.Pod, port int32, dnsName string) ([]*x509.Certificate, error) {
+	if pod.Status.Phase != corev1.PodRunning {
+		return nil, notServing("a pod that is not running")
+	}
+	ctx, cancel := context.WithTimeout(ctx, forwardTime+answerTime)
+	defer cancel()
+	opening, opened := context.WithTimeout(ctx, forwardTime)
+	defer opened()
+	// The upgrade heeds ctx only while it dials.
+	connection, err := detach.Call(opening, func() (*forwarded, error) { return forward(ctx, client, pod, port) })
+	if err != nil {
+		return nil, fmt.Errorf("port-forward to pod %s: %w", pod.Name, err)
+	}
+	answering, answered := context.WithTimeout(ctx, answerTime)
+	defer answered()
+	// The chain is judged afterwards, against each bundle.
+	session := tls.Client(connection, &tls.Config{ServerName: dnsName, InsecureSkipVerify: true, NextProtos: []string{"http/1.1"}})
+	err = session.HandshakeContext(answering)
+	if err == nil {
+		return session.ConnectionState().PeerCertificates, nil
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, remedy.With(notServing("no answer on port %d", port), portAdvice)
+	}
+	// A stream that merely ended says nothing; the kubelet sends the reason on a second one.
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrClosedPipe) {
+		select {
+		case problem := <-connection.problems:
+			if strings.Contains(problem, "connection refused") {
+				return nil, errRefused
+			} else if problem != "" && !strings.Contains(problem, "connection reset") {
+				return nil, fmt.Errorf("port-forward to pod %s: %s", pod.Name, problem)
+			}
+		case <-answering.Done():
+		}
+		if err := client.Alive(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return nil, remedy.With(notServing("a failed handshake on port %d (%v)", port, err), portAdvice)
+}

@@ -1,0 +1,157 @@
+package observe
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coreinformers "k8s.io/client-go/informers/core/v1"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/webhooks"
+)
+
+// ReadinessWatch handshakes with every new pod as it turns Ready.
+type ReadinessWatch struct {
+	observer *Observer
+
+	mutex     sync.Mutex
+	idle      *sync.Cond
+	underWay  int
+	paused    bool
+	sightings []webhooks.Sighting
+}
+
+// WatchReadiness returns once the watch stands. It ends with ctx.
+func (o *Observer) WatchReadiness(ctx context.Context) (*ReadinessWatch, error) {
+	watch := &ReadinessWatch{observer: o}
+	watch.idle = sync.NewCond(&watch.mutex)
+	informer := coreinformers.NewFilteredPodInformer(o.client, "", 0, nil, func(options *metav1.ListOptions) {
+		options.LabelSelector = notOwn.LabelSelector
+	})
+	_, err := informer.AddEventHandler(cache.ResourceEventHandlerDetailedFuncs{
+		AddFunc: func(pod any, wasThere bool) {
+			if !wasThere {
+				watch.seen(ctx, &corev1.Pod{}, pod.(*corev1.Pod))
+			}
+		},
+		UpdateFunc: func(old, pod any) { watch.seen(ctx, old.(*corev1.Pod), pod.(*corev1.Pod)) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	go informer.RunWithContext(ctx)
+	if !cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
+		return nil, context.Cause(ctx)
+	}
+	return watch, nil
+}
+
+// SetPaused leaves out the pods that turn Ready from now on, or takes them in again. It returns when
+// the handshakes under way have ended, so that a fault planted next cannot reach them.
+func (w *ReadinessWatch) SetPaused(paused bool) {
+	w.mutex.Lock()
+	w.paused = paused
+	w.mutex.Unlock()
+	w.Drain()
+}
+
+// Drain returns when no handshake is under way.
+func (w *ReadinessWatch) Drain() {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	for w.underWay > 0 {
+		w.idle.Wait()
+	}
+}
+
+// Sightings returns those so far on ports that have ever been a webhook's, which may be known only later.
+func (w *ReadinessWatch) Sightings() (sightings []webhooks.Sighting) {
+	w.Drain()
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	for _, sighting := range w.sightings {
+		known, isWebhook := w.observer.knownCAs(sighting.Endpoint)
+		if isWebhook || sighting.Endpoint == (webhooks.Endpoint{}) {
+			sighting.KnownCAs = known
+			sightings = append(sightings, sighting)
+		}
+	}
+	return sightings
+}
+
+func (w *ReadinessWatch) seen(ctx context.Context, old, pod *corev1.Pod) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	turnedReady := !objects.IsReady(old) && objects.IsReady(pod) && pod.DeletionTimestamp == nil
+	isOperators := !w.observer.before[pod.UID] && w.observer.scope.Namespace(pod.Namespace)
+	if w.paused || !turnedReady || !isOperators {
+		return
+	}
+	w.underWay++
+	go func() {
+		sightings := w.sight(ctx, pod)
+		w.mutex.Lock()
+		defer w.mutex.Unlock()
+		w.sightings = append(w.sightings, sightings...)
+		w.underWay--
+		w.idle.Broadcast()
+	}()
+}
+
+// sight returns one sighting with no endpoint if the cluster could not be read.
+func (w *ReadinessWatch) sight(ctx context.Context, pod *corev1.Pod) []webhooks.Sighting {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	client, seen := w.observer.client, webhooks.Sighting{Pod: pod.Name}
+	for _, status := range pod.Status.ContainerStatuses {
+		if running := status.State.Running; running != nil && (seen.Startup == 0 || time.Since(running.StartedAt.Time) < seen.Startup) {
+			seen.Startup = time.Since(running.StartedAt.Time)
+		}
+	}
+	services, err := client.CoreV1().Services(pod.Namespace).List(ctx, notOwn)
+	if err != nil {
+		return []webhooks.Sighting{{Pod: pod.Name, Err: err}}
+	}
+	var sightings []webhooks.Sighting
+	var targets []int32
+	for _, service := range services.Items {
+		for _, port := range service.Spec.Ports {
+			if target, _ := objects.TargetPort(port, pod); target != 0 && objects.Selects(&service, pod.Labels) {
+				seen.Endpoint = webhooks.Endpoint{Namespace: service.Namespace, Name: service.Name, Port: port.Port}
+				sightings, targets = append(sightings, seen), append(targets, target)
+			}
+		}
+	}
+	var handshakes sync.WaitGroup
+	for i := range sightings {
+		sighting := &sightings[i]
+		handshakes.Go(func() {
+			sighting.Chain, sighting.Err = Handshake(ctx, client, pod, targets[i], sighting.DNSName())
+			sighting.At = time.Now() // not earlier, or a leaf issued meanwhile would not be valid yet
+		})
+	}
+	entries, err := w.observer.Entries(ctx)
+	handshakes.Wait()
+	if err != nil {
+		return []webhooks.Sighting{{Pod: pod.Name, Err: err}}
+	}
+	// A pod that was told to stop meanwhile owes no answer.
+	now, err := client.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) || err == nil && now.DeletionTimestamp != nil {
+		sightings = slices.DeleteFunc(sightings, func(sighting webhooks.Sighting) bool { return sighting.Err != nil })
+	}
+	for i := range sightings {
+		for _, entry := range entries {
+			if endpoint, _ := entry.Endpoint(); endpoint == sightings[i].Endpoint && !entry.Unused {
+				sightings[i].Entries = append(sightings[i].Entries, entry)
+			}
+		}
+	}
+	return sightings
+}

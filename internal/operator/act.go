@@ -1,0 +1,124 @@
+package operator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hookproof/hookproof/internal/await"
+	"github.com/hookproof/hookproof/internal/cases"
+	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/objects"
+)
+
+// Act does something, waits for its goal, and records what happens meanwhile.
+func (o *Operator) Act(ctx context.Context, action check.Action) (*check.Record, error) {
+	record := &check.Record{}
+	switch action := action.(type) {
+	case check.Install:
+		return record, o.install(ctx, action, record)
+	case check.InstallElsewhere:
+		return record, o.installElsewhere(ctx, action, record)
+	case check.InstallEarlier:
+		return record, o.installEarlier(ctx, action, record)
+	case check.Upgrade:
+		return record, o.apply(ctx, "the upgrade", o.definition.Owners, o.release.path.Upgrade, action, record)
+	case check.Settle:
+		return record, o.settle(ctx, action, record)
+	case check.Uninstall:
+		return record, o.uninstall(ctx)
+	case check.DeleteNamespace:
+		return record, o.deleteNamespace(ctx)
+	case check.Reconnect:
+		snapshot, err := o.Observe(ctx)
+		if err == nil {
+			record.Reconnected, err = o.reconnect(ctx, snapshot, snapshot.Followed())
+		}
+		return record, err
+	}
+	return record, o.disturb(ctx, action, record)
+}
+
+// disturb does an action on an operator that is in place, with a watch on its Secrets and entries.
+func (o *Operator) disturb(ctx context.Context, action check.Action, record *check.Record) (err error) {
+	record.Start, err = o.Observe(ctx)
+	if err != nil {
+		return err
+	}
+	o.first.disturbed = true
+	watch, err := o.observer.WatchWrites(ctx, record.Start)
+	if err != nil {
+		return err
+	}
+	o.recording = record
+	err = o.perform(ctx, action, record)
+	o.recording = nil
+	writes, watchErr := watch.Stop()
+	record.Writes = writes
+	return cmp.Or(err, watchErr)
+}
+
+func (o *Operator) perform(ctx context.Context, action check.Action, record *check.Record) (err error) {
+	switch action := action.(type) {
+	case check.UnderTraffic:
+		return o.underTraffic(ctx, record, func() error { return o.perform(ctx, action.Action, record) })
+	case check.Reapply:
+		return o.attempt(ctx, "applying the same release again", o.release.path.Reapply, action, record)
+	case check.Restart:
+		err = o.restart(ctx)
+	case check.Stop:
+		err = o.stop(ctx)
+	case check.Start:
+		err = o.start(ctx)
+	case check.Scale:
+		err = o.scale(ctx, action.Replicas)
+	case check.DeletePods:
+		err = o.deletePods(ctx, action.Pods)
+	case check.Renew:
+		err = o.renew(ctx, action, record)
+	case check.Expire:
+		err = o.expire(ctx, action, record)
+	case check.Supply:
+		err = o.supply(ctx, action)
+	case check.Idle:
+		err = o.idle(ctx, action, record)
+	default:
+		err = fmt.Errorf("the action %T is not known", action)
+	}
+	if err != nil {
+		return err
+	}
+	return o.awaitGoal(ctx, action, record)
+}
+
+func (o *Operator) awaitGoal(ctx context.Context, action check.Action, record *check.Record) (err error) {
+	if goal := action.Goal(record, o.timeouts()); goal.For != "" {
+		record.End, err = o.Await(ctx, goal)
+	}
+	return err
+}
+
+func (o *Operator) idle(ctx context.Context, idle check.Idle, record *check.Record) error {
+	if !idle.Reconcile {
+		return await.Pause(ctx, idle.Period)
+	}
+	errs := []error{await.Pause(ctx, idle.Period/2)}
+	for _, ref := range append(record.Start.Followed().Holders(), record.Start.SecretRefs()...) {
+		errs = append(errs, o.client.Touch(ctx, ref))
+	}
+	valid := o.cases.canariesThat(cases.Accepted)
+	for _, c := range valid {
+		_, err := o.store(ctx, c.Object)
+		errs = append(errs, err)
+	}
+	errs = append(errs, await.Pause(ctx, idle.Period/2))
+	for _, c := range valid {
+		errs = append(errs, o.remove(ctx, c.Object))
+	}
+	return errors.Join(errs...)
+}
+
+func (o *Operator) namespace() string { return o.release.path.Describe().Namespace }
+
+func (o *Operator) namespaceRef() objects.Ref { return objects.NamespaceRef(o.namespace()) }

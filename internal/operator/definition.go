@@ -1,0 +1,96 @@
+package operator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/hookproof/hookproof/internal/cases"
+	"github.com/hookproof/hookproof/internal/install"
+	"github.com/hookproof/hookproof/internal/install/all"
+	"github.com/hookproof/hookproof/internal/owners"
+	"github.com/hookproof/hookproof/internal/yamlfile"
+	"github.com/hookproof/hookproof/pkg/scenario"
+)
+
+// Definition is what a scenario makes of the operator before any cluster exists.
+type Definition struct {
+	Scenario *scenario.Scenario
+	Path     install.Path
+	Edits    *install.Edits
+	// Owners is nil with webhooks off, and EarlierOwners with no earlier release.
+	Owners, EarlierOwners *owners.Set
+	Cases                 []*cases.Case
+
+	Prerequisites, CasePrerequisites []*unstructured.Unstructured
+}
+
+// Define reads all that a scenario names but its package, and reports every mistake at once.
+func Define(s *scenario.Scenario) (Definition, error) {
+	d := Definition{Scenario: s, Edits: &install.Edits{}}
+	var casesErr, prerequisitesErr, casePrerequisitesErr error
+	d.Cases, casesErr = cases.Load(s.Cases)
+	d.Prerequisites, prerequisitesErr = yamlfile.Objects(s.Prerequisites)
+	d.CasePrerequisites, casePrerequisitesErr = yamlfile.Objects(s.CasePrerequisites)
+	ownersErr := d.loadOwners()
+	return d, errors.Join(casesErr, prerequisitesErr, casePrerequisitesErr, ownersErr)
+}
+
+func (d *Definition) loadOwners() (err error) {
+	s := d.Scenario
+	if s.Webhooks {
+		d.Owners, err = owners.NewSet(s.Certificates, d.Existing())
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.Position("certificates", "owner"), err)
+		}
+	}
+	if s.UpgradeFrom != nil {
+		d.EarlierOwners, err = owners.NewSet(s.UpgradeFrom.Certificates, false)
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.Position("upgradeFrom", "certificates", "owner"), err)
+		}
+	}
+	return nil
+}
+
+// LoadPackage reads or fetches the chart, the kustomization or the bundle. It leaves the earlier
+// release out unless withEarlier is set.
+func (d *Definition) LoadPackage(ctx context.Context, withEarlier bool) (err error) {
+	if !withEarlier {
+		alone := *d.Scenario
+		alone.UpgradeFrom = nil
+		d.Scenario, d.EarlierOwners = &alone, nil
+	}
+	d.Path, err = all.New(ctx, d.Scenario, d.Edits)
+	if err != nil {
+		return fmt.Errorf("%s: %w", d.Scenario.Position("install"), err)
+	}
+	return nil
+}
+
+// RenderBoth returns the objects of the present release and of the earlier one, with no cluster.
+func (d Definition) RenderBoth(ctx context.Context) ([]*unstructured.Unstructured, error) {
+	present, err := d.Path.Objects()
+	if err != nil || d.Scenario.UpgradeFrom == nil {
+		return present, err
+	}
+	earlier := *d.Scenario
+	earlier.Release, earlier.UpgradeFrom = *d.Scenario.UpgradeFrom, nil
+	earlier.Install.Namespace = d.Scenario.Install.Namespace
+	if chart := earlier.Install.Helm; chart != nil {
+		earlier.Install.Helm = new(*chart)
+		earlier.Install.Helm.Release = d.Scenario.Install.Helm.Release
+	}
+	path, err := all.New(ctx, &earlier, &install.Edits{})
+	if err != nil {
+		return nil, err
+	}
+	rendered, err := path.Objects()
+	return slices.Concat(present, rendered), err
+}
+
+// Existing reports whether the operator is on the cluster before the run.
+func (d Definition) Existing() bool { return d.Scenario.Install.Existing != nil }

@@ -1,0 +1,191 @@
+// Package operator is the operator under test, on a real cluster, as the checks see it.
+package operator
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/hookproof/hookproof/internal/cases"
+	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/install"
+	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/observe"
+	"github.com/hookproof/hookproof/internal/owners"
+	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/pkg/scenario"
+)
+
+// state is how far the operator is on the cluster.
+type state int
+
+const (
+	absent    state = iota // nothing of it is there
+	removed                // uninstalled, with whatever that left
+	unsettled              // applied, and not known to work
+	running                // it has worked since it was applied
+	stopped                // scaled to zero after that
+)
+
+// Operator implements check.Restorer. One check uses it at a time.
+type Operator struct {
+	definition Definition
+	client     *kube.Client
+	observer   *observe.Observer
+	readiness  *observe.ReadinessWatch
+	// readOnly is set if not even a pod's annotation may be written.
+	readOnly bool
+
+	state   state
+	release release
+	first   firstInstall
+	cases   caseSet
+
+	latest    *webhooks.Snapshot
+	recording *check.Record // of the action under way, or nil
+	nudged    map[types.UID]time.Time
+}
+
+// release is what was last applied.
+type release struct {
+	path   install.Path
+	owners *owners.Set // nil with webhooks off
+	// workloads are those that serve webhooks or keep their certificates, as installed.
+	workloads []controlled
+}
+
+// firstInstall is what later installs are compared with.
+type firstInstall struct {
+	// described is set once its entries and owners have been noted, whether or not it worked.
+	described bool
+	// disturbed is set once the harness has changed anything of it.
+	disturbed bool
+	startup   time.Duration
+	snapshot  *webhooks.Snapshot // nil unless it worked
+	unsettled error
+	baseline  webhooks.Baseline
+	owners    []webhooks.Owner
+	served    []schema.GroupVersionResource
+	// callsBefore is the API server's count at the start, and calls that of this install once it is gone.
+	callsBefore webhooks.Coverage
+	calls       *webhooks.Coverage
+}
+
+// Cluster is where an operator is tested.
+type Cluster struct {
+	Client  *kube.Client
+	Version *version.Version
+	Scope   observe.Scope
+	// ReadOnly is set for an existing operator that may not be disturbed.
+	ReadOnly bool
+}
+
+// New starts to observe a cluster, before the install. It does so until ctx ends.
+func New(ctx context.Context, definition Definition, cluster Cluster) (*Operator, error) {
+	observer, err := observe.New(ctx, cluster.Client, cluster.Scope)
+	if err != nil {
+		return nil, err
+	}
+	o := &Operator{
+		definition: definition,
+		client:     cluster.Client,
+		observer:   observer,
+		readOnly:   cluster.ReadOnly,
+		release:    release{path: definition.Path, owners: definition.Owners},
+		cases:      caseSet{verdicts: map[string]string{}},
+		nudged:     map[types.UID]time.Time{},
+	}
+	o.cases.all = slices.DeleteFunc(slices.Clone(definition.Cases), func(c *cases.Case) bool { return !c.AppliesTo(cluster.Version) })
+	o.useCaseNamespace(o.usualCaseNamespace())
+	o.first.callsBefore, _ = o.Coverage(ctx) // the checks that need the count report that it cannot be read
+	o.readiness, err = observer.WatchReadiness(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return o, nil
+}
+
+// Facts returns what is known so far.
+func (o *Operator) Facts() check.Facts {
+	path := o.release.path.Describe()
+	facts := check.Facts{
+		Scenario:       o.definition.Scenario,
+		Timeouts:       o.timeouts(),
+		Path:           path.Name,
+		Namespace:      path.Namespace,
+		CannotInstall:  path.Lacks[install.Installs],
+		CannotRelocate: path.Lacks[install.Relocates],
+		Shipped:        o.shipped(),
+		Cases:          o.cases.all,
+		OtherVersions:  len(o.definition.Cases) - len(o.cases.all),
+		Canaries:       o.cases.canaries,
+		Unsettled:      o.first.unsettled,
+		First:          o.first.snapshot,
+		Baseline:       o.first.baseline,
+		Owners:         o.first.owners,
+		Served:         o.first.served,
+		Sightings:      o.readiness.Sightings(),
+	}
+	if set := o.definition.Owners; set != nil {
+		if len(facts.Owners) == 0 {
+			facts.Owners = []webhooks.Owner{set.Declared.Traits().Owner}
+		}
+		if user, supplies := set.Declared.(owners.Supplier); supplies {
+			facts.Supplied = user.Supplied()
+		}
+	}
+	return facts
+}
+
+const slowStart = 30 * time.Second
+
+// timeouts are the scenario's, except that an operator which is slow to start has time for a restart of two pods.
+func (o *Operator) timeouts() scenario.Timeouts {
+	timeouts := o.definition.Scenario.Timeouts
+	if o.first.startup > slowStart {
+		timeouts.Converge += 2 * o.first.startup
+	}
+	return timeouts
+}
+
+// JudgeReadiness says whether pods that turn Ready from now on are sighted.
+func (o *Operator) JudgeReadiness(judged bool) { o.readiness.SetPaused(!judged) }
+
+// Discard gives the install up as broken.
+func (o *Operator) Discard() {
+	if o.hasSettled() {
+		o.state = unsettled
+	}
+}
+
+func (o *Operator) hasSettled() bool { return o.state == running || o.state == stopped }
+
+// Recover returns once the install is healthy at its own number of replicas, or with anyScale at
+// whatever number above 0 it has.
+func (o *Operator) Recover(ctx context.Context, patience time.Duration, anyScale bool) (*webhooks.Snapshot, error) {
+	if !o.hasSettled() || o.isRelocated() {
+		return nil, check.ErrNotInstalled
+	}
+	if !anyScale || o.state == stopped {
+		if err := o.start(ctx); err != nil {
+			return nil, err
+		}
+	}
+	// One look is enough, since the last check has seen it healthy several times over.
+	return o.await(ctx, check.Wait{For: "a healthy install", State: check.Healthy, Timeout: patience}, 1)
+}
+
+func (o *Operator) isRelocated() bool {
+	return o.release.path.Describe().Namespace != o.definition.Path.Describe().Namespace
+}
+
+// AwaitRestored waits, with no write, until an existing operator is as sound as it was found.
+func (o *Operator) AwaitRestored(ctx context.Context) error {
+	o.JudgeReadiness(false)
+	_, err := o.Await(ctx, check.Wait{For: "the operator to be healthy with its own objects back", State: check.Trusted, HandsOff: true})
+	return err
+}

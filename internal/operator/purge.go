@@ -1,0 +1,128 @@
+package operator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/pkg/assert"
+)
+
+// Purge removes the operator and all that it may have left, however broken it is. Its namespaces may
+// still be terminating afterwards, which only an install into the same ones has to wait for.
+func (o *Operator) Purge(ctx context.Context) error {
+	if o.state == absent {
+		return nil
+	}
+	o.closeFirst(ctx)
+	if err := o.purge(ctx); err != nil {
+		return fmt.Errorf("clear the cluster: %w", err)
+	}
+	o.client.Mapper.Reset()
+	o.state = absent
+	o.release = release{path: o.definition.Path, owners: o.definition.Owners}
+	return nil
+}
+
+func (o *Operator) purge(ctx context.Context) error {
+	// First, since a dead webhook can block its own removal.
+	if err := o.deleteConfigurations(ctx); err != nil {
+		return err
+	}
+	if err := o.dropStored(ctx); err != nil {
+		return err
+	}
+	if o.state != removed {
+		// Whatever that leaves goes below.
+		_ = o.unlessStuck(ctx, func(ctx context.Context) error { return o.release.path.Uninstall(ctx, o.client) })
+	}
+	o.state = removed
+	for _, namespace := range o.ownNamespaces() {
+		if err := o.emptyNamespace(ctx, namespace); err != nil {
+			return err
+		}
+	}
+	crds, err := o.observer.Owned(ctx, objects.CRDs)
+	if err != nil {
+		return err
+	}
+	if err := o.deleteConfigurations(ctx); err != nil {
+		return err
+	}
+	return o.client.DeleteAndWait(ctx, o.timeouts().Install, crds...)
+}
+
+// ownNamespaces are the one that the release is installed into, and those that it ships.
+func (o *Operator) ownNamespaces() []string {
+	names := []string{o.namespace()}
+	for _, object := range o.shipped() {
+		name := object.GetName()
+		isBuiltIn := name == metav1.NamespaceDefault || strings.HasPrefix(name, "kube-")
+		if object.GetKind() == "Namespace" && !isBuiltIn && o.observer.InScope(name) && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// emptyNamespace deletes it. A terminating one takes no new pods, so once these have ended nothing registers again.
+func (o *Operator) emptyNamespace(ctx context.Context, namespace string) error {
+	if err := o.client.Delete(ctx, objects.NamespaceRef(namespace)); err != nil {
+		return err
+	}
+	return o.client.Await(ctx, "the operator's pods to end", o.timeouts().Install, func(ctx context.Context) error {
+		pods, err := o.client.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{})
+		if err != nil || len(pods.Items) == 0 {
+			return err
+		}
+		return cmp.Or(o.client.EndPods(ctx, namespace), fmt.Errorf("pod %s is still there", pods.Items[0].Name))
+	})
+}
+
+func (o *Operator) deleteConfigurations(ctx context.Context) error {
+	for _, resource := range []schema.GroupVersionResource{objects.Validating, objects.Mutating} {
+		refs, err := o.observer.Owned(ctx, resource)
+		if err != nil {
+			return err
+		}
+		if err := o.client.Delete(ctx, refs...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// awaitCleared waits until none of the release's namespaces is left over from an uninstall or a purge.
+func (o *Operator) awaitCleared(ctx context.Context) error {
+	return o.client.Await(ctx, "the last install's namespace to go", o.timeouts().Install, func(ctx context.Context) error {
+		for _, name := range o.ownNamespaces() {
+			namespace, err := o.client.Dynamic.Resource(objects.Namespaces).Get(ctx, name, metav1.GetOptions{})
+			switch {
+			case apierrors.IsNotFound(err):
+			case err != nil:
+				return err
+			case namespace.GetDeletionTimestamp() != nil:
+				return kube.StillThere{Object: namespace}
+			}
+		}
+		return nil
+	})
+}
+
+func (o *Operator) deleteNamespace(ctx context.Context) error {
+	err := o.client.DeleteAndWait(ctx, o.timeouts().Install, o.namespaceRef())
+	var stuck kube.StillThere
+	if errors.As(err, &stuck) {
+		return assert.Wanted("the namespace to be deleted", "that %v", stuck)
+	}
+	return err
+}

@@ -1,0 +1,83 @@
+package operator
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/hookproof/hookproof/internal/admit"
+	"github.com/hookproof/hookproof/internal/cases"
+	"github.com/hookproof/hookproof/internal/check"
+)
+
+// Requests leave on a clock, not one after another: a single one can hang for 10 s.
+const requestEvery = 100 * time.Millisecond
+
+// underTraffic does some work while the canaries are sent in turn. There must be some.
+func (o *Operator) underTraffic(ctx context.Context, record *check.Record, work func() error) error {
+	before, err := o.Coverage(ctx)
+	if err != nil {
+		return err
+	}
+	sender := &sender{admitter: o.cases.admitter, canaries: o.cases.canaries}
+	traffic := &check.Traffic{Began: time.Now()}
+	done := make(chan struct{})
+	sender.underWay.Go(func() { sender.run(ctx, done) })
+	workErr := work()
+	close(done)
+	traffic.Ended = time.Now()
+	sender.underWay.Wait()
+	traffic.Requests = sender.requests
+	record.Traffic = traffic
+
+	after, err := o.Coverage(ctx)
+	// Other clients' calls would count too, so only where there are none.
+	if !o.definition.Existing() {
+		traffic.FailedOpen = after.Since(before).HiddenFailures(record.Start.Entries)
+	}
+	return cmp.Or(workErr, sender.noAnswer, err)
+}
+
+type sender struct {
+	admitter admit.Admitter
+	canaries []*cases.Case
+	underWay sync.WaitGroup
+
+	mutex    sync.Mutex
+	requests []check.Sent
+	noAnswer error
+}
+
+func (s *sender) run(ctx context.Context, done <-chan struct{}) {
+	ticks := time.NewTicker(requestEvery)
+	defer ticks.Stop()
+	for i := 0; ; i++ {
+		s.underWay.Go(func() { s.send(ctx, s.canaries[i%len(s.canaries)]) })
+		select {
+		case <-done:
+			return
+		case <-ticks.C:
+		}
+	}
+}
+
+func (s *sender) send(ctx context.Context, canary *cases.Case) {
+	sent := check.Sent{At: time.Now()}
+	outcome, err := s.admitter.Try(ctx, canary.Object)
+	if judgeCanary(canary, outcome) != nil {
+		sent.Failure = fmt.Sprintf("%s: %s", canary, outcome)
+		sent.Slipped = outcome.Verdict == cases.Accepted
+		if sent.Slipped && canary.Expect == cases.Accepted {
+			sent.Failure += " without its defaults"
+		}
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if err != nil {
+		s.noAnswer = err
+		return
+	}
+	s.requests = append(s.requests, sent)
+}

@@ -1,0 +1,75 @@
+package webhooks
+
+import (
+	"maps"
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+)
+
+// Convert is the one operation of a conversion entry.
+const Convert = "CONVERT"
+
+// Call is an operation on an entry, as the API server counts them: by name, whatever the configuration.
+type Call struct{ Type, Name, Operation string }
+
+// Coverage is what the API server has really called.
+type Coverage struct {
+	// Answered counts the calls that got a well-formed answer, a denial included.
+	Answered map[Call]int
+	// FailedOpen counts the calls whose failure failurePolicy Ignore hid. Their Operation is empty.
+	FailedOpen map[Call]int
+}
+
+// Since leaves what was counted after an earlier reading.
+func (c Coverage) Since(earlier Coverage) Coverage {
+	return Coverage{Answered: subtract(c.Answered, earlier.Answered), FailedOpen: subtract(c.FailedOpen, earlier.FailedOpen)}
+}
+
+func subtract(counts, earlier map[Call]int) map[Call]int {
+	rest := map[Call]int{}
+	for call, count := range counts {
+		if count > earlier[call] {
+			rest[call] = count - earlier[call]
+		}
+	}
+	return rest
+}
+
+// Operations lists those that the entry asks to be called on, in order.
+func (e Entry) Operations() []string {
+	if e.Type() == Conversion {
+		return []string{Convert}
+	}
+	listed := map[string]bool{}
+	for _, rule := range e.Rules {
+		for _, operation := range allOperations {
+			if listsOperation(rule, operation) {
+				listed[string(operation)] = true
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Keys(listed), func(a, b string) int {
+		return slices.Index(allOperations, admissionv1.OperationType(a)) - slices.Index(allOperations, admissionv1.OperationType(b))
+	})
+}
+
+// Answers counts the answered calls of one operation on an entry.
+func (c Coverage) Answers(entry Entry, operation string) int {
+	return c.Answered[Call{entry.Type(), entry.Name, operation}]
+}
+
+// Called returns the entries that answered on some operation.
+func (c Coverage) Called(entries Entries) Entries {
+	return entries.Where(func(entry Entry) bool {
+		return slices.ContainsFunc(entry.Operations(), func(operation string) bool { return c.Answers(entry, operation) > 0 })
+	})
+}
+
+// HiddenFailures adds up the entries' calls that failed open.
+func (c Coverage) HiddenFailures(entries Entries) (failures int) {
+	for _, entry := range entries {
+		failures += c.FailedOpen[Call{Type: entry.Type(), Name: entry.Name}]
+	}
+	return failures
+}
