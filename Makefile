@@ -25,7 +25,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 # Recipes read these from the environment, so that spaces and quotes in them stay text.
 export SCENARIO K8S ARTIFACTS RUN DEFECT VARIANT BUILT POLICY
 
-.PHONY: help setup build test test-cluster test-browser e2e defects variants bench mirror-test images
+.PHONY: help setup build test cover test-cluster test-browser e2e defects variants bench mirror-test images
 .PHONY: operator-images gate dist release-files signoff lint vet generate verify
 
 help: ## List the targets
@@ -43,6 +43,14 @@ race_test := CGO_ENABLED=1 go test -race -vet=off -gcflags='all=-l -dwarf=false'
 
 test: ## Run the tests that need Go alone; RACE=1 adds the race detector, which needs a C compiler
 	$(if $(filter-out 0,$(RACE)),$(race_test),go test) ./...
+
+# The packages that exist only for tests would flatter the figure.
+measured = $(shell go list ./internal/... ./pkg/... | grep -Ev '/(test[a-z]+|checktest)$$' | paste -sd, -)
+
+cover: ## Run those tests, and fail if they reach under 75% of the statements in internal and pkg
+	@mkdir -p bin
+	go test -coverpkg=$(measured) -coverprofile=bin/cover.out ./... | sed 's/coverage:.*//'
+	@go tool cover -func=bin/cover.out | awk 'END {print $$3 " of the statements"; exit $$3+0 < 75}'
 
 test-cluster: ## Test the binary on real clusters: packaging, other people's clusters, faults; RUN=regexp. Needs root
 	@go build -o bin/images ./tools/images

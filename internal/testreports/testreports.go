@@ -7,10 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"testing"
 
-	"github.com/hookproof/hookproof/internal/checks"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 

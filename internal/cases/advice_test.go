@@ -1,0 +1,28 @@
+package cases
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestOnlyABrokenAnswerIsDefinite(t *testing.T) {
+	const failed = `Internal error occurred: failed calling webhook "a": `
+	for message, want := range map[string]struct {
+		definite bool
+		advice   string
+	}{
+		failed + "failed to call webhook: the server could not find the requested resource":    {true, "no handler"},
+		failed + `received invalid webhook response: expected response.uid="1", got ""`:        {true, "response.uid"},
+		failed + "failed to call webhook: stream error: stream ID 1; INTERNAL_ERROR; received": {true, "stack trace"},
+		`admission webhook "a" denied the request: panic: nil pointer [recovered]`:             {true, "stack trace"},
+		failed + "failed to call webhook: dial tcp: connect: connection refused":               {false, "targetPort"},
+		failed + "tls: x509: certificate signed by unknown authority":                          {false, "caBundle"},
+		failed + "context deadline exceeded":                                                   {false, "timeoutSeconds"},
+		failed + "Post: EOF":                                                                   {false, "hung up"},
+		`admission webhook "a" denied the request: could not find the requested resource`:      {false, "denies this object"},
+	} {
+		if got := Classify(message); got.Definite() != want.definite || !strings.Contains(got.Advice(), want.advice) {
+			t.Errorf("%s: got %t and %q", message, got.Definite(), got.Advice())
+		}
+	}
+}

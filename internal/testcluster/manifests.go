@@ -1,0 +1,53 @@
+package testcluster
+
+// Manifests install an operator in the namespace widgets, with one validating entry for widgets.
+const Manifests = `
+{apiVersion: v1, kind: Namespace, metadata: {name: widgets}}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: widgets.example.com}
+spec: {group: example.com, scope: Namespaced, names: {kind: Widget, plural: widgets}, versions: [{name: v1, storage: true}]}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: webhook, namespace: widgets}
+spec: {selector: {app: widgets}, ports: [{port: 443, targetPort: 9443}]}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: manager, namespace: widgets}
+spec:
+  replicas: 1
+  selector: {matchLabels: {app: widgets}}
+  template:
+    metadata: {labels: {app: widgets}}
+    spec:
+      containers: [{name: manager, image: "widgets:v2", volumeMounts: [{name: pair, mountPath: /pair}]}]
+      volumes: [{name: pair, secret: {secretName: webhook}}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: widgets}
+webhooks:
+  - name: widgets.example.com
+    failurePolicy: Fail
+    objectSelector: {} # as the API server defaults it
+    clientConfig: {service: {namespace: widgets, name: webhook, path: /admit}}
+    rules: [{operations: [CREATE, UPDATE], apiGroups: [example.com], apiVersions: [v1], resources: [widgets]}]
+`
+
+// Cases are a valid widget, an invalid one and an invalid update.
+const Cases = `
+{apiVersion: example.com/v1, kind: Widget, metadata: {name: small}, spec: {size: 1}}
+---
+apiVersion: example.com/v1
+kind: Widget
+metadata: {name: large, annotations: {hookproof/expect: denied, hookproof/fields: spec.size}}
+spec: {size: 11}
+---
+apiVersion: example.com/v1
+kind: Widget
+metadata: {name: grown, annotations: {hookproof/update-of: small, hookproof/expect: denied, hookproof/fields: spec.size}}
+spec: {size: 12}
+`
