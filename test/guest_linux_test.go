@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -26,6 +27,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/discovery"
 
+	"github.com/hookproof/hookproof/internal/cache"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
 )
@@ -108,7 +110,7 @@ func TestRunsOnSomebodyElsesCluster(t *testing.T) {
 	c.expectAsBefore(before)
 
 	c.scenario("install: {kustomize: {path: \"$repo/reference-operator/deploy/kustomize\"}}\n", nimOperator, "certificates: {owner: cert-manager}\n")
-	c.run(run...).expect(0, "11 pass", "3 entries")
+	c.run(run...).expect(0, "12 pass", "3 entries")
 	c.expectChanges("the image 127.0.0.1:.*/team/nim-operator@sha256")
 	c.expectAsBefore(before)
 
@@ -147,14 +149,21 @@ func TestAnExistingOperator(t *testing.T) {
 		return len(must(c.Metadata.Resource(objects.PolicyBindings).List(t.Context(), metav1.ListOptions{})).Items) > 0 && c.run("inspect", "--kubeconfig", c.kubeconfig).cmd.ProcessState.ExitCode() == 1
 	}
 
-	run("").expect(0, "7 pass, 1 skip, 3 not-run", "--disrupt runs them")
+	run("").expect(0, "7 pass, 2 skip, 3 not-run", "--disrupt runs them")
 	c.expectAsBefore(before)
 	run("--disrupt --only rotation-converges,ready-implies-serving,secret-loss-heals,uninstall-clean").expect(0, "3 pass, 2 skip")
 	c.expectAsBefore(before)
 	run("--disrupt --only expiry-renewed").until("it stopped the operator", stopped).signal(syscall.SIGINT).expect(4)
 	c.expectAsBefore(before)
 	run("--disrupt --only unready-without-trust").until("it planted a foreign CA", frozen).signal(syscall.SIGKILL)
-	c.run("down", "--kubeconfig", c.kubeconfig).expect(0)
+	// A host that never saw the run has no ledger.
+	ledgers := must(cache.Dir("ledgers"))
+	system := must(c.CoreV1().Namespaces().Get(t.Context(), metav1.NamespaceSystem, metav1.GetOptions{}))
+	if err := os.Remove(filepath.Join(ledgers, cache.Key(string(system.UID)))); err != nil {
+		t.Fatal(err)
+	}
+	run("").expect(2, "hookproof down --kubeconfig")
+	c.run("down", "--kubeconfig", c.kubeconfig).expect(0, "put back")
 	c.expectAsBefore(before)
 	run("").expect(0, "7 pass")
 }

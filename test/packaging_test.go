@@ -104,7 +104,7 @@ func TestPlainManifestsAndEachSourceOfImages(t *testing.T) {
 	p := newProject(t).withOwnCache()
 	chart := must(helm.New(t.Context(), &scenario.Scenario{Release: scenario.Release{Install: scenario.Install{
 		Helm: &scenario.Helm{Chart: "../fixtures/widget-operator/chart"},
-	}}}, &install.Edits{}))
+	}}}, install.Setting{Edits: &install.Edits{}}))
 	manifests := strings.Replace(string(must(objects.Format(must(chart.Objects())...))), "      containers:\n", "      containers:\n      - {name: proxy, image: \"sidecar.test/proxy:v1\"}\n", 1)
 	p.write(map[string]string{"all.yaml": strings.Replace(manifests, "cpu: 100m", `cpu: "900"`, 1), "Dockerfile": "FROM scratch\nCOPY manager /\nENTRYPOINT [\"/manager\"]\n"})
 	if err := images.GoBuild(t.Context(), "../fixtures/widget-operator/manager", runtime.GOARCH, p.dir+"/manager", "", "."); err != nil {

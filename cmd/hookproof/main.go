@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hookproof/hookproof/internal/process"
+	"github.com/hookproof/hookproof/internal/redact"
 	"github.com/hookproof/hookproof/internal/render"
 	"github.com/hookproof/hookproof/internal/suite"
 )
@@ -53,7 +54,8 @@ cluster or an add-on failed; 4 incomplete for another reason.`,
 	}
 	ended := exit{status: suite.ExitUsage, err: err}
 	// Whatever an interrupt made fail is not the host's or the caller's fault.
-	if errors.As(err, &ended); ctx.Err() != nil && ended.status != suite.ExitFailed {
+	errors.As(err, &ended)
+	if ctx.Err() != nil && ended.status != suite.ExitFailed {
 		ended.status = suite.ExitIncomplete
 	}
 	printError(root, ended.err)
@@ -62,7 +64,7 @@ cluster or an add-on failed; 4 incomplete for another reason.`,
 
 func printError(cmd *cobra.Command, err error) {
 	if err != nil {
-		for line := range strings.Lines(err.Error()) {
+		for line := range strings.Lines(redact.Text(err.Error())) {
 			cmd.PrintErrln("hookproof:", strings.TrimSpace(render.Plain(line)))
 		}
 	}

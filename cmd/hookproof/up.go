@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/suite"
@@ -39,11 +40,7 @@ func upCommand() *cobra.Command {
 			run.Check(plans[0].Checks[0])
 			result := run.Finish()
 			if result.Kubeconfig != "" {
-				credentials, err := os.ReadFile(result.Kubeconfig)
-				if err == nil {
-					err = os.WriteFile(kubeconfig, credentials, 0o600)
-				}
-				if err != nil {
+				if err := copyKubeconfig(result.Kubeconfig, kubeconfig); err != nil {
 					return exit{suite.ExitHost, err}
 				}
 				cmd.Printf("The cluster is up, and its kubeconfig is %s. No check but the install has run.\n", kubeconfig)
@@ -64,16 +61,39 @@ func mayWriteKubeconfig(path string) error {
 	if path == "" {
 		return errors.New("up needs --kubeconfig FILE")
 	}
-	existing, err := clientcmd.LoadFromFile(path)
+	info, err := os.Stat(path)
 	if errors.Is(err, os.ErrNotExist) {
 		_, err = os.Stat(filepath.Dir(path))
 		return err
 	}
-	foreign := func(name string) bool { return !strings.HasPrefix(name, "kind-hookproof-") }
-	if err != nil || slices.ContainsFunc(slices.Concat(slices.Collect(maps.Keys(existing.Clusters)), slices.Collect(maps.Keys(existing.AuthInfos))), foreign) {
+	if err != nil || !info.IsDir() && info.Size() == 0 {
+		return err
+	}
+	if existing, err := clientcmd.LoadFromFile(path); err != nil || !isOwnKubeconfig(existing) {
 		return fmt.Errorf("%s exists, and hookproof did not write it; name a new file", path)
 	}
 	return nil
+}
+
+// isOwnKubeconfig asks for a cluster, since any YAML file reads as a kubeconfig that has none.
+func isOwnKubeconfig(config *clientcmdapi.Config) bool {
+	names := slices.Concat(slices.Collect(maps.Keys(config.Clusters)), slices.Collect(maps.Keys(config.AuthInfos)), slices.Collect(maps.Keys(config.Contexts)))
+	isForeign := func(name string) bool { return !strings.HasPrefix(name, "kind-hookproof-") }
+	return len(config.Clusters) > 0 && !slices.ContainsFunc(names, isForeign)
+}
+
+// copyKubeconfig closes a file that is there to others before the credentials go in.
+func copyKubeconfig(from, to string) error {
+	credentials, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	if info, err := os.Stat(to); err == nil && info.Mode().IsRegular() {
+		if err := os.Chmod(to, 0o600); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(to, credentials, 0o600)
 }
 
 func downCommand() *cobra.Command {

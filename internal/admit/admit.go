@@ -46,10 +46,15 @@ func (a Admitter) Locate(ctx context.Context, object *unstructured.Unstructured)
 func (a Admitter) Try(ctx context.Context, object *unstructured.Unstructured) (cases.Outcome, error) {
 	outcome, err := a.create(ctx, object, dryRun)
 	// Storage is asked last, so such an object has passed admission.
-	if outcome.Verdict == cases.Other && strings.HasSuffix(outcome.Message, strconv.Quote(object.GetName())+" already exists") {
+	if AlreadyExists(outcome, object) {
 		outcome.Verdict = cases.Accepted
 	}
 	return outcome, err
+}
+
+// AlreadyExists reports whether a creation failed only because an object of that name is there.
+func AlreadyExists(outcome cases.Outcome, object *unstructured.Unstructured) bool {
+	return outcome.Verdict == cases.Other && strings.HasSuffix(outcome.Message, strconv.Quote(object.GetName())+" already exists")
 }
 
 // Store creates the object for real.

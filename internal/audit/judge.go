@@ -77,6 +77,7 @@ func examine(backend *webhooks.Backend, unread error, finding *Finding, now time
 
 // trustEnds returns when the last way of trusting a chain runs out, or if there is none, the leaf's own end.
 func trustEnds(backend *webhooks.Backend, entry webhooks.Entry, chain []*x509.Certificate, now time.Time) (ends time.Time, err error) {
+	now = pki.JudgedAt(now, slices.Concat(chain, pki.Parse(entry.Bundle()))...)
 	options := x509.VerifyOptions{Intermediates: x509.NewCertPool(), DNSName: backend.ServerName(), CurrentTime: now}
 	options.Intermediates.AppendCertsFromPEM(pki.Encode(chain[1:]...))
 	if !backend.TrustsPublicCAs(entry) {

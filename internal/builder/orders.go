@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,6 +47,30 @@ func OrdersOf(s *scenario.Scenario, manifests []*unstructured.Unstructured) (Ord
 		}
 	}
 	return orders, nil
+}
+
+// CheckNamed refuses a scenario none of whose images the manifests name, in a container or anywhere else.
+func CheckNamed(s *scenario.Scenario, manifests []*unstructured.Unstructured) error {
+	uses := usesIn(manifests, s.Images)
+	if len(s.Images) == 0 || slices.ContainsFunc(uses, func(use use) bool { return use.standIn != "" }) {
+		return nil
+	}
+	text, err := objects.Format(manifests...)
+	if err != nil {
+		return err
+	}
+	for _, image := range s.Images {
+		// As a whole word, so that controller:latest is not found in another/controller:latest.
+		if regexp.MustCompile(`(?m)(^|[^\w./-])` + regexp.QuoteMeta(image.Name) + `($|[^\w./:-])`).Match(text) {
+			return nil
+		}
+	}
+	runs := "nothing"
+	if len(uses) > 0 {
+		runs = uses[0].written
+	}
+	return fmt.Errorf("%s: the package names none of these images, so none would be tested; it runs %s. Spell `name` as the package does",
+		s.Position("images"), runs)
 }
 
 // All lists those of both releases.
@@ -119,17 +144,17 @@ func (o *Orders) commandsOf(image string) (commands []string) {
 
 // Unlisted takes from the engine what the manifests name and the scenario does not. A sealed node
 // cannot pull the rest, which is said before one is started.
-func (o *Orders) Unlisted(ctx context.Context, from engine.Engine) (local []Order, err error) {
+func (o *Orders) Unlisted(ctx context.Context, from engine.Engine, sealed bool) (local []Order, err error) {
 	for _, use := range o.uses {
 		wanted := Order{Image: scenario.Image{Name: use.written, Local: use.written}}
 		isOnNode := strings.HasPrefix(use.written, "registry.k8s.io/pause:")
 		switch {
 		case isOnNode, use.standIn != "", slices.Contains(local, wanted):
-		case from.HasImage(ctx, use.written):
+		case from.ArchOf(ctx, use.written) == from.Arch:
 			local = append(local, wanted)
-		case install.RunsAtInstall(use.object):
-			return nil, fmt.Errorf("%s %s needs the image %s, which %s does not have and a source-built node cannot pull; say under `images` where it comes from, or drop it with a patch",
-				use.object.GetKind(), use.object.GetName(), use.written, from.Name)
+		case sealed && install.RunsAtInstall(use.object):
+			return nil, fmt.Errorf("%s %s needs the image %s, which %s does not have for %s and a source-built node cannot pull; say under `images` where it comes from, or drop it with a patch",
+				use.object.GetKind(), use.object.GetName(), use.written, from.Name, from.Arch)
 		}
 	}
 	return local, nil

@@ -70,8 +70,20 @@ func (c *Case) AppliesTo(server *version.Version) bool {
 		(c.Base == nil || c.Base.AppliesTo(server))
 }
 
+// AppliesToSome reports whether any version meets the ranges of both the case and its base.
+func (c *Case) AppliesToSome() bool {
+	earliest := []*version.Version{version.MajorMinor(1, 0), c.since}
+	if c.Base != nil {
+		earliest = append(earliest, c.Base.since)
+	}
+	return slices.ContainsFunc(earliest, func(candidate *version.Version) bool { return candidate != nil && c.AppliesTo(candidate) })
+}
+
 func parse(object *unstructured.Unstructured, document yamlfile.Document) (*Case, error) {
 	parsed := &Case{Position: document.Position(), Object: object, Expect: Accepted}
+	if err := misplacedExpectation(object, document); err != nil {
+		return nil, err
+	}
 	if err := parsed.takeAnnotations(document); err != nil {
 		return nil, err
 	}
@@ -117,7 +129,9 @@ func (c *Case) set(name, value string) error {
 	switch name {
 	case "expect":
 		c.Expect = Verdict(value)
-		return spelling.Unknown("verdict", value, []string{string(Accepted), string(Denied), string(Refused)})
+		if !slices.Contains([]Verdict{Accepted, Denied, Refused}, c.Expect) {
+			return fmt.Errorf("%sexpect is %q; write denied if the webhook must turn the object away, refused if the schema must, or accepted", prefix, value)
+		}
 	case "fields":
 		c.Fields = strings.Fields(strings.ReplaceAll(value, ",", " "))
 	case "message":

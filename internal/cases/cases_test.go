@@ -104,11 +104,11 @@ func TestLoadLinksAndStrips(t *testing.T) {
 func TestLoadRefuses(t *testing.T) {
 	for text, want := range map[string]string{
 		thing("a", "hookproof/expct: denied"):                  `cases.yml:6: unknown annotation "expct"; did you mean "expect"?`,
-		thing("a", "hookproof/expect: deny"):                   `did you mean "denied"?`,
+		thing("a", "hookproof/expect: deny"):                   `write denied if`,
 		thing("a", "hookproof/expect: denied"):                 "needs hookproof/fields or hookproof/message",
 		thing("a", "hookproof/fields: spec.a"):                 "so it needs hookproof/expect",
 		thing("a", "hookproof/fields: [spec.a]"):               "put it in quotes",
-		thing("a", "") + "spec: {}\nspec: {}\n":                `cases.yml:8: mapping key "spec" already defined at line 7`,
+		thing("a", "") + "spec: {}\nspec: {}\n":                `cases.yml:8: the key "spec" is already defined at line 7`,
 		thing("a", "") + "spec:\n  a: 1\n\tb: 2\n":             "cases.yml:9: a tab",
 		strings.Repeat(thing("a", ""), MaxCases+1):             "more than the limit of 10000 cases",
 		thing("a", "") + thing("b", "hookproof/update-of: aa"): `did you mean "Thing/a"?`,

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"go.yaml.in/yaml/v3"
 
 	"github.com/hookproof/hookproof/internal/remedy"
@@ -104,4 +106,12 @@ func asYAML(value any) string {
 	}
 	text, _ := yaml.Marshal(&node)
 	return strings.TrimSpace(string(text))
+}
+
+// IsPartOf reports whether an object has all that the case has, apart from its metadata and status.
+func (c *Case) IsPartOf(object *unstructured.Unstructured) bool {
+	content := maps.Clone(c.Object.Object)
+	delete(content, "metadata")
+	delete(content, "status")
+	return (&Case{Object: c.Object, Defaults: content}).JudgeDefaults(Outcome{Object: object.Object}) == nil
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/hookproof/hookproof/internal/objects"
-	"github.com/hookproof/hookproof/internal/pki"
 	"github.com/hookproof/hookproof/internal/stopwatch"
 	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -61,55 +60,6 @@ func (r *Record) NoRequestFailed() error {
 	}
 	return assert.Wanted("every request to get its verdict", "%d of %d failed and %d slipped through, with a longest gap of %.1fs; first %s",
 		timeline.Failed, timeline.Requests, timeline.SlippedThrough, timeline.LongestGapSeconds, first)
-}
-
-// Timeline puts the traffic's gaps beside the changes that the snapshots show. It is nil without traffic.
-func (r *Record) Timeline() *report.Timeline {
-	if r.Traffic == nil {
-		return nil
-	}
-	timeline, _ := r.Traffic.summarize()
-	type subject struct{ kind, name string }
-	last := map[subject]string{}
-	for _, snapshot := range append([]*webhooks.Snapshot{r.Start}, r.Snapshots...) {
-		for _, event := range statesIn(snapshot) {
-			if key := (subject{event.Kind, event.Subject}); last[key] != event.Detail {
-				last[key] = event.Detail
-				event.Seconds = r.Traffic.seconds(snapshot.At)
-				timeline.Events = append(timeline.Events, event)
-			}
-		}
-	}
-	slices.SortStableFunc(timeline.Events, func(a, b report.Event) int { return cmp.Compare(a.Seconds, b.Seconds) })
-	return timeline
-}
-
-func statesIn(snapshot *webhooks.Snapshot) (states []report.Event) {
-	add := func(kind, subject, detail string) {
-		states = append(states, report.Event{Kind: kind, Subject: subject, Detail: detail})
-	}
-	for _, backend := range snapshot.Backends {
-		if backend.SecretName != "" {
-			add("secret", backend.SecretName, "chain "+pki.Describe(backend.StoredChain()...)+"; CA "+pki.Describe(backend.StoredCAs()...))
-		}
-		for _, entry := range backend.Entries {
-			add("bundle", entry.Name, pki.Describe(pki.Parse(entry.Bundle())...))
-		}
-		for _, server := range backend.Servers {
-			detail := "not serving"
-			if server.Err == nil {
-				detail = "serves " + pki.Describe(server.Chain[0])
-			}
-			if objects.IsReady(server.Pod) {
-				detail += ", Ready"
-			}
-			add("pod", server.Pod.Name, detail)
-		}
-		for _, pod := range backend.Leaving {
-			add("pod", pod.Name, "terminating")
-		}
-	}
-	return states
 }
 
 func (t *Traffic) seconds(at time.Time) float64 { return stopwatch.Seconds(max(at.Sub(t.Began), 0)) }

@@ -22,6 +22,8 @@ type Command struct {
 	Dir     string
 	Env     []string // added to this process's environment
 	Stdin   io.Reader
+	// Stdout, if set, takes the output in place of Run.
+	Stdout io.Writer
 	// OwnGroup puts it and its children out of reach of Ctrl-C, and has the context stop them all.
 	OwnGroup bool
 }
@@ -43,6 +45,9 @@ func (c Command) Run(ctx context.Context) (string, error) {
 	cmd.Args = append(cmd.Args, c.Args...)
 	cmd.Dir, cmd.Env = c.Dir, append(os.Environ(), c.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, &stdout, &stderr
+	if c.Stdout != nil {
+		cmd.Stdout = c.Stdout
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: c.OwnGroup}
 	// An interrupt lets the program remove its temporary files and mounts.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGINT) }

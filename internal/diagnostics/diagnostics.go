@@ -2,7 +2,6 @@
 package diagnostics
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/base64"
@@ -48,18 +47,18 @@ var resources = []schema.GroupVersionResource{
 }
 
 type collector struct {
-	client  *kube.Client
-	covers  func(namespace string) bool
-	files   map[string]string
-	secrets [][]byte
+	client   *kube.Client
+	covers   func(namespace string) bool
+	files    map[string]string
+	redactor *redact.Redactor
 }
 
 // Collect writes the events, the pods' logs and the objects concerned into dir, with no Secret data.
-// What it cannot read is listed in a file there. It returns the secrets with those that it came across.
-func Collect(ctx context.Context, client *kube.Client, dir string, covers func(namespace string) bool, secrets [][]byte) ([][]byte, error) {
+// What it cannot read is listed in a file there. The redactor learns the secrets that it comes across.
+func Collect(ctx context.Context, client *kube.Client, dir string, covers func(namespace string) bool, redactor *redact.Redactor) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	c := &collector{client: client, covers: covers, files: map[string]string{}, secrets: slices.Clone(secrets)}
+	c := &collector{client: client, covers: covers, files: map[string]string{}, redactor: redactor}
 	errs := []error{c.events(ctx)}
 	for _, resource := range resources {
 		errs = append(errs, c.objects(ctx, resource))
@@ -67,10 +66,30 @@ func Collect(ctx context.Context, client *kube.Client, dir string, covers func(n
 	if err := errors.Join(append(errs, c.logs(ctx))...); err != nil {
 		c.files["not-collected.txt"] = err.Error() + "\n"
 	}
-	// The longest first, or one that is a part of another would leave the rest of that.
-	slices.SortFunc(c.secrets, func(a, b []byte) int { return cmp.Or(len(b)-len(a), bytes.Compare(a, b)) })
-	c.secrets = slices.CompactFunc(c.secrets, bytes.Equal)
-	return c.secrets, c.write(dir)
+	return c.write(dir)
+}
+
+// LearnSecrets has the redactor take in the Secrets of some namespaces, which an operator's messages may quote.
+func LearnSecrets(ctx context.Context, client *kube.Client, covers func(namespace string) bool, redactor *redact.Redactor) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	namespaces, err := client.Metadata.Resource(objects.Namespaces).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	for _, namespace := range namespaces.Items {
+		if strings.HasPrefix(namespace.Name, "kube-") || !covers(namespace.Name) {
+			continue
+		}
+		secrets, err := client.Dynamic.Resource(objects.Secrets).Namespace(namespace.Name).List(ctx, metav1.ListOptions{FieldSelector: "type!=helm.sh/release.v1"})
+		if err != nil {
+			return err
+		}
+		for i := range secrets.Items {
+			redactor.LearnFrom(&secrets.Items[i])
+		}
+	}
+	return nil
 }
 
 func (c *collector) write(dir string) error {
@@ -78,7 +97,7 @@ func (c *collector) write(dir string) error {
 		return err
 	}
 	for name, text := range c.files {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(redact.Text(text, c.secrets...)), 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(c.redactor.Text(text)), 0o644); err != nil {
 			return err
 		}
 	}
@@ -115,10 +134,11 @@ func (c *collector) objects(ctx context.Context, resource schema.GroupVersionRes
 		if namespace := object.GetNamespace(); namespace == metav1.NamespaceSystem || namespace != "" && !c.covers(namespace) {
 			continue
 		}
+		c.redactor.LearnFrom(&object)
 		object.SetManagedFields(nil)
 		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 		if resource == objects.Secrets {
-			c.takeData(&object)
+			leaveOutData(&object)
 		}
 		webhooks, _ := object.Object["webhooks"].([]any)
 		for _, item := range webhooks {
@@ -127,11 +147,7 @@ func (c *collector) objects(ctx context.Context, resource schema.GroupVersionRes
 				target["url"] = "left out"
 			}
 		}
-		for _, container := range objects.Containers(&object) {
-			c.secrets = append(c.secrets, redact.SecretsIn(map[string]any(container))...)
-		}
-		// Before the encoder, which may break a value over lines.
-		text, err := yaml.Marshal(redact.Fields(object.Object, c.secrets))
+		text, err := yaml.Marshal(c.redactor.Fields(object.Object))
 		if err != nil {
 			return err
 		}
@@ -140,8 +156,8 @@ func (c *collector) objects(ctx context.Context, resource schema.GroupVersionRes
 	return nil
 }
 
-// takeData leaves the keys' names and sizes, and keeps the values to strike them out elsewhere.
-func (c *collector) takeData(secret *unstructured.Unstructured) {
+// leaveOutData leaves the keys' names and sizes.
+func leaveOutData(secret *unstructured.Unstructured) {
 	data, _ := secret.Object["data"].(map[string]any)
 	for key, value := range data {
 		text, _ := value.(string)
@@ -151,10 +167,6 @@ func (c *collector) takeData(secret *unstructured.Unstructured) {
 			continue
 		}
 		data[key] = fmt.Sprintf("left out: %d bytes", len(decoded))
-		// A release's record is large and stands nowhere else, and a token's namespace is no secret.
-		if secret.Object["type"] != "helm.sh/release.v1" && key != "namespace" {
-			c.secrets = append(c.secrets, decoded)
-		}
 	}
 }
 

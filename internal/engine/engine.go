@@ -3,6 +3,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -68,4 +69,31 @@ func (e Engine) Run(ctx context.Context, args ...string) (string, error) {
 func (e Engine) HasImage(ctx context.Context, reference string) bool {
 	_, err := e.Run(ctx, "image", "inspect", "--format", "{{.Id}}", reference)
 	return err == nil
+}
+
+// Save writes an image to a file. It goes through standard output, since Docker from a snap cannot reach hidden folders.
+func (e Engine) Save(ctx context.Context, reference, path string) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	_, err = command.Command{Program: e.Name, Args: []string{"save", reference}, Stdout: file}.Run(ctx)
+	return errors.Join(err, file.Close())
+}
+
+// Load reads the images of a file, through standard input for the same reason.
+func (e Engine) Load(ctx context.Context, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = command.Command{Program: e.Name, Args: []string{"load"}, Stdin: file}.Run(ctx)
+	return err
+}
+
+// ArchOf returns the architecture of an image in the engine's own store, or nothing if it is not there.
+func (e Engine) ArchOf(ctx context.Context, reference string) string {
+	arch, _ := e.Run(ctx, "image", "inspect", "--format", "{{.Architecture}}", reference)
+	return arch
 }

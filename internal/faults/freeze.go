@@ -23,7 +23,8 @@ import (
 type Undo func(context.Context) error
 
 const (
-	frozenMessage = "frozen by hookproof for a check"
+	frozenMessage = "frozen by hookproof for a check. If its run was killed, `hookproof down --kubeconfig FILE` on any host puts everything back; " +
+		"`kubectl delete validatingadmissionpolicybinding -l " + kube.OwnLabel + "=freeze` only lifts this"
 	policyTimeout = 30 * time.Second
 )
 

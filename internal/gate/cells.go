@@ -7,11 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/hookproof/hookproof/internal/artifact"
+	"github.com/hookproof/hookproof/internal/walk"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -43,17 +45,12 @@ func (d *Decision) read(dir string) error {
 	} else if !info.IsDir() {
 		return fmt.Errorf("%s is not a folder", dir)
 	}
-	return fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		folder := filepath.Dir(name)
+	return walk.Files(dir, func(name string, _ bool, err error) error {
 		switch {
 		case err != nil:
 			d.refuse(Unreadable, name, "%v", err)
-		case entry.Type()&fs.ModeSymlink != 0 && entry.Name() != "report.json":
-			if _, err := os.Stat(filepath.Join(dir, name, "report.json")); err == nil {
-				d.readCell(dir, name)
-			}
-		case entry.Name() == "report.json":
-			d.readCell(dir, folder)
+		case filepath.Base(name) == artifact.Report:
+			d.readCell(dir, filepath.Dir(name))
 		}
 		return nil
 	})
@@ -87,9 +84,20 @@ func (d *Decision) readCell(dir, folder string) {
 	case read.Scenario == "":
 		d.refuse(Unreadable, folder, "report.json names no scenario")
 	default:
+		dropUnusedImages(read)
 		d.Cells = append(d.Cells, &Cell{
 			Folder: folder, Scenario: read.Scenario, Kubernetes: minorOf(read.Environment.Kubernetes), Profile: read.Profile,
 			Digest: fmt.Sprintf("sha256:%x", sha256.Sum256(text)), Report: read,
 		})
+	}
+}
+
+// dropUnusedImages is for the first release's reports, which list images that never ran, and say so only in a note.
+func dropUnusedImages(r *report.Report) {
+	saysSo := func(note string) bool {
+		return strings.HasPrefix(note, "none of the operator's pods runs an image of the scenario")
+	}
+	if slices.ContainsFunc(r.Notes, saysSo) {
+		r.Tested.Images, r.Tested.UnusedImages = nil, r.Tested.Images
 	}
 }

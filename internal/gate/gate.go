@@ -38,8 +38,20 @@ const (
 	WrongCommit      Code = "wrong-commit"
 	DirtyTree        Code = "dirty-tree"
 	ReportsDisagree  Code = "reports-disagree"
+	WrongCall        Code = "wrong-call"
+	Outdated         Code = "outdated"
 	PathsDisagree    Code = "paths-agree"
 )
+
+// The kinds of caveat.
+const (
+	Waived        Code = "waived"
+	Skipped       Code = "skipped"
+	ReusedCluster Code = "reused-cluster"
+)
+
+// Kind is that of gate.json.
+const Kind = "Decision"
 
 // Terms are what the gate is asked to go by. Both are optional.
 type Terms struct {
@@ -63,6 +75,8 @@ type Decision struct {
 	Decided    time.Time `json:"decided"`
 	Terms
 	Reasons []Reason `json:"reasons"`
+	// Caveats are what the answer rests on besides passes. They refuse nothing.
+	Caveats []Reason `json:"caveats,omitempty"`
 	Cells   []*Cell  `json:"cells"`
 	// PathsAgree is pass, fail, error, or skip if no version has two scenarios with webhooks.
 	PathsAgree report.Status `json:"pathsAgree"`
@@ -71,12 +85,23 @@ type Decision struct {
 	Packages map[string]string `json:"packages"`
 }
 
-// Decide judges the reports below dir. Its error means that there is no such folder.
-func Decide(dir string, terms Terms, now time.Time) (*Decision, error) {
-	d := &Decision{
-		APIVersion: report.APIVersion, Kind: "Decision", Decided: now.UTC().Truncate(time.Second), Terms: terms,
+func newDecision(terms Terms, now time.Time) *Decision {
+	return &Decision{
+		APIVersion: report.APIVersion, Kind: Kind, Decided: now.UTC().Truncate(time.Second), Terms: terms, PathsAgree: report.Skip,
 		Reasons: []Reason{}, Cells: []*Cell{}, Images: map[string]string{}, Packages: map[string]string{},
 	}
+}
+
+// Refusal is a decision for which no report was judged.
+func Refusal(terms Terms, code Code, message string, now time.Time) *Decision {
+	d := newDecision(terms, now)
+	d.refuse(code, "", "%s", message)
+	return d
+}
+
+// Decide judges the reports below dir. Its error means that there is no such folder.
+func Decide(dir string, terms Terms, now time.Time) (*Decision, error) {
+	d := newDecision(terms, now)
 	if err := d.read(dir); err != nil {
 		return nil, err
 	}
@@ -91,6 +116,7 @@ func Decide(dir string, terms Terms, now time.Time) (*Decision, error) {
 		d.judgeRun(cell)
 		d.judgeChecks(cell)
 		cell.Accepted = len(d.Reasons) == before
+		d.noteCaveats(cell)
 	}
 	d.requireCells()
 	d.compareTested()

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -74,7 +73,7 @@ func LoadPolicy(path string) (*Policy, error) {
 			fault(checks.ValidateStep(allowance.Check), field, strconv.Itoa(i), "check")
 		}
 	}
-	return policy, errors.Join(errs...)
+	return policy, yamlfile.JoinSome(errs...)
 }
 
 func minorOf(version string) string {

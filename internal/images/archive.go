@@ -82,3 +82,21 @@ func (a Archive) Image(reference string) (v1.Image, error) {
 	}
 	return image, nil
 }
+
+// CheckArch returns an error that names an image of the archive which is for another architecture.
+func (a Archive) CheckArch(arch string) error {
+	for reference := range a.IDs {
+		image, err := a.Image(reference)
+		if err != nil {
+			return err
+		}
+		config, err := image.ConfigFile()
+		if err != nil {
+			return err
+		}
+		if config.Architecture != "" && config.Architecture != arch {
+			return fmt.Errorf("the image %s is for %s, and the cluster is %s", reference, config.Architecture, arch)
+		}
+	}
+	return nil
+}

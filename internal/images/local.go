@@ -3,7 +3,6 @@ package images
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -31,11 +30,7 @@ func FromEngine(ctx context.Context, reference, local string, from engine.Engine
 			return nil, fmt.Errorf("%s has no image %s; build or pull it first", from.Name, local)
 		}
 		saved := filepath.Join(work, savedImage)
-		// podman refuses to write over an archive, which a killed run may have left.
-		if err := os.RemoveAll(saved); err != nil {
-			return nil, err
-		}
-		if _, err := from.Run(ctx, "save", "--output", saved, local); err != nil {
+		if err := from.Save(ctx, local, saved); err != nil {
 			return nil, err
 		}
 		return tarball.ImageFromPath(saved, nil)
@@ -64,8 +59,8 @@ func LoadNode(ctx context.Context, into engine.Engine, node Component, archive A
 	if into.HasImage(ctx, reference) {
 		return reference, nil
 	}
-	if _, err := into.Run(ctx, "load", "--input", archive.Path); err != nil {
-		return "", fmt.Errorf("%w\nif the archive is damaged, delete it", err)
+	if err := into.Load(ctx, archive.Path); err != nil {
+		return "", fmt.Errorf("load %s: %w\nif the archive is damaged, delete it", archive.Path, err)
 	}
 	_, err = into.Run(ctx, "tag", node.ArchiveName(node.Images[0]), reference)
 	return reference, err

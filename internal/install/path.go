@@ -57,6 +57,13 @@ type Path interface {
 	Relocated() (Path, error)
 }
 
+// Setting is what a path is given besides the scenario.
+type Setting struct {
+	Edits *Edits
+	// Kubernetes is the minor version that a chart sees when it is rendered without a cluster, such as 1.34. The default is hookproof's.
+	Kubernetes string
+}
+
 // Scaler changes a workload in the way that its users would have to.
 type Scaler interface {
 	Scale(ctx context.Context, client *kube.Client, workload objects.Ref, replicas int32) error

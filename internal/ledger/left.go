@@ -79,9 +79,18 @@ func (l *Ledger) madeByOLM(ctx context.Context, namespaces []string) ([]found, e
 }
 
 func (l *Ledger) duringRun(object metav1.ObjectMeta) bool {
-	dated := slices.DeleteFunc(slices.Clone(l.noted()), func(noted item) bool { return noted.Created.IsZero() })
-	return len(dated) > 0 && !object.CreationTimestamp.Time.Before(dated[0].Created) &&
-		object.CreationTimestamp.Time.Before(dated[len(dated)-1].Created.Add(expectedWithin))
+	var dates []time.Time
+	for _, noted := range l.noted() {
+		if !noted.Created.IsZero() {
+			dates = append(dates, noted.Created)
+		}
+	}
+	if len(dates) == 0 {
+		return false
+	}
+	first, last := slices.MinFunc(dates, time.Time.Compare), slices.MaxFunc(dates, time.Time.Compare)
+	created := object.CreationTimestamp.Time
+	return !created.Before(first) && created.Before(last.Add(expectedWithin))
 }
 
 func (l *Ledger) labelled(ctx context.Context, selector string, resources ...schema.GroupVersionResource) (all []found, err error) {

@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/hookproof/hookproof/internal/kube"
@@ -102,13 +104,19 @@ func (l *Ledger) restoreFrom(ctx context.Context, ref objects.Ref) error {
 		}
 	}
 	for _, original := range originals {
-		raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
-		errs = append(errs, retry.OnError(kube.OnConflict, raced, func() error { return l.putBack(ctx, original) }))
+		errs = append(errs, retry.OnError(untilThawed, isPassing, func() error { return l.putBack(ctx, original) }))
 	}
 	if err := errors.Join(append(errs, l.refreshPods(ctx, ref.Namespace, originals))...); err != nil {
 		return err
 	}
 	return l.client.Delete(ctx, ref)
+}
+
+// untilThawed outlasts a freeze that has just been removed, which still denies anybody but the user who made it.
+var untilThawed = wait.Backoff{Steps: 50, Duration: 100 * time.Millisecond, Jitter: 1}
+
+func isPassing(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsInvalid(err)
 }
 
 func (l *Ledger) putBack(ctx context.Context, original Original) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/portforward"
 	"k8s.io/client-go/transport/spdy"
+	"k8s.io/streaming/pkg/httpstream"
 
 	"github.com/hookproof/hookproof/internal/kube"
 )
@@ -25,16 +27,7 @@ type forwarded struct {
 
 // forward connects to a pod's port until ctx ends. It opens no port on the host.
 func forward(ctx context.Context, client *kube.Client, pod *corev1.Pod, port int32) (*forwarded, error) {
-	transport, upgrader, err := spdy.RoundTripperFor(client.Config)
-	if err != nil {
-		return nil, err
-	}
-	url := client.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("portforward").URL()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url.String(), nil)
-	if err != nil {
-		return nil, err
-	}
-	tunnel, _, err := spdy.Negotiate(upgrader, &http.Client{Transport: transport}, request, portforward.PortForwardProtocolV1Name)
+	tunnel, err := openTunnel(ctx, client, pod)
 	if err != nil {
 		return nil, err
 	}
@@ -69,4 +62,30 @@ func forward(ctx context.Context, client *kube.Client, pod *corev1.Pod, port int
 		}
 	}()
 	return &forwarded{near, problems}, nil
+}
+
+// openTunnel tries SPDY, and then WebSockets, which is all that many proxies in front of an API server pass on.
+func openTunnel(ctx context.Context, client *kube.Client, pod *corev1.Pod) (httpstream.Connection, error) {
+	address := client.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("portforward").URL()
+	transport, upgrader, err := spdy.RoundTripperFor(client.Config)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	tunnel, _, spdyErr := spdy.NegotiateStreaming(upgrader, &http.Client{Transport: transport}, request, portforward.PortForwardProtocolV1Name)
+	if spdyErr == nil || ctx.Err() != nil {
+		return tunnel, spdyErr
+	}
+	dialer, err := portforward.NewSPDYOverWebsocketDialerForStreaming(address, client.Config)
+	if err != nil {
+		return nil, err
+	}
+	tunnel, _, err = dialer.Dial(portforward.PortForwardProtocolV1Name)
+	if err != nil {
+		return nil, fmt.Errorf("%w; and by WebSocket: %w", spdyErr, err)
+	}
+	return tunnel, nil
 }

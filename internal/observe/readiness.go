@@ -25,11 +25,12 @@ type ReadinessWatch struct {
 	underWay  int
 	paused    bool
 	sightings []webhooks.Sighting
+	imagesRun map[string]bool
 }
 
 // WatchReadiness returns once the watch stands. It ends with ctx.
 func (o *Observer) WatchReadiness(ctx context.Context) (*ReadinessWatch, error) {
-	watch := &ReadinessWatch{observer: o}
+	watch := &ReadinessWatch{observer: o, imagesRun: map[string]bool{}}
 	watch.idle = sync.NewCond(&watch.mutex)
 	informer := coreinformers.NewFilteredPodInformer(o.client, "", 0, nil, func(options *metav1.ListOptions) {
 		options.LabelSelector = notOwn.LabelSelector
@@ -90,6 +91,9 @@ func (w *ReadinessWatch) seen(ctx context.Context, old, pod *corev1.Pod) {
 	defer w.mutex.Unlock()
 	turnedReady := !objects.IsReady(old) && objects.IsReady(pod) && pod.DeletionTimestamp == nil
 	isOperators := !w.observer.before[pod.UID] && w.observer.scope.Namespace(pod.Namespace)
+	if !w.observer.before[pod.UID] {
+		w.noteImages(pod)
+	}
 	if w.paused || !turnedReady || !isOperators {
 		return
 	}

@@ -155,6 +155,7 @@ func (o *Observer) findServers(ctx context.Context, backend *webhooks.Backend, k
 		server := &backend.Servers[i]
 		handshakes.Go(func() {
 			server.Chain, server.Err = Handshake(ctx, o.client, server.Pod, server.Port, backend.DNSName())
+			server.At = time.Now()
 		})
 	}
 	handshakes.Wait()

@@ -176,7 +176,7 @@ func (o *Observer) eventsOf(ctx context.Context, pod *corev1.Pod) []corev1.Event
 func (o *Observer) AwaitStuckPod(ctx context.Context) error {
 	lastHope := time.Now()
 	for await.Pause(ctx, time.Second) == nil {
-		err := o.stuckPod(ctx)
+		err := o.StuckPod(ctx)
 		if !errors.As(err, &await.Definite{}) {
 			lastHope = time.Now()
 		}
@@ -187,7 +187,8 @@ func (o *Observer) AwaitStuckPod(ctx context.Context) error {
 	return nil
 }
 
-func (o *Observer) stuckPod(ctx context.Context) error {
+// StuckPod returns why such a pod cannot run at the moment, or nil.
+func (o *Observer) StuckPod(ctx context.Context) error {
 	var pods []*corev1.Pod
 	var events []corev1.Event
 	known := podLists{}
@@ -199,7 +200,7 @@ func (o *Observer) stuckPod(ctx context.Context) error {
 				continue // one that counts is in the snapshot
 			}
 			pods = append(pods, pod)
-			if pod.Spec.NodeName == "" {
+			if pod.Status.Phase == corev1.PodPending {
 				events = append(events, o.eventsOf(ctx, pod)...)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,9 +22,10 @@ type WriteWatch struct {
 	cancel   context.CancelFunc
 	watchers sync.WaitGroup
 
-	mutex  sync.Mutex
-	writes []webhooks.Write
-	broken error
+	mutex      sync.Mutex
+	writes     []webhooks.Write
+	podChanges []webhooks.PodChange
+	broken     error
 }
 
 // WatchWrites follows a snapshot's Secrets and CRDs, and all the operator's configurations, new ones included.
@@ -39,6 +41,12 @@ func (o *Observer) WatchWrites(ctx context.Context, snapshot *webhooks.Snapshot)
 		if err := w.start(ctx, ref); err != nil {
 			w.cancel()
 			return nil, fmt.Errorf("watch %s: %w", ref, err)
+		}
+	}
+	for _, backend := range snapshot.Backends {
+		if err := w.followPods(ctx, backend); err != nil {
+			w.cancel()
+			return nil, fmt.Errorf("watch the pods of %s: %w", backend, err)
 		}
 	}
 	return w, nil
@@ -98,7 +106,7 @@ func (w *WriteWatch) follow(ref objects.Ref, last map[string]*webhooks.Content, 
 			return writes
 		}
 		ref.Name = object.GetName()
-		write := webhooks.Write{Ref: ref, Before: last[ref.Name], After: content}
+		write := webhooks.Write{Ref: ref, At: time.Now(), Before: last[ref.Name], After: content}
 		if event.Type == watch.Deleted {
 			write.After = nil
 		}

@@ -55,7 +55,7 @@ func (o *Operator) disturb(ctx context.Context, action check.Action, record *che
 	err = o.perform(ctx, action, record)
 	o.recording = nil
 	writes, watchErr := watch.Stop()
-	record.Writes = writes
+	record.Writes, record.PodChanges = writes, watch.PodChanges()
 	return cmp.Or(err, watchErr)
 }
 

@@ -121,11 +121,30 @@ func (o *Operator) send(ctx context.Context, request check.Request) (cases.Outco
 
 func (o *Operator) sendUpdate(ctx context.Context, c *cases.Case) (cases.Outcome, error) {
 	stored, err := o.store(ctx, c.Base.Object)
+	if err == nil && admit.AlreadyExists(stored, c.Base.Object) {
+		return o.sendUpdateOfExisting(ctx, c)
+	}
 	if err != nil || stored.Verdict != cases.Accepted {
 		return cases.Outcome{Verdict: cases.Other, Message: fmt.Sprintf("its base %s could not be stored: found %s", c.Base, stored)}, err
 	}
 	outcome, err := o.cases.admitter.TryUpdate(ctx, c.Base.Object, c.Object)
 	return outcome, errors.Join(err, o.remove(ctx, c.Base.Object))
+}
+
+// sendUpdateOfExisting takes an object that is there for the base, if it has all that the base has. A dry run leaves it as it is.
+func (o *Operator) sendUpdateOfExisting(ctx context.Context, c *cases.Case) (cases.Outcome, error) {
+	ref, err := o.cases.admitter.Locate(ctx, c.Base.Object)
+	if err != nil {
+		return cases.Outcome{}, err
+	}
+	live, err := o.client.At(ref).Get(ctx, ref.Name, metav1.GetOptions{})
+	if err != nil {
+		return cases.Outcome{}, err
+	}
+	if !c.Base.IsPartOf(live) {
+		return cases.Outcome{}, check.NotRun(fmt.Sprintf("%s, the base of %s, is on the cluster already with other content; give the case another name", c.Base, c))
+	}
+	return o.cases.admitter.TryUpdate(ctx, c.Base.Object, c.Object)
 }
 
 // selector says which entries a case reaches.

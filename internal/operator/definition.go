@@ -20,7 +20,7 @@ import (
 type Definition struct {
 	Scenario *scenario.Scenario
 	Path     install.Path
-	Edits    *install.Edits
+	install.Setting
 	// Owners is nil with webhooks off, and EarlierOwners with no earlier release.
 	Owners, EarlierOwners *owners.Set
 	Cases                 []*cases.Case
@@ -29,8 +29,8 @@ type Definition struct {
 }
 
 // Define reads all that a scenario names but its package, and reports every mistake at once.
-func Define(s *scenario.Scenario) (Definition, error) {
-	d := Definition{Scenario: s, Edits: &install.Edits{}}
+func Define(s *scenario.Scenario, kubernetes string) (Definition, error) {
+	d := Definition{Scenario: s, Setting: install.Setting{Edits: &install.Edits{}, Kubernetes: kubernetes}}
 	var casesErr, prerequisitesErr, casePrerequisitesErr error
 	d.Cases, casesErr = cases.Load(s.Cases)
 	d.Prerequisites, prerequisitesErr = yamlfile.Objects(s.Prerequisites)
@@ -64,7 +64,7 @@ func (d *Definition) LoadPackage(ctx context.Context, withEarlier bool) (err err
 		alone.UpgradeFrom = nil
 		d.Scenario, d.EarlierOwners = &alone, nil
 	}
-	d.Path, err = all.New(ctx, d.Scenario, d.Edits)
+	d.Path, err = all.New(ctx, d.Scenario, d.Setting)
 	if err != nil {
 		return fmt.Errorf("%s: %w", d.Scenario.Position("install"), err)
 	}
@@ -84,7 +84,7 @@ func (d Definition) RenderBoth(ctx context.Context) ([]*unstructured.Unstructure
 		earlier.Install.Helm = new(*chart)
 		earlier.Install.Helm.Release = d.Scenario.Install.Helm.Release
 	}
-	path, err := all.New(ctx, &earlier, &install.Edits{})
+	path, err := all.New(ctx, &earlier, install.Setting{Edits: &install.Edits{}, Kubernetes: d.Kubernetes})
 	if err != nil {
 		return nil, err
 	}

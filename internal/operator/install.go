@@ -90,7 +90,14 @@ func (o *Operator) forgetSecrets() {
 
 func (o *Operator) attempt(ctx context.Context, what string, step pathStep, action check.Action, record *check.Record) error {
 	return o.unlessStuck(ctx, func(ctx context.Context) error {
+		began := time.Now()
 		err := step(ctx, o.client)
+		// Helm's wait for a hook may have run out over a slow pull.
+		if err != nil && time.Since(began) >= o.timeouts().Install {
+			if lack := o.observer.StuckPod(ctx); lack != nil {
+				return await.Final{Err: lack}
+			}
+		}
 		switch {
 		case errors.As(err, &install.Mistake{}):
 			return await.Final{Err: err}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/hookproof/hookproof/internal/admit"
+	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/observe"
 	"github.com/hookproof/hookproof/internal/webhooks"
@@ -65,6 +66,10 @@ func (o *Operator) ensureCaseNamespace(ctx context.Context) error {
 
 func (o *Operator) makeCaseNamespace(ctx context.Context, namespace webhooks.Namespace) error {
 	o.cases.madeNamespaces = append(o.cases.madeNamespaces, namespace.Name)
+	// So that `down` finds it from any host. Beside an existing operator, it is one that the run has made.
+	if o.definition.Existing() {
+		namespace.Labels = labels.Merge(namespace.Labels, labels.Set{kube.OwnLabel: "cases"})
+	}
 	return o.client.EnsureNamespace(ctx, namespace.Name, namespace.Labels)
 }
 

@@ -106,6 +106,9 @@ func (o *Operator) FirstCoverage(ctx context.Context) ([]report.Coverage, error)
 // Verdicts are those that the cases got when they were first sent, by their keys.
 func (o *Operator) Verdicts() map[string]string { return o.cases.verdicts }
 
+// ImagesRun lists the images of all containers that have started during the run.
+func (o *Operator) ImagesRun() []string { return o.readiness.ImagesRun() }
+
 // RunningImages maps the images of a snapshot's containers to the IDs that their node gives them.
 func RunningImages(snapshot *webhooks.Snapshot) map[string]string {
 	running := map[string]string{}

@@ -107,10 +107,8 @@ func TestInChromium(t *testing.T) {
 		b.expect(scheme+" contrast", "all('h1, p, a, td, th, dt, dd, .mark, .link *, pre').every(e => contrast(e) >= 4.5)")
 	}
 
-	// Past the four sections and the grid itself, to the first run's column.
-	for range 6 {
-		b.press(tab)
-	}
+	b.call("POST", "/execute/sync", map[string]any{"script": "document.querySelector('.scroll').focus()", "args": []any{}})
+	b.press(tab)
 	b.expect("the keyboard reaches the grid, visibly", "document.activeElement.hash == '#run-0' && getComputedStyle(document.activeElement).outlineStyle == 'solid'")
 	b.expect("a run starts closed", "!all('#run-0')[0].checkVisibility()")
 	b.press(enter)
@@ -118,4 +116,33 @@ func TestInChromium(t *testing.T) {
 
 	b.emulate("print", "dark")
 	b.expect("print is light, with closed runs open", "light(ground(document.body)) > 0.9 && all('#run-1')[0].checkVisibility()")
+}
+
+func TestInChromiumOnAPhone(t *testing.T) {
+	const shift, tab = "\ue008", "\ue004"
+	decision, dir := writeMatrix(t)
+	var out bytes.Buffer
+	if err := HTML(&out, decision, dir); err != nil {
+		t.Fatal(err)
+	}
+	testfiles.WriteInto(t, dir, map[string]string{"report.html": out.String()})
+	b := startBrowser(t)
+	b.call("POST", "/goog/cdp/execute", map[string]any{"cmd": "Emulation.setDeviceMetricsOverride", "params": map[string]any{
+		"width": 390, "height": 844, "deviceScaleFactor": 1, "mobile": true,
+	}})
+	b.call("POST", "/url", map[string]any{"url": "file://" + dir + "/report.html"})
+	b.expect("the first screen has what was tested and what failed", "all('header dd, header li').every(e => e.getBoundingClientRect().bottom < 844)")
+	b.expect("everything opens", "all('details').every(e => e.open = true)")
+	b.expect("the page is no wider than the screen", "document.documentElement.scrollWidth <= 390")
+	b.expect("the timeline can be read", "all('.plot span').length > 0 && all('.plot span').every(e => parseFloat(getComputedStyle(e).fontSize) >= 12)")
+
+	b.expect("the grid scrolls", "(all('.grid tbody a').at(-1).focus(), all('.scroll')[0].scrollLeft = 9999, all('.scroll')[0].scrollLeft > 0)")
+	for range 20 {
+		keys := []any{
+			map[string]any{"type": "keyDown", "value": shift}, map[string]any{"type": "keyDown", "value": tab},
+			map[string]any{"type": "keyUp", "value": tab}, map[string]any{"type": "keyUp", "value": shift},
+		}
+		b.call("POST", "/actions", map[string]any{"actions": []any{map[string]any{"type": "key", "id": "keys", "actions": keys}}})
+		b.expect("the focus is clear of the first column", "document.activeElement.getBoundingClientRect().left >= all('.grid tbody th')[0].getBoundingClientRect().right - 1")
+	}
 }

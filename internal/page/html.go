@@ -28,7 +28,7 @@ func HTML(out io.Writer, decision *gate.Decision, dir string) error {
 		"style":    func() template.CSS { return template.CSS(pageStyle) },
 		"sign":     sign, "tally": render.Tally, "logs": logs.of, "stages": stagesOf, "plot": plotOf, "spent": spentIn,
 		"legend": func() []report.Status {
-			return []report.Status{report.Pass, report.Fail, report.Warn, report.Waived, report.Skip, report.Error, report.NotRun, missing}
+			return []report.Status{report.Pass, partly, report.Fail, report.Warn, report.Waived, report.Skip, report.Error, report.NotRun, missing}
 		},
 	}).Parse(pageTemplate)
 	if err != nil {

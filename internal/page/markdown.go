@@ -88,6 +88,12 @@ func (m *markdown) verdict(v *view) {
 	for _, reason := range v.Reasons {
 		m.line("- **%s** %s %s", reason.Code, code(reason.Where), code(reason.Message))
 	}
+	if len(v.Caveats) > 0 {
+		m.line("\n## Caveats\n")
+	}
+	for _, caveat := range v.Caveats {
+		m.line("- **%s** %s %s", caveat.Code, code(caveat.Where), code(caveat.Message))
+	}
 }
 
 func (m *markdown) digests(v *view) {

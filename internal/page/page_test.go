@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -77,7 +79,7 @@ func TestHTMLKeepsTextAsTextAndNeedsNothingElse(t *testing.T) {
 		}
 	}
 	for target := range targets {
-		if !ids[target] {
+		if _, err := os.Stat(filepath.Join(dir, target)); !ids[target] && (err != nil || !strings.HasPrefix(target, "./")) {
 			t.Errorf("a link to %q", target)
 		}
 	}

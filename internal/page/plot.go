@@ -5,44 +5,48 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
+	"strings"
+	"time"
 
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
-// The plot's measures, in the units of its viewBox.
-const (
-	labelWidth = 270
-	plotWidth  = 560
-	laneHeight = 26
-	maxLanes   = 24
-)
+const maxLanes = 24
 
-// plot is a timeline with a lane for the requests, and one for each Secret, bundle and pod.
+// laneOrder has the bundles last, of which there may be more than fit.
+var laneOrder = []string{"request", "pod", "served", "secret", "bundle"}
+
+// plot is a timeline with a lane for the requests, and one for each pod, Secret and bundle. Its
+// measures are per cent of the lanes' width, so its text keeps its size on any screen.
 type plot struct {
 	*report.Timeline
-	Check  string
-	Lanes  []*lane
-	Ticks  []tick
-	Height int
+	Check string
+	Lanes []*lane
+	Ticks []tick
 }
 
 type lane struct {
-	Label string
-	Y     int
-	Spans []span
+	Kind, Label string
+	Spans       []span
 }
 
-// span is a time in which a lane's subject stayed the same. Its number is how often that had changed by then.
+// span is a time in which a lane's subject stayed the same.
 type span struct {
-	X, Width     float64
-	Class, Label string
-	Title        string
+	Left, Width         float64
+	Class, Label, Title string
 }
 
 type tick struct {
-	X     float64
+	Left  float64
 	Label string
+}
+
+// Clock is the time of day of an event, to look up in the logs, or nothing for a report that has no start.
+func (p *plot) Clock(seconds float64) string {
+	if p.Started.IsZero() {
+		return ""
+	}
+	return p.Started.Add(time.Duration(seconds*float64(time.Second))).UTC().Format("15:04:05.0") + " UTC"
 }
 
 // plotOf returns nil for a check with no timeline.
@@ -55,43 +59,50 @@ func plotOf(check report.Check) *plot {
 	for _, event := range timeline.Events {
 		end = max(end, event.Seconds*1.05)
 	}
-	x := func(seconds float64) float64 { return math.Round(labelWidth + plotWidth*max(seconds, 0)/end) }
-	requests := &lane{Label: "requests"}
-	p, lanes := &plot{Timeline: timeline, Check: check.ID, Lanes: []*lane{requests}}, map[string]*lane{}
+	p := &plot{Timeline: timeline, Check: check.ID}
+	byLabel := map[string]*lane{}
 	for _, event := range slices.Concat([]report.Event{{Kind: "request"}}, timeline.Events) {
-		next := span{X: x(event.Seconds), Width: x(end) - x(event.Seconds), Class: "ok", Label: "answered", Title: fmt.Sprintf("%.1f s: %s", event.Seconds, cmp.Or(event.Detail, "answered"))}
-		own := requests
-		if event.Kind != "request" {
-			label := event.Kind + " " + event.Subject
-			if lanes[label] == nil {
-				if lanes[label] = (&lane{Label: shorten(label), Y: len(p.Lanes) * laneHeight}); len(p.Lanes) < maxLanes {
-					p.Lanes = append(p.Lanes, lanes[label])
-				}
-			}
-			own = lanes[label]
-			next.Class, next.Label = []string{"even", "odd"}[len(own.Spans)%2], strconv.Itoa(len(own.Spans)+1)
-		} else if event.Subject == "failing" {
-			next.Class, next.Label = "gap", sign(report.Fail)
+		label := labelOf(event)
+		if byLabel[label] == nil {
+			byLabel[label] = &lane{Kind: event.Kind, Label: label}
+			p.Lanes = append(p.Lanes, byLabel[label])
 		}
-		if last := len(own.Spans) - 1; last >= 0 {
-			if own.Spans[last].Width = max(next.X-own.Spans[last].X, 1); own.Spans[last].Width < 8*float64(len([]rune(own.Spans[last].Label))+1) {
-				own.Spans[last].Label = ""
-			}
-		}
-		own.Spans = append(own.Spans, next)
+		byLabel[label].add(event, 100*max(event.Seconds, 0)/end)
 	}
-	step := math.Ceil(end / 8)
-	for i := 0.0; i <= 8 && i*step <= end; i++ {
-		p.Ticks = append(p.Ticks, tick{x(i * step), fmt.Sprintf("%.0f s", i*step)})
+	slices.SortStableFunc(p.Lanes, func(a, b *lane) int { return slices.Index(laneOrder, a.Kind) - slices.Index(laneOrder, b.Kind) })
+	p.Lanes = p.Lanes[:min(len(p.Lanes), maxLanes)]
+	const ticks = 5
+	step := math.Ceil(end / ticks)
+	for i := 0.0; i < ticks && i*step < end*0.9; i++ {
+		p.Ticks = append(p.Ticks, tick{100 * i * step / end, fmt.Sprintf("%.0f s", i*step)})
 	}
-	p.Height = (len(p.Lanes) + 1) * laneHeight // with a line for the ticks
 	return p
 }
 
-// shorten keeps the end, where pods' names differ.
-func shorten(label string) string {
-	if letters := []rune(label); len(letters) > 38 {
-		return string(letters[:24]) + "…" + string(letters[len(letters)-13:])
+func labelOf(event report.Event) string {
+	switch event.Kind {
+	case "request":
+		return "requests"
+	case "served":
+		return "served by " + event.Subject
 	}
-	return label
+	return event.Kind + " " + event.Subject
+}
+
+// add ends the last span, and begins one that lasts to the end.
+func (l *lane) add(event report.Event, left float64) {
+	next := span{
+		Left: left, Width: 100 - left, Class: []string{"even", "odd"}[len(l.Spans)%2],
+		Label: cmp.Or(event.State, strings.TrimPrefix(event.Detail, "serves ")),
+		Title: fmt.Sprintf("%.1f s: %s", event.Seconds, cmp.Or(event.Detail, "answered")),
+	}
+	if event.Subject == "failing" && l.Kind == "request" {
+		next.Class, next.Label = "gap", sign(report.Fail)+" failing"
+	} else if l.Kind == "request" {
+		next.Class, next.Label = "ok", "answered"
+	}
+	if last := len(l.Spans) - 1; last >= 0 {
+		l.Spans[last].Width = left - l.Spans[last].Left
+	}
+	l.Spans = append(l.Spans, next)
 }

@@ -25,6 +25,14 @@ type view struct {
 type column struct {
 	*gate.Cell
 	Anchor string
+	// Gaps are the checks and steps that were skipped or did not run.
+	Gaps []gap
+}
+
+type gap struct {
+	report.Check
+	// Anchor is set for the first of a check.
+	Anchor string
 }
 
 // group is so many columns of one scenario.
@@ -41,16 +49,17 @@ type row struct {
 // mark is a status in the grid. Its sign and its word carry it, so that colour need not.
 type mark struct {
 	Status report.Status
-	Anchor string // of its finding, if it has one
+	Anchor string // of its finding or its reason, if it has one
 }
 
 const (
 	absent  report.Status = "absent" // not in this cell's profile
 	missing report.Status = "missing"
+	partly  report.Status = "partly" // passed, with some steps skipped
 )
 
 var signs = map[report.Status]string{
-	report.Pass: "✓", report.Fail: "✕", report.Warn: "!", report.Waived: "W", report.Skip: "–", report.Error: "?", report.NotRun: "○", missing: "∅", absent: "·",
+	report.Pass: "✓", report.Fail: "✕", report.Warn: "!", report.Waived: "W", report.Skip: "–", report.Error: "?", report.NotRun: "○", missing: "∅", partly: "◐", absent: "·",
 }
 
 func sign(status report.Status) string { return cmp.Or(signs[status], "?") }
@@ -114,12 +123,40 @@ func arrange(decision *gate.Decision) *view {
 }
 
 func (v *view) markOf(check report.Check, c *column) mark {
+	reason := c.noteGaps(check)
+	if check.Status == report.Pass && reason != "" {
+		return mark{partly, reason}
+	}
 	if !slices.Contains(explained, check.Status) {
-		return mark{Status: cmp.Or(check.Status, report.Error)}
+		return mark{cmp.Or(check.Status, report.Error), reason}
 	}
 	found := &finding{Check: check, Column: c, Anchor: fmt.Sprint("finding-", len(v.Findings))}
 	v.Findings = append(v.Findings, found)
 	return mark{check.Status, found.Anchor}
+}
+
+// noteGaps returns the anchor of a check's first gap, or nothing.
+func (c *column) noteGaps(check report.Check) (anchor string) {
+	isGap := func(result report.Check) bool { return result.Status == report.Skip || result.Status == report.NotRun }
+	parts := []report.Check{check}
+	if !isGap(check) {
+		parts = slices.Clone(check.Steps)
+		for i := range parts {
+			parts[i].ID = check.ID + "/" + parts[i].ID
+		}
+	}
+	for _, part := range parts {
+		if !isGap(part) {
+			continue
+		}
+		next := gap{Check: part}
+		if anchor == "" {
+			anchor = fmt.Sprint(c.Anchor, "-gap-", len(c.Gaps))
+			next.Anchor = anchor
+		}
+		c.Gaps = append(c.Gaps, next)
+	}
+	return anchor
 }
 
 // Headline is the answer to "may we ship this?".

@@ -19,8 +19,8 @@ func Of(ctx context.Context, file string, outputs ...string) (commit string, dir
 	if rootErr != nil || commitErr != nil {
 		return "", false // the gate refuses such a report if it is asked for a commit
 	}
-	// The flag overrides a setting that would hide untracked files.
-	args := []string{"--no-optional-locks", "status", "--porcelain", "--untracked-files=normal", "--", ":/"}
+	// The flags override the settings that would hide untracked files and changed submodules.
+	args := []string{"--no-optional-locks", "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none", "--", ":/"}
 	for _, output := range outputs {
 		if inside, isInside := below(root, output); isInside {
 			args = append(args, ":(top,exclude,literal)"+inside)

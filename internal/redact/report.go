@@ -2,50 +2,34 @@ package redact
 
 import (
 	"fmt"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"github.com/hookproof/hookproof/internal/objects"
-	"github.com/hookproof/hookproof/pkg/report"
+	"reflect"
+	"slices"
+	"strings"
 )
 
-// SecretsOf returns the values among some manifests that no report or log may hold.
-func SecretsOf(manifests []*unstructured.Unstructured) (secrets [][]byte) {
-	for _, object := range manifests {
-		for _, container := range objects.Containers(object) {
-			secrets = append(secrets, SecretsIn(map[string]any(container))...)
-		}
-		if object.GetKind() == "Secret" {
-			secrets = append(secrets, SecretsIn(object.Object["data"])...)
-			secrets = append(secrets, SecretsIn(object.Object["stringData"])...)
-		}
-	}
-	return secrets
-}
+// identifying are the fields of a report that programs go by. They hold nobody's message, and a
+// password that happens to be "required" must not change them.
+var identifying = strings.Fields("APIVersion Kind Scenario Profile Verdict ID Level Status Type Until Environment Package Commit Owner FailurePolicy Rules")
 
-// Check strikes the secrets from a result. It also bounds what an operator's messages add to the report.
-func Check(check *report.Check, secrets [][]byte) {
-	texts := []*string{&check.Message, &check.Wanted, &check.Found}
-	for i := range check.Evidence {
-		texts = append(texts, &check.Evidence[i])
-	}
-	for i := 0; check.Timeline != nil && i < len(check.Timeline.Events); i++ {
-		texts = append(texts, &check.Timeline.Events[i].Detail)
-	}
-	for _, text := range texts {
-		*text = fmt.Sprintf("%.2000s", Text(*text, secrets...))
-	}
-	Chains(check.Chains, secrets)
-	for i := range check.Steps {
-		Check(&check.Steps[i], secrets)
-	}
-}
+// Report strikes the secrets from every other text in a report, or in a part of one, and bounds its
+// length. So a new field is covered unless it is named above.
+func (r *Redactor) Report(pointer any) { r.strike(reflect.ValueOf(pointer)) }
 
-// Chains strikes the secrets from the links' problems.
-func Chains(chains []report.Chain, secrets [][]byte) {
-	for _, chain := range chains {
-		for i, link := range chain.Links {
-			chain.Links[i].Problem = fmt.Sprintf("%.2000s", Text(link.Problem, secrets...))
+func (r *Redactor) strike(value reflect.Value) {
+	switch value.Kind() {
+	case reflect.String:
+		value.SetString(fmt.Sprintf("%.2000s", r.Text(value.String())))
+	case reflect.Pointer:
+		r.strike(value.Elem())
+	case reflect.Slice:
+		for i := range value.Len() {
+			r.strike(value.Index(i))
+		}
+	case reflect.Struct:
+		for field, content := range value.Fields() {
+			if field.IsExported() && !slices.Contains(identifying, field.Name) {
+				r.strike(content)
+			}
 		}
 	}
 }

@@ -52,22 +52,3 @@ func secretsUnder(name string, value any) (secrets [][]byte) {
 	}
 	return secrets
 }
-
-// Fields is Text for all the text in a manifest, which it changes.
-func Fields(value any, secrets [][]byte) any {
-	switch value := value.(type) {
-	case map[string]any:
-		for key, item := range value {
-			value[key] = Fields(item, secrets)
-		}
-	case []any:
-		for i, item := range value {
-			value[i] = Fields(item, secrets)
-		}
-	case string:
-		if strings.ContainsAny(value, " \n") { // nothing else is broken over lines, so Text will find it later
-			return Text(value, secrets...)
-		}
-	}
-	return value
-}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/version"
+
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -42,7 +44,12 @@ type (
 // JUnit has one test case per check. CI systems show a skipped test as green, so a check that
 // should have run and did not is an error.
 func JUnit(r *report.Report) ([]byte, error) {
-	suite := junitSuite{Name: r.Scenario, Time: r.Seconds, Timestamp: r.Started.UTC().Format("2006-01-02T15:04:05")}
+	// With the version, or a CI system would take a matrix's runs for one test. It has no dot, which would part a class's name.
+	name := r.Scenario
+	if server, err := version.ParseMajorMinor(r.Environment.Kubernetes); err == nil {
+		name += fmt.Sprintf("-%d_%d", server.Major(), server.Minor())
+	}
+	suite := junitSuite{Name: name, Time: r.Seconds, Timestamp: r.Started.UTC().Format("2006-01-02T15:04:05")}
 	results := r.Checks
 	if r.Error != "" {
 		results = append([]report.Check{{ID: "run", Status: report.Error, Message: r.Error}}, results...)
@@ -52,7 +59,7 @@ func JUnit(r *report.Report) ([]byte, error) {
 		for _, step := range check.Steps {
 			lines = append(lines, fmt.Sprintf("%s: %s: %s", step.ID, step.Status, step.Message))
 		}
-		test := junitCase{Name: check.ID, Class: "hookproof." + r.Scenario, Time: check.Seconds, Output: strings.Join(lines, "\n")}
+		test := junitCase{Name: check.ID, Class: "hookproof." + name, Time: check.Seconds, Output: strings.Join(lines, "\n")}
 		problem := &junitProblem{Message: string(check.Status) + ": " + check.Message, Text: check.Remedy}
 		switch {
 		case check.Status == report.Pass:

@@ -58,3 +58,10 @@ func TestMatrixListsRunsInTheOrderOfTheirNumbers(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestJUnitNamesTellVersionsApart(t *testing.T) {
+	text, err := JUnit(&report.Report{Scenario: "olm", Environment: report.Environment{Kubernetes: "v1.33.4"}, Checks: []report.Check{{ID: "installs"}}})
+	if err != nil || !strings.Contains(string(text), `classname="hookproof.olm-1_33"`) {
+		t.Errorf("got %s, %v", text, err)
+	}
+}

@@ -154,7 +154,7 @@ func (d *draft) render(ctx context.Context) (manifests, error) {
 const maxSwitches = 10
 
 func renderWith(ctx context.Context, spec scenario.Install) (manifests, install.Path, error) {
-	path, err := all.New(ctx, &scenario.Scenario{Release: scenario.Release{Install: spec}}, &install.Edits{})
+	path, err := all.New(ctx, &scenario.Scenario{Release: scenario.Release{Install: spec}}, install.Setting{Edits: &install.Edits{}})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -93,7 +93,7 @@ func Versions(list string) (versions []string) {
 func ExecuteAll(ctx context.Context, plans []*Plan, parallel int, out io.Writer, done func(*Plan, Result)) {
 	// Before any starts, so that no cell keeps an earlier run's pass if this one is killed.
 	for _, plan := range plans {
-		_ = plan.writeFirst(plan.newReport()) // its own run tries again, and reports
+		_ = plan.newOutput(io.Discard).writeFirst(plan.newReport()) // its own run tries again, and reports
 	}
 	var printing sync.Mutex
 	var runs errgroup.Group

@@ -3,8 +3,7 @@ package suite
 import (
 	"context"
 	"maps"
-	"os"
-	"path/filepath"
+	"slices"
 
 	"github.com/hookproof/hookproof/internal/admit"
 	"github.com/hookproof/hookproof/internal/builder"
@@ -41,16 +40,11 @@ func (r *Run) noteInstall() error {
 	if namespace := r.operator.CaseNamespace(); namespace != admit.DefaultNamespace && r.plan.Scenario.CaseNamespace == "" {
 		r.note("the cases were sent to the namespace " + namespace + ", which the entries select")
 	}
-	running := operator.RunningImages(snapshot)
-	pulled := maps.Clone(running)
+	pulled := operator.RunningImages(snapshot)
 	for name := range r.report.Tested.Images {
-		delivered := images.NodeName(r.target.Cluster().Images.Reference(images.Tagged(name)))
-		maps.DeleteFunc(pulled, func(image, _ string) bool { return images.NodeName(image) == delivered })
+		maps.DeleteFunc(pulled, func(image, _ string) bool { return r.isDelivered(name, image) })
 	}
 	r.report.Tested.PulledImages = pulled
-	if len(running) > 0 && len(pulled) == len(running) && len(r.report.Tested.Images) > 0 {
-		r.note("none of the operator's pods runs an image of the scenario; see whether `images` spells the names as the manifests do")
-	}
 	return nil
 }
 
@@ -74,18 +68,45 @@ func (r *Run) onFailure(ctx context.Context, id, step string, result *report.Che
 			result.Chains = webhooks.DescribeChains(snapshot)
 		}
 	}
-	// The first failure of a check has the folder of its name.
-	if _, err := os.Stat(filepath.Join(r.plan.diagnosticsDir(), id)); err == nil {
-		id += "." + step
-	}
-	r.diagnose(ctx, id)
+	r.diagnose(ctx, id, step)
 }
 
-func (r *Run) diagnose(ctx context.Context, name string) {
+func (r *Run) diagnose(ctx context.Context, id, step string) {
 	scope, _ := r.target.Scope(r.plan.Needs)
-	var err error
-	r.secrets, err = diagnostics.Collect(ctx, r.target.Cluster().Kube, filepath.Join(r.plan.diagnosticsDir(), name), scope.Namespace, r.secrets)
-	if err != nil {
+	if err := r.output.diagnose(ctx, r.target.Cluster().Kube, scope.Namespace, id, step); err != nil {
 		r.note("the diagnostics could not be written: " + err.Error())
 	}
+}
+
+// learnSecrets comes before any result is shown, since a waived or passing one can quote a Secret too.
+func (r *Run) learnSecrets() {
+	scope, _ := r.target.Scope(r.plan.Needs)
+	covers := func(namespace string) bool {
+		return scope.Namespace(namespace) || namespace == r.operator.CaseNamespace()
+	}
+	// With the cluster gone, those that were learnt before must do.
+	_ = diagnostics.LearnSecrets(r.ctx, r.target.Cluster().Kube, covers, &r.output.redactor)
+}
+
+// noteUnusedImages leaves as tested only the scenario's images that some container has run.
+func (r *Run) noteUnusedImages() {
+	tested, ran := &r.report.Tested, r.operator.ImagesRun()
+	for _, name := range slices.Sorted(maps.Keys(tested.Images)) {
+		if slices.ContainsFunc(ran, func(image string) bool { return r.isDelivered(name, image) }) {
+			continue
+		}
+		if tested.UnusedImages == nil {
+			tested.UnusedImages = map[string]string{}
+		}
+		tested.UnusedImages[name] = tested.Images[name]
+		delete(tested.Images, name)
+		if len(ran) > 0 {
+			r.note("no container ran the image " + name + ", so it cannot be signed off")
+		}
+	}
+}
+
+// isDelivered reports whether a container's image is the scenario's of a name.
+func (r *Run) isDelivered(name, image string) bool {
+	return images.NodeName(image) == images.NodeName(r.target.Cluster().Images.Reference(images.Tagged(name)))
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/hookproof/hookproof/internal/owners"
 	"github.com/hookproof/hookproof/internal/spelling"
 	"github.com/hookproof/hookproof/internal/target"
+	"github.com/hookproof/hookproof/internal/yamlfile"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
@@ -45,7 +46,7 @@ type Options struct {
 	Disrupt bool
 }
 
-// Plan is one run that is known to make sense. Making one needs no cluster.
+// Plan is one run that is known to make sense. Making one starts no cluster, and asks somebody else's only for its version.
 type Plan struct {
 	target.Needs
 	Checks []*check.Check
@@ -56,6 +57,7 @@ type Plan struct {
 	target  target.Target
 	builder *builder.Builder
 	orders  builder.Orders
+	notes   []string
 }
 
 // NewPlan checks a loaded scenario against what the harness offers, and reads all that it names.
@@ -64,22 +66,30 @@ func NewPlan(ctx context.Context, s *scenario.Scenario, options Options) (*Plan,
 	options.Kubernetes = cmp.Or(strings.TrimPrefix(options.Kubernetes, "v"), images.DefaultKubernetes)
 	options.Artifacts = cmp.Or(options.Artifacts, "artifacts")
 	p := &Plan{Cell: s.Name, options: options, builder: &builder.Builder{}}
-	p.Kubernetes = options.Kubernetes
 	var nodeErr, providerErr, profileErr, definitionErr error
 	p.Node, nodeErr = images.Node(options.Kubernetes)
 	p.Provider, providerErr = images.ProviderFromEnvironment()
 	p.Checks, profileErr = checks.For(options.Profile, s.Webhooks)
-	p.Definition, definitionErr = operator.Define(s)
-	if err := errors.Join(nodeErr, providerErr, profileErr, definitionErr, p.checkAddons(), p.checkWaivers()); err != nil {
+	p.Definition, definitionErr = operator.Define(s, options.Kubernetes)
+	if err := yamlfile.JoinSome(nodeErr, providerErr, profileErr, definitionErr, p.checkAddons(), p.checkWaivers()); err != nil {
 		return nil, err
 	}
 	if err := p.checkFilters(); err != nil {
 		return nil, err
 	}
+	if err := p.chooseTarget(ctx); err != nil {
+		return nil, err
+	}
 	if err := p.readPackage(ctx); err != nil {
 		return nil, err
 	}
-	return p, p.chooseTarget(ctx)
+	if err := p.checkIdleLines(s); err != nil {
+		return nil, err
+	}
+	if options.Kubeconfig == "" {
+		return p, nil
+	}
+	return p, p.checkAsGuest(ctx)
 }
 
 func (p *Plan) readPackage(ctx context.Context) (err error) {
@@ -90,13 +100,17 @@ func (p *Plan) readPackage(ctx context.Context) (err error) {
 	}
 	// A chart may need a cluster to render. If it is broken, that is for `installs` to find.
 	p.Shipped, err = p.Path.Objects()
+	hasRendered := err == nil
 	if errors.As(err, &install.Mistake{}) {
 		return fmt.Errorf("%s: %w", p.Scenario.Position("install", "patches"), err)
 	}
 	manifests := slices.Concat(p.Prerequisites, p.Shipped)
 	p.Addons = p.neededAddons(manifests)
 	p.orders, err = builder.OrdersOf(p.Scenario, manifests)
-	return err
+	if err != nil || !hasRendered {
+		return err
+	}
+	return builder.CheckNamed(p.Scenario, manifests)
 }
 
 func (p *Plan) checkAddons() error {
@@ -141,7 +155,11 @@ func (p *Plan) Components() []images.Component {
 func (p *Plan) chooseTarget(ctx context.Context) error {
 	switch {
 	case p.options.Kubeconfig != "":
-		return p.planAsGuest(ctx)
+		guest, err := target.NewGuest(p.options.Kubeconfig, p.options.Registry)
+		if err != nil {
+			return err
+		}
+		p.target, p.Kubernetes = guest, guest.Minor(ctx)
 	case p.Existing():
 		return fmt.Errorf("%s: an existing operator needs --kubeconfig FILE; hookproof never takes the current context unasked", p.Scenario.Position("install"))
 	case p.options.Keep:
@@ -152,12 +170,8 @@ func (p *Plan) chooseTarget(ctx context.Context) error {
 	return nil
 }
 
-// planAsGuest checks what can be known of a run on somebody else's cluster without asking it.
-func (p *Plan) planAsGuest(ctx context.Context) (err error) {
-	p.target, err = target.NewGuest(p.options.Kubeconfig, p.options.Registry)
-	if err != nil {
-		return err
-	}
+// checkAsGuest checks what can be known of a run on somebody else's cluster before it starts.
+func (p *Plan) checkAsGuest(ctx context.Context) (err error) {
 	builds := p.Path.Describe().Builds
 	if orders := p.orders.All(); len(orders) > 0 {
 		builds = "the image " + orders[0].Name

@@ -1,18 +1,10 @@
 package suite
 
 import (
-	"cmp"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
-	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
-	"github.com/hookproof/hookproof/internal/cache"
-	"github.com/hookproof/hookproof/internal/render"
-	"github.com/hookproof/hookproof/internal/stopwatch"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -23,7 +15,7 @@ func (p *Plan) newReport() *report.Report {
 	r := &report.Report{
 		APIVersion: report.APIVersion, Kind: report.Kind,
 		Scenario: p.Scenario.Name, Profile: p.options.Profile, Strict: p.Scenario.Strict, Revision: max(p.Scenario.Revision, 1),
-		Started: time.Now(), Error: "the run has not finished", Phases: []report.Phase{},
+		Started: time.Now(), Error: "the run has not finished", Phases: []report.Phase{}, Notes: slices.Clone(p.notes),
 		Environment: report.Environment{Hookproof: Version()},
 		Tested:      report.Tested{Path: path.Name, Package: path.Digest, Owner: p.Scenario.Certificates.Owner},
 	}
@@ -38,35 +30,4 @@ func (p *Plan) newReport() *report.Report {
 }
 
 // Dir is the folder of the run's reports.
-func (p *Plan) Dir() string            { return filepath.Join(p.options.Artifacts, p.Cell) }
-func (p *Plan) diagnosticsDir() string { return filepath.Join(p.Dir(), "diagnostics") }
-
-// writeFirst replaces an earlier run's reports, so that neither a kill nor a full disk leaves its pass in place.
-func (p *Plan) writeFirst(r *report.Report) error {
-	return cmp.Or(
-		os.RemoveAll(filepath.Join(p.Dir(), "report.json")),
-		os.RemoveAll(filepath.Join(p.Dir(), "junit.xml")),
-		os.RemoveAll(p.diagnosticsDir()),
-		p.write(r))
-}
-
-// write leaves each file whole: as it was, if the disk is full.
-func (p *Plan) write(r *report.Report) error {
-	r.Verdict, r.Seconds = r.Judge(), stopwatch.Since(r.Started)
-	text, jsonErr := json.MarshalIndent(r, "", "  ")
-	junit, junitErr := render.JUnit(r)
-	save := func(name string, content []byte) error {
-		return cache.Write(filepath.Join(p.Dir(), name), func(out io.Writer) error {
-			_, err := out.Write(content)
-			return err
-		})
-	}
-	err := errors.Join(jsonErr, junitErr, os.MkdirAll(p.Dir(), 0o755))
-	if err == nil {
-		err = cmp.Or(save("report.json", append(text, '\n')), save("junit.xml", junit))
-	}
-	if err != nil {
-		return fmt.Errorf("write the reports: %w", err)
-	}
-	return nil
-}
+func (p *Plan) Dir() string { return filepath.Join(p.options.Artifacts, p.Cell) }

@@ -7,13 +7,12 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/hookproof/hookproof/internal/artifact"
 	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/operator"
 	"github.com/hookproof/hookproof/internal/redact"
-	"github.com/hookproof/hookproof/internal/render"
 	"github.com/hookproof/hookproof/internal/target"
 	"github.com/hookproof/hookproof/pkg/report"
 )
@@ -27,13 +26,14 @@ type Run struct {
 	target   target.Target
 	operator *operator.Operator // nil unless the set-up has succeeded
 	executor check.Executor
-	terminal *render.Terminal
+	output   *output
 	report   *report.Report
 	// reached has the checks that were asked for.
 	reached map[*check.Check]bool
 
-	broken  error // the host's or the cluster's fault
-	secrets [][]byte
+	broken error // the host's or the cluster's fault
+	// wrongArch names an image that is not for the cluster's architecture, or is nil.
+	wrongArch error
 }
 
 // Start sets up the cluster that the options ask for.
@@ -41,18 +41,17 @@ func (p *Plan) Start(ctx context.Context, out io.Writer) *Run { return p.StartOn
 
 // StartOn is Start on a target of the caller's, such as one that several runs share.
 func (p *Plan) StartOn(ctx context.Context, out io.Writer, where target.Target) *Run {
-	r := &Run{caller: ctx, plan: p, target: where, terminal: render.NewTerminal(out), report: p.newReport(), reached: map[*check.Check]bool{}}
-	r.secrets = slices.Concat(p.Path.Describe().Secrets, redact.SecretsOf(slices.Concat(p.Prerequisites, p.CasePrerequisites, p.Shipped)))
+	r := &Run{caller: ctx, plan: p, target: where, output: p.newOutput(out), report: p.newReport(), reached: map[*check.Check]bool{}}
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
-	r.terminal.Begin(r.report, redact.Text(where.Labels(p.Needs).Where))
-	r.broken = cmp.Or(p.writeFirst(r.report), ctx.Err())
+	r.output.terminal.Begin(r.report, redact.Text(where.Labels(p.Needs).Where))
+	r.broken = cmp.Or(r.output.writeFirst(r.report), ctx.Err())
 	if r.broken != nil {
 		return r
 	}
 	r.noteSource()
 	r.broken = r.setUp()
 	if _, hasBegun := where.Scope(p.Needs); r.broken != nil && hasBegun && r.ctx.Err() == nil {
-		r.diagnose(ctx, "setup")
+		r.diagnose(ctx, "setup", "")
 	}
 	return r
 }
@@ -88,15 +87,15 @@ func (r *Run) Check(c *check.Check) report.Check {
 		result.Message = endedFirst
 		return *result
 	}
-	r.terminal.CheckStarted(c.ID)
+	r.output.terminal.CheckStarted(c.ID)
 	// Every wait has a limit of its own. This one is for a request that never returns.
 	limits := r.operator.Facts().Timeouts
 	limit := 5*limits.Install + 10*limits.Converge + 20*limits.Repair + 2*limits.Idle + 5*time.Minute
 	watchdog := time.AfterFunc(limit, func() { r.cancel(fmt.Errorf("%s did not end within %s", c.ID, limit)) })
 	defer watchdog.Stop()
 	*result = r.executor.Execute(r.ctx, c)
-	redact.Check(result, r.secrets)
-	r.terminal.CheckEnded(*result)
+	r.learnSecrets()
+	r.output.checkEnded(result)
 	if result.Status == report.Error {
 		r.broken = r.target.Cluster().Kube.Alive(r.ctx)
 	} else if c.Effect == check.Installs {
@@ -110,7 +109,7 @@ func (r *Run) Operator() *operator.Operator { return r.operator }
 
 // Finish removes the cluster, or what the run made on it, and writes the reports.
 func (r *Run) Finish() Result {
-	result := Result{Report: r.report, Refused: errors.As(r.broken, &target.Refusal{})}
+	result := Result{Report: r.report, Refused: errors.As(r.broken, &target.Refusal{}) || errors.As(r.broken, &artifact.Foreign{})}
 	endedEarly := cmp.Or(r.interruption(), context.Cause(r.ctx), r.broken)
 	r.closeChecks(endedEarly != nil)
 	r.closeRecord(&result)
@@ -122,25 +121,8 @@ func (r *Run) Finish() Result {
 	interruption := r.interruption()
 	result.Interrupted, result.Kubeconfig = interruption != nil, left.Kubeconfig
 	r.report.Notes = slices.Concat(r.report.Notes, left.Notes, check.ReviewWaivers(r.plan.Scenario.Waivers, r.report.Checks, time.Now()))
-	result.Err = r.writeLast(errors.Join(cmp.Or(endedEarly, interruption), uncleaned))
-	r.terminal.End(r.report, r.plan.Dir())
+	result.Err = r.output.writeLast(r.report, errors.Join(cmp.Or(endedEarly, interruption), uncleaned))
 	return result
-}
-
-// writeLast writes the reports with the run's error, and returns that with its own.
-func (r *Run) writeLast(runErr error) error {
-	r.report.Error = ""
-	if runErr != nil {
-		r.report.Error = redact.Text(runErr.Error(), r.secrets...)
-	}
-	if err := r.plan.write(r.report); err != nil && !strings.Contains(r.report.Error, err.Error()) {
-		r.report.Error = strings.TrimSpace(r.report.Error + "\n" + err.Error())
-		_ = r.plan.write(r.report) // so that the one file that could be written holds no pass
-	}
-	if r.report.Error == "" {
-		return nil
-	}
-	return errors.New(r.report.Error)
 }
 
 func (r *Run) interruption() error {
@@ -178,18 +160,18 @@ func (r *Run) closeRecord(result *Result) {
 	environment.Kubernetes = cmp.Or(environment.Kubernetes, r.report.Environment.Kubernetes)
 	r.report.Environment = environment
 	r.report.Tested.Changes = r.plan.Edits.Changes()
-	redact.Chains(r.report.Chains, r.secrets)
 	if r.operator == nil {
 		return
 	}
 	r.noteCalls()
+	r.noteUnusedImages()
 	unsettled := r.operator.Facts().Unsettled
 	if unsettled == nil || r.ctx.Err() != nil {
 		return
 	}
-	result.Unsettled = errors.New(redact.Text(unsettled.Error(), r.secrets...))
+	result.Unsettled = r.output.redacted(unsettled)
 	// With a filter, no check that ran need have named it.
 	if r.report.Judge() != report.Failed {
-		r.note(fmt.Sprintf("admission never worked: %.2000s", result.Unsettled))
+		r.note("admission never worked: " + unsettled.Error())
 	}
 }

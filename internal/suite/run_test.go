@@ -205,7 +205,7 @@ func TestFaultsAreFoundForTheirCause(t *testing.T) {
 			if test.more == "" && strings.Contains(f.output+strings.Join(f.Report.Checks[0].Evidence, ""), "waited") {
 				t.Errorf("a timeout was waited out:\n%s", f.output)
 			}
-			events := filepath.Join(f.plan.diagnosticsDir(), test.id, "events.txt")
+			events := filepath.Join(f.plan.Dir(), "diagnostics", test.id, "events.txt")
 			if _, err := os.Stat(events); err != nil {
 				t.Error(err)
 			}
@@ -231,7 +231,7 @@ func TestEveryFailureHasDiagnosticsWithNoKeyInThem(t *testing.T) {
 		options:  only("secret-mounted", "rotation-no-gap", "outage-fails-closed", "service-selects-own-pods"),
 	}.run(t)
 	f.says("secret-mounted", report.Waived, "subPath")
-	secrets, _ := filepath.Glob(filepath.Join(f.plan.diagnosticsDir(), "*", "secrets.yaml"))
+	secrets, _ := filepath.Glob(filepath.Join(f.plan.Dir(), "diagnostics", "*", "secrets.yaml"))
 	if len(secrets) != 3 {
 		t.Fatalf("got %q\n%s", secrets, f.output)
 	}

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -22,10 +23,10 @@ func (r *Run) setUp() error {
 	labels := r.target.Labels(needs)
 	var unlisted []builder.Order
 	err := r.phase(labels.Preflight, func() (err error) {
-		if err := r.target.Preflight(r.ctx, needs); err != nil || !cluster.Sealed {
+		if err := r.target.Preflight(r.ctx, needs); err != nil || cluster.Engine.Name == "" {
 			return err
 		}
-		unlisted, err = r.plan.orders.Unlisted(r.ctx, cluster.Engine)
+		unlisted, err = r.plan.orders.Unlisted(r.ctx, cluster.Engine, cluster.Sealed)
 		return err
 	})
 	if err != nil {
@@ -75,6 +76,7 @@ func (r *Run) prepare(built []images.Archive, unlisted []builder.Order) error {
 		return err
 	}
 	for _, archive := range built {
+		r.wrongArch = cmp.Or(r.wrongArch, archive.CheckArch(cluster.Arch))
 		if err := cluster.Images.Deliver(r.ctx, archive); err != nil {
 			return err
 		}
@@ -102,19 +104,28 @@ func (r *Run) startObserving() (err error) {
 	}
 	r.executor = check.Executor{
 		Operator:      r.operator,
-		PlatformAlive: func(ctx context.Context) error { return cluster.Alive(ctx, plan.Addons) },
+		PlatformAlive: r.platformAlive,
 		OnFailure:     r.onFailure,
 	}
 	return nil
 }
 
+// platformAlive returns nil if a failure can be the operator's own. An image of another architecture
+// may run under emulation, so it is blamed only if the install has never worked.
+func (r *Run) platformAlive(ctx context.Context) error {
+	if r.wrongArch != nil && r.operator.Facts().First == nil {
+		return r.wrongArch
+	}
+	return r.target.Cluster().Alive(ctx, r.plan.Addons)
+}
+
 func (r *Run) phase(name string, do func() error) error {
 	began := time.Now()
-	r.terminal.PhaseStarted(name)
+	r.output.terminal.PhaseStarted(name)
 	err := do()
 	phase := report.Phase{Name: name, Seconds: stopwatch.Since(began)}
 	r.report.Phases = append(r.report.Phases, phase)
-	r.terminal.PhaseEnded(phase)
+	r.output.terminal.PhaseEnded(phase)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/hookproof/hookproof/internal/admit"
 	"github.com/hookproof/hookproof/internal/images"
@@ -15,6 +17,8 @@ import (
 	"github.com/hookproof/hookproof/internal/ledger"
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/observe"
+	"github.com/hookproof/hookproof/internal/spelling"
+	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -43,6 +47,18 @@ func NewGuest(kubeconfig, registry string) (*Guest, error) {
 	g := &Guest{host: host}
 	g.cluster.Images, g.cluster.PullsOnly = destination, registry == ""
 	return g, nil
+}
+
+// Minor returns the cluster's version, such as 1.34, or nothing if it does not answer. Preflight reports that.
+func (g *Guest) Minor(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	server, _ := g.host.Version(ctx)
+	parsed, err := version.ParseMajorMinor(server)
+	if err != nil {
+		return ""
+	}
+	return parsed.String()
 }
 
 // Cluster is filled in by Preflight.
@@ -86,9 +102,12 @@ func (g *Guest) takeLedger(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = taken.Settle(ctx)
+	err = taken.Adopt(ctx)
+	if err == nil {
+		err = taken.Settle(ctx)
+	}
 	if err != nil || taken.Len() > 0 {
-		leftovers := errors.New("a run that was cut short left objects there; `hookproof down --kubeconfig` removes them")
+		leftovers := errors.New("a run that was cut short left objects there, unless it is still under way; `hookproof down --kubeconfig` removes them and restores the operator")
 		return Refusal{errors.Join(leftovers, err, taken.Release())}
 	}
 	g.ledger = taken
@@ -124,10 +143,13 @@ func (g *Guest) checkRoom(ctx context.Context, needs Needs) error {
 	namespace := needs.Path.Describe().Namespace
 	if needs.Existing() {
 		exists, err := g.host.Exists(ctx, objects.NamespaceRef(namespace))
-		if err != nil || exists {
+		if err != nil {
 			return err
 		}
-		return Refusal{fmt.Errorf("the cluster has no namespace %s", namespace)}
+		if !exists {
+			return Refusal{fmt.Errorf("the cluster has no namespace %s", namespace)}
+		}
+		return g.checkServices(ctx, needs)
 	}
 	refs, err := g.host.LocateServed(ctx, needs.Shipped, namespace)
 	if err != nil {
@@ -143,6 +165,34 @@ func (g *Guest) checkRoom(ctx context.Context, needs Needs) error {
 		}
 		if exists {
 			return Refusal{fmt.Errorf("%s is on the cluster already, and hookproof installs over nothing; to test an operator that is there, use the install path `existing`", ref)}
+		}
+	}
+	return nil
+}
+
+// checkServices refuses a name in existing.services to which no entry leads, since the rest would pass without it.
+func (g *Guest) checkServices(ctx context.Context, needs Needs) error {
+	asked := needs.Scenario.Install.Existing.Services
+	if len(asked) == 0 {
+		return nil
+	}
+	scope, _ := g.Scope(needs)
+	scope.Services = nil
+	observer, err := observe.New(ctx, g.host, scope)
+	if err != nil {
+		return err
+	}
+	entries, err := observer.Entries(ctx)
+	if err != nil {
+		return err
+	}
+	var called []string
+	for _, backend := range webhooks.Group(entries) {
+		called = append(called, backend.Name)
+	}
+	for _, name := range asked {
+		if err := spelling.Unknown("Service", name, called); err != nil {
+			return Refusal{fmt.Errorf("%s: no webhook entry leads there: %w", needs.Scenario.Position("install", "existing", "services"), err)}
 		}
 	}
 	return nil

@@ -108,11 +108,14 @@ func (g *Guest) leave(ctx context.Context, needs Needs, ending Ending) (left Lef
 	return left, cmp.Or(unwell, err)
 }
 
-// Down undoes what a killed run left on somebody else's cluster, and says how many objects it had made.
+// Down undoes what a killed run left on somebody else's cluster, from this host or another, and says how many objects it had made.
 func Down(ctx context.Context, client *kube.Client) (int, error) {
 	left, err := ledger.OpenFor(ctx, client)
 	if err != nil {
 		return 0, err
+	}
+	if err := left.Adopt(ctx); err != nil {
+		return 0, errors.Join(err, left.Release())
 	}
 	made := left.Len()
 	return made, errors.Join(left.Undo(ctx), left.Release())

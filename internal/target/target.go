@@ -34,11 +34,10 @@ type Target interface {
 // Needs are what a run asks of its target.
 type Needs struct {
 	operator.Definition
-	// Kubernetes is a minor version, and Node its image. A Guest has its own.
-	Kubernetes string
-	Node       images.Component
-	Provider   images.Provider
-	Addons     []addons.Addon
+	// Node is the image for a cluster of hookproof's own.
+	Node     images.Component
+	Provider images.Provider
+	Addons   []addons.Addon
 	// Shipped are the objects of both releases, as far as they can be known without a cluster.
 	Shipped []*unstructured.Unstructured
 }

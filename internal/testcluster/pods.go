@@ -79,7 +79,7 @@ func (c *Cluster) startPod(deployment *appsv1.Deployment, hash string) *corev1.P
 	pod.Status.Phase = corev1.PodPending
 	switch {
 	case strings.HasPrefix(container.Image, "missing"):
-		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ErrImagePull"}
+		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ErrImagePull", Message: "not found"}
 	case len(pod.Spec.NodeSelector) > 0:
 		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Reason: corev1.PodReasonUnschedulable, Message: "no node matches"}}
 	default:

@@ -1,8 +1,12 @@
 package webhooks
 
 import (
+	"errors"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hookproof/hookproof/pkg/assert"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -30,15 +34,36 @@ func DescribeChains(snapshot *Snapshot) (chains []report.Chain) {
 	for _, backend := range snapshot.Backends {
 		chain := report.Chain{Service: backend.ServerName()}
 		for _, link := range Walk(backend, snapshot.At) {
-			described := report.Link{Kind: link.Kind, Name: link.Name, Detail: link.Detail}
-			if len(link.Problems) > 0 {
-				described.Problem = link.Problems[0].Err.Error()
-			}
-			chain.Links = append(chain.Links, described)
+			chain.Links = append(chain.Links, describeLink(link, whyUnjudged(snapshot, backend, link)))
 		}
 		chains = append(chains, chain)
 	}
 	return chains
+}
+
+func describeLink(link Link, unjudged error) report.Link {
+	described := report.Link{Kind: link.Kind, Name: link.Name, Detail: link.Detail}
+	switch {
+	case len(link.Problems) == 0:
+	case unjudged != nil:
+		described.Unjudged = unjudged.Error()
+	case errors.As(link.Problems[0].Err, new(*assert.Mismatch)):
+		described.Problem = link.Problems[0].Err.Error()
+	default:
+		described.Unjudged = link.Problems[0].Err.Error()
+	}
+	return described
+}
+
+// whyUnjudged returns the cluster's lack for a pod that cannot run, and for every link while no pod has.
+func whyUnjudged(snapshot *Snapshot, backend *Backend, link Link) error {
+	isPending := func(server Server) bool {
+		return link.Kind == PodLink && server.Pod.Name == link.Name && server.Pod.Status.Phase == corev1.PodPending
+	}
+	if backend.HasRunningPod() && !slices.ContainsFunc(backend.Servers, isPending) {
+		return nil
+	}
+	return CannotRun(snapshot)
 }
 
 // Describe gives the coverage of the entries that are in use as a report has it.

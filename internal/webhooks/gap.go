@@ -4,6 +4,9 @@ import (
 	"crypto/x509"
 	"fmt"
 	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/pki"
@@ -14,6 +17,7 @@ import (
 // Write is one change of a Secret, a webhook configuration or a CRD.
 type Write struct {
 	objects.Ref
+	At time.Time
 	// Before is nil for a creation, and After for a deletion.
 	Before, After *Content
 }
@@ -31,6 +35,25 @@ type History struct {
 	Snapshots []*Snapshot
 	// Writes come from watches, so none is missed. Those of one object are in order.
 	Writes []Write
+	// PodChanges come from a watch too.
+	PodChanges []PodChange
+}
+
+// PodChange is a pod behind a webhook as it was at some time.
+type PodChange struct {
+	At          time.Time
+	Name, State string
+}
+
+// StateOf says in a word whether a pod gets calls.
+func StateOf(pod *corev1.Pod) string {
+	switch {
+	case pod.DeletionTimestamp != nil:
+		return "terminating"
+	case objects.IsReady(pod):
+		return "Ready"
+	}
+	return "not Ready"
 }
 
 const overlapAdvice = "Publish the new CA beside the old one first, then change the leaf, and drop the old CA only once no pod serves its leaf."

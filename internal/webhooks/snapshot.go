@@ -67,6 +67,8 @@ type Server struct {
 	Port      int32
 	Container *corev1.Container // nil if none declares the port
 	Chain     []*x509.Certificate
+	// At is when the handshake ended.
+	At time.Time
 	// Err is an *assert.Mismatch if the server itself did not complete the handshake.
 	Err error
 }

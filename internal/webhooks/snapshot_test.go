@@ -3,6 +3,7 @@ package webhooks_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -112,6 +113,29 @@ func TestAPinnedLeafThatChangesIsNoNewCA(t *testing.T) {
 		o.Issue(ca)
 		if got := webhooks.ChangedCA(before, pin(), nil, time.Now()); got != newCA {
 			t.Errorf("with a new CA %t: got %t", newCA, got)
+		}
+	}
+}
+
+func TestAPodThatOnlyLacksCPUIsNoBrokenLink(t *testing.T) {
+	o := checktest.New(t)
+	o.ReplacePods(2)
+	o.Pods[1].Err = assert.Wanted("a TLS handshake", "a pod that is not running")
+	o.Pods[1].Pod.Status = corev1.PodStatus{Phase: corev1.PodPending, Conditions: []corev1.PodCondition{{Reason: corev1.PodReasonUnschedulable, Message: "Insufficient cpu"}}}
+	for _, link := range webhooks.DescribeChains(o.Snapshot())[0].Links {
+		if link.Problem != "" || strings.Contains(link.Unjudged, "Insufficient cpu") != (link.Name == o.Pods[1].Pod.Name) {
+			t.Errorf("got %+v", link)
+		}
+	}
+}
+
+func TestANodesClockMayBeAheadByMomentsAndNotByHours(t *testing.T) {
+	o := checktest.New(t)
+	backend := o.Snapshot().Backends[0]
+	starts := slices.MaxFunc([]time.Time{o.CA.Cert.NotBefore, o.Leaf.Cert.NotBefore}, time.Time.Compare)
+	for ahead, holds := range map[time.Duration]bool{30 * time.Second: true, time.Hour: false} {
+		if err := webhooks.Walk(backend, starts.Add(-ahead)).First(webhooks.Stored, webhooks.Served, webhooks.Trust); (err == nil) != holds {
+			t.Errorf("%s: got %v", ahead, err)
 		}
 	}
 }

@@ -104,8 +104,8 @@ func Stuck(pods []*corev1.Pod, events []corev1.Event) error {
 		if pod.DeletionTimestamp != nil {
 			continue
 		}
-		if err := cannotPull(pod); err != nil {
-			return await.Final{Err: err}
+		if err := lacksImage(pod, events); err != nil {
+			return err
 		}
 		for _, condition := range pod.Status.Conditions {
 			if condition.Reason != corev1.PodReasonUnschedulable {
@@ -129,17 +129,4 @@ func roomIsComing(pod *corev1.Pod, condition corev1.PodCondition, events []corev
 	return slices.ContainsFunc(events, func(event corev1.Event) bool {
 		return event.Reason == "TriggeredScaleUp" || event.Reason == "Nominated"
 	})
-}
-
-var pullFailures = []string{"ImagePullBackOff", "ErrImagePull", "ErrImageNeverPull", "InvalidImageName"}
-
-func cannotPull(pod *corev1.Pod) error {
-	for _, status := range objects.ContainerStatuses(pod) {
-		waiting := status.State.Waiting
-		if waiting != nil && slices.Contains(pullFailures, waiting.Reason) {
-			return fmt.Errorf("the node cannot get the image %s of pod %s (%s); say under `images` in the scenario where it comes from",
-				status.Image, pod.Name, waiting.Reason)
-		}
-	}
-	return nil
 }

@@ -1,6 +1,8 @@
 package yamlfile
 
 import (
+	"slices"
+
 	"go.yaml.in/yaml/v3"
 )
 
@@ -22,7 +24,8 @@ type meter struct {
 
 func (m *meter) add(node *yaml.Node) error {
 	at, before := Document{File: m.file, Node: node}, m.values
-	if m.values++; node.Kind == yaml.AliasNode {
+	m.values++
+	if node.Kind == yaml.AliasNode {
 		size, complete := m.anchors[node.Alias]
 		if !complete {
 			return at.Errorf("the anchor %s contains itself", node.Value)
@@ -31,6 +34,9 @@ func (m *meter) add(node *yaml.Node) error {
 	}
 	if m.values > MaxValues {
 		return at.Errorf("more than the limit of %d values, with aliases expanded", MaxValues)
+	}
+	if err := m.checkKeys(node); err != nil {
+		return err
 	}
 	if node.Kind == yaml.MappingNode && len(node.Content) > 2*MaxKeys {
 		return at.Errorf("more than the limit of %d keys in one mapping", MaxKeys)
@@ -42,6 +48,26 @@ func (m *meter) add(node *yaml.Node) error {
 	}
 	if node.Anchor != "" {
 		m.anchors[node] = m.values - before
+	}
+	return nil
+}
+
+// checkKeys stops at the first key that is there twice. The decoder would list every pair of them.
+func (m *meter) checkKeys(node *yaml.Node) error {
+	if node.Kind != yaml.MappingNode {
+		return nil
+	}
+	lines := map[string]int{}
+	for pair := range slices.Chunk(node.Content, 2) {
+		key := pair[0]
+		if first, isThere := lines[key.Value]; isThere && key.Kind == yaml.ScalarNode {
+			hint := ""
+			if key.Value == "apiVersion" {
+				hint = "; put a line with --- between two manifests"
+			}
+			return Document{File: m.file, Node: key}.Errorf("the key %q is already defined at line %d%s", key.Value, first, hint)
+		}
+		lines[key.Value] = key.Line
 	}
 	return nil
 }

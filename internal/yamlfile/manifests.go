@@ -10,6 +10,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/hookproof/hookproof/internal/artifact"
+	"github.com/hookproof/hookproof/internal/walk"
 )
 
 // Files returns a file itself, or the manifests of a folder at any depth, in the order of their names.
@@ -17,25 +20,35 @@ func Files(path string) (files []string, err error) {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		return []string{path}, err
 	}
-	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		extension := filepath.Ext(name)
-		// A kubebuilder project keeps a kustomization among its samples.
-		if !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(extension)) &&
-			entry.Name() != "kustomization"+extension && !strings.HasPrefix(entry.Name(), ".") {
-			files = append(files, filepath.Join(path, name))
+	err = walk.Files(path, func(name string, isDir bool, err error) error {
+		full := filepath.Join(path, name)
+		switch {
+		case isDir && filepath.Base(name) == artifact.Diagnostics && artifact.HasReport(filepath.Dir(full)):
+			return fs.SkipDir
+		case isDir, filepath.Ext(name) == "":
+			return err // a link that leads nowhere may have been a folder of cases
+		case isManifestName(filepath.Base(name)):
+			files = append(files, full)
 		}
 		return nil
 	})
 	return files, err
 }
 
-// ReadManifests is Read, with each List replaced by its items.
+// isManifestName leaves out the kustomization that a kubebuilder project keeps among its samples.
+func isManifestName(name string) bool {
+	extension := filepath.Ext(name)
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(extension)) && name != "kustomization"+extension && !strings.HasPrefix(name, ".")
+}
+
+// ReadManifests is Read, with each List replaced by its items. It leaves out hookproof's own files,
+// such as a scenario or a report that lies among the manifests.
 func ReadManifests(file string) (manifests []Document, err error) {
 	documents, err := Read(file)
 	for _, document := range documents {
+		if strings.HasPrefix(document.At("apiVersion").Node.Value, "hookproof/") {
+			continue
+		}
 		items, isList := document.Find("items")
 		if !isList || !strings.HasSuffix(document.At("kind").Node.Value, "List") {
 			manifests = append(manifests, document)

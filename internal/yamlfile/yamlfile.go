@@ -121,6 +121,10 @@ func (d Document) Errorf(format string, args ...any) error {
 var parserPosition = regexp.MustCompile(`(?s)^yaml: (?:unmarshal errors:\s+)?line (\d+): (.*)`)
 
 func located(path string, err error) error {
+	var list *yaml.TypeError
+	if errors.As(err, &list) {
+		list.Errors = list.Errors[:min(len(list.Errors), MaxErrors)]
+	}
 	if match := parserPosition.FindStringSubmatch(err.Error()); match != nil {
 		return fmt.Errorf("%s:%s: %s", path, match[1], match[2])
 	}

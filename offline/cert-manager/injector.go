@@ -9,6 +9,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,7 +24,7 @@ func runInjector(ctx context.Context, flags *pflag.FlagSet, args []string) error
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
-	if err := errors.Join(apiextensionsv1.AddToScheme(scheme.Scheme), certmanagerv1.AddToScheme(scheme.Scheme)); err != nil {
+	if err := errors.Join(apiextensionsv1.AddToScheme(scheme.Scheme), apiregistrationv1.AddToScheme(scheme.Scheme), certmanagerv1.AddToScheme(scheme.Scheme)); err != nil {
 		return err
 	}
 	// The injector derives its field manager from the user agent.
@@ -38,6 +39,7 @@ func runInjector(ctx context.Context, flags *pflag.FlagSet, args []string) error
 			cainjector.MutatingWebhookConfigurationName:   true,
 			cainjector.ValidatingWebhookConfigurationName: true,
 			cainjector.CustomResourceDefinitionName:       true,
+			cainjector.APIServiceName:                     true,
 		},
 	})
 	if err != nil {

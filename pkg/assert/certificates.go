@@ -20,8 +20,10 @@ func KeyFits(certPEM, keyPEM []byte) error {
 	return nil
 }
 
-// ServesName holds if the leaf is in date, is for server use, and names dnsName.
+// ServesName holds if the leaf is in date, is for server use, and names dnsName. Here and in Trusted,
+// a certificate that starts within two minutes counts as started, since a node's clock may be ahead.
 func ServesName(leaf *x509.Certificate, dnsName string, now time.Time) error {
+	now = pki.JudgedAt(now, leaf)
 	if now.Before(leaf.NotBefore) || now.After(leaf.NotAfter) {
 		return Wanted("a certificate that is in date", "one valid from %s to %s",
 			leaf.NotBefore.Format(time.RFC3339), leaf.NotAfter.Format(time.RFC3339))
@@ -46,6 +48,7 @@ func Trusted(chain []*x509.Certificate, caBundle []byte, dnsName string, now tim
 		return Wanted("a certificate", "none")
 	}
 	wanted := "a caBundle that trusts " + pki.Describe(chain[0])
+	now = pki.JudgedAt(now, slices.Concat(chain, pki.Parse(caBundle))...)
 	options := x509.VerifyOptions{Roots: x509.NewCertPool(), Intermediates: x509.NewCertPool(), DNSName: dnsName, CurrentTime: now}
 	if !options.Roots.AppendCertsFromPEM(caBundle) {
 		return Wanted(wanted, "%s", describeBundle(caBundle))

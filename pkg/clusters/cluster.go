@@ -65,10 +65,14 @@ func (c *Cluster) boot(ctx, cleaning context.Context, nodeImage string) error {
 	if c.engine.Name == "podman" {
 		provider = kind.ProviderWithPodman()
 	}
+	entrypoint, err := c.engine.Run(ctx, "image", "inspect", "--format", "{{.Config.Entrypoint}}", nodeImage)
+	if err != nil {
+		return err
+	}
 	done := make(chan error, 1)
 	go func() {
 		done <- kind.NewProvider(provider).Create(c.Name(),
-			kind.CreateWithV1Alpha4Config(kindConfig()),
+			kind.CreateWithV1Alpha4Config(kindConfig(entrypoint)),
 			kind.CreateWithNodeImage(nodeImage),
 			kind.CreateWithKubeconfigPath(c.Kubeconfig()),
 			kind.CreateWithRetain(true)) // Delete is quicker than kind's own clean-up
@@ -112,12 +116,24 @@ func (c *Cluster) LoadArchive(ctx context.Context, path string) error {
 		return err
 	}
 	defer archive.Close()
-	load := c.containerd("images", "import", "--all-platforms", "-")
+	snapshotter, err := c.snapshotter(ctx)
+	if err != nil {
+		return err
+	}
+	load := c.containerd("images", "import", "--all-platforms", "--snapshotter="+snapshotter, "-")
 	load.Stdin = archive
 	if _, err := load.Run(ctx); err != nil {
 		return fmt.Errorf("load %s: %w", path, err)
 	}
 	return nil
+}
+
+func (c *Cluster) snapshotter(ctx context.Context) (string, error) {
+	config, err := c.engine.Run(ctx, "exec", c.node(), "containerd", "config", "dump")
+	if err != nil {
+		return "", err
+	}
+	return snapshotterIn(config)
 }
 
 // AliasImage gives a loaded image another name, which may be of the form name@sha256:….

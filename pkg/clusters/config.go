@@ -1,6 +1,10 @@
 package clusters
 
 import (
+	"cmp"
+	"strings"
+
+	"github.com/BurntSushi/toml"
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 )
 
@@ -23,9 +27,35 @@ etcd: {local: {extraArgs: [{name: unsafe-no-fsync, value: "true"}]}}
 `
 )
 
-func kindConfig() *v1alpha4.Cluster {
-	return &v1alpha4.Cluster{
-		Networking:           v1alpha4.Networking{KubeProxyMode: v1alpha4.NFTablesProxyMode},
-		KubeadmConfigPatches: []string{kubeadmV1beta3, kubeadmV1beta4},
+// From 1.35 on the kubelet would refuse a host with cgroup v1.
+const allowCgroupV1 = `apiVersion: kubelet.config.k8s.io/v1beta1
+kind: KubeletConfiguration
+failCgroupV1: false
+`
+
+// sealProgram starts a source-built node.
+const sealProgram = "/usr/local/bin/seal"
+
+// kindConfig leaves kube-proxy in kind's own mode, since older kernels and Docker Desktops lack
+// nftables. Only a source-built node needs that, whose kube-proxy has no iptables.
+func kindConfig(nodeEntrypoint string) *v1alpha4.Cluster {
+	config := &v1alpha4.Cluster{KubeadmConfigPatches: []string{kubeadmV1beta3, kubeadmV1beta4, allowCgroupV1}}
+	if strings.Contains(nodeEntrypoint, sealProgram) {
+		config.Networking.KubeProxyMode = v1alpha4.NFTablesProxyMode
 	}
+	return config
+}
+
+// snapshotterIn reads containerd's configuration, in any of its versions. The snapshotter is not
+// overlayfs on ZFS and on some rootless hosts, and ctr does not ask.
+func snapshotterIn(config string) (string, error) {
+	type section struct{ Snapshotter string }
+	var parsed struct {
+		Plugins struct {
+			Images section                      `toml:"io.containerd.cri.v1.images"`
+			CRI    struct{ Containerd section } `toml:"io.containerd.grpc.v1.cri"`
+		}
+	}
+	_, err := toml.Decode(config, &parsed)
+	return cmp.Or(parsed.Plugins.Images.Snapshotter, parsed.Plugins.CRI.Containerd.Snapshotter, "overlayfs"), err
 }

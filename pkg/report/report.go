@@ -93,6 +93,8 @@ type Tested struct {
 	// Images and EarlierImages map names to IDs, the digests of the images' configurations.
 	Images        map[string]string `json:"images,omitempty"`
 	EarlierImages map[string]string `json:"earlierImages,omitempty"`
+	// UnusedImages are the scenario's that no container ran. They are not among Images.
+	UnusedImages map[string]string `json:"unusedImages,omitempty"`
 	// PulledImages maps the other images that its pods ran to the digests that their node gives them.
 	PulledImages map[string]string `json:"pulledImages,omitempty"`
 	// Changes lists what the harness changed in the package: patches, images, pull policies and dependencies.
@@ -141,7 +143,9 @@ type Link struct {
 	Kind    string `json:"kind"` // ca, leaf, secret, pod or entry
 	Name    string `json:"name"`
 	Detail  string `json:"detail,omitempty"`
-	Problem string `json:"problem,omitempty"` // empty if it holds
+	Problem string `json:"problem,omitempty"` // empty if it holds, or was not judged
+	// Unjudged says why the link is neither sound nor broken, as for a pod that does not fit the cluster.
+	Unjudged string `json:"unjudged,omitempty"`
 }
 
 // Phase is a stretch of the run.
@@ -177,19 +181,22 @@ type Waiver struct {
 
 // Timeline is what happened while requests were sent on a clock. Times are seconds from its start.
 type Timeline struct {
-	Requests          int     `json:"requests"`
-	Failed            int     `json:"failed"`
-	SlippedThrough    int     `json:"slippedThrough"` // invalid objects that were admitted
-	LongestGapSeconds float64 `json:"longestGapSeconds"`
-	Events            []Event `json:"events"`
+	Started           time.Time `json:"started,omitzero"`
+	Requests          int       `json:"requests"`
+	Failed            int       `json:"failed"`
+	SlippedThrough    int       `json:"slippedThrough"` // invalid objects that were admitted
+	LongestGapSeconds float64   `json:"longestGapSeconds"`
+	Events            []Event   `json:"events"`
 }
 
 // Event is one change on a Timeline.
 type Event struct {
 	Seconds float64 `json:"seconds"`
-	Kind    string  `json:"kind"` // secret, bundle, pod or request
+	Kind    string  `json:"kind"` // secret, bundle, pod, served or request
 	Subject string  `json:"subject"`
 	Detail  string  `json:"detail"`
+	// State is the detail in a few words, such as "new leaf".
+	State string `json:"state,omitempty"`
 }
 
 // Judge derives the verdict from the checks.

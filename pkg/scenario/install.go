@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"cmp"
-	"errors"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -53,7 +52,7 @@ func (i *Install) complete(at yamlfile.Document) error {
 			errs = append(errs, at.At("patches", strconv.Itoa(n)).Errorf("a patch needs kind and patch"))
 		}
 	}
-	return errors.Join(errs...)
+	return yamlfile.JoinSome(errs...)
 }
 
 func (h *Helm) complete(at yamlfile.Document) error {
@@ -67,7 +66,7 @@ func (h *Helm) complete(at yamlfile.Document) error {
 	if !slices.Contains([]int{0, 3, 4}, h.HelmVersion) {
 		errs = append(errs, at.At("helmVersion").Errorf("helmVersion is %d; it must be 3 or 4", h.HelmVersion))
 	}
-	return errors.Join(errs...)
+	return yamlfile.JoinSome(errs...)
 }
 
 func (o *OLM) complete(at yamlfile.Document) error {

@@ -81,7 +81,7 @@ func (s *Scenario) complete() error {
 			errs = append(errs, at.At("until").Errorf("until is %q; write a date as YYYY-MM-DD", waiver.Until))
 		}
 	}
-	return errors.Join(errs...)
+	return yamlfile.JoinSome(errs...)
 }
 
 func (r *Release) complete(at yamlfile.Document, webhooks bool) error {
@@ -103,7 +103,7 @@ func (r *Release) complete(at yamlfile.Document, webhooks bool) error {
 			errs = append(errs, at.Errorf("renew needs one of secret, patch, command and restart"))
 		}
 	}
-	return errors.Join(errs...)
+	return yamlfile.JoinSome(errs...)
 }
 
 func dnsLabel(at yamlfile.Document, field, value string) error {
@@ -116,9 +116,14 @@ func dnsLabel(at yamlfile.Document, field, value string) error {
 func resolveAll(at yamlfile.Document, what string, paths []string) error {
 	var errs []error
 	for i := range paths {
-		errs = append(errs, resolve(at.At(strconv.Itoa(i)), what, &paths[i]))
+		if err := resolve(at.At(strconv.Itoa(i)), what, &paths[i]); err != nil {
+			errs = append(errs, err)
+		}
+		if len(errs) > yamlfile.MaxErrors {
+			break
+		}
 	}
-	return errors.Join(errs...)
+	return yamlfile.JoinSome(errs...)
 }
 
 // resolve makes a path in the file absolute, and checks that something is there.

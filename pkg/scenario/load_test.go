@@ -70,7 +70,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		{"certificates:", "certficates:", `demo.yaml:8: unknown field "certficates"; did you mean "certificates"?`},
 		{"    reason:", "    raeson:", `demo.yaml:12: unknown field "raeson"; did you mean "reason"?`},
 		{"chart: chart", "chart: chrt", `demo.yaml:6: chrt does not exist: unknown chart "chrt"; did you mean "chart"?`},
-		{"name: demo", "name: demo\nname: again", `demo.yaml:4: mapping key "name" already defined at line 3`},
+		{"name: demo", "name: demo\nname: again", `demo.yaml:4: the key "name" is already defined at line 3`},
 		{"    chart:", "\tchart:", "demo.yaml:6: a tab"},
 		{"chart: chart", "chart: chart\n    helmVersion: 5", "demo.yaml:7: helmVersion is 5"},
 		{"chart: chart", "chart: chart\n    version: 4", "demo.yaml:7: version is for a chart from a repository"},
@@ -80,7 +80,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		{"2027-12-31", "31/12/2027", "demo.yaml:13: until is"},
 		{"reason: known", `reason: ""`, "demo.yaml:11: a waiver needs a reason"},
 		{"  helm:", "  olm: {bundle: chart}\n  helm:", "demo.yaml:5: install needs exactly one"},
-		{"name: demo", "name: demo\ntimeouts: {install: 90}", "demo.yaml:4: cannot unmarshal"},
+		{"name: demo", "name: demo\ntimeouts: {install: 90}", "demo.yaml:4: install needs a unit"},
 		{"name: demo", "name: demo\nimages: [{name: op:1, go: chart, local: b}]", "demo.yaml:4: an image takes one of"},
 		{"  owner: operator", "  secret: tls", "demo.yaml:9: certificates.owner must"},
 	} {

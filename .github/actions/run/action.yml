@@ -18,7 +18,7 @@ inputs:
 runs:
   using: composite
   steps:
-    - uses: actions/setup-go@v5
+    - uses: actions/setup-go@v6
       with:
         go-version: "1.26"
         check-latest: true
@@ -39,7 +39,7 @@ runs:
       shell: bash
       env:
         ARTIFACTS: ${{ runner.temp }}/${{ inputs.artifact }}
-    - uses: actions/upload-artifact@v4
+    - uses: actions/upload-artifact@v6
       if: ${{ !cancelled() }}
       with:
         name: ${{ inputs.artifact }}

@@ -14,7 +14,7 @@ import (
 )
 
 // Each returns nil for a scenario that uses another path.
-var paths = []func(context.Context, *scenario.Scenario, *install.Edits) (install.Path, error){
+var paths = []func(context.Context, *scenario.Scenario, install.Setting) (install.Path, error){
 	helm.New,
 	kustomize.New,
 	kustomize.NewManifests,
@@ -23,9 +23,9 @@ var paths = []func(context.Context, *scenario.Scenario, *install.Edits) (install
 }
 
 // New reads what a scenario installs, and needs no cluster.
-func New(ctx context.Context, s *scenario.Scenario, edits *install.Edits) (install.Path, error) {
+func New(ctx context.Context, s *scenario.Scenario, setting install.Setting) (install.Path, error) {
 	for _, newPath := range paths {
-		if path, err := newPath(ctx, s, edits); err != nil || path != nil {
+		if path, err := newPath(ctx, s, setting); err != nil || path != nil {
 			return path, err
 		}
 	}

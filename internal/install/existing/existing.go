@@ -27,7 +27,7 @@ type path struct {
 }
 
 // New returns nil if the scenario uses another path.
-func New(_ context.Context, s *scenario.Scenario, _ *install.Edits) (install.Path, error) {
+func New(_ context.Context, s *scenario.Scenario, _ install.Setting) (install.Path, error) {
 	if s.Install.Existing == nil {
 		return nil, nil
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/url"
 	"path/filepath"
@@ -19,6 +20,7 @@ import (
 	"helm.sh/helm/v3/pkg/cli"
 	"helm.sh/helm/v3/pkg/registry"
 
+	"github.com/hookproof/hookproof/internal/artifact"
 	"github.com/hookproof/hookproof/internal/cache"
 	"github.com/hookproof/hookproof/internal/detach"
 	"github.com/hookproof/hookproof/internal/install"
@@ -40,6 +42,7 @@ func readWithDependencies(ctx context.Context, lineage []string, values map[stri
 	for _, file := range loaded.Raw {
 		files[file.Name] = file.Data
 	}
+	dropArtifacts(files)
 	effective, err := chartutil.CoalesceValues(loaded, values)
 	if err != nil {
 		return nil, err
@@ -68,6 +71,23 @@ func readWithDependencies(ctx context.Context, lineage []string, values map[stri
 		edits.Notef("added the missing dependency %s", dependency.Name)
 	}
 	return files, nil
+}
+
+// dropArtifacts leaves out what runs have written inside the chart, or each would give it another digest.
+func dropArtifacts(files map[string][]byte) {
+	var diagnostics []string
+	for name, content := range files {
+		if !artifact.IsOurs(name, content) {
+			continue
+		}
+		delete(files, name)
+		if dir, base := filepath.Split(name); base == artifact.Report {
+			diagnostics = append(diagnostics, dir+artifact.Diagnostics+"/")
+		}
+	}
+	maps.DeleteFunc(files, func(name string, _ []byte) bool {
+		return slices.ContainsFunc(diagnostics, func(dir string) bool { return strings.HasPrefix(name, dir) })
+	})
 }
 
 // enabled follows Helm: the first condition that names a boolean decides, and else any true tag outweighs false ones.
@@ -114,7 +134,7 @@ func fetch(ctx context.Context, repository, name, wanted string) (location strin
 	}
 	address, err := url.Parse(cmp.Or(repository, name))
 	if err != nil {
-		return "", fmt.Errorf("the chart's address: %w", errors.Unwrap(err)) // without the text, which may hold a password
+		return "", errors.New("the chart's address is no URL; a / or a # in a password must be percent-encoded") // its error would quote a part
 	}
 	call := action.NewInstall(&action.Configuration{})
 	call.RepoURL, call.Version = repository, wanted
@@ -129,7 +149,12 @@ func fetch(ctx context.Context, repository, name, wanted string) (location strin
 	}
 	call.SetRegistryClient(client)
 	if location, err = detach.Call(ctx, func() (string, error) { return call.LocateChart(name, settings) }); err != nil {
-		return "", install.Unavailable{Err: errors.New(redact.Text(fmt.Sprintf("fetch the chart %s: %v", strings.TrimSpace(name+" "+wanted), err)))}
+		// Helm may quote the login without the address around it.
+		text := fmt.Sprintf("fetch the chart %s: %v", strings.TrimSpace(name+" "+wanted), err)
+		if _, rest, _ := strings.Cut(cmp.Or(repository, name), "://"); address.User != nil {
+			text = strings.ReplaceAll(text, rest[:strings.LastIndex(rest, "@"+address.Host)+1], "")
+		}
+		return "", install.Unavailable{Err: errors.New(redact.Text(text))}
 	} else if filepath.Dir(location) != settings.RepositoryCache {
 		return "", fmt.Errorf("Helm would take %s in place of the repository's chart; run from another folder", location)
 	}

@@ -31,7 +31,8 @@ type path struct {
 	edits            *install.Edits
 	name, namespace  string
 	timeout          time.Duration
-	apis             []string                     // that the add-ons serve, for rendering without a cluster
+	minor            string                       // of Kubernetes, for rendering without a cluster
+	apis             []string                     // that the add-ons serve, for the same
 	shipped          []*unstructured.Unstructured // by the last install or upgrade
 }
 
@@ -53,14 +54,12 @@ type command struct {
 // rendered are the manifests of a release, its crds folders and its hooks.
 type rendered []string
 
-// offlineMinor is the Kubernetes version that a chart sees when it is rendered without a cluster.
-var offlineMinor = strings.TrimPrefix(images.DefaultKubernetes, "1.")
-
 // New reads the scenario's charts. It returns nil if the scenario uses another path.
-func New(ctx context.Context, s *scenario.Scenario, edits *install.Edits) (install.Path, error) {
+func New(ctx context.Context, s *scenario.Scenario, setting install.Setting) (install.Path, error) {
 	if s.Install.Helm == nil {
 		return nil, nil
 	}
+	edits := setting.Edits
 	current, err := load(ctx, s.Install, edits)
 	if err != nil {
 		return nil, err
@@ -68,7 +67,8 @@ func New(ctx context.Context, s *scenario.Scenario, edits *install.Edits) (insta
 	p := &path{
 		sdk: helm3{}, current: current, edits: edits, timeout: s.Timeouts.Install,
 		name: cmp.Or(s.Install.Helm.Release, current.chart.Name()), namespace: cmp.Or(s.Install.Namespace, install.DefaultNamespace),
-		apis: []string{addons.CertManager.API, addons.CertManager.API + "/Certificate", addons.CertManager.API + "/Issuer"},
+		minor: strings.TrimPrefix(cmp.Or(setting.Kubernetes, images.DefaultKubernetes), "1."),
+		apis:  []string{addons.CertManager.API, addons.CertManager.API + "/Certificate", addons.CertManager.API + "/Issuer"},
 	}
 	if s.Certificates.Owner != addons.CertManager.Name && s.Certificates.Owner != "" && !slices.Contains(s.Addons, addons.CertManager.Name) {
 		p.apis = nil

@@ -45,7 +45,7 @@ func (h helm3) install(ctx context.Context, c command) (rendered, error) {
 	call.ReleaseName, call.Namespace, call.Timeout, call.PostRenderer = c.name, c.namespace, c.timeout, c
 	if c.client == nil {
 		call.DryRun, call.ClientOnly, call.APIVersions = true, true, c.apis
-		call.KubeVersion = &chartutil.KubeVersion{Version: "v1." + offlineMinor + ".0", Major: "1", Minor: offlineMinor}
+		call.KubeVersion = &chartutil.KubeVersion{Version: "v1." + c.minor + ".0", Major: "1", Minor: c.minor}
 	}
 	made, err := call.RunWithContext(ctx, chart, c.from.values())
 	if err != nil {

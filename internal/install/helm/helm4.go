@@ -49,7 +49,7 @@ func (h helm4) install(ctx context.Context, c command) (rendered, error) {
 	call.ReleaseName, call.Namespace, call.Timeout, call.PostRenderer = c.name, c.namespace, c.timeout, c
 	if call.WaitStrategy = helmkube.HookOnlyStrategy; c.client == nil {
 		call.DryRunStrategy, call.APIVersions = action.DryRunClient, c.apis
-		call.KubeVersion = &common.KubeVersion{Version: "v1." + offlineMinor + ".0", Major: "1", Minor: offlineMinor}
+		call.KubeVersion = &common.KubeVersion{Version: "v1." + c.minor + ".0", Major: "1", Minor: c.minor}
 	}
 	return h.manifests(call.RunWithContext(ctx, loaded, c.from.values()))
 }

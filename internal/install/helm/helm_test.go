@@ -42,7 +42,7 @@ func renderAll(t *testing.T, spec scenario.Install, edits *install.Edits) (byNam
 		t.Setenv(variable, t.TempDir())
 	}
 	for _, spec.Helm.HelmVersion = range []int{3, 4} {
-		path, err := New(t.Context(), &scenario.Scenario{Release: scenario.Release{Install: spec}}, edits)
+		path, err := New(t.Context(), &scenario.Scenario{Release: scenario.Release{Install: spec}}, install.Setting{Edits: edits})
 		if err != nil {
 			return nil, err
 		}
@@ -161,5 +161,43 @@ func TestHooksAreEditedAndCRDsListed(t *testing.T) {
 	}
 	if hook := got["hook"]; hook.GetLabels()["patched"] != "once" || objects.Containers(hook)[0].Text("imagePullPolicy") != "IfNotPresent" {
 		t.Errorf("got %v", hook)
+	}
+}
+
+func TestARunsArtifactsAreNoPartOfTheChart(t *testing.T) {
+	dir := testfiles.Write(t, chartFiles(".", "op", ""))
+	digest := func() string {
+		path, err := New(t.Context(), &scenario.Scenario{Release: scenario.Release{Install: scenario.Install{Helm: &scenario.Helm{Chart: dir}}}}, install.Setting{Edits: &install.Edits{}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return path.Describe().Digest
+	}
+	before := digest()
+	testfiles.WriteInto(t, dir, map[string]string{
+		"artifacts/op/report.json": `{"apiVersion": "hookproof/v1"}`, "artifacts/op/diagnostics/installs/events.txt": "a", "artifacts/gate.md": "# Signed off\n",
+		"artifacts/op/junit.xml": `<?xml version="1.0"?><testcase classname="hookproof.op">`,
+	})
+	if digest() != before {
+		t.Error("the artifacts changed the digest")
+	}
+	testfiles.WriteInto(t, dir, map[string]string{"files/report.json": "{}"})
+	if digest() == before {
+		t.Error("a file of the chart's own did not")
+	}
+}
+
+func TestAChartIsRenderedForTheRunsVersion(t *testing.T) {
+	files := chartFiles(".", "op", "")
+	files["./templates/it.yaml"] = "{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Capabilities.KubeVersion.Version }} } }"
+	for _, helmVersion := range []int{3, 4} {
+		spec := scenario.Install{Helm: &scenario.Helm{Chart: testfiles.Write(t, files), HelmVersion: helmVersion}}
+		path, err := New(t.Context(), &scenario.Scenario{Release: scenario.Release{Install: spec}}, install.Setting{Edits: &install.Edits{}, Kubernetes: "1.32"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if shipped, err := path.Objects(); err != nil || shipped[0].GetName() != "v1.32.0" {
+			t.Errorf("Helm %d: got %v, %v", helmVersion, shipped, err)
+		}
 	}
 }

@@ -19,10 +19,11 @@ import (
 )
 
 // New renders the scenario's kustomizations. It returns nil if the scenario uses another path.
-func New(ctx context.Context, s *scenario.Scenario, edits *install.Edits) (install.Path, error) {
+func New(ctx context.Context, s *scenario.Scenario, setting install.Setting) (install.Path, error) {
 	if s.Install.Kustomize == nil {
 		return nil, nil
 	}
+	edits := setting.Edits
 	if s.Install.Namespace != "" {
 		edits.Notef("set the kustomization's namespace to %s", s.Install.Namespace)
 	}

@@ -28,7 +28,7 @@ replacements:
 	})
 	home, err := New(t.Context(), &scenario.Scenario{Release: scenario.Release{Install: scenario.Install{
 		Kustomize: &scenario.Kustomize{Path: dir + "/overlay"}, Patches: []scenario.Patch{{Kind: "Deployment", Patch: "spec: {replicas: 1}"}},
-	}}}, &install.Edits{})
+	}}}, install.Setting{Edits: &install.Edits{}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -45,7 +45,7 @@ replacements:
 func TestPlainManifests(t *testing.T) {
 	dir := testfiles.Write(t, map[string]string{"2.yml": deployment, "1.json": `{"apiVersion": "v1", "kind": "List", "items": [{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "op"}}]}`})
 	s := &scenario.Scenario{Release: scenario.Release{Install: scenario.Install{Manifests: []string{dir}}}}
-	path, err := NewManifests(t.Context(), s, &install.Edits{})
+	path, err := NewManifests(t.Context(), s, install.Setting{Edits: &install.Edits{}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -53,7 +53,7 @@ func TestPlainManifests(t *testing.T) {
 		t.Errorf("got %v and %+v", shipped, path.Describe())
 	}
 	s.Install.Namespace = "other"
-	if _, err := NewManifests(t.Context(), s, &install.Edits{}); err == nil || !strings.Contains(err.Error(), "cannot be moved") {
+	if _, err := NewManifests(t.Context(), s, install.Setting{Edits: &install.Edits{}}); err == nil || !strings.Contains(err.Error(), "cannot be moved") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -12,10 +12,11 @@ import (
 )
 
 // NewManifests reads the scenario's plain manifests. It returns nil if the scenario uses another path.
-func NewManifests(_ context.Context, s *scenario.Scenario, edits *install.Edits) (install.Path, error) {
+func NewManifests(_ context.Context, s *scenario.Scenario, setting install.Setting) (install.Path, error) {
 	if s.Install.Manifests == nil {
 		return nil, nil
 	}
+	edits := setting.Edits
 	p, err := newPath("manifests", read, s, edits)
 	if err != nil {
 		return nil, err

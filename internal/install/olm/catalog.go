@@ -10,7 +10,6 @@ import (
 
 	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"github.com/operator-framework/operator-registry/alpha/declcfg"
-	"github.com/operator-framework/operator-registry/alpha/property"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
@@ -39,9 +38,13 @@ func (p *path) Prepare(ctx context.Context, cluster addons.Cluster) error {
 		if err != nil {
 			return err
 		}
+		properties, err := p.propertiesOf(ctx, cluster.Kube, release)
+		if err != nil {
+			return err
+		}
 		catalog.Bundles = append(catalog.Bundles, declcfg.Bundle{
 			Schema: declcfg.SchemaBundle, Package: name, Name: release.csv.Name, Image: image,
-			Properties: []property.Property{property.MustBuildPackage(name, release.csv.Spec.Version.String())},
+			Properties: properties,
 		})
 		catalog.Channels[0].Entries = append(catalog.Channels[0].Entries, declcfg.ChannelEntry{Name: release.csv.Name, Replaces: replaces})
 		replaces = release.csv.Name

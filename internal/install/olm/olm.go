@@ -31,20 +31,22 @@ type path struct {
 	caseNamespace    string
 	catalog          objects.Ref
 	timeout          time.Duration
+	prerequisites    []string
 	wanted           *bundle // the release last asked for
 }
 
 // New reads the scenario's bundles. It returns nil if the scenario uses another path.
-func New(ctx context.Context, s *scenario.Scenario, edits *install.Edits) (install.Path, error) {
+func New(ctx context.Context, s *scenario.Scenario, setting install.Setting) (install.Path, error) {
 	if s.Install.OLM == nil {
 		return nil, nil
 	}
+	edits := setting.Edits
 	current, err := loadBundle(ctx, s.Install, edits)
 	if err != nil {
 		return nil, err
 	}
 	p := &path{
-		current: current, wanted: current, edits: edits, timeout: s.Timeouts.Install,
+		current: current, wanted: current, edits: edits, timeout: s.Timeouts.Install, prerequisites: s.Prerequisites,
 		namespace: cmp.Or(s.Install.Namespace, install.DefaultNamespace), caseNamespace: cmp.Or(s.CaseNamespace, admit.DefaultNamespace),
 	}
 	if s.UpgradeFrom != nil {

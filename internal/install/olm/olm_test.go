@@ -54,7 +54,7 @@ func load(t *testing.T, mode string, replaced map[string]string) (*path, error) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	loaded, err := New(t.Context(), s, &install.Edits{})
+	loaded, err := New(t.Context(), s, install.Setting{Edits: &install.Edits{}})
 	p, _ := loaded.(*path)
 	return p, err
 }

@@ -2,7 +2,9 @@ package olm
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -69,9 +71,13 @@ func (p *path) plan(ctx context.Context, client *kube.Client) (*operatorsv1alpha
 	}
 	found := "none"
 	for _, condition := range subscription.Status.Conditions {
-		if condition.Status == corev1.ConditionTrue {
-			found += "; " + string(condition.Type) + " " + condition.Message
+		if condition.Status != corev1.ConditionTrue {
+			continue
 		}
+		if strings.Contains(condition.Message, " requires an operator ") {
+			return nil, await.Definite{Err: fmt.Errorf("no catalog of this cluster meets a need of the bundle; list what it needs under `prerequisites`: %s", condition.Message)}
+		}
+		found += "; " + string(condition.Type) + " " + condition.Message
 	}
 	return nil, assert.Wanted("an InstallPlan for "+p.wanted.csv.Name, "%s", found)
 }
@@ -85,8 +91,10 @@ func (p *path) Done(ctx context.Context, client *kube.Client) error {
 	wanted := "CSV " + p.wanted.csv.Name + " to succeed"
 	index := slices.IndexFunc(list.Items, func(csv operatorsv1alpha1.ClusterServiceVersion) bool { return csv.Name == p.wanted.csv.Name })
 	if index >= 0 && list.Items[index].Status.Phase == operatorsv1alpha1.CSVPhaseSucceeded {
-		if len(list.Items) > 1 {
-			return assert.Wanted("the earlier CSV to be removed", "%d CSVs", len(list.Items))
+		// Any other CSV there is a dependency's.
+		isEarlier := func(csv operatorsv1alpha1.ClusterServiceVersion) bool { return csv.Name == p.earlier.csv.Name }
+		if p.earlier != nil && p.wanted == p.current && slices.ContainsFunc(list.Items, isEarlier) {
+			return assert.Wanted("the earlier CSV to be removed", "%s still there", p.earlier.csv.Name)
 		}
 		return nil
 	}

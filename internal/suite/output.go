@@ -1,0 +1,119 @@
+package suite
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hookproof/hookproof/internal/artifact"
+	"github.com/hookproof/hookproof/internal/diagnostics"
+	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/redact"
+	"github.com/hookproof/hookproof/internal/render"
+	"github.com/hookproof/hookproof/internal/signoff"
+	"github.com/hookproof/hookproof/internal/stopwatch"
+	"github.com/hookproof/hookproof/pkg/report"
+)
+
+// output is the one way out of a run: to the terminal, the reports and the diagnostics. All that
+// holds somebody's message passes its redactor here.
+type output struct {
+	dir      string
+	redactor redact.Redactor
+	terminal *render.Terminal
+}
+
+func (p *Plan) newOutput(out io.Writer) *output {
+	o := &output{dir: p.Dir(), terminal: render.NewTerminal(out)}
+	o.redactor.Learn(p.Path.Describe().Secrets...)
+	o.redactor.LearnFrom(slices.Concat(p.Prerequisites, p.CasePrerequisites, p.Shipped)...)
+	for _, c := range p.Cases {
+		if c.Object.GetKind() == "Secret" {
+			o.redactor.LearnFrom(c.Object)
+		}
+	}
+	return o
+}
+
+func (o *output) checkEnded(result *report.Check) {
+	o.redactor.Report(result)
+	o.terminal.CheckEnded(*result)
+}
+
+// redacted returns an error that may be printed.
+func (o *output) redacted(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(o.redactor.Text(err.Error()))
+}
+
+func (o *output) diagnose(ctx context.Context, client *kube.Client, covers func(namespace string) bool, id, step string) error {
+	dir := filepath.Join(o.dir, artifact.Diagnostics, id)
+	// The first failure of a check has the folder of its name.
+	if _, err := os.Stat(dir); err == nil {
+		dir += "." + step
+	}
+	return diagnostics.Collect(ctx, client, dir, covers, &o.redactor)
+}
+
+// writeFirst replaces an earlier run's reports, so that neither a kill nor a full disk leaves its
+// pass in place, nor a sign-off that rests on it.
+func (o *output) writeFirst(r *report.Report) error {
+	err := artifact.CheckDiagnostics(o.dir)
+	if err == nil {
+		err = os.RemoveAll(filepath.Join(o.dir, artifact.Diagnostics))
+	}
+	err = cmp.Or(err,
+		artifact.Remove(filepath.Join(o.dir, artifact.Report)),
+		artifact.Remove(filepath.Join(o.dir, artifact.JUnit)),
+		signoff.Withdraw(o.dir, time.Now()))
+	if err != nil {
+		return err
+	}
+	return o.write(r)
+}
+
+func (o *output) write(r *report.Report) error {
+	r.Verdict, r.Seconds = r.Judge(), stopwatch.Since(r.Started)
+	o.redactor.Report(r)
+	text, jsonErr := json.MarshalIndent(r, "", "  ")
+	junit, junitErr := render.JUnit(r)
+	err := errors.Join(jsonErr, junitErr, os.MkdirAll(o.dir, 0o755))
+	if err == nil {
+		err = cmp.Or(artifact.Write(filepath.Join(o.dir, artifact.Report), append(text, '\n')), artifact.Write(filepath.Join(o.dir, artifact.JUnit), junit))
+	}
+	if err != nil {
+		return fmt.Errorf("write the reports: %w", err)
+	}
+	return nil
+}
+
+// writeLast writes the reports with the run's error, prints the verdict, and returns that error with its own.
+func (o *output) writeLast(r *report.Report, runErr error) error {
+	defer o.terminal.End(r, o.dir)
+	r.Error = ""
+	if runErr != nil {
+		r.Error = runErr.Error()
+	}
+	// A report of ours would make the user's files beside it look like ours too.
+	if errors.As(runErr, &artifact.Foreign{}) {
+		r.Verdict = r.Judge()
+		o.redactor.Report(r)
+		return o.redacted(runErr)
+	}
+	if err := o.write(r); err != nil && !strings.Contains(r.Error, err.Error()) {
+		runErr = errors.Join(runErr, err)
+		r.Error = runErr.Error()
+		_ = o.write(r) // so that the one file that could be written holds no pass
+	}
+	return o.redacted(runErr)
+}
