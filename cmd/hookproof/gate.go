@@ -2,7 +2,9 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -48,14 +50,12 @@ func gateCommand() *cobra.Command {
 		Long: `Sign a release off, if the reports in a folder are complete evidence. The decision is written there, as gate.json and gate.md.
 
 Exit status: 0 signed off; 1 refused; 2 a wrong call or policy; 3 the decision could not be written.`,
-		Args: cobra.ExactArgs(1),
+		Args: func(cmd *cobra.Command, args []string) error { return refuseCall(args, cobra.ExactArgs(1)(cmd, args)) },
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir := args[0]
 			terms, err := flags.terms(cmd)
 			if err != nil {
-				// So that neither an earlier sign-off stays, nor a later `report` goes without the terms.
-				_ = signoff.Record(dir, gate.Refusal(gate.Terms{}, gate.WrongCall, "the gate could not read its terms: "+err.Error(), time.Now()))
-				return err
+				return refuseCall(args, err)
 			}
 			decision, err := gate.Decide(dir, terms, time.Now())
 			if err != nil {
@@ -77,7 +77,21 @@ Exit status: 0 signed off; 1 refused; 2 a wrong call or policy; 3 the decision c
 		},
 	}
 	flags.addTo(cmd)
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return refuseCall(cmd.Flags().Args(), err) })
 	return cmd
+}
+
+// refuseCall records a wrong call in its folder, so that neither an earlier sign-off stays nor a later
+// `report` goes without the terms. It returns the same error.
+func refuseCall(args []string, err error) error {
+	if err == nil || len(args) == 0 {
+		return err
+	}
+	if info, statErr := os.Stat(args[0]); statErr == nil && info.IsDir() {
+		refusal := gate.Refusal(gate.Terms{}, gate.WrongCall, "the gate could not read its terms: "+err.Error(), time.Now())
+		return errors.Join(err, signoff.Record(args[0], refusal))
+	}
+	return err
 }
 
 func reportCommand() *cobra.Command {

@@ -47,13 +47,14 @@ func signatures(dir string) (names []string) {
 func TestNoSignOffOutlivesItsGrounds(t *testing.T) {
 	t.Chdir("../..")
 	for name, calls := range map[string][]string{
-		"a refusal":                  {"gate DIR --policy DIR/policy.yaml"},
-		"a commit after a refusal":   {"gate DIR --policy DIR/policy.yaml", "report DIR --commit " + testedCommit},
-		"a typo in the policy":       {"gate DIR --policy DIR/typo.yaml", "report DIR"},
-		"a commit after that typo":   {"gate DIR --policy DIR/typo.yaml", "report DIR --commit " + testedCommit},
-		"a new run":                  {"run helm --artifacts DIR"},
-		"a run after a refusal":      {"gate DIR --commit 0000000", "run helm --artifacts DIR", "REMOVE", "report DIR"},
-		"a run into a folder's cell": {"run helm --artifacts DIR/released/.."},
+		"a refusal":                {"gate DIR --policy DIR/policy.yaml"},
+		"a commit after a refusal": {"gate DIR --policy DIR/policy.yaml", "report DIR --commit " + testedCommit},
+		"a typo in the policy":     {"gate DIR --policy DIR/typo.yaml", "report DIR"},
+		"a commit after that typo": {"gate DIR --policy DIR/typo.yaml", "report DIR --commit " + testedCommit},
+		"a typo in a flag":         {"gate DIR --polcy DIR/policy.yaml", "report DIR"},
+		"a run further down":       {"run helm --artifacts DIR/1.34"},
+		"a new run":                {"run helm --artifacts DIR"},
+		"a run after a refusal":    {"gate DIR --commit 0000000", "run helm --artifacts DIR", "REMOVE", "report DIR"},
 	} {
 		dir := signedOff(t)
 		for _, line := range calls {
@@ -100,6 +101,21 @@ func TestTheUsersFilesAreNeitherReplacedNorDeleted(t *testing.T) {
 			if text, _ := os.ReadFile(filepath.Join(dir, file)); status != test.status || string(text) != mine {
 				t.Errorf("%s: got %d and %s, and the file has %q", file, status, stderr, text)
 			}
+		}
+	}
+}
+
+func TestAFileAmongTheDiagnosticsStopsARunOnlyWhileItIsThere(t *testing.T) {
+	t.Chdir("../..")
+	for _, mine := range []string{"installs/notes.md", "must-gather/logs/a.log"} {
+		dir := t.TempDir()
+		call(t, "run", "helm", "--artifacts", dir)
+		diagnostics := filepath.Join(dir, "helm", "diagnostics")
+		testfiles.WriteInto(t, diagnostics, map[string]string{mine: "a", "installs/events.txt": "a", "cabundle-drift-heals.a.io/logs/a.b.log": "a"})
+		refused, _, stderr := call(t, "run", "helm", "--artifacts", dir)
+		err := os.Remove(filepath.Join(diagnostics, mine))
+		if next, _, _ := call(t, "run", "helm", "--artifacts", dir); err != nil || refused != 2 || !strings.Contains(stderr, mine) || next != 3 {
+			t.Errorf("%s: got %d, %s and then %d, %v", mine, refused, stderr, next, err)
 		}
 	}
 }

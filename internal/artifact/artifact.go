@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/hookproof/hookproof/internal/cache"
 )
@@ -95,21 +97,26 @@ func HasReport(dir string) bool {
 	return err == nil && info.Size() > 0 && Check(filepath.Join(dir, Report)) == nil
 }
 
+// ownDiagnostic is the path of one below their folder. A file manager's own hidden files are nobody's loss.
+var ownDiagnostic = regexp.MustCompile(`^[a-z-]+(\.[^/]+)?/(logs/[^/]+\.log|[a-z]+s\.yaml|events\.txt|not-collected\.txt)$|(^|/)\.DS_Store$`)
+
 // CheckDiagnostics returns nil if a folder has none, or only those of the run whose report is there.
-func CheckDiagnostics(dir string) error {
-	path := filepath.Join(dir, Diagnostics)
-	entries, err := os.ReadDir(path)
-	if errors.Is(err, fs.ErrNotExist) {
+// names are those that their folders may have.
+func CheckDiagnostics(dir string, names []string) error {
+	root := filepath.Join(dir, Diagnostics)
+	if _, err := os.Lstat(root); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	if err != nil || len(entries) > 0 && !HasReport(dir) {
-		return Foreign{path}
-	}
-	for _, entry := range entries {
-		// A file manager's own hidden files are nobody's loss.
-		if _, err := os.Stat(filepath.Join(path, entry.Name(), "logs")); err != nil && entry.Name() != ".DS_Store" {
-			return Foreign{filepath.Join(path, entry.Name())}
+	hasReport := HasReport(dir)
+	return fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			return nil
 		}
-	}
-	return nil
+		first, _, _ := strings.Cut(strings.ReplaceAll(name, ".", "/"), "/")
+		isKnown := first == "" || slices.Contains(names, first)
+		if err != nil || !hasReport || !isKnown || !ownDiagnostic.MatchString(name) {
+			return Foreign{filepath.Join(root, name)}
+		}
+		return nil
+	})
 }

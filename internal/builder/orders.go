@@ -46,6 +46,15 @@ func OrdersOf(s *scenario.Scenario, manifests []*unstructured.Unstructured) (Ord
 			return orders, fmt.Errorf("%s: %w", s.Position("images", strconv.Itoa(i)), err)
 		}
 	}
+	// The last one to be loaded would run under that name, and the first be signed off.
+	byName := map[string]scenario.Image{}
+	for _, order := range orders.All() {
+		name := images.NodeName(images.Tagged(order.Name))
+		if first, isTaken := byName[name]; isTaken && first != order.Image {
+			return orders, fmt.Errorf("%s: two different images have the name %s; give the earlier release's another tag", s.Position("images"), order.Name)
+		}
+		byName[name] = order.Image
+	}
 	return orders, nil
 }
 
@@ -142,8 +151,8 @@ func (o *Orders) commandsOf(image string) (commands []string) {
 	return commands
 }
 
-// Unlisted takes from the engine what the manifests name and the scenario does not. A sealed node
-// cannot pull the rest, which is said before one is started.
+// Unlisted takes from the engine what the manifests name, the scenario does not, and the node cannot
+// pull. A sealed node can pull nothing, so what is lacking there is said before one is started.
 func (o *Orders) Unlisted(ctx context.Context, from engine.Engine, sealed bool) (local []Order, err error) {
 	for _, use := range o.uses {
 		wanted := Order{Image: scenario.Image{Name: use.written, Local: use.written}}
@@ -151,7 +160,9 @@ func (o *Orders) Unlisted(ctx context.Context, from engine.Engine, sealed bool) 
 		switch {
 		case isOnNode, use.standIn != "", slices.Contains(local, wanted):
 		case from.ArchOf(ctx, use.written) == from.Arch:
-			local = append(local, wanted)
+			if sealed || !images.IsPublished(ctx, use.written) {
+				local = append(local, wanted)
+			}
 		case sealed && install.RunsAtInstall(use.object):
 			return nil, fmt.Errorf("%s %s needs the image %s, which %s does not have for %s and a source-built node cannot pull; say under `images` where it comes from, or drop it with a patch",
 				use.object.GetKind(), use.object.GetName(), use.written, from.Name, from.Arch)

@@ -20,9 +20,12 @@ var callFailures = []struct {
 		"No pod took the connection. See that the Service's selector and targetPort lead to a server that listens."},
 	{regexp.MustCompile(`deadline exceeded|[Tt]imeout`), false,
 		"The call timed out. See that the handler answers within timeoutSeconds, and that nothing drops the API server's packets."},
-	{regexp.MustCompile(`\bEOF\b|connection reset`), false,
-		"The server hung up without an answer. Look in its log for a panic or an exit."},
+	// The API server calls a Service by HTTP/1.1, where a panic that net/http recovers from shows so.
+	{regexp.MustCompile(`\bEOF\b`), true, hangUpAdvice},
+	{regexp.MustCompile(`connection reset`), false, hangUpAdvice},
 }
+
+const hangUpAdvice = "The server hung up without an answer. Look in its log for a panic or an exit."
 
 const panicAdvice = "The handler panics on this object. Its stack trace is in the operator's log, in the diagnostics."
 

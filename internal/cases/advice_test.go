@@ -18,7 +18,8 @@ func TestOnlyABrokenAnswerIsDefinite(t *testing.T) {
 		failed + "failed to call webhook: dial tcp: connect: connection refused":               {false, "targetPort"},
 		failed + "tls: x509: certificate signed by unknown authority":                          {false, "caBundle"},
 		failed + "context deadline exceeded":                                                   {false, "timeoutSeconds"},
-		failed + "Post: EOF":                                                                   {false, "hung up"},
+		failed + "Post: EOF":                                                                   {true, "hung up"},
+		failed + "read: connection reset by peer":                                              {false, "hung up"},
 		`admission webhook "a" denied the request: could not find the requested resource`:      {false, "denies this object"},
 	} {
 		if got := Classify(message); got.Definite() != want.definite || !strings.Contains(got.Advice(), want.advice) {

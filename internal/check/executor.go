@@ -97,6 +97,10 @@ func (e *Executor) missingPremise(check *Check, facts Facts) string {
 	case facts.Unsettled != nil && !e.waived:
 		return "the install never became healthy: " + facts.Unsettled.Error()
 	}
+	// One that makes its own install may well name the reason why no other could be made.
+	if check.Effect == Replaces && facts.Unsettled == nil {
+		return ""
+	}
 	return e.blocked
 }
 

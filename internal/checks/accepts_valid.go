@@ -6,7 +6,9 @@ import (
 
 	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/remedy"
 	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/pkg/assert"
 )
 
 var acceptsValid = &check.Check{
@@ -51,7 +53,12 @@ func whatWasAccepted(t *check.T, valid []*cases.Case, answers []check.Answer, ca
 	}
 	entries := t.Start.Entries.InUse()
 	called := calls.Called(entries)
+	// Beside an existing operator, the failed calls may have been somebody else's.
+	failedOpen := entries.Where(func(entry webhooks.Entry) bool { return calls.HiddenFailures(webhooks.Entries{entry}) > 0 })
 	switch {
+	case len(failedOpen) > 0 && !t.Facts().Existing():
+		err := assert.Wanted("an answer to every call of "+failedOpen[0].String(), "%d that failed, which failurePolicy Ignore hid", calls.HiddenFailures(failedOpen[:1]))
+		return "", remedy.With(err, "Read the operator's log in the diagnostics, or set failurePolicy to Fail for a moment to see the API server's error.")
 	case len(unselected) == len(valid):
 		return "", check.NotRun("no entry selects any valid case, so they prove nothing; add one that does. First " + unselected[0])
 	case len(called) == 0:

@@ -59,8 +59,17 @@ func deniedCanaries(t *check.T) ([]*cases.Case, error) {
 		return denied, nil
 	case len(t.Start.Entries.OfType(webhooks.Validating)) == 0:
 		return nil, errDeniesNothing
+	case !listsAny(t.Start.Entries.OfType(webhooks.Validating), "CREATE"):
+		return nil, check.Skipped("no validating entry is called on CREATE, so there is no invalid object to create")
 	}
 	return nil, check.NotRun("it needs a case that the webhook denies on create; see rejects-invalid")
+}
+
+// listsAny reports whether some entry asks to be called on one of the operations.
+func listsAny(entries webhooks.Entries, operations ...string) bool {
+	return slices.ContainsFunc(entries, func(entry webhooks.Entry) bool {
+		return slices.ContainsFunc(entry.Operations(), func(listed string) bool { return slices.Contains(operations, listed) })
+	})
 }
 
 // works says what a healthy state has shown, which without a canary is only the handshakes.
@@ -73,6 +82,9 @@ func works(t *check.T) string {
 
 // underTraffic does an action while requests are sent on a clock, and shows their timeline.
 func underTraffic(ctx context.Context, t *check.T, action check.Action) (*check.Record, error) {
+	if len(t.Facts().Canaries) == 0 && !listsAny(t.Start.Entries, "CREATE", webhooks.Convert) {
+		return nil, check.Skipped("the traffic is made of creations, and no entry is called on CREATE")
+	}
 	if len(t.Facts().Canaries) == 0 {
 		return nil, check.NotRun("no case reaches an entry, so there is nothing to send; add a manifest under `cases`")
 	}

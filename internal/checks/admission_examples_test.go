@@ -33,6 +33,12 @@ func onlyMutates(o *operator) {
 	o.Rebase()
 }
 
+func onlyOnDelete(o *operator) {
+	o.Entries[0].Rules[0].Operations = []admissionv1.OperationType{admissionv1.Delete}
+	o.Known.Cases, o.Known.Canaries = o.Known.Cases[:1], nil
+	o.Rebase()
+}
+
 var optIn = &metav1.LabelSelector{MatchLabels: map[string]string{"checked": "yes"}}
 
 var admissionExamples = []example{
@@ -47,6 +53,7 @@ var admissionExamples = []example{
 		}},
 	{id: "accepts-valid", name: "not selected", script: func(o *operator) { o.Entries[0].NamespaceSelector = optIn }, status: report.NotRun, says: "leaves out the namespace"},
 	{id: "accepts-valid", name: "selected and never called", script: answers("valid", cases.Outcome{Verdict: cases.Accepted}), status: report.NotRun, says: "counted no answer"},
+	{id: "accepts-valid", name: "a call fails open", script: func(o *operator) { o.FailsOpen = true }, status: report.Fail, says: "failurePolicy Ignore hid"},
 	{id: "accepts-valid", name: "no case", script: func(o *operator) { o.Known.Cases = nil }, status: report.NotRun, says: "no valid case"},
 
 	{id: "rejects-invalid", status: report.Pass, says: "1 denied by the webhook"},
@@ -59,6 +66,9 @@ var admissionExamples = []example{
 		script: together(dropUpdate, func(o *operator) { o.Known.Cases[1].Base = checktest.Case("base", cases.Accepted) })},
 	{id: "rejects-invalid", name: "all is denied", script: answers("valid", cases.Outcome{Verdict: cases.Denied}), status: report.NotRun, says: "proves nothing"},
 	{id: "rejects-invalid", name: "no invalid case", script: onlyValidCases, status: report.NotRun, says: "hookproof/expect: denied"},
+	{id: "rejects-invalid", name: "only on DELETE", script: onlyOnDelete, status: report.Skip, says: "CREATE or UPDATE"},
+	{id: "outage-fails-closed", name: "only on DELETE", script: onlyOnDelete, status: report.Skip, says: "on CREATE"},
+	{id: "rollout-no-drops", name: "only on DELETE", script: onlyOnDelete, status: report.Skip, says: "on CREATE"},
 	{id: "rejects-invalid", name: "it only mutates", script: onlyMutates, status: report.Skip, says: "no validating entry"},
 
 	{id: "outage-fails-closed", status: report.Pass, says: "kept out"},

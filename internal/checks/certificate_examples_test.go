@@ -92,12 +92,18 @@ var certificateExamples = []example{
 
 	{id: "rotation-no-gap", status: report.Pass, says: "trusted throughout, with a new CA"},
 	{id: "rotation-no-gap", name: "merged", script: func(o *operator) { o.Owner.Merging = "merging from 1.19" }, status: report.Pass, says: "rests on merging from 1.19"},
-	{id: "rotation-no-gap", name: "swapped between two looks", status: report.Fail, says: "never trusted the old leaf and the new one together", advises: "beside the old one",
+	{id: "rotation-no-gap", name: "swapped between two looks", status: report.Fail, says: "dropped the old leaf before", advises: "beside the old one",
 		script: after[check.Renew](func(o *operator) { o.Publish(o.CA.Cert) })},
 	{id: "rotation-no-gap", name: "overlapped between two looks", status: report.Pass, says: "trusted throughout",
 		script: after[check.Renew](func(o *operator) {
 			o.Record.Writes = []webhooks.Write{{Ref: o.Entries[0].Holder, After: &webhooks.Content{Entries: o.Snapshot().Entries}}}
 			o.Publish(o.CA.Cert)
+		})},
+	{id: "rotation-no-gap", name: "blank on the way", status: report.Fail, says: "dropped the old leaf",
+		script: after[check.Renew](func(o *operator) {
+			blank := o.Snapshot().Entries
+			blank[0].ClientConfig.CABundle = nil
+			o.Record.Writes = []webhooks.Write{{Ref: blank[0].Holder, After: &webhooks.Content{Entries: blank}}}
 		})},
 	{id: "rotation-no-gap", name: "served before it is published", status: report.Fail, says: "a new leaf before the bundle trusted it", advises: "only once",
 		script: after[check.Renew](func(o *operator) {

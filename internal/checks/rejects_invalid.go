@@ -34,6 +34,8 @@ var rejectsInvalid = &check.Check{
 			return fmt.Sprintf("%d denied by the webhook, %d refused by the schema", denied, len(invalid)-denied), nil
 		case len(t.Start.Entries.OfType(webhooks.Validating)) == 0:
 			return "", errDeniesNothing
+		case !listsAny(t.Start.Entries.OfType(webhooks.Validating), "CREATE", "UPDATE"):
+			return "", check.Skipped("no validating entry is called on CREATE or UPDATE, which are all that a case can send")
 		}
 		return "", check.NotRun("no case is for the webhook to deny; copy a sample, break a field that the webhook checks, list it under `cases`, and give it " +
 			"`metadata: {annotations: {hookproof/expect: denied, hookproof/fields: spec.theField}}`")

@@ -78,7 +78,7 @@ func LearnSecrets(ctx context.Context, client *kube.Client, covers func(namespac
 		return err
 	}
 	for _, namespace := range namespaces.Items {
-		if strings.HasPrefix(namespace.Name, "kube-") || !covers(namespace.Name) {
+		if !covers(namespace.Name) {
 			continue
 		}
 		secrets, err := client.Dynamic.Resource(objects.Secrets).Namespace(namespace.Name).List(ctx, metav1.ListOptions{FieldSelector: "type!=helm.sh/release.v1"})

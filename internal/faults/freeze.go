@@ -23,7 +23,7 @@ import (
 type Undo func(context.Context) error
 
 const (
-	frozenMessage = "frozen by hookproof for a check. If its run was killed, `hookproof down --kubeconfig FILE` on any host puts everything back; " +
+	frozenMessage = "frozen by hookproof for a check. If its run was killed, `hookproof down --kubeconfig FILE` undoes it, and restores an operator that was there before; " +
 		"`kubectl delete validatingadmissionpolicybinding -l " + kube.OwnLabel + "=freeze` only lifts this"
 	policyTimeout = 30 * time.Second
 )

@@ -43,6 +43,12 @@ type caseSet struct {
 // Admit sends the dry runs of creations side by side, and then the other requests in their order.
 // Updates go one at a time, since their bases may share a name or exclude each other.
 func (o *Operator) Admit(ctx context.Context, requests ...check.Request) ([]check.Answer, error) {
+	// With webhooks off no wait for admission has done it.
+	if !o.definition.Scenario.Webhooks {
+		if err := o.prepareCases(ctx, nil); err != nil {
+			return nil, err
+		}
+	}
 	selector, err := o.newSelector(ctx)
 	if err != nil {
 		return nil, err

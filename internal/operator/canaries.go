@@ -59,10 +59,11 @@ func (o *Operator) admissionWorks(ctx context.Context, snapshot *webhooks.Snapsh
 
 // candidates are the cases of one kind and verdict.
 type candidates struct {
-	kind    string
-	verdict cases.Verdict
-	tries   int
-	canary  *cases.Case
+	kind     string
+	verdict  cases.Verdict
+	tries    int
+	unserved bool
+	canary   *cases.Case
 	// failure is the first wrong answer, and outcome that answer.
 	failure error
 	outcome cases.Outcome
@@ -84,11 +85,15 @@ func (o *Operator) chooseCanaries(ctx context.Context, snapshot *webhooks.Snapsh
 	denies := len(o.cases.canariesThat(cases.Denied)) > 0
 	for _, group := range groups {
 		isNeeded := group.verdict == cases.Accepted || !denies
-		if group.canary == nil && group.failure != nil && isNeeded {
-			return o.howLasting(ctx, group, snapshot)
+		if group.canary != nil || group.failure == nil || !isNeeded {
+			continue
+		}
+		err := o.howLasting(ctx, group, snapshot)
+		// A kind that never came is a bad sample, which accepts-valid reports, and which blocks nothing.
+		if !group.unserved || !errors.As(err, &await.Final{}) {
+			return err
 		}
 	}
-	o.cases.wrongSince = time.Time{}
 	return nil
 }
 
@@ -126,7 +131,8 @@ func (g *candidates) try(ctx context.Context, selector selector, c *cases.Case) 
 		return err
 	}
 	// An operator may install its own CRDs, so a kind that is not served yet is waited for.
-	isToCome := selection.Request.Resource.Empty() && namesGroup(selector.entries, c.Object.GroupVersionKind().Group)
+	g.unserved = selection.Request.Resource.Empty()
+	isToCome := g.unserved && namesGroup(selector.entries, c.Object.GroupVersionKind().Group)
 	if c.Expect == cases.Accepted && !selection.Reaches() && !isToCome {
 		return nil
 	}

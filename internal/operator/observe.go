@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -29,6 +30,7 @@ func (o *Operator) Observe(ctx context.Context) (*webhooks.Snapshot, error) {
 		return nil, err
 	}
 	if o.state == running && !o.first.disturbed {
+		o.first.earlyLoss = cmp.Or(o.first.earlyLoss, o.first.baseline.KeepsInstalled(snapshot))
 		o.first.baseline.Narrow(snapshot)
 	}
 	o.latest = snapshot
@@ -102,6 +104,9 @@ func (o *Operator) FirstCoverage(ctx context.Context) ([]report.Coverage, error)
 	}
 	return calls.Since(o.first.callsBefore).Describe(o.first.baseline.Installed), nil
 }
+
+// EarlyLoss says what the first install's entries lost before anything was disturbed, or is nil.
+func (o *Operator) EarlyLoss() error { return o.first.earlyLoss }
 
 // Verdicts are those that the cases got when they were first sent, by their keys.
 func (o *Operator) Verdicts() map[string]string { return o.cases.verdicts }

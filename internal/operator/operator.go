@@ -67,6 +67,7 @@ type firstInstall struct {
 	startup   time.Duration
 	snapshot  *webhooks.Snapshot // nil unless it worked
 	unsettled error
+	earlyLoss error
 	baseline  webhooks.Baseline
 	owners    []webhooks.Owner
 	served    []schema.GroupVersionResource

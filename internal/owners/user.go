@@ -88,7 +88,8 @@ func (u *user) Renew(ctx context.Context, env Env, _ *webhooks.Backend, newCA bo
 		return webhooks.Renewal{}, err
 	}
 	err = env.Await(ctx, "the user's new CA to be published", func(snapshot *webhooks.Snapshot) error {
-		for _, entry := range snapshot.Followed() {
+		isUsers := func(entry webhooks.Entry) bool { return snapshot.BackendOf(entry).Owner.SuppliedByUser }
+		for _, entry := range snapshot.Followed().Where(isUsers) {
 			if err := assert.BundleHolds(entry.Bundle(), []*x509.Certificate{next.Cert}); err != nil {
 				return fmt.Errorf("%s: %w", entry, err)
 			}
@@ -111,6 +112,9 @@ func (u *user) Renew(ctx context.Context, env Env, _ *webhooks.Backend, newCA bo
 
 func (u *user) servedEverywhere(snapshot *webhooks.Snapshot) error {
 	for _, backend := range snapshot.Backends {
+		if !backend.Owner.SuppliedByUser {
+			continue
+		}
 		for _, server := range backend.Servers {
 			err := server.Err
 			if err == nil {

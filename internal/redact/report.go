@@ -9,7 +9,7 @@ import (
 
 // identifying are the fields of a report that programs go by. They hold nobody's message, and a
 // password that happens to be "required" must not change them.
-var identifying = strings.Fields("APIVersion Kind Scenario Profile Verdict ID Level Status Type Until Environment Package Commit Owner FailurePolicy Rules")
+var identifying = strings.Fields("APIVersion Kind Scenario Profile Verdict ID Level Status Type Until Environment Package Commit Owner Path FailurePolicy Rules")
 
 // Report strikes the secrets from every other text in a report, or in a part of one, and bounds its
 // length. So a new field is covered unless it is named above.

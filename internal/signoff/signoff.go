@@ -8,11 +8,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"html"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -38,11 +38,11 @@ func Record(dir string, decision *gate.Decision) error {
 
 // WritePages writes report.html and summary.md.
 func WritePages(dir string, decision *gate.Decision) error {
-	var html bytes.Buffer
-	if err := page.HTML(&html, decision, dir); err != nil {
+	var text bytes.Buffer
+	if err := page.HTML(&text, decision, dir); err != nil {
 		return err
 	}
-	return cmp.Or(artifact.Write(filepath.Join(dir, artifact.Page), html.Bytes()), artifact.Write(filepath.Join(dir, artifact.Summary), page.Summary(decision)))
+	return cmp.Or(artifact.Write(filepath.Join(dir, artifact.Page), text.Bytes()), artifact.Write(filepath.Join(dir, artifact.Summary), page.Summary(decision)))
 }
 
 // RemovePages leaves the user's own files of those names. Where it cannot remove, nothing can be written either, which is reported.
@@ -89,8 +89,8 @@ func wrongCallsOf(decision *gate.Decision) []gate.Reason {
 
 var withdrawing sync.Mutex // runs may start side by side
 
-// Withdraw takes back what was decided before a run began in a folder: in the folder above it, and
-// further up where a decision covers it. The terms stay, for the next pages.
+// Withdraw takes back what was decided before a run began in a folder: there, and in each folder
+// above that was judged itself. A copy that is kept elsewhere stays. So do the terms, for the next pages.
 func Withdraw(runDir string, now time.Time) error {
 	withdrawing.Lock()
 	defer withdrawing.Unlock()
@@ -98,18 +98,20 @@ func Withdraw(runDir string, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	artifacts := filepath.Dir(runDir)
-	RemovePages(runDir)
-	RemovePages(artifacts)
 	for dir := runDir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		isNear := dir == runDir || dir == filepath.Dir(runDir)
+		if isNear || pageShows(dir, runDir) {
+			RemovePages(dir)
+		}
 		recorded, _ := Recorded(dir) // what cannot be read signs nothing off
 		if recorded == nil || recorded.Kind != gate.Kind {
 			continue
 		}
 		isBelow := func(cell *gate.Cell) bool {
-			return strings.HasPrefix(filepath.Join(dir, cell.Folder), artifacts+string(filepath.Separator))
+			_, err := os.Stat(filepath.Join(dir, cell.Folder))
+			return err == nil
 		}
-		if dir != artifacts && !slices.ContainsFunc(recorded.Cells, isBelow) {
+		if !isNear && !slices.ContainsFunc(recorded.Cells, isBelow) {
 			continue
 		}
 		refusal := gate.Refusal(recorded.Terms, gate.Outdated, "a run has begun in this folder since the last decision; run the gate again", now)
@@ -119,4 +121,11 @@ func Withdraw(runDir string, now time.Time) error {
 		}
 	}
 	return nil
+}
+
+// pageShows reports whether a folder's page is about a run below it.
+func pageShows(dir, runDir string) bool {
+	text, _ := os.ReadFile(filepath.Join(dir, artifact.Page)) // most folders have none
+	folder, err := filepath.Rel(dir, runDir)
+	return err == nil && bytes.Contains(text, []byte("<code>"+html.EscapeString(folder)+"</code>"))
 }

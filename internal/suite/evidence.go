@@ -51,6 +51,9 @@ func (r *Run) noteInstall() error {
 // noteCalls records the cases' verdicts, and which entries the API server has called.
 func (r *Run) noteCalls() {
 	r.report.Cases = r.operator.Verdicts()
+	if loss := r.operator.EarlyLoss(); loss != nil {
+		r.note("the first install lost this by itself, so no later one was asked for it: " + loss.Error())
+	}
 	if r.ctx.Err() != nil || r.broken != nil {
 		return
 	}
@@ -72,6 +75,7 @@ func (r *Run) onFailure(ctx context.Context, id, step string, result *report.Che
 }
 
 func (r *Run) diagnose(ctx context.Context, id, step string) {
+	r.learnSecrets()
 	scope, _ := r.target.Scope(r.plan.Needs)
 	if err := r.output.diagnose(ctx, r.target.Cluster().Kube, scope.Namespace, id, step); err != nil {
 		r.note("the diagnostics could not be written: " + err.Error())
@@ -82,7 +86,7 @@ func (r *Run) diagnose(ctx context.Context, id, step string) {
 func (r *Run) learnSecrets() {
 	scope, _ := r.target.Scope(r.plan.Needs)
 	covers := func(namespace string) bool {
-		return scope.Namespace(namespace) || namespace == r.operator.CaseNamespace()
+		return scope.Namespace(namespace) || r.operator != nil && namespace == r.operator.CaseNamespace()
 	}
 	// With the cluster gone, those that were learnt before must do.
 	_ = diagnostics.LearnSecrets(r.ctx, r.target.Cluster().Kube, covers, &r.output.redactor)

@@ -40,6 +40,7 @@ func TestMistakesGetTheirOwnMessage(t *testing.T) {
 		{lines: "cases: [" + strings.Repeat("absent, ", 1000) + "]", want: "only the first 10 mistakes"},
 		{lines: `images: [{name: "controller:latest"}]`, want: "names none of these images, so none would be tested; it runs widgets:v2"},
 		{lines: `images: [{name: "and:v1"}]`, want: "names none of these images"},
+		{lines: `images: [{name: "widgets:v2"}, {name: "widgets:v2", local: other}]`, want: "two different images have the name widgets:v2"},
 		{cases: widget("a", "annotations: {hookproof/expect: rejected}"), want: "write denied if the webhook must"},
 		{cases: widget("a", "annotations: {hookproof.io/expect: denied}"), want: "write hookproof/expect under annotations"},
 		{cases: widget("a", "annotations: {Hookproof/fields: a}"), want: "write hookproof/fields under annotations"},

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/hookproof/hookproof/internal/artifact"
+	"github.com/hookproof/hookproof/internal/checks"
 	"github.com/hookproof/hookproof/internal/diagnostics"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/redact"
@@ -68,14 +69,20 @@ func (o *output) diagnose(ctx context.Context, client *kube.Client, covers func(
 // writeFirst replaces an earlier run's reports, so that neither a kill nor a full disk leaves its
 // pass in place, nor a sign-off that rests on it.
 func (o *output) writeFirst(r *report.Report) error {
-	err := artifact.CheckDiagnostics(o.dir)
-	if err == nil {
-		err = os.RemoveAll(filepath.Join(o.dir, artifact.Diagnostics))
+	if err := signoff.Withdraw(o.dir, time.Now()); err != nil {
+		return err
 	}
-	err = cmp.Or(err,
+	if err := artifact.CheckDiagnostics(o.dir, append(checks.IDs(), "setup")); err != nil {
+		// An earlier report of ours is replaced all the same, and so still vouches for the rest of the folder.
+		if artifact.HasReport(o.dir) {
+			_ = o.write(r) // the refusal is what is reported
+		}
+		return err
+	}
+	err := cmp.Or(
+		os.RemoveAll(filepath.Join(o.dir, artifact.Diagnostics)),
 		artifact.Remove(filepath.Join(o.dir, artifact.Report)),
-		artifact.Remove(filepath.Join(o.dir, artifact.JUnit)),
-		signoff.Withdraw(o.dir, time.Now()))
+		artifact.Remove(filepath.Join(o.dir, artifact.JUnit)))
 	if err != nil {
 		return err
 	}

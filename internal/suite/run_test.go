@@ -43,6 +43,7 @@ type setUp struct {
 	edits []string
 	// install and owner replace the scenario's, and more is added to it.
 	install, owner, more string
+	moreCases            string
 	options              Options
 }
 
@@ -60,7 +61,7 @@ func (s setUp) plan(t *testing.T, cluster *testcluster.Cluster) *Plan {
 	dir := testfiles.Write(t, map[string]string{
 		"operator.yaml": manifests,
 		"earlier.yaml":  strings.ReplaceAll(manifests, "widgets:v2", "widgets:v1"),
-		"cases.yaml":    testcluster.Cases,
+		"cases.yaml":    testcluster.Cases + s.moreCases,
 		"needed.yaml":   "{apiVersion: v1, kind: ConfigMap, metadata: {name: needed}}",
 		"s.yaml": fmt.Sprintf("apiVersion: hookproof/v1\nkind: Scenario\nname: s\nstrict: true\nrevision: 2\ncases: [cases.yaml]\ninstall: %s\ncertificates: %s\n%s",
 			cmp.Or(s.install, "{manifests: [operator.yaml]}"), cmp.Or(s.owner, "{owner: operator}"), cmp.Or(s.more, "timeouts: {idle: 1s}")),
@@ -155,6 +156,29 @@ func TestAnEntryThatNoCaseReachesIsNamed(t *testing.T) {
 	f.prints("1 of 2 entries were called; not gadgets.other.io")
 }
 
+func TestASampleOfAKindThatNeverComesBlocksNothing(t *testing.T) {
+	t.Parallel()
+	sample := "\n---\n{apiVersion: example.com/v1, kind: Gadget, metadata: {name: a}}"
+	f := setUp{moreCases: sample, more: quick, options: only("accepts-valid", "rotation-converges")}.run(t)
+	f.says("accepts-valid", report.Fail, "Gadget/a")
+	f.says("rotation-converges", report.Pass, "")
+}
+
+func TestWithWebhooksOffTheCasesHaveTheirPrerequisites(t *testing.T) {
+	t.Parallel()
+	cluster := testcluster.New(t, testcluster.Operator{})
+	off := setUp{
+		edits: []string{"kind: ValidatingWebhookConfiguration", "kind: ValidatingAdmissionPolicy", "secret: {secretName: webhook}", "emptyDir: {}"},
+		more:  "webhooks: false\ncasePrerequisites: [needed.yaml]\ntimeouts: {idle: 1s}",
+	}
+	plan := off.plan(t, cluster)
+	run := plan.Start(t.Context(), &bytes.Buffer{})
+	defer run.Finish()
+	if got := run.Check(plan.Checks[0]); got.Status != report.Pass || !slices.Contains(cluster.Inventory(), "hookproof-cases configmaps/needed") {
+		t.Errorf("got %s: %s, with %q", got.Status, got.Message, cluster.Inventory())
+	}
+}
+
 func TestCasesGoWhereTheSelectorsMatch(t *testing.T) {
 	t.Parallel()
 	selects := func(labels string) []string {
@@ -187,7 +211,7 @@ func TestFaultsAreFoundForTheirCause(t *testing.T) {
 		words  string
 	}{
 		"no reload":      {setUp{operator: testcluster.Operator{NeverReloads: true}, more: quick}, "rotation-converges", report.Fail, "Reload the pair"},
-		"no overlap":     {setUp{operator: testcluster.Operator{SwapsCA: true}}, "rotation-no-gap", report.Fail, "never trusted the old leaf and the new one together"},
+		"no overlap":     {setUp{operator: testcluster.Operator{SwapsCA: true}}, "rotation-no-gap", report.Fail, "dropped the old leaf before"},
 		"a wrong port":   {setUp{edits: []string{"9443", "9444"}, more: quick}, "served-chain-trusted", report.Fail, "nothing listening on port 9444"},
 		"fails open":     {setUp{edits: []string{"Policy: Fail", "Policy: Ignore"}}, "outage-fails-closed", report.Fail, "fails open"},
 		"a wrong owner":  {setUp{owner: "{owner: installer}"}, "secret-valid", report.Fail, "certificates.owner: operator"},

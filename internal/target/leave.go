@@ -118,5 +118,9 @@ func Down(ctx context.Context, client *kube.Client) (int, error) {
 		return 0, errors.Join(err, left.Release())
 	}
 	made := left.Len()
-	return made, errors.Join(left.Undo(ctx), left.Release())
+	var incomplete error
+	if left.HasOnlyProbes() {
+		incomplete = errors.New("the run's freezes and copies of entries are gone, but what it installed stays; run `hookproof down --kubeconfig` on its own host, or uninstall that")
+	}
+	return made, errors.Join(left.Undo(ctx), left.Release(), incomplete)
 }

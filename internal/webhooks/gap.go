@@ -76,8 +76,8 @@ func (h History) NoGap() error {
 	return nil
 }
 
-// overlapped holds if each entry at some time trusted both the old leaf and the new. A bundle and a
-// pod cannot change at the same instant, so otherwise there was a gap, however short.
+// overlapped holds if each entry trusted the old leaf until it trusted both that and the new. A bundle
+// and a pod cannot change at the same instant, so otherwise there was a gap, however short.
 func (h History) overlapped(before *Backend) error {
 	after := h.End.Backend(before.Endpoint)
 	if after == nil {
@@ -85,18 +85,13 @@ func (h History) overlapped(before *Backend) error {
 	}
 	oldChain, newChain := before.CurrentChain(), after.CurrentChain()
 	for _, entry := range before.Entries {
-		var oldLeafRefused error
 		for _, bundle := range h.bundlesOf(entry) {
-			if assert.Trusted(newChain, bundle, before.ServerName(), h.End.At) != nil {
-				continue
+			if err := assert.Trusted(oldChain, bundle, before.ServerName(), h.End.At); err != nil {
+				return fmt.Errorf("a gap in trust, since %s dropped the old leaf before it trusted the old and the new together: %w", entry, err)
 			}
-			oldLeafRefused = assert.Trusted(oldChain, bundle, before.ServerName(), h.End.At)
-			if oldLeafRefused == nil {
+			if assert.Trusted(newChain, bundle, before.ServerName(), h.End.At) == nil {
 				break
 			}
-		}
-		if oldLeafRefused != nil {
-			return fmt.Errorf("a gap in trust, since %s never trusted the old leaf and the new one together: %w", entry, oldLeafRefused)
 		}
 	}
 	return nil

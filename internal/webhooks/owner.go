@@ -3,6 +3,7 @@ package webhooks
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -82,14 +83,18 @@ func SignOfOwner(backend *Backend, shipped []*unstructured.Unstructured) Sign {
 		return Sign{[]string{OwnerOLM}, "it has OLM's key olmCAKey"}
 	case shipsCertificate(shipped, backend):
 		return Sign{[]string{OwnerInstaller, OwnerOperator}, "the package ships its certificate"}
-	case slices.ContainsFunc(shipped, runsOnce):
+	case slices.ContainsFunc(shipped, mayMakeCertificates):
 		return Sign{[]string{OwnerOperator, OwnerInstaller}, "it has no mark of cert-manager, OLM, the service CA or the user"}
 	}
-	return Sign{[]string{OwnerOperator}, "it has no other owner's mark, and the package has neither its certificate nor a Job"}
+	return Sign{[]string{OwnerOperator}, "it has no other owner's mark, and the package has neither its certificate nor a Job that could make it"}
 }
 
-func runsOnce(object *unstructured.Unstructured) bool {
-	return slices.Contains([]string{"Job", "CronJob", "Pod"}, object.GetKind())
+var aboutCertificates = regexp.MustCompile(`(?i)secret|cert|tls|webhook|admission`)
+
+// mayMakeCertificates leaves out a Job for something else, such as one that upgrades the CRDs.
+func mayMakeCertificates(object *unstructured.Unstructured) bool {
+	runsOnce := slices.Contains([]string{"Job", "CronJob", "Pod"}, object.GetKind())
+	return runsOnce && aboutCertificates.MatchString(fmt.Sprint(object.GetName(), objects.Containers(object)))
 }
 
 func shipsCertificate(shipped []*unstructured.Unstructured, backend *Backend) bool {

@@ -61,7 +61,8 @@ func TestSignOfOwner(t *testing.T) {
 	}{
 		"no mark":         {want: "[operator]"},
 		"an empty Secret": {shipped: "{apiVersion: v1, kind: Secret, metadata: {name: serving}}", want: "[operator]"},
-		"a Job":           {shipped: "{apiVersion: batch/v1, kind: Job, metadata: {name: a}}", want: "[operator installer]"},
+		"a Job":           {shipped: "{apiVersion: batch/v1, kind: Job, metadata: {name: certgen}}", want: "[operator installer]"},
+		"another Job":     {shipped: "{apiVersion: batch/v1, kind: Job, metadata: {name: upgrade-crds}}", want: "[operator]"},
 		"a template":      {shipped: fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: serving}, stringData: {tls.crt: %q}}", backend.Stored("tls.crt")), want: "[installer operator]"},
 		"cert-manager":    {mark: annotated("cert-manager.io/certificate-name"), want: "[cert-manager]"},
 		"the service CA":  {mark: annotated("service.beta.openshift.io/originating-service-name"), want: "[service-ca]"},

@@ -72,5 +72,11 @@ func (o *Operator) usualOutcome(request check.Request, selection webhooks.Select
 
 // Coverage counts the answers that the healthy operator has given.
 func (o *Operator) Coverage(context.Context) (webhooks.Coverage, error) {
-	return webhooks.Coverage{Answered: maps.Clone(o.calls)}, o.request()
+	coverage := webhooks.Coverage{Answered: maps.Clone(o.calls), FailedOpen: map[webhooks.Call]int{}}
+	for call, count := range o.calls {
+		if o.FailsOpen {
+			coverage.FailedOpen[webhooks.Call{Type: call.Type, Name: call.Name}] += count
+		}
+	}
+	return coverage, o.request()
 }

@@ -26,6 +26,8 @@ type Operator struct {
 	Known check.Facts
 	// Verdict, if set, answers in place of the healthy operator. It returns nothing to leave a request to that.
 	Verdict func(check.Request) cases.Outcome
+	// FailsOpen has the API server count a hidden failure for each answer.
+	FailsOpen bool
 	// LostAfter, if above 0, is the number of the request from which none gets an answer.
 	LostAfter int
 	// Requests counts those so far, and Done lists the actions and faults.

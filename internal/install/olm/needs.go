@@ -31,6 +31,10 @@ func (p *path) propertiesOf(ctx context.Context, client *kube.Client, b *bundle)
 	if err != nil {
 		return nil, fmt.Errorf("metadata/dependencies.yaml: %w", err)
 	}
+	hasOthers, err := hasOtherCatalogs(ctx, client)
+	if err != nil {
+		return nil, err
+	}
 	for _, api := range append(apis, apisOf(spec.CustomResourceDefinitions.Required, spec.APIServiceDefinitions.Required)...) {
 		isMet, err := p.provides(ctx, client, api)
 		switch {
@@ -38,19 +42,17 @@ func (p *path) propertiesOf(ctx context.Context, client *kube.Client, b *bundle)
 			return nil, err
 		case isMet:
 			p.edits.Notef("took the bundle's need for %s of %s as met without OLM", api.Kind, api.GroupVersion())
+		case !hasOthers && p.revision < 2: // such a scenario has passed without it
+			p.edits.Notef("went without %s of %s, which the bundle requires and nothing here provides", api.Kind, api.GroupVersion())
 		default:
 			properties = append(properties, property.MustBuildGVKRequired(api.Group, api.Version, api.Kind))
 		}
 	}
-	if len(operators) == 0 {
-		return property.Deduplicate(properties), nil
-	}
-	hasOthers, err := hasOtherCatalogs(ctx, client)
-	if !hasOthers {
+	if len(operators) > 0 && !hasOthers {
 		p.edits.Notef("went without the other operators that the bundle depends on, since the cluster has no catalog to take them from")
 		operators = nil
 	}
-	return property.Deduplicate(append(properties, operators...)), err
+	return property.Deduplicate(append(properties, operators...)), nil
 }
 
 func apisOf(crds []operatorsv1alpha1.CRDDescription, services []operatorsv1alpha1.APIServiceDescription) (apis []schema.GroupVersionKind) {

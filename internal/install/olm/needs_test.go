@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/testfiles"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -40,6 +41,10 @@ func TestTheCatalogHasTheNeedsThatNothingElseMeets(t *testing.T) {
 	const apis = `olm.gvk {"group":"example.com","kind":"Widget","version":"v1"}
 olm.gvk.required {"group":"unmet.io","kind":"Gear","version":"v1"}
 `
+	if got := properties(); strings.Contains(got, "required") {
+		t.Errorf("at revision 1: got\n%s", got)
+	}
+	c.revision, c.edits = 2, &install.Edits{}
 	if got := properties(); got != apis || len(c.edits.Changes()) != 3 {
 		t.Errorf("got\n%sand the changes %q", got, c.edits.Changes())
 	}
