@@ -30,11 +30,16 @@ func rollout(what string, timeouts scenario.Timeouts) Wait {
 type Install struct {
 	// OverLeftovers says that a stale bundle is the caller's finding, so the new pods are not sighted.
 	OverLeftovers bool
+	// Again says that this release has been installed unaided before, so its pods are nudged. Where a
+	// pod waits for its mount, the verdict would otherwise depend on when the kubelet next looks.
+	Again bool
 }
 
 // Goal is the end of the rollout.
-func (Install) Goal(_ *Record, timeouts scenario.Timeouts) Wait {
-	return rollout("the install", timeouts)
+func (i Install) Goal(_ *Record, timeouts scenario.Timeouts) Wait {
+	goal := rollout("the install", timeouts)
+	goal.HandsOff = !i.Again
+	return goal
 }
 
 // InstallElsewhere is Install in another namespace and under another name. Its pods are not sighted.

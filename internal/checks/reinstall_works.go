@@ -2,6 +2,7 @@ package checks
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/x509"
 	"fmt"
@@ -23,9 +24,11 @@ var reinstallWorks = &check.Check{
 	Remedy:     "Validate leftovers and replace those that do not fit. Generate keys at install time.",
 	Skip:       unlessInstalls,
 	Run: func(ctx context.Context, t *check.T) (string, error) {
-		second, err := installAndSettle(ctx, t, check.Install{}, check.Settle{})
+		second, err := installAndSettle(ctx, t, check.Install{Again: true}, check.Settle{})
 		if err != nil {
-			return "", fmt.Errorf("a second clean install: %w", err)
+			// There are no leftovers yet, so this check's own remedy would mislead.
+			advice := cmp.Or(remedy.Of(err), installs.Remedy)
+			return "", remedy.With(fmt.Errorf("a second clean install: %w", err), advice)
 		}
 		for _, certificate := range second.OwnCertificates() {
 			sameKey := func(first *x509.Certificate) bool {
@@ -39,7 +42,7 @@ var reinstallWorks = &check.Check{
 		if _, err := t.Act(ctx, check.Uninstall{}); err != nil {
 			return "", err
 		}
-		if _, err := installAndSettle(ctx, t, check.Install{OverLeftovers: true}, check.Settle{Proven: true}); err != nil {
+		if _, err := installAndSettle(ctx, t, check.Install{OverLeftovers: true, Again: true}, check.Settle{Proven: true}); err != nil {
 			return "", fmt.Errorf("the reinstall over the leftovers: %w", err)
 		}
 		return "a reinstall over the leftovers works, and two clean installs share no key", nil
