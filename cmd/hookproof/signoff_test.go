@@ -24,7 +24,7 @@ func signedOff(t *testing.T) string {
 	dir := testfiles.Write(t, map[string]string{
 		"released/report.json": string(text),
 		"policy.yaml":          "{apiVersion: hookproof/v1, kind: Policy, scenarios: [absent]}",
-		"typo.yaml":            "{apiVersion: hookproof/v1, kind: Policy, senarios: [absent]}",
+		"typo.yaml":            "{apiVersion: hookproof/v1, kind: Policy, scenaros: [absent]}",
 	})
 	call(t, "gate", dir)
 	call(t, "report", dir)

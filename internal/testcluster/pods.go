@@ -139,7 +139,7 @@ func (c *Cluster) portForward(response http.ResponseWriter, r request) {
 	if tunnel == nil {
 		return
 	}
-	defer tunnel.Close()
+	defer func() { _ = tunnel.Close() }()
 	byType := map[string]httpstream.Stream{}
 	for len(byType) < 2 {
 		select {

@@ -132,7 +132,7 @@ func (c onCluster) installCSV(version, phase string) {
 
 func (c onCluster) lacks(want string) error {
 	c.Helper()
-	err := c.path.Done(c.Context(), c.Client)
+	err := c.Done(c.Context(), c.Client)
 	if (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {
 		c.Errorf("got %v, want %q", err, want)
 	}
