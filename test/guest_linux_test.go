@@ -12,7 +12,6 @@ import (
 	"net"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -27,7 +26,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/discovery"
 
-	"github.com/hookproof/hookproof/internal/cache"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
 )
@@ -157,9 +155,7 @@ func TestAnExistingOperator(t *testing.T) {
 	c.expectAsBefore(before)
 	run("--disrupt --only unready-without-trust").until("it planted a foreign CA", frozen).signal(syscall.SIGKILL)
 	// A host that never saw the run has no ledger.
-	ledgers := must(cache.Dir("ledgers"))
-	system := must(c.CoreV1().Namespaces().Get(t.Context(), metav1.NamespaceSystem, metav1.GetOptions{}))
-	if err := os.Remove(filepath.Join(ledgers, cache.Key(string(system.UID)))); err != nil {
+	if err := os.Rename(c.dir+"/cache/ledgers", c.dir+"/lost-ledgers"); err != nil {
 		t.Fatal(err)
 	}
 	run("").expect(2, "hookproof down --kubeconfig")
