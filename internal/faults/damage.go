@@ -3,6 +3,7 @@ package faults
 import (
 	"context"
 	"errors"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -43,7 +44,12 @@ func Bypass(ctx context.Context, client *kube.Client, entry webhooks.Entry, labe
 	set := func(ctx context.Context, selector metav1.LabelSelector) error {
 		// The selector is replaced whole, or a merge would keep the requirement.
 		whole := map[string]any{"$patch": "replace", "matchLabels": selector.MatchLabels, "matchExpressions": selector.MatchExpressions}
-		return patchEntry(ctx, client, entry, kube.Nested(whole, "objectSelector"))
+		err := patchEntry(ctx, client, entry, kube.Nested(whole, "objectSelector"))
+		// An entry for a stored case goes with that case. The patch would then add half an entry, which is refused.
+		if apierrors.IsInvalid(err) && isGone(ctx, client, entry) {
+			return nil
+		}
+		return err
 	}
 	var original metav1.LabelSelector
 	if entry.ObjectSelector != nil {
@@ -52,6 +58,18 @@ func Bypass(ctx context.Context, client *kube.Client, entry webhooks.Entry, labe
 	narrowed := original.DeepCopy()
 	narrowed.MatchExpressions = append(narrowed.MatchExpressions, metav1.LabelSelectorRequirement{Key: label, Operator: metav1.LabelSelectorOpDoesNotExist})
 	return func(ctx context.Context) error { return set(ctx, original) }, set(ctx, *narrowed)
+}
+
+func isGone(ctx context.Context, client *kube.Client, entry webhooks.Entry) bool {
+	holder, err := client.At(entry.Holder).Get(ctx, entry.Holder.Name, metav1.GetOptions{})
+	if err != nil {
+		return false
+	}
+	listed, _ := holder.Object["webhooks"].([]any)
+	return !slices.ContainsFunc(listed, func(item any) bool {
+		fields, _ := item.(map[string]any)
+		return fields["name"] == entry.Name
+	})
 }
 
 // MisdirectRules points the entry's rules at a resource that does not exist.
