@@ -3,7 +3,6 @@ package faults
 import (
 	"context"
 	"errors"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -65,11 +64,9 @@ func isGone(ctx context.Context, client *kube.Client, entry webhooks.Entry) bool
 	if err != nil {
 		return false
 	}
-	listed, _ := holder.Object["webhooks"].([]any)
-	return !slices.ContainsFunc(listed, func(item any) bool {
-		fields, _ := item.(map[string]any)
-		return fields["name"] == entry.Name
-	})
+	listed, err := webhooks.EntriesOf(holder)
+	_, found := listed.Find(entry)
+	return err == nil && !found
 }
 
 // MisdirectRules points the entry's rules at a resource that does not exist.
