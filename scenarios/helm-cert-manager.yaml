@@ -2,6 +2,7 @@
 apiVersion: hookproof/v1
 kind: Scenario
 name: helm-cert-manager
+revision: 2
 strict: true
 install:
   helm:

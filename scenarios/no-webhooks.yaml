@@ -2,6 +2,7 @@
 apiVersion: hookproof/v1
 kind: Scenario
 name: no-webhooks
+revision: 2
 strict: true
 webhooks: false
 install:

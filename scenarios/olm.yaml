@@ -2,6 +2,7 @@
 apiVersion: hookproof/v1
 kind: Scenario
 name: olm
+revision: 2
 strict: true
 install:
   olm:

@@ -36,7 +36,7 @@ var CertManager = Addon{
 			"apiVersion": "cert-manager.io/v1", "kind": "ClusterIssuer", "metadata": map[string]any{"name": "hookproof"}, "spec": map[string]any{},
 		}}
 		return client.Await(ctx, "cert-manager's webhook", Timeout, func(ctx context.Context) error {
-			outcome, err := admit.Admitter{Kube: client}.Try(ctx, typeless)
+			outcome, err := admit.Admitter{Kube: client}.Try(ctx, &cases.Case{Object: typeless})
 			if err == nil && outcome.Verdict != cases.Denied {
 				err = fmt.Errorf("sent an invalid ClusterIssuer and found %s", outcome)
 			}

@@ -1,6 +1,9 @@
 package cases
 
-import "regexp"
+import (
+	"regexp"
+	"strings"
+)
 
 // callFailures are the causes of a failed call, by the API server's words for them. The first that matches holds.
 var callFailures = []struct {
@@ -18,12 +21,14 @@ var callFailures = []struct {
 		"The API server does not trust the certificate. Make the entry's caBundle hold the CA of what every pod serves."},
 	{regexp.MustCompile(`connection refused|no endpoints available|no route to host`), false,
 		"No pod took the connection. See that the Service's selector and targetPort lead to a server that listens."},
-	{regexp.MustCompile(`deadline exceeded|[Tt]imeout`), false,
+	{timedOut, false,
 		"The call timed out. See that the handler answers within timeoutSeconds, and that nothing drops the API server's packets."},
 	// The API server calls a Service by HTTP/1.1, where a panic that net/http recovers from shows so.
 	{regexp.MustCompile(`\bEOF\b`), true, hangUpAdvice},
 	{regexp.MustCompile(`connection reset`), false, hangUpAdvice},
 }
+
+var timedOut = regexp.MustCompile(`deadline exceeded|Client\.Timeout|[Tt]imeout\b[^=]|[Tt]imeout$`)
 
 const hangUpAdvice = "The server hung up without an answer. Look in its log for a panic or an exit."
 
@@ -48,6 +53,9 @@ func (o Outcome) Advice() string {
 		}
 		return "The call to the webhook failed. Read the operator's log in the diagnostics."
 	}
+	if o.Broke() {
+		return "The API server could not use the mutator's patch. Add a map or a list before adding to it, and patch only paths that the request's object has."
+	}
 	return "Send the case with `kubectl create --dry-run=server`. If it refers to other objects, list those under casePrerequisites."
 }
 
@@ -64,4 +72,35 @@ func (o Outcome) Definite() bool {
 // Clear reports whether the request was judged, rightly or wrongly.
 func (o Outcome) Clear() bool {
 	return o.Verdict == Accepted || o.Verdict == Denied || o.Verdict == Refused
+}
+
+// Broke reports whether a handler panicked, gave no usable answer, or returned a patch that does not apply.
+func (o Outcome) Broke() bool {
+	return o.Verdict == Panicked || o.Verdict == CallFailed || o.Verdict == Other && strings.HasPrefix(o.Message, "Internal error occurred:")
+}
+
+// HungUp reports whether the server took the request and ended the connection, as it does after a panic.
+func (o Outcome) HungUp() bool {
+	return o.Verdict == CallFailed && (o.Advice() == hangUpAdvice || o.Advice() == panicAdvice)
+}
+
+// TimedOut reports whether the call got no answer in time.
+func (o Outcome) TimedOut() bool { return o.Verdict == CallFailed && timedOut.MatchString(o.Message) }
+
+// decodingErrors are the words of encoding/json, apimachinery and controller-runtime.
+var decodingErrors = regexp.MustCompile(`there is no content to decode|unexpected end of JSON input|cannot unmarshal|` +
+	`couldn't get version/kind|no kind "[^"]*" is registered|Object 'Kind' is missing|quantities must match the regular expression|` +
+	`^time: (invalid duration|unknown unit|missing unit)|^parsing time "|(?i:(unable to|could not|couldn't|cannot|failed to|error) (decod|unmarshal|deserializ))`)
+
+// Undecodable reports whether a denial says only that the handler could not read the request.
+func (o Outcome) Undecodable() bool {
+	return o.Verdict == Denied && decodingErrors.MatchString(o.Message)
+}
+
+// particulars are the values, addresses and numbers in a message.
+var particulars = regexp.MustCompile(`(Invalid|Unsupported|Duplicate) value: ("(\\.|[^"\\])*"|\{.*?\}+|\[.*?\]+|[^:]*)|"(\\.|[^"\\])*"|0x[0-9a-f]+|-?\d+`)
+
+// Cause is the same for outcomes that differ only in the values that they quote.
+func (o Outcome) Cause() string {
+	return string(o.Verdict) + " " + o.Webhook + " " + particulars.ReplaceAllString(o.Message, "$1")
 }

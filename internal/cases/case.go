@@ -2,25 +2,18 @@
 package cases
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"maps"
-	"regexp"
 	"slices"
-	"strings"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/version"
-	"sigs.k8s.io/yaml"
 
-	"github.com/hookproof/hookproof/internal/spelling"
-	"github.com/hookproof/hookproof/internal/yamlfile"
+	"github.com/hookproof/hookproof/internal/generate"
 )
-
-const prefix = "hookproof/"
-
-var annotations = []string{"expect", "fields", "message", "warnings", "defaults", "update-of", "kubernetes"}
 
 // Verdict is how a request ended.
 type Verdict string
@@ -35,11 +28,19 @@ const (
 	Other      Verdict = "another error"
 )
 
-// Case is one object, and what should happen when it is created or updated.
+// Case is one object, and what should happen when it is created, updated or deleted.
 type Case struct {
 	Position string // file:line
 	Object   *unstructured.Unstructured
-	Base     *Case // if set, Object is sent as an update of this case
+	// Base, if set, is stored first. Object is then an update of it, or is sent to its Subresource, unless the case Deletes it.
+	Base        *Case
+	Subresource string
+	Deletes     bool
+	// Namespace, if set, takes the place of the cases' usual one.
+	Namespace       string
+	NamespaceLabels map[string]string
+	// Generated is set for one that the user did not write.
+	Generated bool
 
 	Expect     Verdict
 	Fields     []string
@@ -47,18 +48,55 @@ type Case struct {
 	Warnings   []string
 	NoWarnings bool
 	Defaults   map[string]any
+	// Removes and Keeps are fields that mutation must take out, and must leave as they are.
+	Removes, Keeps []generate.Path
 
 	updateOf     string
 	since, below *version.Version
 }
 
-func (c *Case) String() string { return c.Object.GetKind() + "/" + c.Object.GetName() }
+func (c *Case) String() string {
+	return c.Object.GetKind() + "/" + cmp.Or(c.Object.GetName(), c.Object.GetGenerateName())
+}
+
+// Name is the one under which the case is stored. It is fixed even with generateName, so that the object can be found again.
+func (c *Case) Name() string { return cmp.Or(c.Object.GetName(), c.Object.GetGenerateName()+"hkprf") }
+
+// Operation is the one that the API server calls entries on.
+func (c *Case) Operation() admissionv1.OperationType {
+	isPosted := c.Base != nil && !slices.Contains([]string{c.Base.Object.GetKind(), "Scale"}, c.Object.GetKind())
+	switch {
+	case c.Deletes:
+		return admissionv1.Delete
+	case c.Base == nil, isPosted:
+		return admissionv1.Create
+	}
+	return admissionv1.Update
+}
+
+// With returns a generated case that is sent in the same way, with another object and no expectations.
+func (c *Case) With(object map[string]any) *Case {
+	return &Case{
+		Position: c.Position, Object: &unstructured.Unstructured{Object: object}, Expect: Accepted, Generated: true,
+		Base: c.Base, Subresource: c.Subresource, Deletes: c.Deletes, Namespace: c.Namespace, NamespaceLabels: c.NamespaceLabels,
+	}
+}
+
+// Update returns a generated case that changes this one into an object.
+func (c *Case) Update(object map[string]any) *Case {
+	update := c.With(object)
+	update.Base = c
+	return update
+}
 
 // Key tells the case from any other, by its content, wherever its file is.
 func (c *Case) Key() string {
 	sent := []any{c.Object.Object}
 	if c.Base != nil {
 		sent = append(sent, c.Base.Object.Object)
+	}
+	if c.Deletes || c.Subresource != "" || c.Namespace != "" {
+		sent = append(sent, c.Deletes, c.Subresource, c.Namespace)
 	}
 	content, _ := json.Marshal(sent) // it came from JSON
 	return fmt.Sprintf("%s#%.4x", c, sha256.Sum256(content))
@@ -77,97 +115,4 @@ func (c *Case) AppliesToSome() bool {
 		earliest = append(earliest, c.Base.since)
 	}
 	return slices.ContainsFunc(earliest, func(candidate *version.Version) bool { return candidate != nil && c.AppliesTo(candidate) })
-}
-
-func parse(object *unstructured.Unstructured, document yamlfile.Document) (*Case, error) {
-	parsed := &Case{Position: document.Position(), Object: object, Expect: Accepted}
-	if err := misplacedExpectation(object, document); err != nil {
-		return nil, err
-	}
-	if err := parsed.takeAnnotations(document); err != nil {
-		return nil, err
-	}
-	switch hasReason := len(parsed.Fields) > 0 || parsed.Message != ""; {
-	case parsed.Expect != Accepted && !hasReason:
-		return nil, document.Errorf("%s needs %sfields or %smessage: a broken webhook can refuse everything", parsed, prefix, prefix)
-	case parsed.Expect == Accepted && hasReason:
-		return nil, document.Errorf("%s has fields or a message, so it needs %sexpect: denied or refused", parsed, prefix)
-	case parsed.Expect != Accepted && parsed.Defaults != nil:
-		return nil, document.Errorf("%s has defaults, which only an accepted case gets", parsed)
-	}
-	return parsed, nil
-}
-
-// takeAnnotations moves the expectations off the object, so that the operator never sees them.
-func (c *Case) takeAnnotations(document yamlfile.Document) error {
-	field, _, _ := unstructured.NestedFieldNoCopy(c.Object.Object, "metadata", "annotations")
-	all, _ := field.(map[string]any)
-	for _, key := range slices.Sorted(maps.Keys(all)) {
-		name, ours := strings.CutPrefix(key, prefix)
-		if !ours {
-			continue
-		}
-		at, written := document.Find("metadata", "annotations", key)
-		value, isText := all[key].(string)
-		if written && !isText && at.Node.Value != "" {
-			value, isText = at.Node.Value, true // 1.30 as it was typed, and not the number 1.3
-		}
-		if !isText {
-			return at.Errorf("%s must be text; put it in quotes", key)
-		}
-		if err := c.set(name, strings.TrimSpace(value)); err != nil {
-			return at.Errorf("%w", err)
-		}
-		if delete(all, key); len(all) == 0 {
-			unstructured.RemoveNestedField(c.Object.Object, "metadata", "annotations")
-		}
-	}
-	return nil
-}
-
-func (c *Case) set(name, value string) error {
-	switch name {
-	case "expect":
-		c.Expect = Verdict(value)
-		if !slices.Contains([]Verdict{Accepted, Denied, Refused}, c.Expect) {
-			return fmt.Errorf("%sexpect is %q; write denied if the webhook must turn the object away, refused if the schema must, or accepted", prefix, value)
-		}
-	case "fields":
-		c.Fields = strings.Fields(strings.ReplaceAll(value, ",", " "))
-	case "message":
-		c.Message = value
-	case "warnings":
-		if c.NoWarnings = value == "none"; !c.NoWarnings {
-			c.Warnings = strings.Split(value, "\n")
-		}
-	case "defaults":
-		data, err := yaml.YAMLToJSONStrict([]byte(value))
-		if err != nil || json.Unmarshal(data, &c.Defaults) != nil || len(c.Defaults) == 0 {
-			return fmt.Errorf("%sdefaults must be part of an object, such as \"spec: {replicas: 1}\"", prefix)
-		}
-	case "update-of":
-		c.updateOf = value
-	case "kubernetes":
-		return c.setVersions(value)
-	default:
-		return spelling.Unknown("annotation", name, annotations)
-	}
-	return nil
-}
-
-var versionRange = regexp.MustCompile(`^(?:>= *(\d{1,4}\.\d{1,4}))?[ ,]*(?:< *(\d{1,4}\.\d{1,4}))?$`)
-
-func (c *Case) setVersions(value string) error {
-	if only, err := version.ParseMajorMinor(value); err == nil && only.String() == value {
-		c.since, c.below = only, only.AddMinor(1)
-		return nil
-	}
-	match := versionRange.FindStringSubmatch(value)
-	if match == nil || match[1]+match[2] == "" {
-		return fmt.Errorf(`%skubernetes is %q; write "1.34", ">=1.34", "<1.34" or ">=1.32 <1.34"`, prefix, value)
-	}
-	// A bound that is absent does not parse, and stays nil.
-	c.since, _ = version.ParseGeneric(match[1])
-	c.below, _ = version.ParseGeneric(match[2])
-	return nil
 }

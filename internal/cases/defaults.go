@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"go.yaml.in/yaml/v3"
 
 	"github.com/hookproof/hookproof/internal/remedy"
@@ -21,8 +19,8 @@ func (c *Case) JudgeDefaults(outcome Outcome) error {
 	if c.Defaults == nil || differs == nil {
 		return nil
 	}
-	wanted := fmt.Sprintf("%s of %s to default to %s", strings.TrimPrefix(differs.path, "."), c, asYAML(differs.wanted))
-	return remedy.With(assert.Wanted(wanted, "%s", asYAML(differs.found)), "Have the mutating webhook or the schema set this default, or correct the case.")
+	wanted := fmt.Sprintf("%s of %s to default to %s", strings.TrimPrefix(differs.path, "."), c, AsYAML(differs.wanted))
+	return remedy.With(assert.Wanted(wanted, "%s", AsYAML(differs.found)), "Have the mutating webhook or the schema set this default, or correct the case.")
 }
 
 type difference struct {
@@ -94,8 +92,8 @@ func nameOf(item any) any {
 	return fields["name"]
 }
 
-// asYAML writes a value on one line, as it could be pasted into the annotation.
-func asYAML(value any) string {
+// AsYAML writes a value on one line, as it could be pasted into the annotation.
+func AsYAML(value any) string {
 	if value == nil {
 		return "nothing"
 	}
@@ -109,9 +107,9 @@ func asYAML(value any) string {
 }
 
 // IsPartOf reports whether an object has all that the case has, apart from its metadata and status.
-func (c *Case) IsPartOf(object *unstructured.Unstructured) bool {
+func (c *Case) IsPartOf(object map[string]any) bool {
 	content := maps.Clone(c.Object.Object)
 	delete(content, "metadata")
 	delete(content, "status")
-	return (&Case{Object: c.Object, Defaults: content}).JudgeDefaults(Outcome{Object: object.Object}) == nil
+	return (&Case{Object: c.Object, Defaults: content}).JudgeDefaults(Outcome{Object: object}) == nil
 }

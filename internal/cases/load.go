@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -39,7 +40,7 @@ func Load(paths []string) ([]*Case, error) {
 
 // casesOf takes a ClusterServiceVersion for its examples, and any other manifest for itself.
 func casesOf(manifest yamlfile.Document) (found []*Case, err error) {
-	object, err := manifest.Object()
+	object, err := manifest.Sample()
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +72,7 @@ func Examples(csv *unstructured.Unstructured) (examples []*unstructured.Unstruct
 func linkUpdates(loaded []*Case) error {
 	bases := map[string][]*Case{}
 	for _, c := range loaded {
-		if c.updateOf == "" && c.Expect == Accepted {
+		if c.updateOf == "" && !c.Deletes && c.Expect == Accepted {
 			bases[c.String()] = append(bases[c.String()], c)
 		}
 	}
@@ -79,12 +80,18 @@ func linkUpdates(loaded []*Case) error {
 		if c.updateOf == "" {
 			continue
 		}
-		name := c.Object.GetKind() + "/" + c.updateOf
+		name := c.updateOf
+		if !strings.Contains(name, "/") {
+			name = c.Object.GetKind() + "/" + name
+		}
 		switch found := bases[name]; len(found) {
 		case 0:
 			return fmt.Errorf("%s: %w", c.Position, spelling.Unknown("accepted case", name, slices.Sorted(maps.Keys(bases))))
 		case 1:
-			c.Base = found[0]
+			c.Base, c.Namespace, c.NamespaceLabels = found[0], found[0].Namespace, found[0].NamespaceLabels
+			if c.Subresource == "" && c.Base.Object.GetKind() != c.Object.GetKind() {
+				return fmt.Errorf("%s: %s is of another kind than its base %s, so it needs %ssubresource", c.Position, c, c.Base, prefix)
+			}
 		default:
 			return fmt.Errorf("%s: two cases are named %s, at %s and %s", c.Position, name, found[0].Position, found[1].Position)
 		}

@@ -1,6 +1,7 @@
 package cases
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -17,6 +18,8 @@ type Outcome struct {
 	Message  string
 	Warnings []string
 	Object   map[string]any // as it would be stored; nil if one of its name exists
+	// Hidden is set for a failed call that failurePolicy Ignore let the request get past.
+	Hidden bool
 }
 
 // Only the start of a message tells these apart: a denial may carry any status code.
@@ -55,6 +58,8 @@ func (o Outcome) String() string {
 		return fmt.Sprintf("a denial by %s: %s", o.Webhook, o.Message)
 	case o.Verdict == Refused:
 		return "a refusal by the schema: " + o.Message
+	case o.Hidden:
+		return fmt.Sprintf("%s (%s), which failurePolicy Ignore hid: %s", o.Verdict, o.Webhook, o.Message)
 	case o.Webhook != "":
 		return fmt.Sprintf("%s (%s): %s", o.Verdict, o.Webhook, o.Message)
 	}
@@ -64,7 +69,12 @@ func (o Outcome) String() string {
 // JudgeVerdict holds if the outcome is the expected verdict, for the expected reason.
 func (c *Case) JudgeVerdict(outcome Outcome) error {
 	wanted := fmt.Sprintf("%s to be %s", c, c.Expect)
-	if c.Base != nil {
+	switch {
+	case c.Deletes:
+		wanted = "the deletion of " + wanted
+	case c.Subresource != "":
+		wanted = fmt.Sprintf("the request to the %s subresource, %s", c.Subresource, wanted)
+	case c.Base != nil:
 		wanted = "the update " + wanted
 	}
 	if outcome.Verdict != c.Expect {
@@ -72,7 +82,7 @@ func (c *Case) JudgeVerdict(outcome Outcome) error {
 	}
 	const reasonAdvice = "Have the denial name the field or give the message that the case expects, or correct the case."
 	for _, field := range c.Fields {
-		if !namesField(outcome.Message, field) {
+		if !outcome.NamesField(field) {
 			return remedy.With(assert.Wanted(wanted+" at "+field, "%s", outcome), reasonAdvice)
 		}
 	}
@@ -82,7 +92,7 @@ func (c *Case) JudgeVerdict(outcome Outcome) error {
 	return nil
 }
 
-// Judge is JudgeVerdict, and also asks for the expected warnings and defaults.
+// Judge is JudgeVerdict, and also asks for the expected warnings and mutations.
 func (c *Case) Judge(outcome Outcome) error {
 	if err := c.JudgeVerdict(outcome); err != nil {
 		return err
@@ -96,14 +106,14 @@ func (c *Case) Judge(outcome Outcome) error {
 			return remedy.With(assert.Wanted(fmt.Sprintf("a warning with %q for %s", text, c), "the warnings %q", outcome.Warnings), warningAdvice)
 		}
 	}
-	if c.Defaults != nil && outcome.Object == nil {
+	if (c.Defaults != nil || len(c.Removes)+len(c.Keeps) > 0) && outcome.Object == nil {
 		return fmt.Errorf("%s is on the cluster already, so its defaults cannot be seen; give the case another name", c)
 	}
-	return c.JudgeDefaults(outcome)
+	return cmp.Or(c.JudgeDefaults(outcome), c.judgeFields(outcome))
 }
 
-// namesField finds the whole path, perhaps behind a prefix such as the kind. A path does not match
+// NamesField finds the whole path, perhaps behind a prefix such as the kind. A path does not match
 // a longer one below it.
-func namesField(message, field string) bool {
-	return regexp.MustCompile(`(^|\W)` + regexp.QuoteMeta(field) + `($|[^\w.\[]|\.($|\s))`).MatchString(message)
+func (o Outcome) NamesField(field string) bool {
+	return regexp.MustCompile(`(^|\W)` + regexp.QuoteMeta(field) + `($|[^\w.\[]|\.($|\s))`).MatchString(o.Message)
 }

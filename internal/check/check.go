@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/report"
 )
@@ -26,6 +27,8 @@ const (
 	Reads Effect = iota
 	// Installs is the first check of every run.
 	Installs
+	// Probes sends requests to a working install. It stores objects and plants a Bypass only where Facts allow it.
+	Probes
 	// Disrupts starts from a healthy install.
 	Disrupts
 	// Plants is Disrupts with a fault in place, during which a pod's readiness is not judged.
@@ -64,7 +67,7 @@ type Check struct {
 }
 
 // Disturbs reports whether the check needs to change or restart the operator.
-func (c *Check) Disturbs() bool { return c.Effect != Reads && c.Effect != Installs }
+func (c *Check) Disturbs() bool { return c.Effect > Probes }
 
 // RevisionOf returns the revision in which a step came, or with no such step, the check's own.
 func (c *Check) RevisionOf(step string) int {
@@ -82,8 +85,10 @@ type Step struct {
 	Name string
 	// Revision is set if it came later than its check.
 	Revision int
-	Skip     func(Facts) string
-	Run      Body
+	// Recommended is set if its failure only warns, though its check is required.
+	Recommended bool
+	Skip        func(Facts) string
+	Run         Body
 }
 
 // Body returns what it established. An *assert.Mismatch among its errors is the operator's failure;
@@ -97,7 +102,11 @@ type T struct {
 	Start *webhooks.Snapshot
 
 	result *report.Check
+	keep   func(comment string, list []*cases.Case) string
 }
+
+// Keep writes cases that show a finding to a file of the run, and returns its name, or nothing.
+func (t *T) Keep(comment string, list ...*cases.Case) string { return t.keep(comment, list) }
 
 // Notef adds a line of evidence.
 func (t *T) Notef(format string, args ...any) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/stopwatch"
 	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/report"
@@ -19,6 +20,8 @@ type Executor struct {
 	PlatformAlive func(context.Context) error
 	// OnFailure, if set, is called before anything is restored, while the evidence is still there.
 	OnFailure func(ctx context.Context, id, step string, result *report.Check)
+	// Keep, if set, writes the cases of a check's finding, and returns the name of the file.
+	Keep func(id, comment string, list []*cases.Case) string
 
 	failed []string // failed or warned, and not waived
 	waived bool
@@ -117,6 +120,12 @@ func (e *Executor) runStep(ctx context.Context, check *Check, step Step) report.
 		return report.Check{Status: report.Skip, Message: reason}
 	}
 	t := &T{Operator: e.Operator, result: &report.Check{}}
+	t.keep = func(comment string, list []*cases.Case) string {
+		if e.Keep == nil {
+			return ""
+		}
+		return e.Keep(check.ID, comment, list)
+	}
 	var message string
 	err := e.begin(ctx, t, check)
 	if err == nil {
@@ -177,6 +186,13 @@ func (e *Executor) begin(ctx context.Context, t *T, check *Check) (err error) {
 	switch check.Effect {
 	case Reads:
 		t.Start, err = e.Operator.Observe(ctx)
+	case Probes:
+		// An install that never worked is probed as it is, since that may name the cause.
+		if facts := e.Operator.Facts(); facts.ReadOnly || facts.Unsettled != nil {
+			t.Start, err = e.Operator.Observe(ctx)
+		} else {
+			t.Start, err = e.restore(ctx, false)
+		}
 	case Disrupts, Plants:
 		// Readiness is not judged again until the install is restored, past whatever the last fault left behind.
 		t.Start, err = e.restore(ctx, check.Scales)

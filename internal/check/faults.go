@@ -13,11 +13,8 @@ type WrongBundle struct {
 	Frozen bool
 }
 
-// Bypass has the entries leave out the objects that have a label, whoever would undo that.
-type Bypass struct {
-	Entries webhooks.Entries
-	Label   string
-}
+// Bypass has the entries leave out the requests that are Unchecked, whoever would undo that.
+type Bypass struct{ Entries webhooks.Entries }
 
 // DeletedConfigurations removes the entries' holders.
 type DeletedConfigurations struct{ Entries webhooks.Entries }

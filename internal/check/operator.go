@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hookproof/hookproof/internal/cases"
+	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
@@ -26,6 +27,8 @@ type Operator interface {
 	Await(context.Context, Wait) (*webhooks.Snapshot, error)
 	// Admit sends requests through admission. Its error means that no answer came.
 	Admit(context.Context, ...Request) ([]Answer, error)
+	// Explorer makes objects from schemas, and keeps what became of them.
+	Explorer() *explore.Explorer
 	// Act does something, and waits for its goal. The record is never nil, and after an error holds what came before it.
 	Act(context.Context, Action) (*Record, error)
 	// Plant puts a fault in place.
@@ -59,6 +62,9 @@ type Facts struct {
 	Path, Namespace string
 	// CannotInstall and CannotRelocate say why the path cannot, or nothing.
 	CannotInstall, CannotRelocate string
+	// ReadOnly is set if no fault may be planted. CannotStore says why no generated object may be stored, or nothing.
+	ReadOnly    bool
+	CannotStore string
 	// Shipped are the package's objects.
 	Shipped []*unstructured.Unstructured
 
@@ -97,14 +103,19 @@ func (f Facts) FirstCertificates() []*x509.Certificate {
 // Verb is what a request does with its case.
 type Verb int
 
-// Only DryRun stores nothing for good. For an update, it stores the base meanwhile.
+// Only DryRun stores nothing for good. It stores a base meanwhile, unless Store has.
 const (
 	DryRun Verb = iota
 	Store
+	// Read, Replace, Apply and Label are for a stored case. The first two may be in another version.
+	Read
+	Replace
+	Apply
+	Label
 	// Delete only asks for the deletion.
 	Delete
 	RemoveFinalizers
-	// Remove deletes a case if it was stored, and sees it gone.
+	// Remove deletes a case if it was stored, and sees it gone, whatever the operator says. Its message names any finalizers that it took off.
 	Remove
 )
 
@@ -116,6 +127,10 @@ type Request struct {
 	Namespace string
 	// Until, if set, has the request repeated until it gets this verdict.
 	Until cases.Verdict
+	// Unchecked sends it past the entries that have a Bypass.
+	Unchecked bool
+	// Unmask has a dry run's failed call come back as one, also where failurePolicy Ignore hides it.
+	Unmask bool
 }
 
 // DryRuns makes a request of each case.
@@ -129,6 +144,6 @@ func DryRuns(list ...*cases.Case) (requests []Request) {
 // Answer is what became of a request.
 type Answer struct {
 	cases.Outcome
-	// Selection says which entries a dry run was due to reach.
+	// Selection says which entries a dry run of a user's case was due to reach.
 	Selection webhooks.Selection
 }

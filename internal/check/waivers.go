@@ -31,7 +31,8 @@ func soften(result report.Check, check *Check, step string, s *scenario.Scenario
 
 // MayWarn reports whether a failure of the check, or of one of its steps, only warns in a scenario.
 func (c *Check) MayWarn(step string, strict bool, revision int) bool {
-	return c.Level == Recommended && (!strict || c.RevisionOf(step) > max(revision, 1))
+	isRecommended := c.Level == Recommended || slices.ContainsFunc(c.Steps, func(known Step) bool { return known.Name == step && known.Recommended })
+	return isRecommended && (!strict || c.RevisionOf(step) > max(revision, 1))
 }
 
 // ReviewWaivers lists the waivers that are past their date or that the results did not need.

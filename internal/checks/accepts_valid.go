@@ -6,6 +6,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/remedy"
 	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -14,14 +15,14 @@ import (
 var acceptsValid = &check.Check{
 	ID: "accepts-valid", Level: check.Required, Needs: working,
 	Holds:      "Every valid case is accepted, with the warnings and defaults that it expects, and an entry has answered.",
-	How:        "Sends each as a server-side dry run with strict field validation. For an update it stores the base first, and removes it afterwards. A case that no entry selects is listed, and not counted.",
+	How:        "Sends each as a server-side dry run with strict field validation. For an update it stores the base first, and removes it afterwards. A case that no entry selects is listed, and not counted. With no valid case, it makes an object of each kind from its schema.",
 	Why:        "A webhook that refuses good objects is an outage, and looks just like one that works to a test that sends only bad ones.",
 	InTheField: "The handler panics on an object with an optional part left out. An entry sends it another kind than it decodes.",
 	Remedy:     "Send the case with `kubectl create --dry-run=server`, and read the operator's log in the diagnostics.",
 	Run: func(ctx context.Context, t *check.T) (string, error) {
 		valid := casesWhere(t.Facts().Cases, func(c *cases.Case) bool { return c.Expect == cases.Accepted })
 		if len(valid) == 0 {
-			return "", check.NotRun("the scenario has no valid case; list a manifest, such as one of your samples, under `cases`")
+			return acceptsGenerated(ctx, t)
 		}
 		before, err := t.Coverage(ctx)
 		if err != nil {
@@ -70,4 +71,42 @@ func whatWasAccepted(t *check.T, valid []*cases.Case, answers []check.Answer, ca
 		message += fmt.Sprintf("; %d more reached no entry", len(unselected))
 	}
 	return message, nil
+}
+
+func acceptsGenerated(ctx context.Context, t *check.T) (string, error) {
+	all, err := t.Explorer().Specimens(ctx)
+	if err != nil {
+		return "", err
+	}
+	if !listsAny(t.Start.Followed(), "CREATE", webhooks.Convert) {
+		return "", check.Skipped("the scenario has no valid case, and no entry is called on CREATE")
+	}
+	isCalled := func(s *explore.Specimen) bool {
+		return len(s.Calls("CREATE", webhooks.Validating, webhooks.Mutating, webhooks.Conversion)) > 0
+	}
+	specimens, err := validSpecimens(t, all, isCalled, "")
+	if err != nil {
+		return "", errNoSpecimen
+	}
+	var valid []*cases.Case
+	for _, specimen := range specimens {
+		valid = append(valid, specimen.Best().Case)
+	}
+	before, err := t.Coverage(ctx)
+	if err != nil {
+		return "", err
+	}
+	if _, err := judgeCases(ctx, t, valid, func(c *cases.Case, answer check.Answer) error { return c.Judge(answer.Outcome) }); err != nil {
+		return "", err
+	}
+	after, err := t.Coverage(ctx)
+	if err != nil {
+		return "", err
+	}
+	entries := t.Start.Entries.InUse()
+	called := after.Since(before).Called(entries)
+	if len(called) == 0 {
+		return "", check.NotRun("generated objects were accepted, but the API server counted no answer from any entry; see entries-answer")
+	}
+	return fmt.Sprintf("%s accepted, with answers from %d of %s", check.Count(len(valid), "generated object", "generated objects"), len(called), check.Count(len(entries), "entry", "entries")), nil
 }

@@ -2,12 +2,14 @@ package checks
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 
 	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/webhooks"
 )
 
@@ -51,18 +53,55 @@ func judgeCases(ctx context.Context, t *check.T, list []*cases.Case, judge func(
 	return answers, nil
 }
 
-// deniedCanaries returns invalid objects that the operator is known to deny.
-func deniedCanaries(t *check.T) ([]*cases.Case, error) {
-	denied := casesWhere(t.Facts().Canaries, func(c *cases.Case) bool { return c.Expect == cases.Denied })
-	switch {
-	case len(denied) > 0:
-		return denied, nil
-	case len(t.Start.Entries.OfType(webhooks.Validating)) == 0:
+// deniedCanaries returns invalid objects that the operator is known to deny. With no such case, one is sought among the variations.
+func deniedCanaries(ctx context.Context, t *check.T) ([]*cases.Case, error) {
+	known := func() []*cases.Case {
+		return casesWhere(t.Facts().Canaries, func(c *cases.Case) bool { return c.Expect == cases.Denied })
+	}
+	switch validating := t.Start.Entries.OfType(webhooks.Validating); {
+	case len(known()) > 0:
+		return known(), nil
+	case len(validating) == 0:
 		return nil, errDeniesNothing
-	case !listsAny(t.Start.Entries.OfType(webhooks.Validating), "CREATE"):
+	case !listsAny(validating, "CREATE"):
 		return nil, check.Skipped("no validating entry is called on CREATE, so there is no invalid object to create")
 	}
-	return nil, check.NotRun("it needs a case that the webhook denies on create; see rejects-invalid")
+	if _, err := foundDenials(ctx, t); err != nil {
+		return nil, err
+	}
+	if len(known()) == 0 {
+		return nil, check.Skipped("only an object with generateName was denied, which cannot stand in for an invalid case")
+	}
+	return known(), nil
+}
+
+// foundDenials returns at least one variation that is denied while its parent is accepted.
+func foundDenials(ctx context.Context, t *check.T) ([]explore.Denial, error) {
+	validates := func(s *explore.Specimen) bool { return len(s.Calls("CREATE", webhooks.Validating)) > 0 }
+	specimens, err := explored(ctx, t, validates, "")
+	if errors.As(err, new(check.Skipped)) || errors.Is(err, errNoSpecimen) {
+		return nil, check.NotRun("no case is for the webhook to deny, and no valid object could be made to vary; list a sample under `cases`")
+	} else if err != nil {
+		return nil, err
+	}
+	if denials := t.Explorer().Explored().Denials(); len(denials) > 0 {
+		return denials, nil
+	}
+	calls, err := t.Coverage(ctx)
+	if err != nil {
+		return nil, err
+	}
+	accepted := 0
+	for _, specimen := range specimens {
+		if len(calls.Called(specimen.Calls("CREATE", webhooks.Validating))) > 0 {
+			accepted += len(specimen.Valid) + len(slices.DeleteFunc(slices.Clone(specimen.Variations), func(trial *explore.Trial) bool { return !trial.Accepted() }))
+		}
+	}
+	if accepted == 0 {
+		return nil, check.NotRun("no case is for the webhook to deny, and no validating entry answered for a generated object; see entries-answer")
+	}
+	return nil, check.Skipped(fmt.Sprintf("the validating webhook answers, and denied none of %s; if it has a rule, add a case with `hookproof/expect: denied`",
+		check.Count(accepted, "object", "objects")))
 }
 
 // listsAny reports whether some entry asks to be called on one of the operations.
@@ -82,6 +121,10 @@ func works(t *check.T) string {
 
 // underTraffic does an action while requests are sent on a clock, and shows their timeline.
 func underTraffic(ctx context.Context, t *check.T, action check.Action) (*check.Record, error) {
+	// Only an invalid object shows that one slips through. There need not be any.
+	if _, err := deniedCanaries(ctx, t); err != nil && !errors.As(err, new(check.Skipped)) && !errors.As(err, new(check.NotRun)) {
+		return nil, err
+	}
 	if len(t.Facts().Canaries) == 0 && !listsAny(t.Start.Entries, "CREATE", webhooks.Convert) {
 		return nil, check.Skipped("the traffic is made of creations, and no entry is called on CREATE")
 	}

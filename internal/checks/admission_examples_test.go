@@ -47,14 +47,13 @@ var admissionExamples = []example{
 		script: together(withSecondEntry, func(o *operator) { o.Entries[1].Rules[0].Resources = []string{"gadgets"} })},
 	{id: "accepts-valid", name: "a panic", script: answers("valid", cases.Outcome{Verdict: cases.Panicked}), status: report.Fail, says: "a panic", advises: "stack trace"},
 	{id: "accepts-valid", name: "denied", script: answers("valid", cases.Outcome{Verdict: cases.Denied, Webhook: "w"}), status: report.Fail, says: "a denial by w", advises: "Correct its rule"},
-	{id: "accepts-valid", name: "a default is missing", status: report.Fail, says: "size",
+	{id: "accepts-valid", name: "a default is missing", status: report.Fail, says: "spec.size",
 		script: func(o *operator) {
-			o.Known.Cases[0].Defaults = map[string]any{"spec": map[string]any{"size": int64(1)}}
+			o.Known.Cases[0].Defaults = map[string]any{"spec": map[string]any{"size": int64(2)}}
 		}},
 	{id: "accepts-valid", name: "not selected", script: func(o *operator) { o.Entries[0].NamespaceSelector = optIn }, status: report.NotRun, says: "leaves out the namespace"},
 	{id: "accepts-valid", name: "selected and never called", script: answers("valid", cases.Outcome{Verdict: cases.Accepted}), status: report.NotRun, says: "counted no answer"},
 	{id: "accepts-valid", name: "a call fails open", script: func(o *operator) { o.FailsOpen = true }, status: report.Fail, says: "failurePolicy Ignore hid"},
-	{id: "accepts-valid", name: "no case", script: func(o *operator) { o.Known.Cases = nil }, status: report.NotRun, says: "no valid case"},
 
 	{id: "rejects-invalid", status: report.Pass, says: "1 denied by the webhook"},
 	{id: "rejects-invalid", name: "accepted", script: answers("invalid", cases.Outcome{Verdict: cases.Accepted}), status: report.Fail, says: "it was accepted", advises: "Connect the validation"},
@@ -65,8 +64,7 @@ var admissionExamples = []example{
 	{id: "rejects-invalid", name: "no UPDATE", status: report.Fail, says: "do not list UPDATE", advises: "Add UPDATE",
 		script: together(dropUpdate, func(o *operator) { o.Known.Cases[1].Base = checktest.Case("base", cases.Accepted) })},
 	{id: "rejects-invalid", name: "all is denied", script: answers("valid", cases.Outcome{Verdict: cases.Denied}), status: report.NotRun, says: "proves nothing"},
-	{id: "rejects-invalid", name: "no invalid case", script: onlyValidCases, status: report.NotRun, says: "hookproof/expect: denied"},
-	{id: "rejects-invalid", name: "only on DELETE", script: onlyOnDelete, status: report.Skip, says: "CREATE or UPDATE"},
+	{id: "rejects-invalid", name: "only on DELETE", script: onlyOnDelete, status: report.Skip, says: "is called on CREATE"},
 	{id: "outage-fails-closed", name: "only on DELETE", script: onlyOnDelete, status: report.Skip, says: "on CREATE"},
 	{id: "rollout-no-drops", name: "only on DELETE", script: onlyOnDelete, status: report.Skip, says: "on CREATE"},
 	{id: "rejects-invalid", name: "it only mutates", script: onlyMutates, status: report.Skip, says: "no validating entry"},
@@ -74,7 +72,6 @@ var admissionExamples = []example{
 	{id: "outage-fails-closed", status: report.Pass, says: "kept out"},
 	{id: "outage-fails-closed", name: "Ignore", script: func(o *operator) { o.Entries[0].FailurePolicy = new(admissionv1.Ignore) }, status: report.Fail, says: "fails open"},
 	{id: "outage-fails-closed", name: "it only mutates", script: onlyMutates, status: report.Skip, says: "no validating entry"},
-	{id: "outage-fails-closed", name: "no invalid case", script: onlyValidCases, status: report.NotRun, says: "see rejects-invalid"},
 
 	{id: "cold-start-recovers", status: report.Pass, says: "returned from zero pods"},
 	{id: "cold-start-recovers", name: "a webhook on pods", status: report.Fail, says: "kube-system to take pods",

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/check/checktest"
 	"github.com/hookproof/hookproof/internal/objects"
@@ -120,7 +121,7 @@ var certificateExamples = []example{
 		})},
 	{id: "rotation-no-gap", name: "a request is lost", script: after[check.Renew](dropsRequest), status: report.Fail, says: "1 of 2 failed", advises: "safe order"},
 	{id: "rotation-no-gap", name: "a call fails open", script: after[check.Renew](func(o *operator) { o.Record.Traffic.FailedOpen = 1 }), status: report.Fail, says: "failed open"},
-	{id: "rotation-no-gap", name: "nothing to send", script: func(o *operator) { o.Known.Canaries = nil }, status: report.NotRun, says: "nothing to send"},
+	{id: "rotation-no-gap", name: "nothing to send", script: together(noCases, gives(cases.Outcome{Verdict: cases.Denied}, always)), status: report.NotRun, says: "nothing to send"},
 
 	{id: "expiry-renewed/leaf", status: report.Pass, says: "was replaced"},
 	{id: "expiry-renewed/leaf", name: "by an annotation", script: after[check.Expire](func(o *operator) { o.Record.Backdated = []string{"x/expires"} }), status: report.Pass, says: "x/expires moved into the past"},

@@ -18,12 +18,12 @@ type example struct {
 	id, name string
 	script   func(*operator)
 	status   report.Status
-	// says are words of the message, and advises of the remedy.
-	says, advises string
+	// says are words of the message, advises of the remedy, and notes of the evidence.
+	says, advises, notes string
 }
 
 func allExamples() []example {
-	return slices.Concat(installExamples, admissionExamples, certificateExamples, lifecycleExamples)
+	return slices.Concat(installExamples, admissionExamples, certificateExamples, lifecycleExamples, handlerExamples)
 }
 
 func (e example) run(t *testing.T, lostAfter int) (report.Check, *operator) {
@@ -46,7 +46,13 @@ func (e example) run(t *testing.T, lostAfter int) (report.Check, *operator) {
 func TestExamples(t *testing.T) {
 	for _, e := range allExamples() {
 		t.Run(e.id+" "+e.name, func(t *testing.T) {
-			got, _ := e.run(t, 0)
+			got, o := e.run(t, 0)
+			if evidence := strings.Join(got.Evidence, "\n"); !strings.Contains(evidence, e.notes) {
+				t.Errorf("the evidence: %s", evidence)
+			}
+			if len(o.Stored) > 0 && e.id != "disabled-cleanly" {
+				t.Errorf("it left %v", o.Stored)
+			}
 			if got.Status != e.status || !strings.Contains(got.Message, e.says) || !strings.Contains(got.Remedy, e.advises) {
 				t.Errorf("got %s: %s\nremedy: %s", got.Status, got.Message, got.Remedy)
 			}

@@ -16,7 +16,7 @@ var outageFailsClosed = &check.Check{
 	InTheField: "A certificate fault goes unseen for months, while objects are stored unchecked or without their defaults.",
 	Remedy:     "Use failurePolicy Fail for your own kinds. If you choose Ignore, waive this check, and alert on apiserver_admission_webhook_fail_open_count.",
 	Run: func(ctx context.Context, t *check.T) (string, error) {
-		invalid, err := deniedCanaries(t)
+		invalid, err := deniedCanaries(ctx, t)
 		if err != nil {
 			return "", err
 		}

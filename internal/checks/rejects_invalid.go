@@ -14,8 +14,8 @@ import (
 
 var rejectsInvalid = &check.Check{
 	ID: "rejects-invalid", Level: check.Required, Needs: working,
-	Holds:      "Every invalid case, create and update, is refused at the layer and field that it expects, and at least one by the operator's webhook.",
-	How:        "Sends each as a dry run, and tells a denial from a failed call, a panic and a schema refusal by the start of the message. It skips for an operator that has no validating entry and no case to deny.",
+	Holds:      "Every invalid case is refused at the layer and field that it expects, and at least one by the operator's webhook.",
+	How:        "Sends each as a dry run, and tells a denial from a failed call, a panic and a schema refusal by the start of the message. With no case for the webhook to deny, it looks for a denied variation of a valid object. It skips if the webhook denies none, or there is no validating entry.",
 	Why:        "With TLS in order, a webhook can still never be asked, and nothing reports that.",
 	InTheField: "The rule lists CREATE alone. A selector leaves out ordinary namespaces. The validation has unit tests, and is not connected to the handler.",
 	Remedy:     "Make the entry's rules and selectors cover the operation and the namespace, and have the denial name the field.",
@@ -34,17 +34,20 @@ var rejectsInvalid = &check.Check{
 			return fmt.Sprintf("%d denied by the webhook, %d refused by the schema", denied, len(invalid)-denied), nil
 		case len(t.Start.Entries.OfType(webhooks.Validating)) == 0:
 			return "", errDeniesNothing
-		case !listsAny(t.Start.Entries.OfType(webhooks.Validating), "CREATE", "UPDATE"):
-			return "", check.Skipped("no validating entry is called on CREATE or UPDATE, which are all that a case can send")
+		case !listsAny(t.Start.Entries.OfType(webhooks.Validating), "CREATE"):
+			return "", check.Skipped("no validating entry is called on CREATE, and no case is an update or a deletion for one to deny")
 		}
-		return "", check.NotRun("no case is for the webhook to deny; copy a sample, break a field that the webhook checks, list it under `cases`, and give it " +
-			"`metadata: {annotations: {hookproof/expect: denied, hookproof/fields: spec.theField}}`")
+		found, err := foundDenials(ctx, t)
+		if err != nil {
+			return "", err
+		}
+		t.Notef("%s is denied: %s", found[0].Trial, found[0].Message)
+		return check.Count(len(found), "denial was", "denials were") + " found by varying valid objects, and not asked for by a case", nil
 	},
 }
 
 func judgeInvalid(t *check.T, c *cases.Case, answer check.Answer) error {
-	isOperators := func(entry webhooks.Entry) bool { return entry.Name == answer.Webhook }
-	if answer.Verdict == cases.Denied && !slices.ContainsFunc(t.Start.Entries, isOperators) {
+	if answer.Verdict == cases.Denied && !t.Start.Entries.HasName(answer.Webhook) {
 		err := assert.Wanted(c.String()+" to be "+string(c.Expect)+" by the operator", "%s", answer.Outcome)
 		return remedy.With(err, "Another webhook on this cluster denies the case first. Change the case so that only the operator's does.")
 	}

@@ -38,37 +38,6 @@ func ReplaceBundle(ctx context.Context, client *kube.Client, entry webhooks.Entr
 	return func(ctx context.Context) error { return set(ctx, entry.Bundle()) }, set(ctx, bundle)
 }
 
-// Bypass has the entry leave out the objects that have a label.
-func Bypass(ctx context.Context, client *kube.Client, entry webhooks.Entry, label string) (Undo, error) {
-	set := func(ctx context.Context, selector metav1.LabelSelector) error {
-		// The selector is replaced whole, or a merge would keep the requirement.
-		whole := map[string]any{"$patch": "replace", "matchLabels": selector.MatchLabels, "matchExpressions": selector.MatchExpressions}
-		err := patchEntry(ctx, client, entry, kube.Nested(whole, "objectSelector"))
-		// An entry for a stored case goes with that case. The patch would then add half an entry, which is refused.
-		if apierrors.IsInvalid(err) && isGone(ctx, client, entry) {
-			return nil
-		}
-		return err
-	}
-	var original metav1.LabelSelector
-	if entry.ObjectSelector != nil {
-		original = *entry.ObjectSelector
-	}
-	narrowed := original.DeepCopy()
-	narrowed.MatchExpressions = append(narrowed.MatchExpressions, metav1.LabelSelectorRequirement{Key: label, Operator: metav1.LabelSelectorOpDoesNotExist})
-	return func(ctx context.Context) error { return set(ctx, original) }, set(ctx, *narrowed)
-}
-
-func isGone(ctx context.Context, client *kube.Client, entry webhooks.Entry) bool {
-	holder, err := client.At(entry.Holder).Get(ctx, entry.Holder.Name, metav1.GetOptions{})
-	if err != nil {
-		return false
-	}
-	listed, err := webhooks.EntriesOf(holder)
-	_, found := listed.Find(entry)
-	return err == nil && !found
-}
-
 // MisdirectRules points the entry's rules at a resource that does not exist.
 func MisdirectRules(ctx context.Context, client *kube.Client, entry webhooks.Entry) (Undo, error) {
 	edited := entry.DeepCopy()

@@ -32,7 +32,7 @@ func TestARefusedBypassIsAnErrorUnlessTheEntryHasGone(t *testing.T) {
 	for name, wantsError := range map[string]bool{"present": true, "gone": false} {
 		entry := webhooks.Entry{Holder: objects.Ref{Resource: objects.Validating, Name: "main"}}
 		entry.Name = name
-		if _, err := Bypass(t.Context(), client, entry, "label"); (err != nil) != wantsError {
+		if _, err := Bypass(t.Context(), client, entry); (err != nil) != wantsError {
 			t.Errorf("the entry that is %s: got %v", name, err)
 		}
 	}

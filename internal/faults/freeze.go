@@ -3,17 +3,13 @@ package faults
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/rest"
 
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
@@ -31,7 +27,7 @@ const (
 // Freeze stops everyone but the harness from changing the objects, so that a planted fault stays
 // in place whoever would repair it. The caller must call thaw, even after an error.
 func Freeze(ctx context.Context, client *kube.Client, refs []objects.Ref) (thaw Undo, err error) {
-	object := metav1.ObjectMeta{Name: "hookproof-freeze-" + strings.ToLower(rand.Text()[:8]), Labels: map[string]string{kube.OwnLabel: "freeze"}}
+	object := metav1.ObjectMeta{Name: "hookproof-" + newID("freeze"), Labels: map[string]string{kube.OwnLabel: "freeze"}}
 	thaw = func(ctx context.Context) error {
 		err := client.Delete(ctx,
 			objects.Ref{Resource: objects.PolicyBindings, Name: object.Name},
@@ -45,7 +41,7 @@ func Freeze(ctx context.Context, client *kube.Client, refs []objects.Ref) (thaw 
 		}
 		return err
 	}
-	self, err := client.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+	self, err := client.Self(ctx)
 	if err != nil {
 		return thaw, err
 	}
@@ -65,7 +61,7 @@ func Freeze(ctx context.Context, client *kube.Client, refs []objects.Ref) (thaw 
 		Spec: admissionv1.ValidatingAdmissionPolicySpec{
 			MatchConstraints: &admissionv1.MatchResources{ResourceRules: rules},
 			Validations: []admissionv1.Validation{{
-				Expression: fmt.Sprintf("request.userInfo.username == %q", self.Status.UserInfo.Username),
+				Expression: fmt.Sprintf("request.userInfo.username == %q", self.Username),
 				Message:    frozenMessage,
 				Reason:     new(metav1.StatusReasonInvalid), // on a 403, OLM gives up for good
 			}},
@@ -86,13 +82,10 @@ func Freeze(ctx context.Context, client *kube.Client, refs []objects.Ref) (thaw 
 
 // awaitFrozen tries a dry run as somebody else, since a policy takes a moment to come and go.
 func awaitFrozen(ctx context.Context, client *kube.Client, ref objects.Ref, wanted bool) error {
-	config := rest.CopyConfig(client.Config)
-	config.Impersonate = rest.ImpersonationConfig{UserName: "hookproof-stranger", Groups: []string{"system:masters"}}
-	api, err := dynamic.NewForConfig(config)
+	stranger, err := client.As("hookproof-stranger", "system:masters")
 	if err != nil {
 		return err
 	}
-	stranger := &kube.Client{Dynamic: api}
 	return client.Await(ctx, "the admission policy to take effect", policyTimeout, func(ctx context.Context) error {
 		err := stranger.Touch(ctx, ref, metav1.DryRunAll)
 		frozen := err != nil && strings.Contains(err.Error(), frozenMessage)

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/checks"
 	"github.com/hookproof/hookproof/internal/testreports"
 	"github.com/hookproof/hookproof/pkg/report"
 )
@@ -35,6 +37,11 @@ func TestRevisions(t *testing.T) {
 		policy.Waivers = policy.Skips
 		if test.newCheck != "" {
 			r.Checks = append(r.Checks, report.Check{ID: "rules-as-shipped", Status: test.newCheck})
+			for _, c := range checks.All() {
+				if c.Revision == 2 && c.ID != "rules-as-shipped" {
+					r.Checks = append(r.Checks, passed(c))
+				}
+			}
 		}
 		decision, cell := &Decision{Terms: Terms{Policy: policy}}, &Cell{Report: r}
 		decision.judgeRun(cell)
@@ -47,4 +54,12 @@ func TestRevisions(t *testing.T) {
 			t.Errorf("%s: got %v", name, decision.Reasons)
 		}
 	}
+}
+
+func passed(c *check.Check) report.Check {
+	result := report.Check{ID: c.ID, Status: report.Pass}
+	for _, step := range c.Steps {
+		result.Steps = append(result.Steps, report.Check{ID: step.Name, Status: report.Pass})
+	}
+	return result
 }

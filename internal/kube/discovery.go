@@ -9,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
@@ -39,16 +40,25 @@ func (c *Client) Serves(ctx context.Context, groupVersion string) (bool, error) 
 	})
 }
 
-// ServedResources leaves out those of a group that is down.
-func (c *Client) ServedResources(ctx context.Context) ([]schema.GroupVersionResource, error) {
-	return detach.Call(ctx, func() ([]schema.GroupVersionResource, error) {
+// ResourceLists leaves out those of a group that is down.
+func (c *Client) ResourceLists(ctx context.Context) ([]*metav1.APIResourceList, error) {
+	return detach.Call(ctx, func() ([]*metav1.APIResourceList, error) {
 		_, lists, err := c.Discovery().ServerGroupsAndResources()
-		if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
-			return nil, err
+		if discovery.IsGroupDiscoveryFailedError(err) {
+			return lists, nil
 		}
-		resources, err := discovery.GroupVersionResources(lists)
-		return slices.Collect(maps.Keys(resources)), err
+		return lists, err
 	})
+}
+
+// ServedResources are those of ResourceLists.
+func (c *Client) ServedResources(ctx context.Context) ([]schema.GroupVersionResource, error) {
+	lists, err := c.ResourceLists(ctx)
+	if err != nil {
+		return nil, err
+	}
+	resources, err := discovery.GroupVersionResources(lists)
+	return slices.Collect(maps.Keys(resources)), err
 }
 
 // KindOf returns the kind of a resource's objects.

@@ -74,8 +74,9 @@ func (o *Observer) added(ctx context.Context, resource schema.GroupVersionResour
 type Expectation struct {
 	Certificates scenario.Certificates
 	// Namespaces are those that the release installs into.
-	Namespaces    []string
-	CaseNamespace string
+	Namespaces []string
+	// CaseNamespaces are those that cases are sent to.
+	CaseNamespaces []string
 }
 
 // Expect tells the observer of the release.

@@ -61,7 +61,7 @@ func (o *Observer) isOperators(resource schema.GroupVersionResource, workload me
 		return false
 	}
 	expected := o.expectation()
-	if workload.Namespace != expected.CaseNamespace || slices.ContainsFunc(workload.OwnerReferences, isCSV) {
+	if !slices.Contains(expected.CaseNamespaces, workload.Namespace) || slices.ContainsFunc(workload.OwnerReferences, isCSV) {
 		return true
 	}
 	return slices.Contains(expected.Namespaces, workload.Namespace) && len(workload.OwnerReferences) == 0

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/hookproof/hookproof/internal/await"
 	"github.com/hookproof/hookproof/internal/cases"
@@ -107,14 +108,17 @@ func (o *Operator) idle(ctx context.Context, idle check.Idle, record *check.Reco
 	for _, ref := range append(record.Start.Followed().Holders(), record.Start.SecretRefs()...) {
 		errs = append(errs, o.client.Touch(ctx, ref))
 	}
-	valid := o.cases.canariesThat(cases.Accepted)
+	valid := slices.DeleteFunc(o.cases.canariesThat(cases.Accepted), func(c *cases.Case) bool {
+		return c.Generated && (o.cannotStore != "" || !o.explorer.IsStorable(c))
+	})
 	for _, c := range valid {
-		_, err := o.store(ctx, c.Object)
+		_, err := o.store(ctx, o.cases.admitter, c)
 		errs = append(errs, err)
 	}
 	errs = append(errs, await.Pause(ctx, idle.Period/2))
 	for _, c := range valid {
-		errs = append(errs, o.remove(ctx, c.Object))
+		_, err := o.remove(ctx, c)
+		errs = append(errs, err)
 	}
 	return errors.Join(errs...)
 }

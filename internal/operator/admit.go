@@ -5,18 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	admissionv1 "k8s.io/api/admissionregistration/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hookproof/hookproof/internal/admit"
+	"github.com/hookproof/hookproof/internal/await"
 	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/objects"
-	"github.com/hookproof/hookproof/internal/webhooks"
 )
 
 const inFlight = 8
@@ -28,10 +26,16 @@ type caseSet struct {
 	verdicts map[string]string
 	// madeNamespaces are those that the run has made or labelled for them.
 	madeNamespaces []string
+	// ownNamespaces has the labels of those that single cases have asked for, during this install.
+	ownNamespaces map[string]map[string]string
+	// accounts are the default ServiceAccounts that have been waited for.
+	accounts []objects.Ref
 
 	// prepared is set once this install has the cases' namespace and prerequisites.
 	prepared bool
 	stored   []objects.Ref
+	// held are the cases that a check has stored, and whose updates need not store them again.
+	held map[*cases.Case]bool
 
 	// canaries are the best so far, until chosen is set.
 	canaries []*cases.Case
@@ -40,8 +44,7 @@ type caseSet struct {
 	wrongSince time.Time
 }
 
-// Admit sends the dry runs of creations side by side, and then the other requests in their order.
-// Updates go one at a time, since their bases may share a name or exclude each other.
+// Admit sends the requests, and says of each of the user's cases which entries it was due to reach.
 func (o *Operator) Admit(ctx context.Context, requests ...check.Request) ([]check.Answer, error) {
 	// With webhooks off no wait for admission has done it.
 	if !o.definition.Scenario.Webhooks {
@@ -49,42 +52,27 @@ func (o *Operator) Admit(ctx context.Context, requests ...check.Request) ([]chec
 			return nil, err
 		}
 	}
-	selector, err := o.newSelector(ctx)
+	outcomes, err := o.sendUnmasked(ctx, requests)
 	if err != nil {
 		return nil, err
 	}
 	answers := make([]check.Answer, len(requests))
-	isPlain := func(request check.Request) bool {
-		return request.Verb == check.DryRun && request.Case.Base == nil && request.Until == ""
-	}
-	var plain errgroup.Group
-	plain.SetLimit(inFlight)
+	var selector *selector
 	for i, request := range requests {
-		if isPlain(request) {
-			plain.Go(func() (err error) {
-				answers[i].Outcome, err = o.send(ctx, request)
-				return err
-			})
+		answers[i].Outcome = outcomes[i]
+		if request.Verb != check.DryRun || request.Namespace != "" || request.Case.Generated {
+			continue
 		}
-	}
-	if err := plain.Wait(); err != nil {
-		return nil, err
-	}
-	for i, request := range requests {
-		if !isPlain(request) {
-			answers[i].Outcome, err = o.sendUntil(ctx, request)
-			if err != nil {
+		if selector == nil {
+			if selector, err = o.newSelector(ctx); err != nil {
 				return nil, err
 			}
-		}
-		if request.Verb != check.DryRun || request.Namespace != "" {
-			continue
 		}
 		answers[i].Selection, err = selector.selectionOf(ctx, request.Case)
 		if err != nil {
 			return nil, err
 		}
-		if request.Until == "" {
+		if request.Until == "" && !request.Unchecked {
 			key := request.Case.Key()
 			o.cases.verdicts[key] = cmp.Or(o.cases.verdicts[key], string(answers[i].Verdict))
 		}
@@ -92,7 +80,39 @@ func (o *Operator) Admit(ctx context.Context, requests ...check.Request) ([]chec
 	return answers, nil
 }
 
-func (o *Operator) sendUntil(ctx context.Context, request check.Request) (outcome cases.Outcome, err error) {
+// sendAll sends the dry runs that store nothing side by side, and then the other requests in their
+// order. Those with a base to store go one at a time, since bases may share a name or exclude each other.
+func (o *Operator) sendAll(ctx context.Context, requests []check.Request) ([]cases.Outcome, error) {
+	for _, request := range requests {
+		if err := cmp.Or(o.ensureOwnNamespace(ctx, request.Case), o.awaitServiceAccount(ctx, request)); err != nil {
+			return nil, err
+		}
+	}
+	outcomes := make([]cases.Outcome, len(requests))
+	var rest []int
+	var plain errgroup.Group
+	plain.SetLimit(inFlight)
+	for i, request := range requests {
+		storesBase := request.Case.Base != nil && !o.cases.held[request.Case.Base]
+		if request.Verb != check.DryRun || storesBase || request.Until != "" {
+			rest = append(rest, i)
+			continue
+		}
+		plain.Go(func() (err error) {
+			outcomes[i], err = o.sendRepeatedly(ctx, request)
+			return err
+		})
+	}
+	err := plain.Wait()
+	for _, i := range rest {
+		if err == nil {
+			outcomes[i], err = o.sendRepeatedly(ctx, requests[i])
+		}
+	}
+	return outcomes, err
+}
+
+func (o *Operator) sendRepeatedly(ctx context.Context, request check.Request) (outcome cases.Outcome, err error) {
 	if request.Until == "" {
 		return o.send(ctx, request)
 	}
@@ -108,87 +128,111 @@ func (o *Operator) sendUntil(ctx context.Context, request check.Request) (outcom
 
 func (o *Operator) send(ctx context.Context, request check.Request) (cases.Outcome, error) {
 	c, admitter := request.Case, o.cases.admitter
+	if request.Namespace != "" {
+		moved := *c
+		moved.Namespace = request.Namespace
+		c = &moved
+	}
+	if request.Unchecked {
+		if o.unchecked == nil {
+			return cases.Outcome{}, errors.New("no bypass is planted")
+		}
+		admitter.Kube = o.unchecked
+	}
 	switch request.Verb {
+	case check.DryRun:
+		return o.try(ctx, admitter, c)
 	case check.Store:
-		return o.store(ctx, c.Object)
-	case check.RemoveFinalizers:
-		return admitter.Patch(ctx, c.Object, []byte(`{"metadata":{"finalizers":null}}`))
-	case check.Delete:
-		return cases.Outcome{Verdict: cases.Accepted}, o.deleteStored(ctx, c.Object)
+		outcome, err := o.store(ctx, admitter, c)
+		o.cases.held[c] = outcome.Verdict == cases.Accepted
+		return outcome, err
 	case check.Remove:
-		return cases.Outcome{Verdict: cases.Accepted}, o.remove(ctx, c.Object)
+		delete(o.cases.held, c)
+		waited, err := o.remove(ctx, c)
+		return cases.Outcome{Verdict: cases.Accepted, Message: waited}, err
 	}
-	if c.Base != nil {
-		return o.sendUpdate(ctx, c)
-	}
-	admitter.Namespace = cmp.Or(request.Namespace, admitter.Namespace)
-	return admitter.Try(ctx, c.Object)
+	return o.sendToStored(ctx, admitter, request.Verb, c)
 }
 
-func (o *Operator) sendUpdate(ctx context.Context, c *cases.Case) (cases.Outcome, error) {
-	stored, err := o.store(ctx, c.Base.Object)
-	if err == nil && admit.AlreadyExists(stored, c.Base.Object) {
-		return o.sendUpdateOfExisting(ctx, c)
+// sendToStored touches only what the run has stored, in whichever version.
+func (o *Operator) sendToStored(ctx context.Context, admitter admit.Admitter, verb check.Verb, c *cases.Case) (cases.Outcome, error) {
+	ref, err := admitter.Locate(ctx, c)
+	if err != nil {
+		return cases.Outcome{}, err
+	}
+	isIt := func(stored objects.Ref) bool {
+		stored.Resource.Version = ref.Resource.Version
+		return stored == ref
+	}
+	switch {
+	case !slices.ContainsFunc(o.cases.stored, isIt):
+		return cases.Outcome{}, fmt.Errorf("%s has not been stored", c)
+	case verb == check.Read:
+		return admitter.Read(ctx, c)
+	case verb == check.Replace:
+		return admitter.Replace(ctx, c)
+	case verb == check.Apply:
+		return admitter.Apply(ctx, c)
+	case verb == check.Label:
+		return admitter.Patch(ctx, c, fmt.Appendf(nil, `{"metadata":{"labels":{%q:"true"}}}`, objects.TouchedLabel))
+	case verb == check.RemoveFinalizers:
+		return admitter.Patch(ctx, c, []byte(`{"metadata":{"finalizers":null}}`))
+	}
+	return admitter.Delete(ctx, c)
+}
+
+// try stores the case's base meanwhile, unless a check has.
+func (o *Operator) try(ctx context.Context, admitter admit.Admitter, c *cases.Case) (cases.Outcome, error) {
+	if c.Base == nil || o.cases.held[c.Base] {
+		return admitter.Try(ctx, c)
+	}
+	if c.Deletes && o.readOnly {
+		return cases.Outcome{}, check.NotRun(fmt.Sprintf("%s is a deletion, and an object that the webhook keeps could not be removed again; it needs --disrupt", c))
+	}
+	stored, err := o.store(ctx, admitter, c.Base)
+	if err == nil && admit.AlreadyExists(stored, c.Base) {
+		return tryOnExisting(ctx, admitter, c)
 	}
 	if err != nil || stored.Verdict != cases.Accepted {
 		return cases.Outcome{Verdict: cases.Other, Message: fmt.Sprintf("its base %s could not be stored: found %s", c.Base, stored)}, err
 	}
-	outcome, err := o.cases.admitter.TryUpdate(ctx, c.Base.Object, c.Object)
-	return outcome, errors.Join(err, o.remove(ctx, c.Base.Object))
+	outcome, err := admitter.Try(ctx, c)
+	_, removeErr := o.remove(ctx, c.Base)
+	return outcome, errors.Join(err, removeErr)
 }
 
-// sendUpdateOfExisting takes an object that is there for the base, if it has all that the base has. A dry run leaves it as it is.
-func (o *Operator) sendUpdateOfExisting(ctx context.Context, c *cases.Case) (cases.Outcome, error) {
-	ref, err := o.cases.admitter.Locate(ctx, c.Base.Object)
+// tryOnExisting takes an object that is there for the base, if it has all that the base has. A dry run leaves it as it is.
+func tryOnExisting(ctx context.Context, admitter admit.Admitter, c *cases.Case) (cases.Outcome, error) {
+	live, err := admitter.Read(ctx, c.Base)
 	if err != nil {
 		return cases.Outcome{}, err
 	}
-	live, err := o.client.At(ref).Get(ctx, ref.Name, metav1.GetOptions{})
-	if err != nil {
-		return cases.Outcome{}, err
-	}
-	if !c.Base.IsPartOf(live) {
+	if !c.Base.IsPartOf(live.Object) {
 		return cases.Outcome{}, check.NotRun(fmt.Sprintf("%s, the base of %s, is on the cluster already with other content; give the case another name", c.Base, c))
 	}
-	return o.cases.admitter.TryUpdate(ctx, c.Base.Object, c.Object)
+	return admitter.Try(ctx, c)
 }
 
-// selector says which entries a case reaches.
-type selector struct {
-	admitter        admit.Admitter
-	entries         webhooks.Entries
-	namespaceLabels map[string]string
-}
+// errCallFails ends no wait by itself.
+var errCallFails = errors.New("the call fails")
 
-func (o *Operator) newSelector(ctx context.Context) (selector, error) {
-	entries, err := o.observer.Entries(ctx)
-	if err != nil {
-		return selector{}, err
+// sendPatiently repeats a dry run while its call fails, and returns the last outcome.
+func (o *Operator) sendPatiently(ctx context.Context, c *cases.Case) (outcome cases.Outcome, err error) {
+	err = o.client.Await(ctx, "an answer", o.timeouts().Converge, func(ctx context.Context) error {
+		outcomes, err := o.sendUnmasked(ctx, []check.Request{{Case: c, Unmask: true}})
+		if err != nil {
+			return await.Final{Err: err}
+		}
+		switch outcome = outcomes[0]; {
+		case outcome.Verdict != cases.CallFailed:
+			return nil
+		case outcome.Definite():
+			return await.Definite{Err: errCallFails}
+		}
+		return errCallFails
+	})
+	if errors.Is(err, errCallFails) {
+		return outcome, nil
 	}
-	namespace, err := o.client.CoreV1().Namespaces().Get(ctx, o.CaseNamespace(), metav1.GetOptions{})
-	if err != nil {
-		return selector{}, err
-	}
-	return selector{o.cases.admitter, entries, namespace.Labels}, nil
-}
-
-// selectionOf is empty for a kind that is not served.
-func (s selector) selectionOf(ctx context.Context, c *cases.Case) (webhooks.Selection, error) {
-	request, err := requestOf(ctx, s.admitter, c, s.namespaceLabels)
-	if meta.IsNoMatchError(err) {
-		return webhooks.Selection{}, nil
-	}
-	return s.entries.Select(request), err
-}
-
-func requestOf(ctx context.Context, admitter admit.Admitter, c *cases.Case, namespaceLabels map[string]string) (webhooks.Request, error) {
-	ref, err := admitter.Locate(ctx, c.Object)
-	request := webhooks.Request{
-		Operation: admissionv1.Create, Resource: ref.Resource, Labels: c.Object.GetLabels(),
-		Namespace: ref.Namespace, NamespaceLabels: namespaceLabels,
-	}
-	if c.Base != nil {
-		request.Operation, request.OldLabels = admissionv1.Update, c.Base.Object.GetLabels()
-	}
-	return request, err
+	return outcome, err
 }

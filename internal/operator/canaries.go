@@ -45,8 +45,8 @@ func (o *Operator) admissionWorks(ctx context.Context, snapshot *webhooks.Snapsh
 	if !o.cases.chosen {
 		return o.chooseCanaries(ctx, snapshot)
 	}
-	for _, canary := range o.cases.canaries {
-		outcome, err := o.cases.admitter.Try(ctx, canary.Object)
+	for _, canary := range o.canaries() {
+		outcome, err := o.cases.admitter.Try(ctx, canary)
 		if err != nil {
 			return err
 		}
@@ -122,7 +122,7 @@ func (o *Operator) tryCandidates(ctx context.Context) (groups []*candidates, err
 	return groups, nil
 }
 
-func (g *candidates) try(ctx context.Context, selector selector, c *cases.Case) error {
+func (g *candidates) try(ctx context.Context, selector *selector, c *cases.Case) error {
 	if g.canary != nil || g.tries == canaryTries {
 		return nil
 	}
@@ -137,7 +137,7 @@ func (g *candidates) try(ctx context.Context, selector selector, c *cases.Case) 
 		return nil
 	}
 	g.tries++
-	outcome, err := selector.admitter.Try(ctx, c.Object)
+	outcome, err := selector.admitter.Try(ctx, c)
 	if err != nil {
 		return err
 	}

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/hookproof/hookproof/internal/await"
+	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/detach"
 	"github.com/hookproof/hookproof/internal/install"
@@ -63,6 +65,7 @@ func (o *Operator) apply(ctx context.Context, what string, set *owners.Set, step
 	o.state = unsettled
 	o.release = release{path: o.release.path, owners: set}
 	o.forgetSecrets()
+	o.cases.ownNamespaces, o.cases.accounts = map[string]map[string]string{}, nil
 	o.useCaseNamespace(o.usualCaseNamespace())
 	if err := o.client.EnsureNamespace(ctx, o.namespace(), o.definition.Scenario.Install.NamespaceLabels); err != nil {
 		return err
@@ -130,6 +133,10 @@ func (o *Operator) settle(ctx context.Context, action check.Settle, record *chec
 	o.cases.wrongSince = time.Time{}
 	err := o.awaitGoal(ctx, action, record)
 	isFirst := o.first.snapshot == nil
+	hasValidCase := slices.ContainsFunc(o.cases.all, func(c *cases.Case) bool { return c.Expect == cases.Accepted && c.Base == nil })
+	if err == nil && isFirst && !hasValidCase {
+		err = o.generateCanaries(ctx)
+	}
 	if isFirst && !o.first.described {
 		o.first.unsettled = err
 	}

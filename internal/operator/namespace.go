@@ -6,11 +6,12 @@ import (
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/hookproof/hookproof/internal/admit"
+	"github.com/hookproof/hookproof/internal/cases"
+	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/observe"
@@ -30,7 +31,8 @@ func (o *Operator) usualCaseNamespace() string {
 // useCaseNamespace also tells the observer of the release.
 func (o *Operator) useCaseNamespace(name string) {
 	o.cases.admitter = admit.Admitter{Kube: o.client, Namespace: name}
-	expected := observe.Expectation{Certificates: o.definition.Scenario.Certificates, Namespaces: []string{o.namespace()}, CaseNamespace: name}
+	expected := observe.Expectation{Certificates: o.definition.Scenario.Certificates, Namespaces: []string{o.namespace()}}
+	expected.CaseNamespaces = slices.AppendSeq([]string{name}, maps.Keys(o.cases.ownNamespaces))
 	if o.release.owners != nil {
 		expected.Certificates = o.release.owners.Certificates
 	}
@@ -64,6 +66,50 @@ func (o *Operator) ensureCaseNamespace(ctx context.Context) error {
 	return o.makeCaseNamespace(ctx, webhooks.Namespace{Name: name, Labels: wanted})
 }
 
+// ensureOwnNamespace makes the one that a single case asks for. One that is somebody else's is used as it is.
+func (o *Operator) ensureOwnNamespace(ctx context.Context, c *cases.Case) error {
+	given, isKnown := o.cases.ownNamespaces[c.Namespace]
+	wanted := labels.Merge(given, c.NamespaceLabels)
+	if c.Namespace == "" || isKnown && maps.Equal(wanted, labels.Set(given)) {
+		return nil
+	}
+	exists, err := o.client.Exists(ctx, objects.NamespaceRef(c.Namespace))
+	if err == nil && (!exists || o.mayLabel(c.Namespace)) {
+		err = o.makeCaseNamespace(ctx, webhooks.Namespace{Name: c.Namespace, Labels: wanted})
+	}
+	if err != nil {
+		return err
+	}
+	o.cases.ownNamespaces[c.Namespace] = wanted
+	o.useCaseNamespace(o.CaseNamespace())
+	return nil
+}
+
+// lookUpIn says which labels a namespace has, and whether cases may be sent there.
+func (o *Operator) lookUpIn(namespaces map[string]map[string]string) func(string) (map[string]string, bool) {
+	return func(name string) (map[string]string, bool) {
+		present, exists := namespaces[name]
+		return present, !exists || o.mayLabel(name)
+	}
+}
+
+// awaitServiceAccount waits for the one without which the API server refuses a pod in a new namespace.
+func (o *Operator) awaitServiceAccount(ctx context.Context, request check.Request) error {
+	c := request.Case
+	if c.Object.GetKind() != "Pod" || request.Namespace != "" {
+		return nil
+	}
+	account := objects.Ref{Resource: objects.ServiceAccounts, Namespace: cmp.Or(c.Namespace, o.CaseNamespace()), Name: "default"}
+	if slices.Contains(o.cases.accounts, account) {
+		return nil
+	}
+	o.cases.accounts = append(o.cases.accounts, account)
+	return o.client.Await(ctx, "the namespace "+account.Namespace+" to take pods", o.timeouts().Converge, func(ctx context.Context) error {
+		_, err := o.client.At(account).Get(ctx, account.Name, metav1.GetOptions{})
+		return err
+	})
+}
+
 func (o *Operator) makeCaseNamespace(ctx context.Context, namespace webhooks.Namespace) error {
 	o.cases.madeNamespaces = append(o.cases.madeNamespaces, namespace.Name)
 	// So that `down` finds it from any host. Beside an existing operator, it is one that the run has made.
@@ -78,26 +124,23 @@ func (o *Operator) chooseCaseNamespace(ctx context.Context, entries webhooks.Ent
 	if o.definition.Scenario.CaseNamespace != "" || o.release.path.Describe().WatchesOwnNamespace {
 		return nil
 	}
-	list, err := o.client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{})
+	namespaces, err := o.namespaceLabels(ctx)
 	if err != nil {
 		return err
 	}
-	present := map[string]corev1.Namespace{}
-	for _, namespace := range list.Items {
-		present[namespace.Name] = namespace
-	}
+	selector := selector{admitter: o.cases.admitter}
 	var requests []webhooks.Request
 	for _, c := range o.cases.all {
-		if request, err := requestOf(ctx, o.cases.admitter, c, nil); err == nil { // sending the case reports it
+		if request, err := selector.requestOf(ctx, c); err == nil && c.Namespace == "" { // sending the case reports an error
 			requests = append(requests, request)
 		}
 	}
-	chosen := webhooks.ChooseNamespace(entries, requests, admit.DefaultNamespace, func(name string) (map[string]string, bool) {
-		namespace, exists := present[name]
-		return namespace.Labels, !exists || o.mayLabel(name)
-	})
+	if len(requests) == 0 {
+		requests = entries.Typical()
+	}
+	chosen := webhooks.ChooseNamespace(entries, requests, admit.DefaultNamespace, o.lookUpIn(namespaces))
 	o.useCaseNamespace(chosen.Name)
-	if chosen.Labels == nil || maps.Equal(chosen.Labels, present[chosen.Name].Labels) {
+	if chosen.Labels == nil || maps.Equal(chosen.Labels, namespaces[chosen.Name]) {
 		return nil
 	}
 	return o.makeCaseNamespace(ctx, chosen)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/observe"
@@ -39,6 +40,14 @@ type Operator struct {
 	readiness  *observe.ReadinessWatch
 	// readOnly is set if not even a pod's annotation may be written.
 	readOnly bool
+	// cannotStore says why no generated object may be stored, or nothing.
+	cannotStore string
+	explorer    *explore.Explorer
+	// unchecked is the client that gets past a bypass, once one has been planted. bypassed are the entries that have one now.
+	unchecked *kube.Client
+	bypassed  webhooks.Entries
+	// lastCount is the API server's, after the last requests that were to be unmasked.
+	lastCount *webhooks.Coverage
 
 	state   state
 	release release
@@ -83,6 +92,8 @@ type Cluster struct {
 	Scope   observe.Scope
 	// ReadOnly is set for an existing operator that may not be disturbed.
 	ReadOnly bool
+	// DryRunsOnly is set where no generated object may be stored.
+	DryRunsOnly bool
 }
 
 // New starts to observe a cluster, before the install. It does so until ctx ends.
@@ -97,10 +108,14 @@ func New(ctx context.Context, definition Definition, cluster Cluster) (*Operator
 		observer:   observer,
 		readOnly:   cluster.ReadOnly,
 		release:    release{path: definition.Path, owners: definition.Owners},
-		cases:      caseSet{verdicts: map[string]string{}},
+		cases:      caseSet{verdicts: map[string]string{}, ownNamespaces: map[string]map[string]string{}, held: map[*cases.Case]bool{}},
 		nudged:     map[types.UID]time.Time{},
 	}
 	o.cases.all = slices.DeleteFunc(slices.Clone(definition.Cases), func(c *cases.Case) bool { return !c.AppliesTo(cluster.Version) })
+	o.explorer = &explore.Explorer{Cluster: exploredCluster{o}, Targets: o.targets, Cases: o.cases.all, Settings: definition.Scenario.Generate}
+	if cluster.DryRunsOnly {
+		o.cannotStore = "storing an object wakes the operator, so on somebody else's cluster it needs --disrupt"
+	}
 	o.useCaseNamespace(o.usualCaseNamespace())
 	o.first.callsBefore, _ = o.Coverage(ctx) // the checks that need the count report that it cannot be read
 	o.readiness, err = observer.WatchReadiness(ctx)
@@ -123,7 +138,9 @@ func (o *Operator) Facts() check.Facts {
 		Shipped:        o.shipped(),
 		Cases:          o.cases.all,
 		OtherVersions:  len(o.definition.Cases) - len(o.cases.all),
-		Canaries:       o.cases.canaries,
+		Canaries:       o.canaries(),
+		ReadOnly:       o.readOnly,
+		CannotStore:    o.cannotStore,
 		Unsettled:      o.first.unsettled,
 		First:          o.first.snapshot,
 		Baseline:       o.first.baseline,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/faults"
@@ -45,10 +46,21 @@ func (o *Operator) stepsOf(ctx context.Context, fault check.Fault) (steps []plan
 			add(wakeOwners)
 		}
 	case check.Bypass:
-		freeze(fault.Entries)
-		for _, entry := range fault.Entries {
-			add(func() (faults.Undo, error) { return faults.Bypass(ctx, o.client, entry, fault.Label) })
+		// A stored object may have to be forced out while a check has its own bypass in place.
+		entries := fault.Entries.Where(func(entry webhooks.Entry) bool {
+			_, hasOne := o.bypassed.Find(entry)
+			return !hasOne
+		})
+		add(func() (faults.Undo, error) { return o.noteBypass(ctx, entries) })
+		if len(entries) > 0 {
+			freeze(entries)
 		}
+		for _, entry := range entries {
+			add(func() (faults.Undo, error) { return faults.Bypass(ctx, o.client, entry) })
+		}
+		add(func() (faults.Undo, error) {
+			return nil, faults.AwaitInForce(ctx, o.unchecked, entries, o.CaseNamespace())
+		})
 	case check.DeletedConfigurations:
 		for _, holder := range fault.Entries.Holders() {
 			add(func() (faults.Undo, error) { return faults.Delete(ctx, o.client, holder) })
@@ -80,4 +92,16 @@ func (o *Operator) wakeOwners(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (o *Operator) noteBypass(ctx context.Context, entries webhooks.Entries) (_ faults.Undo, err error) {
+	if o.unchecked == nil {
+		o.unchecked, err = faults.Unchecked(ctx, o.client)
+	}
+	before := o.bypassed
+	o.bypassed = slices.Concat(before, entries)
+	return func(context.Context) error {
+		o.bypassed = before
+		return nil
+	}, err
 }

@@ -52,7 +52,7 @@ func (o *Operator) reconnect(ctx context.Context, snapshot *webhooks.Snapshot, e
 
 func (o *Operator) callThrough(ctx context.Context, calls []shadowCall, snapshot *webhooks.Snapshot) error {
 	for _, call := range calls {
-		outcome, err := o.cases.admitter.Try(ctx, call.shadow.Mark(call.c.Object))
+		outcome, err := o.cases.admitter.Try(ctx, call.c.With(call.shadow.Mark(call.c.Object).Object))
 		if err != nil {
 			return err
 		}
@@ -84,14 +84,14 @@ func (o *Operator) callThrough(ctx context.Context, calls []shadowCall, snapshot
 
 // validCaseFor goes by all valid cases where no canary could be chosen, as when no call gets through.
 // It returns nil if none reaches the entry.
-func (o *Operator) validCaseFor(ctx context.Context, selector selector, entry webhooks.Entry) *cases.Case {
+func (o *Operator) validCaseFor(ctx context.Context, selector *selector, entry webhooks.Entry) *cases.Case {
 	// A shadow has no selectors of the entry's.
 	entry.NamespaceSelector, entry.ObjectSelector = nil, nil
 	for _, c := range slices.Concat(o.cases.canaries, o.cases.all) {
 		if c.Expect != cases.Accepted || c.Base != nil {
 			continue
 		}
-		request, err := requestOf(ctx, selector.admitter, c, selector.namespaceLabels)
+		request, err := selector.requestOf(ctx, c)
 		if err != nil || entry.Match(request) != webhooks.Selected {
 			continue
 		}
@@ -99,15 +99,11 @@ func (o *Operator) validCaseFor(ctx context.Context, selector selector, entry we
 			return c
 		}
 		// What the schema or a mutating entry turns away never reaches a validating one. An error shows when it is sent again.
-		outcome, _ := selector.admitter.Try(ctx, c.Object)
-		turnedAway := outcome.Verdict == cases.Refused || outcome.Verdict == cases.Other || outcome.Verdict != cases.CallFailed && isMutating(selector.entries, outcome.Webhook)
+		outcome, _ := selector.admitter.Try(ctx, c)
+		turnedAway := outcome.Verdict == cases.Refused || outcome.Verdict == cases.Other || outcome.Verdict != cases.CallFailed && selector.entries.OfType(webhooks.Mutating).HasName(outcome.Webhook)
 		if !turnedAway {
 			return c
 		}
 	}
 	return nil
-}
-
-func isMutating(entries webhooks.Entries, name string) bool {
-	return slices.ContainsFunc(entries.OfType(webhooks.Mutating), func(entry webhooks.Entry) bool { return entry.Name == name })
 }

@@ -2,12 +2,15 @@ package operator
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
+	"github.com/hookproof/hookproof/internal/admit"
 	"github.com/hookproof/hookproof/internal/cases"
+	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/remedy"
 	"github.com/hookproof/hookproof/internal/webhooks"
@@ -16,56 +19,98 @@ import (
 
 // store creates an object for real. Only what was stored here is ever removed, so a case cannot
 // take with it an object of the same name that the install or somebody else made.
-func (o *Operator) store(ctx context.Context, object *unstructured.Unstructured) (cases.Outcome, error) {
-	outcome, err := o.cases.admitter.Store(ctx, object)
+func (o *Operator) store(ctx context.Context, admitter admit.Admitter, c *cases.Case) (cases.Outcome, error) {
+	if c.Generated && o.cannotStore != "" {
+		return cases.Outcome{}, check.Skipped(o.cannotStore)
+	}
+	outcome, err := admitter.Store(ctx, c)
 	if err != nil || outcome.Verdict != cases.Accepted {
 		return outcome, err
 	}
 	// It is stored, so even an interrupted run must know where.
-	ref, err := o.cases.admitter.Locate(context.WithoutCancel(ctx), object)
+	ref, err := admitter.Locate(context.WithoutCancel(ctx), c)
 	o.cases.stored = append(o.cases.stored, ref)
 	return outcome, err
 }
 
-// deleteStored only asks for the deletion of an object, if it was stored.
-func (o *Operator) deleteStored(ctx context.Context, object *unstructured.Unstructured) error {
-	ref, err := o.cases.admitter.Locate(ctx, object)
+// generatedPatience is how long the operator has for a generated object's finalizers. They may wait
+// for what the object names, and nothing that it names exists.
+const generatedPatience = 2 * time.Second
+
+// remove deletes a case, if it was stored, and sees it gone. It says so if it had to take finalizers off.
+func (o *Operator) remove(ctx context.Context, c *cases.Case) (waited string, err error) {
+	ref, err := o.cases.admitter.Locate(ctx, c)
 	if err != nil || !slices.Contains(o.cases.stored, ref) {
-		return err
+		return "", err
 	}
-	return o.client.Delete(ctx, ref)
+	patience := o.timeouts().Converge
+	if c.Generated {
+		patience = generatedPatience
+	}
+	return o.erase(ctx, ref, patience)
 }
 
-// remove deletes an object, if it was stored, and sees it gone.
-func (o *Operator) remove(ctx context.Context, object *unstructured.Unstructured) error {
-	ref, err := o.cases.admitter.Locate(ctx, object)
-	if err != nil || !slices.Contains(o.cases.stored, ref) {
-		return err
+// erase sees a stored object gone. Once patience has run out it takes its finalizers off, and it goes
+// past the webhooks if they are in the way.
+func (o *Operator) erase(ctx context.Context, ref objects.Ref, patience time.Duration) (waited string, err error) {
+	err = o.client.DeleteAndWait(ctx, patience, ref)
+	var held kube.StillThere
+	if errors.As(err, &held) && !o.readOnly {
+		if len(held.Object.GetFinalizers()) > 0 {
+			waited = held.Error()
+		}
+		err = o.force(ctx, o.client, ref)
 	}
-	if err := o.client.DeleteAndWait(ctx, o.timeouts().Converge, ref); err != nil {
-		return err
+	if err != nil && !o.readOnly && ctx.Err() == nil {
+		err = o.forcePastWebhooks(ctx, ref)
 	}
-	o.cases.stored = slices.DeleteFunc(o.cases.stored, func(other objects.Ref) bool { return other == ref })
-	return nil
+	if err == nil {
+		o.cases.stored = slices.DeleteFunc(o.cases.stored, func(other objects.Ref) bool { return other == ref })
+	}
+	return waited, err
 }
 
-// RemoveStored deletes all that was stored, while the operator can still run its finalizers.
+func (o *Operator) force(ctx context.Context, client *kube.Client, ref objects.Ref) error {
+	if err := client.Delete(ctx, ref); err != nil {
+		return err
+	}
+	if err := client.Release(ctx, ref); err != nil {
+		return err
+	}
+	return client.DeleteAndWait(ctx, o.timeouts().Converge, ref)
+}
+
+func (o *Operator) forcePastWebhooks(ctx context.Context, ref objects.Ref) error {
+	entries, err := o.observer.Entries(ctx)
+	if err != nil {
+		return err
+	}
+	undo, err := o.Plant(ctx, check.Bypass{Entries: entries.OfType(webhooks.Validating, webhooks.Mutating).Naming(ref)})
+	if err != nil {
+		return err
+	}
+	return errors.Join(o.force(ctx, o.unchecked, ref), undo(ctx))
+}
+
+// RemoveStored deletes all that was stored, the last first, while the operator can still run its finalizers.
 func (o *Operator) RemoveStored(ctx context.Context) error {
-	slices.Reverse(o.cases.stored)
-	if err := o.client.DeleteAndWait(ctx, o.timeouts().Converge, o.cases.stored...); err != nil {
-		return err
+	for _, ref := range slices.Backward(slices.Clone(o.cases.stored)) {
+		_ = o.client.Delete(ctx, ref) // so that their finalizers run side by side; erase meets any refusal again
 	}
-	o.cases.stored, o.cases.prepared = nil, false
+	for _, ref := range slices.Backward(slices.Clone(o.cases.stored)) {
+		if _, err := o.erase(ctx, ref, o.timeouts().Converge); err != nil {
+			return err
+		}
+	}
+	o.cases.prepared = false
+	clear(o.cases.held)
 	return nil
 }
 
 // dropStored is RemoveStored for an operator that may never run them.
 func (o *Operator) dropStored(ctx context.Context) error {
 	for _, ref := range o.cases.stored {
-		if err := o.client.Delete(ctx, ref); err != nil {
-			return err
-		}
-		if err := o.client.Release(ctx, ref); err != nil {
+		if err := o.force(ctx, o.client, ref); err != nil {
 			return err
 		}
 	}
@@ -81,8 +126,13 @@ func (o *Operator) prepareCases(ctx context.Context, entries webhooks.Entries) e
 	if err := o.chooseCaseNamespace(ctx, entries); err != nil {
 		return err
 	}
+	for _, c := range slices.Concat(o.cases.all, o.canaries()) {
+		if err := o.ensureOwnNamespace(ctx, c); err != nil {
+			return err
+		}
+	}
 	for _, object := range o.definition.CasePrerequisites {
-		if err := o.storeIfMissing(ctx, object); err != nil {
+		if err := o.storeIfMissing(ctx, &cases.Case{Object: object}); err != nil {
 			return err
 		}
 	}
@@ -91,17 +141,16 @@ func (o *Operator) prepareCases(ctx context.Context, entries webhooks.Entries) e
 	return nil
 }
 
-func (o *Operator) storeIfMissing(ctx context.Context, object *unstructured.Unstructured) error {
-	if ref, err := o.cases.admitter.Locate(ctx, object); err == nil { // else storing it says why not
+func (o *Operator) storeIfMissing(ctx context.Context, c *cases.Case) error {
+	if ref, err := o.cases.admitter.Locate(ctx, c); err == nil { // else storing it says why not
 		exists, err := o.client.Exists(ctx, ref)
 		if err != nil || exists {
 			return err
 		}
 	}
-	outcome, err := o.store(ctx, object)
+	outcome, err := o.store(ctx, o.cases.admitter, c)
 	if err != nil || outcome.Verdict == cases.Accepted {
 		return err
 	}
-	wanted := fmt.Sprintf("%s/%s, which the cases need, to be stored", object.GetKind(), object.GetName())
-	return remedy.With(assert.Wanted(wanted, "%s", outcome), outcome.Advice())
+	return remedy.With(assert.Wanted(fmt.Sprintf("%s, which the cases need, to be stored", c), "%s", outcome), outcome.Advice())
 }

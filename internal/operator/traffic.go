@@ -21,7 +21,7 @@ func (o *Operator) underTraffic(ctx context.Context, record *check.Record, work 
 	if err != nil {
 		return err
 	}
-	sender := &sender{admitter: o.cases.admitter, canaries: o.cases.canaries}
+	sender := &sender{admitter: o.cases.admitter, canaries: o.canaries()}
 	traffic := &check.Traffic{Began: time.Now()}
 	done := make(chan struct{})
 	sender.underWay.Go(func() { sender.run(ctx, done) })
@@ -65,7 +65,7 @@ func (s *sender) run(ctx context.Context, done <-chan struct{}) {
 
 func (s *sender) send(ctx context.Context, canary *cases.Case) {
 	sent := check.Sent{At: time.Now()}
-	outcome, err := s.admitter.Try(ctx, canary.Object)
+	outcome, err := s.admitter.Try(ctx, canary)
 	if judgeCanary(canary, outcome) != nil {
 		sent.Failure = fmt.Sprintf("%s: %s", canary, outcome)
 		sent.Slipped = outcome.Verdict == cases.Accepted

@@ -31,6 +31,7 @@ func writeMatrix(t testing.TB) (*gate.Decision, string) {
 		scenario, version, _ := strings.Cut(cell, "-")
 		r.Scenario, r.Environment.Kubernetes, started = scenario, "v"+version+".0", r.Started
 		r.Tested.Commit, r.Tested.Images = strings.Repeat("a", 40), map[string]string{"example.com/widgets:v2": "sha256:a"}
+		r.Generated = &report.Generated{Sent: 9, Kinds: []report.GeneratedKind{{Kind: "Widget example.com/v1", Start: report.NoStart, Obstacle: "<b>denied</b>", Fields: 12}}}
 		r.Coverage = []report.Coverage{{Type: "validating", Name: "called.io", Answered: map[string]int{"CREATE": 7}}, {Type: "mutating", Name: "idle.io"}}
 		result := func(id string) *report.Check {
 			return &r.Checks[slices.IndexFunc(r.Checks, func(check report.Check) bool { return check.ID == id })]

@@ -101,6 +101,9 @@ func (t *Terminal) End(r *report.Report, dir string) {
 	if len(r.Coverage) > 0 {
 		t.printf("  coverage: %s\n", Plain(Coverage(r.Coverage)))
 	}
+	if r.Generated != nil {
+		t.printf("  generated: %s\n", Plain(Generated(r.Generated)))
+	}
 	for _, note := range r.Notes {
 		t.printf("  note: %s\n", Plain(note))
 	}
@@ -140,6 +143,24 @@ func Coverage(entries []report.Coverage) string {
 	}
 	if len(uncalled) > named {
 		text += fmt.Sprintf(" and %d more", len(uncalled)-named)
+	}
+	return text
+}
+
+// Generated says how many variations were sent, and how much of the schemas they reached.
+func Generated(generated *report.Generated) string {
+	var fields, reached, denied int
+	for _, kind := range generated.Kinds {
+		fields += kind.Fields
+		reached += kind.FieldsReached
+		denied += kind.Denied
+	}
+	text := fmt.Sprintf("%d variations in %.1fs reached %d of %d fields", generated.Sent, generated.Seconds, reached, fields)
+	if generated.OutOfTime {
+		text += fmt.Sprintf("; the handlers were too slow for all %d", generated.Budget)
+	}
+	if generated.Denials != "" {
+		text += fmt.Sprintf("; %s has a case for each rule among the %d denied", generated.Denials, denied)
 	}
 	return text
 }

@@ -13,7 +13,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mitchellh/go-wordwrap"
+
 	"github.com/hookproof/hookproof/internal/artifact"
+	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/checks"
 	"github.com/hookproof/hookproof/internal/diagnostics"
 	"github.com/hookproof/hookproof/internal/kube"
@@ -66,6 +69,23 @@ func (o *output) diagnose(ctx context.Context, client *kube.Client, covers func(
 	return diagnostics.Collect(ctx, client, dir, covers, &o.redactor)
 }
 
+// writeCases returns the file's name within the run's folder.
+func (o *output) writeCases(name, comment string, list []*cases.Case) (string, error) {
+	manifests, err := cases.Format(list...)
+	if err != nil {
+		return "", err
+	}
+	text := artifact.FoundHeader
+	for line := range strings.Lines(wordwrap.WrapString(render.Plain(o.redactor.Text(comment)), 110)) {
+		text += "# " + strings.TrimSpace(line) + "\n"
+	}
+	file := filepath.Join(artifact.Found, name+".yaml")
+	if err := os.MkdirAll(filepath.Join(o.dir, artifact.Found), 0o755); err != nil {
+		return "", err
+	}
+	return file, artifact.Write(filepath.Join(o.dir, file), []byte(text+o.redactor.Text(string(manifests))))
+}
+
 // writeFirst replaces an earlier run's reports, so that neither a kill nor a full disk leaves its
 // pass in place, nor a sign-off that rests on it.
 func (o *output) writeFirst(r *report.Report) error {
@@ -81,6 +101,7 @@ func (o *output) writeFirst(r *report.Report) error {
 	}
 	err := cmp.Or(
 		os.RemoveAll(filepath.Join(o.dir, artifact.Diagnostics)),
+		artifact.RemoveFound(o.dir),
 		artifact.Remove(filepath.Join(o.dir, artifact.Report)),
 		artifact.Remove(filepath.Join(o.dir, artifact.JUnit)))
 	if err != nil {

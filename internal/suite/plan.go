@@ -42,7 +42,7 @@ type Options struct {
 
 	// Kubeconfig names somebody else's cluster, and Registry the place from which it can pull.
 	Kubeconfig, Registry string
-	// Disrupt allows the checks that disturb an existing operator.
+	// Disrupt allows the checks that disturb an existing operator, and generated objects to be stored.
 	Disrupt bool
 }
 

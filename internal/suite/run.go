@@ -30,6 +30,8 @@ type Run struct {
 	report   *report.Report
 	// reached has the checks that were asked for.
 	reached map[*check.Check]bool
+	// kept counts the files of cases that each check has written.
+	kept map[string]int
 
 	broken error // the host's or the cluster's fault
 	// wrongArch names an image that is not for the cluster's architecture, or is nil.
@@ -41,7 +43,7 @@ func (p *Plan) Start(ctx context.Context, out io.Writer) *Run { return p.StartOn
 
 // StartOn is Start on a target of the caller's, such as one that several runs share.
 func (p *Plan) StartOn(ctx context.Context, out io.Writer, where target.Target) *Run {
-	r := &Run{caller: ctx, plan: p, target: where, output: p.newOutput(out), report: p.newReport(), reached: map[*check.Check]bool{}}
+	r := &Run{caller: ctx, plan: p, target: where, output: p.newOutput(out), report: p.newReport(), reached: map[*check.Check]bool{}, kept: map[string]int{}}
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
 	r.output.terminal.Begin(r.report, redact.Text(where.Labels(p.Needs).Where))
 	r.broken = cmp.Or(r.output.writeFirst(r.report), ctx.Err())
@@ -80,7 +82,9 @@ func (r *Run) Check(c *check.Check) report.Check {
 		return *result
 	}
 	r.reached[c] = true
-	if r.broken == nil && r.ctx.Err() == nil && c.Disturbs() {
+	// Even a check that only sends cases may have to go past the webhooks, to remove a stored one.
+	mayDisturb := c.Effect != check.Installs && !r.plan.isReadOnly()
+	if r.broken == nil && r.ctx.Err() == nil && mayDisturb {
 		r.broken = r.target.BeforeDisturbing(r.ctx, r.plan.Needs, r.operator)
 	}
 	if r.broken != nil || r.ctx.Err() != nil {
@@ -91,6 +95,7 @@ func (r *Run) Check(c *check.Check) report.Check {
 	// Every wait has a limit of its own. This one is for a request that never returns.
 	limits := r.operator.Facts().Timeouts
 	limit := 5*limits.Install + 10*limits.Converge + 20*limits.Repair + 2*limits.Idle + 5*time.Minute
+	limit += time.Duration(r.plan.Scenario.Generate.Requests) * time.Second / 10
 	watchdog := time.AfterFunc(limit, func() { r.cancel(fmt.Errorf("%s did not end within %s", c.ID, limit)) })
 	defer watchdog.Stop()
 	*result = r.executor.Execute(r.ctx, c)
@@ -164,6 +169,7 @@ func (r *Run) closeRecord(result *Result) {
 		return
 	}
 	r.noteCalls()
+	r.noteGenerated()
 	r.noteUnusedImages()
 	unsettled := r.operator.Facts().Unsettled
 	if unsettled == nil || r.ctx.Err() != nil {

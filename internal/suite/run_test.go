@@ -44,6 +44,7 @@ type setUp struct {
 	// install and owner replace the scenario's, and more is added to it.
 	install, owner, more string
 	moreCases            string
+	noCases              bool
 	options              Options
 }
 
@@ -58,13 +59,17 @@ type finished struct {
 func (s setUp) plan(t *testing.T, cluster *testcluster.Cluster) *Plan {
 	t.Helper()
 	manifests := strings.NewReplacer(s.edits...).Replace(testcluster.Manifests)
+	cases := "[cases.yaml]"
+	if s.noCases {
+		cases = "[]"
+	}
 	dir := testfiles.Write(t, map[string]string{
 		"operator.yaml": manifests,
 		"earlier.yaml":  strings.ReplaceAll(manifests, "widgets:v2", "widgets:v1"),
 		"cases.yaml":    testcluster.Cases + s.moreCases,
 		"needed.yaml":   "{apiVersion: v1, kind: ConfigMap, metadata: {name: needed}}",
-		"s.yaml": fmt.Sprintf("apiVersion: hookproof/v1\nkind: Scenario\nname: s\nstrict: true\nrevision: 2\ncases: [cases.yaml]\ninstall: %s\ncertificates: %s\n%s",
-			cmp.Or(s.install, "{manifests: [operator.yaml]}"), cmp.Or(s.owner, "{owner: operator}"), cmp.Or(s.more, "timeouts: {idle: 1s}")),
+		"s.yaml": fmt.Sprintf("apiVersion: hookproof/v1\nkind: Scenario\nname: s\nstrict: true\nrevision: 2\ncases: %s\ninstall: %s\ncertificates: %s\n%s",
+			cases, cmp.Or(s.install, "{manifests: [operator.yaml]}"), cmp.Or(s.owner, "{owner: operator}"), cmp.Or(s.more, "timeouts: {idle: 1s}")),
 	})
 	s.options.Kubeconfig, s.options.Artifacts = cluster.Kubeconfig, t.TempDir()
 	plans, err := Load(t.Context(), []string{filepath.Join(dir, "s.yaml")}, s.options)
@@ -121,7 +126,7 @@ func only(ids ...string) Options { return Options{Only: ids} }
 func TestAHealthyOperatorPassesFull(t *testing.T) {
 	t.Parallel()
 	f := setUp{
-		options: Options{Profile: checks.Full},
+		options: Options{Profile: checks.Full, Disrupt: true},
 		more:    "timeouts: {idle: 1s}\nupgradeFrom: {install: {manifests: [earlier.yaml]}}\nprerequisites: [needed.yaml]\ncasePrerequisites: [needed.yaml]",
 	}.run(t)
 	f.exits(ExitPassed)
@@ -131,7 +136,7 @@ func TestAHealthyOperatorPassesFull(t *testing.T) {
 			skipped = append(skipped, result.ID)
 		}
 	}
-	if !slices.Equal(skipped, []string{"registration-heals", "user-secret-untouched", "relocatable"}) {
+	if !slices.Equal(skipped, []string{"mutation-idempotent", "mutation-keeps-fields", "conversion-round-trips", "registration-heals", "user-secret-untouched", "relocatable"}) {
 		t.Errorf("not passed: %q\n%s", skipped, f.output)
 	}
 	f.says("rotation-converges", report.Pass, "with a new CA")

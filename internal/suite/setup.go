@@ -97,7 +97,8 @@ func (r *Run) startObserving() (err error) {
 	}
 	scope, _ := r.target.Scope(plan.Needs)
 	r.operator, err = operator.New(r.ctx, plan.Definition, operator.Cluster{
-		Client: cluster.Kube, Version: cluster.Version, Scope: scope, ReadOnly: plan.isReadOnly(),
+		Client: cluster.Kube, Version: cluster.Version, Scope: scope,
+		ReadOnly: plan.isReadOnly(), DryRunsOnly: plan.options.Kubeconfig != "" && !plan.options.Disrupt,
 	})
 	if err != nil {
 		return err
@@ -106,6 +107,7 @@ func (r *Run) startObserving() (err error) {
 		Operator:      r.operator,
 		PlatformAlive: r.platformAlive,
 		OnFailure:     r.onFailure,
+		Keep:          r.keep,
 	}
 	return nil
 }

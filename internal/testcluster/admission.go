@@ -4,7 +4,9 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -44,23 +46,28 @@ func (c *Cluster) frozen(ref objects.Ref) string {
 
 // admit calls the entries that select a request, with the API server's words for what goes wrong.
 func (c *Cluster) admit(r request, old, object *unstructured.Unstructured) error {
-	if message := c.frozen(r.Ref); message != "" && r.Header.Get("Impersonate-User") != "" {
+	if message := c.frozen(r.Ref); message != "" && !slices.Contains([]string{"", "admin"}, r.Header.Get("Impersonate-User")) {
 		return apierrors.NewBadRequest(message)
 	}
 	sent := webhooks.Request{Operation: admissionv1.Create, Resource: r.Resource, Namespace: r.Namespace, Labels: object.GetLabels()}
-	if old != nil {
+	if r.Method == http.MethodDelete {
+		sent.Operation = admissionv1.Delete
+	} else if old != nil {
 		sent.Operation, sent.OldLabels = admissionv1.Update, old.GetLabels()
 	}
 	if r.Namespace != "" {
 		sent.NamespaceLabels = c.objects[objects.NamespaceRef(r.Namespace)].GetLabels()
 	}
 	for _, entry := range c.entries() {
-		if entry.Match(sent) != webhooks.Selected {
+		if entry.Match(sent) != webhooks.Selected || !meetsConditions(r, entry) {
 			continue
 		}
 		series := fmt.Sprintf("name=%q,type=%q", entry.Name, map[string]string{webhooks.Mutating: "admit", webhooks.Validating: "validating"}[entry.Type()])
 		call := fmt.Sprintf("%s,operation=%q", series, sent.Operation)
 		err := c.reach(entry)
+		if sent.Operation == admissionv1.Delete && err == nil {
+			err = errors.New("EOF")
+		}
 		switch {
 		case err != nil && entry.FailsOpen():
 			c.metrics["apiserver_admission_webhook_fail_open_count{"+series+"}"]++
@@ -74,6 +81,18 @@ func (c *Cluster) admit(r request, old, object *unstructured.Unstructured) error
 		}
 	}
 	return nil
+}
+
+// meetsConditions knows the two that the harness writes, by their words.
+func meetsConditions(r request, entry webhooks.Entry) bool {
+	groups := r.Header.Values("Impersonate-Group")
+	for _, condition := range entry.MatchConditions {
+		isBypassed := slices.ContainsFunc(groups, func(group string) bool { return strings.Contains(condition.Expression, group) })
+		if isBypassed || strings.Contains(condition.Expression, "dryRun") && !r.isDryRun() {
+			return false
+		}
+	}
+	return true
 }
 
 func isTooLarge(object *unstructured.Unstructured) bool {

@@ -113,6 +113,13 @@ func (c *Cluster) Writes() int {
 	return len(c.events)
 }
 
+// EverStored counts the changes so far to objects of a resource.
+func (c *Cluster) EverStored(resource string) int {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return len(slices.DeleteFunc(slices.Clone(c.events), func(happened event) bool { return happened.ref.Resource.Resource != resource }))
+}
+
 // refs lists the objects of a resource in a namespace, or in all, by name.
 func (c *Cluster) refs(resource schema.GroupVersionResource, namespace string) []objects.Ref {
 	refs := slices.DeleteFunc(slices.Collect(maps.Keys(c.objects)), func(ref objects.Ref) bool {

@@ -13,7 +13,7 @@ import (
 
 // builtIn lists the kinds of each API. Those with a * have no namespace.
 var builtIn = map[string]string{
-	"v1":                              "*Namespace *Node Pod Secret Service ServiceAccount ConfigMap Event",
+	"v1":                              "*Namespace *Node Pod PodTemplate Secret Service ServiceAccount ConfigMap Event",
 	"apps/v1":                         "Deployment StatefulSet DaemonSet",
 	"coordination.k8s.io/v1":          "Lease",
 	"discovery.k8s.io/v1":             "EndpointSlice",
@@ -46,7 +46,7 @@ func (c *Cluster) resources() map[schema.GroupVersionResource]metav1.APIResource
 		plural, group, _ := strings.Cut(ref.Name, ".")
 		version := spec["versions"].([]any)[0].(map[string]any)["name"].(string)
 		resource := schema.GroupVersionResource{Group: group, Version: version, Resource: plural}
-		resources[resource] = metav1.APIResource{Name: plural, Kind: kind, Namespaced: spec["scope"] != "Cluster"}
+		resources[resource] = metav1.APIResource{Name: plural, Kind: kind, Namespaced: spec["scope"] != "Cluster", Verbs: []string{"create", "delete"}}
 	}
 	return resources
 }

@@ -16,7 +16,7 @@ import (
 
 // Operator says how the pods behind a Service behave. With the zero value they keep a Secret of the
 // Service's name and the bundles in order, deny a spec.size above 10 at the path /admit, and are
-// Ready only while they are trusted.
+// Ready only while they are trusted. They hang up on a deletion.
 type Operator struct {
 	// NeverReloads has each pod keep its first pair.
 	NeverReloads bool

@@ -1,6 +1,7 @@
 package testcluster
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -45,7 +46,7 @@ func (c *Cluster) write(r request) (code int, answer any, err error) {
 	if old == nil && c.objects[r.Ref] != nil {
 		return 0, nil, apierrors.NewAlreadyExists(r.Resource.GroupResource(), r.Name)
 	}
-	if !r.URL.Query().Has("dryRun") {
+	if !r.isDryRun() {
 		c.put(r.Ref, object)
 	}
 	if old == nil {
@@ -54,7 +55,17 @@ func (c *Cluster) write(r request) (code int, answer any, err error) {
 	return http.StatusOK, object.Object, nil
 }
 
+// isDryRun also reads a deletion's options, which are its body.
+func (r request) isDryRun() bool {
+	return r.URL.Query().Has("dryRun") || r.Method == http.MethodDelete && bytes.Contains(r.body, []byte(`"dryRun"`))
+}
+
 func (c *Cluster) delete(r request) error {
+	if old := c.objects[r.Ref]; old != nil {
+		if err := c.admit(r, old, old); err != nil || r.isDryRun() {
+			return err
+		}
+	}
 	for _, ref := range c.refs(r.Resource, r.Namespace) {
 		if r.Name == "" || ref == r.Ref {
 			c.remove(ref)

@@ -41,7 +41,8 @@ type Entry struct {
 	Holder objects.Ref
 	// Unused is set for the conversion entry of a CRD with one version, which is never called.
 	Unused bool
-	// StorageVersion is that of a conversion entry's CRD.
+	// Kind and StorageVersion are those of a conversion entry's CRD.
+	Kind           schema.GroupKind
 	StorageVersion string
 }
 
@@ -130,6 +131,11 @@ func (list Entries) Find(wanted Entry) (Entry, bool) {
 	return named[max(index, 0)], true
 }
 
+// HasName reports whether one of them has the name by which the API server speaks of an entry.
+func (list Entries) HasName(name string) bool {
+	return slices.ContainsFunc(list, func(entry Entry) bool { return entry.Name == name })
+}
+
 // Holders lists the objects that hold the entries, each once.
 func (list Entries) Holders() (holders []objects.Ref) {
 	for _, entry := range list {
@@ -188,7 +194,7 @@ func conversionEntry(ref objects.Ref, holder *unstructured.Unstructured) (Entrie
 	}
 	target := crd.Spec.Conversion.Webhook.ClientConfig
 	entry := Entry{Holder: ref, Unused: len(crd.Spec.Versions) < 2}
-	entry.Name = crd.Name
+	entry.Name, entry.Kind = crd.Name, schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}
 	entry.ClientConfig = admissionv1.WebhookClientConfig{
 		URL: target.URL, CABundle: target.CABundle, Service: (*admissionv1.ServiceReference)(target.Service),
 	}

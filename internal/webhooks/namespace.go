@@ -1,6 +1,8 @@
 package webhooks
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -8,6 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/hookproof/hookproof/internal/objects"
 )
 
 // Namespace is a place for cases, with the labels that it has or is to get.
@@ -92,4 +97,38 @@ func labelsFor(selector *metav1.LabelSelector) map[string]string {
 	}
 	maps.Copy(needed, selector.MatchLabels)
 	return needed
+}
+
+// LabelsWanted are those that an object of a resource needs, for the entry to select it.
+func (e Entry) LabelsWanted(resource schema.GroupVersionResource) map[string]string {
+	wanted := labelsFor(e.ObjectSelector)
+	if resource == objects.Namespaces {
+		maps.Copy(wanted, labelsFor(e.NamespaceSelector))
+	}
+	return wanted
+}
+
+// NamespaceFor finds one that the entry selects, among those that it names and a spare one for its
+// labels, whose name begins with usual. lookUp is as for ChooseNamespace.
+func (e Entry) NamespaceFor(usual string, lookUp func(name string) (map[string]string, bool)) (Namespace, bool) {
+	wanted := labelsFor(e.NamespaceSelector)
+	spare := fmt.Sprintf("%s-%.3x", usual, sha256.Sum256([]byte(labels.Set(wanted).String())))
+	for _, name := range append(namedNamespaces(Entries{e}), spare) {
+		present, allowed := lookUp(name)
+		all := labels.Merge(labels.Merge(wanted, present), labels.Set{corev1.LabelMetadataName: name})
+		if allowed && selects(e.NamespaceSelector, all) {
+			return Namespace{name, all}, true
+		}
+	}
+	return Namespace{}, false
+}
+
+// Typical lists a request for each rule of each entry, to choose a namespace by where there are no cases.
+func (list Entries) Typical() (requests []Request) {
+	for _, entry := range list {
+		for _, trigger := range entry.Triggers() {
+			requests = append(requests, Request{Operation: trigger.Operation, Resource: trigger.Resource, Namespace: "any", Labels: labelsFor(entry.ObjectSelector)})
+		}
+	}
+	return requests
 }

@@ -99,6 +99,13 @@ func selects(selector *metav1.LabelSelector, set map[string]string) bool {
 	return err == nil && parsed.Matches(labels.Set(set))
 }
 
+// Naming returns the entries that have a rule for an object's resource, whatever their selectors.
+func (list Entries) Naming(ref objects.Ref) Entries {
+	return list.Where(func(entry Entry) bool {
+		return entry.Match(Request{Resource: ref.Resource, Namespace: ref.Namespace}) != OtherResource
+	})
+}
+
 // Selection says which entries a request reaches, or why it reaches none.
 type Selection struct {
 	Request Request

@@ -23,7 +23,7 @@ func Files(path string) (files []string, err error) {
 	err = walk.Files(path, func(name string, isDir bool, err error) error {
 		full := filepath.Join(path, name)
 		switch {
-		case isDir && filepath.Base(name) == artifact.Diagnostics && artifact.HasReport(filepath.Dir(full)):
+		case isDir && slices.Contains([]string{artifact.Diagnostics, artifact.Found}, filepath.Base(name)) && artifact.HasReport(filepath.Dir(full)):
 			return fs.SkipDir
 		case isDir, filepath.Ext(name) == "":
 			return err // a link that leads nowhere may have been a folder of cases
@@ -63,6 +63,15 @@ func ReadManifests(file string) (manifests []Document, err error) {
 
 // Object decodes a manifest as kubectl would.
 func (d Document) Object() (*unstructured.Unstructured, error) {
+	object, err := d.Sample()
+	if err == nil && object.GetName() == "" {
+		return nil, d.Errorf("this manifest needs metadata.name; only a case may have generateName in its place")
+	}
+	return object, err
+}
+
+// Sample is Object for a manifest that may have generateName in place of a name.
+func (d Document) Sample() (*unstructured.Unstructured, error) {
 	eachPlainValue(d.Node, readOldBooleans)
 	var fields map[string]any
 	if err := d.Decode(&fields); err != nil {
@@ -77,7 +86,7 @@ func (d Document) Object() (*unstructured.Unstructured, error) {
 	if err := json.Unmarshal(data, &object.Object); err != nil {
 		return nil, d.Errorf("%w", err)
 	}
-	if object.GetAPIVersion() == "" || object.GetKind() == "" || object.GetName() == "" {
+	if object.GetAPIVersion() == "" || object.GetKind() == "" || object.GetName()+object.GetGenerateName() == "" {
 		return nil, d.Errorf("a manifest needs apiVersion, kind and metadata.name")
 	}
 	return object, nil

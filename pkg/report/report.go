@@ -60,6 +60,8 @@ type Report struct {
 	Coverage []Coverage `json:"coverage,omitempty"`
 	// Cases maps each case that was sent, by kind, name and a digest of its content, to the verdict that it got.
 	Cases map[string]string `json:"cases,omitempty"`
+	// Generated is what became of the objects that hookproof made itself, if a check asked for them.
+	Generated *Generated `json:"generated,omitempty"`
 	// Notes are about the scenario, such as a waiver that is no longer needed.
 	Notes []string `json:"notes,omitempty"`
 }

@@ -69,6 +69,9 @@ func (s *Scenario) complete() error {
 	if s.CaseNamespace != "" {
 		errs = append(errs, dnsLabel(s.source.At("caseNamespace"), "caseNamespace", s.CaseNamespace))
 	}
+	if at, given := s.source.Find("generate", "requests"); given && (s.Generate.Requests < 1 || s.Generate.Requests > MaxRequests) {
+		errs = append(errs, at.Errorf("requests is %d; it must be from 1 to %d", s.Generate.Requests, MaxRequests))
+	}
 	if min(s.Timeouts.Install, s.Timeouts.Converge, s.Timeouts.Repair, s.Timeouts.Idle) < time.Second {
 		errs = append(errs, s.source.At("timeouts").Errorf("a timeout must be at least 1s"))
 	}

@@ -40,6 +40,7 @@ type Scenario struct {
 	CaseNamespace string `yaml:"caseNamespace"`
 	// CaseNamespaceLabels go on the namespace that cases are sent to, for webhooks that select by it.
 	CaseNamespaceLabels map[string]string `yaml:"caseNamespaceLabels"`
+	Generate            Generate          `yaml:"generate"`
 	Timeouts            Timeouts          `yaml:"timeouts"`
 	Waivers             []Waiver          `yaml:"waivers"`
 
@@ -159,6 +160,17 @@ type Trigger struct {
 	// Command runs on the host, in the scenario's folder, with KUBECONFIG set.
 	Command []string `yaml:"command"`
 	Restart bool     `yaml:"restart"`
+}
+
+// MaxRequests is the limit of Generate.Requests.
+const MaxRequests = 100_000
+
+// Generate is about the objects that hookproof makes from schemas.
+type Generate struct {
+	// Requests is how many variations are sent at most; by default 200 for each kind and version, and at least 1200.
+	Requests int `yaml:"requests" jsonschema:"minimum=1,maximum=100000"`
+	// Seed chooses among them. The same one gives the same objects.
+	Seed int64 `yaml:"seed"`
 }
 
 // Timeouts are how long the operator is given.

@@ -154,7 +154,7 @@ func (f *floor) admit(ctx context.Context) error {
 		if err != nil || len(registered.Items) == 0 {
 			return cmp.Or(err, errors.New("no webhook is registered"))
 		}
-		outcome, err := admit.Admitter{Kube: client, Namespace: metav1.NamespaceDefault}.Try(ctx, valid.Object)
+		outcome, err := admit.Admitter{Kube: client, Namespace: metav1.NamespaceDefault}.Try(ctx, valid)
 		return cmp.Or(err, valid.JudgeVerdict(outcome))
 	})
 }

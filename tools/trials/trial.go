@@ -35,6 +35,8 @@ type expectation struct {
 	Says map[string]string `yaml:"says"`
 	// May are further checks that the same cause may fail.
 	May []string `yaml:"may"`
+	// Profile is core for a variant that differs only in its handlers.
+	Profile string `yaml:"profile"`
 
 	isDefect bool
 }
@@ -94,6 +96,9 @@ func load(ctx context.Context, dir string, only selection, options suite.Options
 
 // checksFor has a healthy variant meet every check, and a defect core and those that it names.
 func (e expectation) checksFor(s *scenario.Scenario, requiredOnly bool) (profile string, only []string) {
+	if e.Profile != "" {
+		return e.Profile, nil
+	}
 	if !e.isDefect && !requiredOnly {
 		return checks.Full, nil
 	}

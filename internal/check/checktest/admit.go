@@ -1,9 +1,9 @@
 package checktest
 
 import (
+	"cmp"
 	"context"
 	"maps"
-	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -11,13 +11,18 @@ import (
 
 	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/generate"
 	"github.com/hookproof/hookproof/internal/webhooks"
 )
 
 // Case makes a widget. The healthy operator gives it the verdict that it expects.
 func Case(name string, expect cases.Verdict) *cases.Case {
+	size := int64(1)
+	if expect == cases.Denied {
+		size = LargestSize + 1
+	}
 	return &cases.Case{Position: "cases.yaml:1", Expect: expect, Object: &unstructured.Unstructured{Object: map[string]any{
-		"apiVersion": Widgets.GroupVersion().String(), "kind": "Widget", "metadata": map[string]any{"name": name},
+		"apiVersion": Widgets.GroupVersion().String(), "kind": "Widget", "metadata": map[string]any{"name": name}, "spec": map[string]any{"size": size},
 	}}}
 }
 
@@ -33,9 +38,15 @@ func (o *Operator) Admit(_ context.Context, requests ...check.Request) (answers 
 }
 
 func (o *Operator) answer(request check.Request) check.Answer {
-	resource, _ := meta.UnsafeGuessKindToResource(request.Case.Object.GroupVersionKind())
-	sent := webhooks.Request{Operation: admissionv1.Create, Resource: resource, Namespace: "cases", Labels: request.Case.Object.GetLabels()}
-	if request.Case.Base != nil {
+	c := request.Case
+	resource, _ := meta.UnsafeGuessKindToResource(cmp.Or(c.Base, c).Object.GroupVersionKind())
+	if c.Subresource != "" {
+		resource.Resource += "/" + c.Subresource
+	}
+	sent := webhooks.Request{Operation: c.Operation(), Resource: resource, Namespace: caseNamespace, Labels: c.Object.GetLabels()}
+	if request.Verb == check.Delete {
+		sent.Operation = admissionv1.Delete
+	} else if request.Verb != check.DryRun && request.Verb != check.Store {
 		sent.Operation = admissionv1.Update
 	}
 	answer := check.Answer{Selection: o.Entries.Select(sent)}
@@ -49,25 +60,69 @@ func (o *Operator) answer(request check.Request) check.Answer {
 }
 
 func (o *Operator) usualOutcome(request check.Request, selection webhooks.Selection) cases.Outcome {
-	accepted := cases.Outcome{Verdict: cases.Accepted, Object: request.Case.Object.Object}
-	if request.Case.Expect == cases.Refused {
-		return cases.Outcome{Verdict: cases.Refused}
-	}
-	if !selection.Reaches() || o.bypassed || !slices.Contains([]check.Verb{check.DryRun, check.Store}, request.Verb) {
-		return accepted
-	}
-	entry := selection.Entries[0]
+	name, version := request.Case.Name(), request.Case.Object.GroupVersionKind().Version
 	switch {
-	case len(o.Pods) == 0 && entry.FailsOpen():
-		return accepted
-	case len(o.Pods) == 0:
-		return cases.Outcome{Verdict: cases.CallFailed, Webhook: entry.Name, Message: "no endpoints available"}
+	case request.Case.Expect == cases.Refused:
+		return cases.Outcome{Verdict: cases.Refused}
+	case request.Verb == check.Remove:
+		delete(o.Stored, name)
+		return cases.Outcome{Verdict: cases.Accepted}
+	case request.Verb == check.Read:
+		return cases.Outcome{Verdict: cases.Accepted, Object: o.convert(o.Stored[name], version)}
 	}
-	o.calls[webhooks.Call{Type: entry.Type(), Name: entry.Name, Operation: string(selection.Request.Operation)}]++
-	if request.Case.Expect == cases.Denied {
-		return cases.Outcome{Verdict: cases.Denied, Webhook: entry.Name}
+	var entries webhooks.Entries
+	if selection.Reaches() && !(o.bypassed && request.Unchecked) {
+		entries = selection.Entries
 	}
-	return accepted
+	outcome := o.admit(request, selection.Request.Operation, entries)
+	if outcome.Verdict != cases.Accepted {
+		return outcome
+	}
+	stored := o.convert(outcome.Object, Widgets.Version)
+	if request.Verb != check.DryRun {
+		o.Stored[name] = stored
+	}
+	outcome.Object = o.convert(stored, version)
+	return outcome
+}
+
+// admit goes in the API server's order: mutation, the schema, validation.
+func (o *Operator) admit(request check.Request, operation admissionv1.OperationType, entries webhooks.Entries) cases.Outcome {
+	object := request.Case.Object.DeepCopy().Object
+	for _, entry := range entries.OfType(webhooks.Mutating) {
+		if outcome := o.call(request, entry, operation, object, o.Mutate); outcome.Verdict != "" {
+			return outcome
+		}
+	}
+	if size, _ := (generate.Path{"spec", "size"}).Get(object); size == int64(0) {
+		return cases.Outcome{Verdict: cases.Refused, Message: "spec.size: must not be 0"}
+	}
+	if colour, _ := (generate.Path{"spec", "colour"}).Get(object); colour == "" {
+		return cases.Outcome{Verdict: cases.Refused, Message: "spec.colour: must not be empty"}
+	}
+	for _, entry := range entries.OfType(webhooks.Validating) {
+		if outcome := o.call(request, entry, operation, object, o.Validate); outcome.Verdict != "" {
+			return outcome
+		}
+	}
+	return cases.Outcome{Verdict: cases.Accepted, Object: object}
+}
+
+// call returns nothing if the request goes on.
+func (o *Operator) call(request check.Request, entry webhooks.Entry, operation admissionv1.OperationType, object map[string]any, handler Handler) cases.Outcome {
+	outcome := cases.Outcome{Verdict: cases.CallFailed, Message: "no endpoints available"}
+	if len(o.Pods) > 0 {
+		outcome = handler(Review{Entry: entry.Name, Operation: operation, Verb: request.Verb, Object: object})
+	}
+	outcome.Webhook = entry.Name
+	switch {
+	case outcome.Verdict != cases.CallFailed:
+		o.calls[webhooks.Call{Type: entry.Type(), Name: entry.Name, Operation: string(operation)}]++
+	case entry.FailsOpen() && !request.Unmask:
+		return cases.Outcome{}
+	}
+	outcome.Hidden = outcome.Verdict == cases.CallFailed && entry.FailsOpen()
+	return outcome
 }
 
 // Coverage counts the answers that the healthy operator has given.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/report"
 	"github.com/hookproof/hookproof/pkg/scenario"
@@ -22,6 +23,7 @@ var ErrUnreachable = errors.New("the cluster does not answer")
 // Operator implements check.Restorer. No time passes on it: a wait judges the state once.
 type Operator struct {
 	State
+	Handlers
 	// Known is what Facts returns.
 	Known check.Facts
 	// Verdict, if set, answers in place of the healthy operator. It returns nothing to leave a request to that.
@@ -37,6 +39,10 @@ type Operator struct {
 	// Record is that of the action under way, for a script to add to.
 	Record *check.Record
 
+	// Kept has the cases of each finding.
+	Kept [][]*cases.Case
+
+	explorer  *explore.Explorer
 	scripts   []func(event any)
 	calls     map[webhooks.Call]int
 	installed bool
@@ -46,7 +52,7 @@ type Operator struct {
 // New returns a healthy operator that is installed, with one Service, one validating entry, and a
 // valid and an invalid case. Its scenario is strict, so that every failure is one.
 func New(t testing.TB) *Operator {
-	o := &Operator{State: newState(t), calls: map[webhooks.Call]int{}, installed: true}
+	o := &Operator{State: newState(t), Handlers: newHandlers(), calls: map[webhooks.Call]int{}, installed: true}
 	o.Known = check.Facts{
 		Scenario: &scenario.Scenario{Strict: true, Revision: scenario.NewestRevision},
 		Timeouts: scenario.Timeouts{Install: time.Minute, Converge: time.Minute, Repair: time.Second, Idle: 10 * time.Second},
@@ -86,7 +92,11 @@ func (o *Operator) happened(event any) {
 
 // Run executes one check.
 func (o *Operator) Run(ctx context.Context, c *check.Check) report.Check {
-	return (&check.Executor{Operator: o}).Execute(ctx, c)
+	keep := func(_, _ string, list []*cases.Case) string {
+		o.Kept = append(o.Kept, list)
+		return ""
+	}
+	return (&check.Executor{Operator: o, Keep: keep}).Execute(ctx, c)
 }
 
 func (o *Operator) request() error {
@@ -97,8 +107,14 @@ func (o *Operator) request() error {
 	return nil
 }
 
-// Facts returns Known.
-func (o *Operator) Facts() check.Facts { return o.Known }
+// Facts returns Known, with a denied variation among the canaries once there is one.
+func (o *Operator) Facts() check.Facts {
+	facts := o.Known
+	if o.explorer != nil {
+		facts.Canaries = o.explorer.WithStandIn(facts.Canaries)
+	}
+	return facts
+}
 
 // Observe returns a snapshot of the state.
 func (o *Operator) Observe(context.Context) (*webhooks.Snapshot, error) {

@@ -1,0 +1,104 @@
+package explore
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+
+	"github.com/hookproof/hookproof/internal/cases"
+	"github.com/hookproof/hookproof/internal/webhooks"
+)
+
+// Denial is a variation that a validating entry denies, while it accepts the parent.
+type Denial struct {
+	*Trial
+	Specimen *Specimen
+}
+
+// Denials lists one for each cause, those that name their field first.
+func (s *Survey) Denials() (denials []Denial) {
+	for _, specimen := range s.Specimens {
+		denials = append(denials, specimen.Denials()...)
+	}
+	slices.SortStableFunc(denials, func(a, b Denial) int { return len(b.Expected().Fields) - len(a.Expected().Fields) })
+	return denials
+}
+
+// DeniesByRule reports whether a creation was denied by a validating entry. An object that the handler cannot even decode shows no rule.
+func (t Target) DeniesByRule(outcome cases.Outcome) bool {
+	return outcome.Verdict == cases.Denied && !outcome.Undecodable() && t.Calls(admissionv1.Create, webhooks.Validating).HasName(outcome.Webhook)
+}
+
+// Denials lists one for each cause.
+func (s *Specimen) Denials() (denials []Denial) {
+	causes := map[string]bool{}
+	for _, trial := range s.Variations {
+		if s.DeniesByRule(trial.Outcome) && trial.Parent.Accepted() && !causes[trial.Cause()] {
+			causes[trial.Cause()] = true
+			denials = append(denials, Denial{trial, s})
+		}
+	}
+	return denials
+}
+
+// Expected is the denial as a case. It asks for a field where the message has one, since words change more often.
+func (d Denial) Expected() *cases.Case {
+	c := *d.Case
+	c.Expect = cases.Denied
+	for _, path := range d.Specimen.Kind.Schema.PathsIn(d.Message) {
+		if len(path) > 1 && d.NamesField(path.String()) && !strings.ContainsAny(path.String(), ", ") {
+			c.Fields = []string{path.String()}
+			return &c
+		}
+	}
+	c.Message = cmp.Or(d.stableWords(), d.Message)
+	return &c
+}
+
+// stableWords is the longest part of the message's first line that has neither the object's name nor its namespace.
+func (d Denial) stableWords() string {
+	const limit = 120
+	line, _, _ := strings.Cut(d.Message, "\n")
+	name := d.Case.Object.GetName()
+	line = strings.NewReplacer(cmp.Or(name, d.Case.Object.GetGenerateName()), "\n", d.Specimen.Namespace.Name, "\n").Replace(line)
+	longest := slices.MaxFunc(strings.Split(line, "\n"), func(a, b string) int { return len(a) - len(b) })
+	return strings.TrimSpace(strings.ToValidUTF8(longest[:min(len(longest), limit)], ""))
+}
+
+// standIn returns the denial that serves where a check needs an invalid object, or nil. It may get
+// stored, so one with ordinary values comes first.
+func (s *Survey) standIn() *cases.Case {
+	denials := slices.DeleteFunc(s.Denials(), func(denial Denial) bool { return denial.Case.Object.GetName() == "" })
+	if len(denials) == 0 {
+		return nil
+	}
+	rank := func(denial Denial) (rank int) {
+		for _, holds := range []bool{denial.Specimen.Usual, denial.Specimen.Kind.Storable(), denial.Ordinary()} {
+			rank *= 2
+			if holds {
+				rank++
+			}
+		}
+		return rank
+	}
+	return slices.MaxFunc(denials, func(a, b Denial) int { return rank(a) - rank(b) }).Expected()
+}
+
+// Cases lists the denials, after a valid object of each kind that has none among the user's cases.
+func (s *Survey) Cases() (list []*cases.Case) {
+	for _, specimen := range s.Specimens {
+		denials := specimen.Denials()
+		if len(denials) > 0 && !specimen.FromCases {
+			list = append(list, specimen.Valid[0].Case)
+		}
+		for _, denial := range denials {
+			// A denial with no words at all cannot be told from that of a broken webhook.
+			if denial.Message != "" {
+				list = append(list, denial.Expected())
+			}
+		}
+	}
+	return list
+}

@@ -1,0 +1,168 @@
+package explore
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/hookproof/hookproof/internal/cases"
+	"github.com/hookproof/hookproof/internal/generate"
+	"github.com/hookproof/hookproof/pkg/scenario"
+)
+
+// Cluster is all that exploring needs of one.
+type Cluster interface {
+	// Send makes dry runs. A call that failurePolicy Ignore hid comes back as the failure that it was.
+	Send(context.Context, ...*cases.Case) ([]cases.Outcome, error)
+	// SendPatiently repeats a dry run while its call fails, within a limit, and returns the last outcome.
+	SendPatiently(context.Context, *cases.Case) (cases.Outcome, error)
+}
+
+// Explorer does each of its two stages once, when it is first asked for, so that all checks share them.
+type Explorer struct {
+	Cluster Cluster
+	Targets func(context.Context) ([]Target, error)
+	// Cases are the user's.
+	Cases    []*cases.Case
+	Settings scenario.Generate
+
+	specimens []*Specimen
+	searched  bool
+	survey    *Survey
+	standIn   *cases.Case
+}
+
+// Trial is one object that was sent, and what became of it.
+type Trial struct {
+	Case *cases.Case
+	cases.Outcome
+	// Parent is what Edit was applied to. It is nil for an object that variations start from.
+	Parent *Trial
+	Edit   generate.Edit
+
+	// Lost and Altered compare an accepted object with what came back.
+	Lost, Altered []generate.Difference
+	// Halted is set if the webhook answered nothing for a while after this object.
+	Halted bool
+}
+
+// Accepted is false for nil too.
+func (t *Trial) Accepted() bool { return t != nil && t.Verdict == cases.Accepted }
+
+// Ordinary reports whether it has only values that a user would mean to write.
+func (t *Trial) Ordinary() bool {
+	return t.Parent == nil || (t.Edit.Change == generate.Adds || t.Edit.Change == generate.Chooses) && t.Parent.Ordinary()
+}
+
+func (t *Trial) String() string {
+	if t.Parent == nil {
+		return t.Case.String()
+	}
+	return "a " + t.Case.Object.GetKind() + " with " + t.Edit.String()
+}
+
+// Specimen is a target, with the objects that its variations start from.
+type Specimen struct {
+	Target
+	// Valid are accepted: the user's cases or, failing those, one object that was made from the schema.
+	Valid []*Trial
+	// FromCases tells which.
+	FromCases bool
+	// Nearest is the best attempt, where none is valid.
+	Nearest *Trial
+	// Attempts are those that broke a handler during the search for a valid one.
+	Attempts []*Trial
+	// Variations are filled in by Explore.
+	Variations []*Trial
+}
+
+// Best is the first valid object or, with none, the nearest.
+func (s *Specimen) Best() *Trial {
+	if len(s.Valid) > 0 {
+		return s.Valid[0]
+	}
+	return s.Nearest
+}
+
+// Survey is the result of all variations.
+type Survey struct {
+	Specimens []*Specimen
+	// Budget is the limit of variations, and Sent their number.
+	Budget, Sent int
+	Began        time.Time
+	Took         time.Duration
+	// CutShort is set if they ended early, since a handler hung or went down.
+	CutShort bool
+	// OutOfTime is set if the handlers were too slow for the whole budget.
+	OutOfTime bool
+}
+
+// Specimens finds a valid object for each target, where it can.
+func (e *Explorer) Specimens(ctx context.Context) ([]*Specimen, error) {
+	if e.searched {
+		return e.specimens, nil
+	}
+	targets, err := e.Targets(ctx)
+	if err != nil {
+		return nil, err
+	}
+	search := &search{cluster: e.Cluster, cases: e.Cases, dead: map[string]bool{}}
+	var specimens []*Specimen
+	for _, target := range targets {
+		specimen, err := search.specimenOf(ctx, target)
+		if err != nil {
+			return nil, err
+		}
+		specimens = append(specimens, specimen)
+	}
+	e.specimens, e.searched = specimens, true
+	return specimens, nil
+}
+
+// Explore sends the variations.
+func (e *Explorer) Explore(ctx context.Context) (*Survey, error) {
+	if e.survey != nil {
+		return e.survey, nil
+	}
+	specimens, err := e.Specimens(ctx)
+	if err != nil {
+		return nil, err
+	}
+	survey, err := vary(ctx, e.Cluster, specimens, e.Settings)
+	if err != nil {
+		return nil, err
+	}
+	e.survey, e.standIn = survey, survey.standIn()
+	return survey, nil
+}
+
+// WithStandIn adds a denied variation to canaries that have no invalid one, once the variations have been sent.
+func (e *Explorer) WithStandIn(canaries []*cases.Case) []*cases.Case {
+	if e.standIn == nil || slices.ContainsFunc(canaries, func(c *cases.Case) bool { return c.Expect == cases.Denied }) {
+		return canaries
+	}
+	return append(slices.Clip(canaries), e.standIn)
+}
+
+// IsStorable reports whether a generated case is of a kind that may be stored.
+func (e *Explorer) IsStorable(c *cases.Case) bool {
+	return slices.ContainsFunc(e.specimens, func(specimen *Specimen) bool {
+		return specimen.Kind.GroupVersionKind == c.Object.GroupVersionKind() && specimen.Kind.Storable()
+	})
+}
+
+// Explored returns the survey, or nil if no check has asked for one.
+func (e *Explorer) Explored() *Survey { return e.survey }
+
+// Send fills in the trials' outcomes.
+func Send(ctx context.Context, cluster Cluster, trials []*Trial) error {
+	list := make([]*cases.Case, len(trials))
+	for i, trial := range trials {
+		list[i] = trial.Case
+	}
+	outcomes, err := cluster.Send(ctx, list...)
+	for i, outcome := range outcomes {
+		trials[i].Outcome = outcome
+	}
+	return err
+}

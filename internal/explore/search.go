@@ -1,0 +1,171 @@
+package explore
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/hookproof/hookproof/internal/cases"
+	"github.com/hookproof/hookproof/internal/generate"
+)
+
+const (
+	// searchBudget bounds the requests for one target's first valid object, and repairsAtOnce those that answer one complaint.
+	searchBudget  = 320
+	repairsAtOnce = 64
+	batchSize     = 16
+	maxRoots      = 200
+)
+
+type search struct {
+	cluster Cluster
+	cases   []*cases.Case
+	// dead has the entries that have been waited for in vain, so that no other kind waits again.
+	dead map[string]bool
+}
+
+func (s *search) specimenOf(ctx context.Context, target Target) (*Specimen, error) {
+	specimen := &Specimen{Target: target}
+	smallest := &Trial{Case: target.Place(generate.Smallest(target.Kind.GroupVersionKind, target.Kind.Schema))}
+	samples := s.samplesOf(target)
+	first := append(slices.Clip(samples), smallest)[0]
+	if err := s.awaitAnswer(ctx, first); err != nil {
+		return nil, err
+	}
+	if first.Verdict == cases.CallFailed && !first.HungUp() {
+		specimen.Nearest = first
+		return specimen, nil
+	}
+	if err := Send(ctx, s.cluster, samples); err != nil {
+		return nil, err
+	}
+	specimen.Valid = slices.DeleteFunc(samples, func(sample *Trial) bool { return !sample.Accepted() })
+	specimen.FromCases = len(specimen.Valid) > 0
+	if !specimen.FromCases {
+		if err := s.repair(ctx, specimen, smallest); err != nil {
+			return nil, err
+		}
+	}
+	for _, valid := range specimen.Valid {
+		valid.Parent = nil
+		valid.compare()
+	}
+	return specimen, nil
+}
+
+// samplesOf lists the user's valid cases of a kind. Those of its other versions follow, since they often fit as they are.
+func (s *search) samplesOf(target Target) []*Trial {
+	var own, others []*Trial
+	for _, c := range s.cases {
+		kind := c.Object.GroupVersionKind()
+		if c.Base != nil || c.Expect != cases.Accepted || kind.GroupKind() != target.Kind.GroupKind() {
+			continue
+		}
+		sample := &Trial{Case: target.Place(generate.Path{"apiVersion"}.With(c.Object.Object, target.Kind.GroupVersion().String()))}
+		if kind == target.Kind.GroupVersionKind {
+			own = append(own, sample)
+		} else {
+			others = append(others, sample)
+		}
+	}
+	all := slices.Concat(own, others)
+	return all[:min(len(all), maxRoots)]
+}
+
+// awaitAnswer gives a webhook that has only just started the time to be reachable.
+func (s *search) awaitAnswer(ctx context.Context, trial *Trial) (err error) {
+	err = Send(ctx, s.cluster, []*Trial{trial})
+	if err != nil || trial.Verdict != cases.CallFailed || trial.HungUp() || s.dead[trial.Webhook] {
+		return err
+	}
+	trial.Outcome, err = s.cluster.SendPatiently(ctx, trial.Case)
+	if trial.Verdict == cases.CallFailed {
+		s.dead[trial.Webhook] = true
+	}
+	return err
+}
+
+// repair works from the smallest object towards an accepted one. It goes on from whichever attempt
+// has come furthest, and only from one whose complaint is new.
+func (s *search) repair(ctx context.Context, specimen *Specimen, smallest *Trial) error {
+	var open []*Trial
+	heard := map[string]bool{}
+	// note reports whether the search is over.
+	note := func(trial *Trial) bool {
+		switch {
+		case trial.Accepted():
+			specimen.Valid = []*Trial{trial}
+			return true
+		case trial.Verdict == cases.CallFailed && !trial.HungUp():
+			return true // the pod may be down, and each further request would only wait
+		case trial.Broke():
+			specimen.Attempts = append(specimen.Attempts, trial)
+		}
+		if !heard[trial.Cause()] {
+			heard[trial.Cause()] = true
+			open = append(open, trial)
+		}
+		return false
+	}
+	progress := func(a, b *Trial) int { return specimen.progress(a, b) }
+	if err := Send(ctx, s.cluster, []*Trial{smallest}); err != nil {
+		return err
+	}
+	specimen.Nearest = smallest
+	over := note(smallest)
+	for sent := 0; !over && len(open) > 0 && sent < searchBudget; {
+		from := slices.MaxFunc(open, progress)
+		open = slices.DeleteFunc(open, func(other *Trial) bool { return other == from })
+		specimen.Nearest = slices.MaxFunc([]*Trial{specimen.Nearest, from}, progress)
+		edits := generate.Repairs(specimen.Kind.Schema, from.Case.Object.Object, from.Message)
+		for batch := range slices.Chunk(edits[:min(len(edits), repairsAtOnce)], batchSize/2) {
+			trials := make([]*Trial, len(batch))
+			for i, edit := range batch {
+				trials[i] = specimen.child(from, edit)
+			}
+			if err := Send(ctx, s.cluster, trials); err != nil {
+				return err
+			}
+			sent += len(trials)
+			if over = slices.ContainsFunc(trials, note); over {
+				break
+			}
+		}
+	}
+	return nil
+}
+
+// progress orders attempts by how far they got, then by how few fields are complained of. Among
+// equals the one with more repairs is ahead, since many validators name one fault at a time.
+func (s *Specimen) progress(a, b *Trial) int {
+	stage := func(trial *Trial) int {
+		switch {
+		case trial.Verdict == cases.Denied && !trial.Undecodable():
+			return 2
+		case trial.Webhook != "":
+			return 1
+		}
+		return 0
+	}
+	complaints := func(trial *Trial) int { return max(len(s.Kind.Schema.PathsIn(trial.Message)), 1) }
+	return cmp.Or(stage(a)-stage(b), complaints(b)-complaints(a), a.depth()-b.depth())
+}
+
+func (t *Trial) depth() int {
+	if t.Parent == nil {
+		return 0
+	}
+	return t.Parent.depth() + 1
+}
+
+func (t Target) child(parent *Trial, edit generate.Edit) *Trial {
+	return &Trial{Case: t.Place(edit.Apply(parent.Case.Object.Object)), Parent: parent, Edit: edit}
+}
+
+// compare notes what did not come back of an accepted object.
+func (t *Trial) compare() {
+	if t.Object != nil {
+		t.Lost = generate.Lost(t.Case.Object.Object, t.Object)
+		t.Altered = generate.Altered(t.Case.Object.Object, t.Object)
+	}
+}

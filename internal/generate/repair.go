@@ -1,0 +1,218 @@
+package generate
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var (
+	mentionedPath = regexp.MustCompile(`[A-Za-z_]\w*(\.[A-Za-z_]\w*|\[[^\]\s]+\])+`)
+	quotedWord    = regexp.MustCompile("[\"'`]([^\"'`\\s]{1,63})[\"'`]")
+	anyWord       = regexp.MustCompile(`[A-Za-z]\w*`)
+	anyNumber     = regexp.MustCompile(`\b\d{1,9}\b`)
+)
+
+// maxGuesses bounds the values that are tried for one field.
+const maxGuesses = 12
+
+// Repairs lists edits that may get an object past a complaint, the likeliest first. They go by the
+// paths, the fields and the values that the complaint names.
+func Repairs(root *Schema, object map[string]any, complaint string) (edits []Edit) {
+	r := repairer{root, object, complaint, wordsOf(complaint)}
+	paths := root.PathsIn(complaint)
+	for _, path := range slices.Concat(paths, r.fieldsNamed()) {
+		edits = append(edits, r.settings(path)...)
+	}
+	if strings.Contains(strings.ToLower(complaint), "name") {
+		// Some kinds are singletons.
+		for _, name := range append(r.quoted(), "default", "cluster") {
+			edits = append(edits, Edit{Path: namePath, Change: Chooses, Value: name})
+		}
+	}
+	for _, path := range r.openings(append(paths, Path{"metadata"}, Path{"spec"})) {
+		if _, present := path.Get(object); !present {
+			edits = append(edits, r.setting(path, root.at(path).smallest(path.name(), 0)))
+		}
+	}
+	seen := map[string]bool{}
+	return slices.DeleteFunc(edits, func(edit Edit) bool {
+		present, _ := edit.Path.Get(object)
+		isIdle := seen[edit.String()] || edit.Change != Removes && same(present, edit.Value)
+		seen[edit.String()] = true
+		return isIdle
+	})
+}
+
+// PathsIn lists the schema's fields whose paths a message names. A path may have the kind in front, or lack its spec.
+func (s *Schema) PathsIn(message string) (paths []Path) {
+	for _, text := range mentionedPath.FindAllString(message, -1) {
+		written, err := ParsePath(text)
+		if err != nil {
+			continue
+		}
+		var best Path
+		for _, candidate := range []Path{written, written[1:], append(Path{"spec"}, written...), append(Path{"spec"}, written[1:]...)} {
+			if known := s.follow(candidate); len(known) > len(best) {
+				best = known
+			}
+		}
+		isOnlyGuess := len(best) == 1 && !strings.Contains(strings.ToLower(text), strings.ToLower(best.name()))
+		if len(best) > 0 && !isOnlyGuess && !slices.ContainsFunc(paths, func(other Path) bool { return slices.Equal(other, best) }) {
+			paths = append(paths, best)
+		}
+	}
+	return paths
+}
+
+// follow returns as much of a path as the schema has. Case does not count, and a list's index may be missing.
+func (s *Schema) follow(written Path) (known Path) {
+	for _, step := range written {
+		name, isName := step.(string)
+		if s.Items != nil {
+			index, _ := step.(int)
+			known, s = known.Child(index), s.Items
+			if !isName {
+				continue
+			}
+		}
+		names := s.names()
+		if index := slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) }); index >= 0 {
+			name = names[index]
+		}
+		if !isName || s.child(name) == nil {
+			break
+		}
+		known, s = known.Child(name), s.child(name)
+	}
+	return known
+}
+
+type repairer struct {
+	root      *Schema
+	object    map[string]any
+	complaint string
+	words     map[string]bool
+}
+
+// wordsOf is in lower case. It also joins neighbours, so that "node selector" counts as nodeSelector.
+func wordsOf(complaint string) map[string]bool {
+	words, previous := map[string]bool{}, ""
+	for _, word := range anyWord.FindAllString(strings.ToLower(complaint), -1) {
+		words[word], words[previous+word] = true, true
+		previous = word
+	}
+	return words
+}
+
+// openings lists the fields below some others, since a handler often takes an empty object for none.
+// Those come first that lie below the earlier ones, and have the fewest steps that the complaint does not name.
+func (r repairer) openings(tops []Path) (paths []Path) {
+	const maxSteps, maxUnnamed = 3, 2
+	for _, top := range tops {
+		byUnnamed := make([][]Path, maxUnnamed+1)
+		var visit func(path Path, unnamed int)
+		visit = func(path Path, unnamed int) {
+			own := r.root.at(path)
+			if own == nil || unnamed > maxUnnamed {
+				return
+			}
+			byUnnamed[unnamed] = append(byUnnamed[unnamed], path)
+			if own.Items != nil {
+				path, own = path.Child(0), own.Items
+			}
+			if len(path) >= len(top)+maxSteps || own.isBorrowed() && len(path) > len(top) {
+				return
+			}
+			for _, name := range own.names() {
+				if r.words[strings.ToLower(name)] {
+					visit(path.Child(name), unnamed)
+				} else {
+					visit(path.Child(name), unnamed+1)
+				}
+			}
+		}
+		visit(top, 0)
+		paths = slices.Concat(paths, slices.Concat(byUnnamed...))
+	}
+	return paths
+}
+
+// fieldsNamed finds the complaint's words among the fields of what the object has.
+func (r repairer) fieldsNamed() (paths []Path) {
+	Path{}.Walk(r.object, func(path Path, value any) bool {
+		own := r.root.at(path)
+		if _, isObject := value.(map[string]any); isObject && own != nil {
+			for _, name := range own.names() {
+				if r.words[strings.ToLower(name)] {
+					paths = append(paths, path.Child(name))
+				}
+			}
+		}
+		return true
+	})
+	return paths
+}
+
+// settings gives a field each value that may suit it, and at last takes it out.
+func (r repairer) settings(path Path) (edits []Edit) {
+	own := r.root.at(path)
+	if own == nil {
+		return nil
+	}
+	guesses := r.guesses(own, path.name())
+	for _, value := range guesses[:min(len(guesses), maxGuesses)] {
+		edits = append(edits, r.setting(path, value))
+	}
+	if _, present := path.Get(r.object); present && len(path) > 1 {
+		edits = append(edits, Edit{Path: path, Change: Removes})
+	}
+	return edits
+}
+
+func (r repairer) guesses(own *Schema, name string) (values []any) {
+	switch {
+	case len(own.Enum) > 0:
+		return own.Enum
+	case own.Type == "boolean":
+		return []any{true, false}
+	case own.Type == "string":
+		// With seconds, as some libraries write a schedule.
+		for _, text := range slices.Concat(own.texts(name)[:1], own.texts(name, append(r.quoted(), "0 0 0 1 1 *")...)) {
+			values = append(values, text)
+		}
+		return values
+	case own.Type == "array" && own.Items != nil && own.Items.Type == "string":
+		for _, item := range r.guesses(own.Items, name) {
+			values = append(values, []any{item})
+		}
+		return values
+	}
+	values = append(values, own.smallest(name, 0))
+	if own.Type == "integer" {
+		for _, text := range append(anyNumber.FindAllString(r.complaint, -1), "0", "3") {
+			number, _ := strconv.ParseInt(text, 10, 64) // it has nine digits at most
+			values = append(values, number, number+1)
+		}
+	}
+	return values
+}
+
+func (r repairer) quoted() (words []string) {
+	for _, match := range quotedWord.FindAllStringSubmatch(r.complaint, -1) {
+		words = append(words, match[1])
+	}
+	return words
+}
+
+// setting also makes what the object lacks on the way to the field.
+func (r repairer) setting(path Path, value any) Edit {
+	for length := 1; length < len(path); length++ {
+		above := path[:length]
+		if _, present := above.Get(r.object); !present {
+			return Edit{Path: above, Change: Adds, Value: path[length:].set(r.root.at(above).smallest(above.name(), 0), value)}
+		}
+	}
+	return Edit{Path: path, Change: Adds, Value: value}
+}
