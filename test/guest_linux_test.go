@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -22,6 +23,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/registry"
 	"golang.org/x/sys/unix"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/discovery"
@@ -108,7 +110,7 @@ func TestRunsOnSomebodyElsesCluster(t *testing.T) {
 	c.expectAsBefore(before)
 
 	c.scenario("install: {kustomize: {path: \"$repo/reference-operator/deploy/kustomize\"}}\n", nimOperator, "certificates: {owner: cert-manager}\n")
-	c.run(run...).expect(0, "12 pass", "3 entries")
+	c.run(run...).expect(0, "16 pass, 3 skip", "3 entries")
 	c.expectChanges("the image 127.0.0.1:.*/team/nim-operator@sha256")
 	c.expectAsBefore(before)
 
@@ -147,9 +149,9 @@ func TestAnExistingOperator(t *testing.T) {
 		return len(must(c.Metadata.Resource(objects.PolicyBindings).List(t.Context(), metav1.ListOptions{})).Items) > 0 && c.run("inspect", "--kubeconfig", c.kubeconfig).cmd.ProcessState.ExitCode() == 1
 	}
 
-	run("").expect(0, "7 pass, 2 skip, 3 not-run", "--disrupt runs them")
+	run("").expect(0, "11 pass, 5 skip, 3 not-run", "--disrupt runs them")
 	c.expectAsBefore(before)
-	run("--disrupt --only rotation-converges,ready-implies-serving,secret-loss-heals,uninstall-clean").expect(0, "3 pass, 2 skip")
+	run("--disrupt --only objects-manageable,finalizer-removable,rotation-converges,ready-implies-serving,secret-loss-heals,uninstall-clean").expect(0, "5 pass, 2 skip")
 	c.expectAsBefore(before)
 	run("--disrupt --only expiry-renewed").until("it stopped the operator", stopped).signal(syscall.SIGINT).expect(4)
 	c.expectAsBefore(before)
@@ -161,5 +163,24 @@ func TestAnExistingOperator(t *testing.T) {
 	run("").expect(2, "hookproof down --kubeconfig")
 	c.run("down", "--kubeconfig", c.kubeconfig).expect(0, "put back")
 	c.expectAsBefore(before)
-	run("").expect(0, "7 pass")
+	run("").expect(0, "11 pass")
+}
+
+func TestTheInjectorFillsAnAPIService(t *testing.T) {
+	c := upWith(t, widgetChart("release: w, values: {maker: cert-manager, operator: {renews: false, publishes: false}}"), widgetImage, "certificates: {owner: cert-manager}\n")
+	service := must(objects.Parse([]byte(`
+apiVersion: apiregistration.k8s.io/v1
+kind: APIService
+metadata: {name: v1.extra.hookproof.test, annotations: {cert-manager.io/inject-ca-from: operator-system/w-main}}
+spec: {group: extra.hookproof.test, version: v1, groupPriorityMinimum: 100, versionPriority: 100, service: {namespace: operator-system, name: w-main-webhook}}`)))
+	ref := must(c.Locate(t.Context(), service[0], ""))
+	err := errors.Join(c.Apply(t.Context(), service, ""), c.Await(t.Context(), "a bundle", time.Minute, func(ctx context.Context) error {
+		if bundle, _, _ := unstructured.NestedString(must(c.At(ref).Get(ctx, ref.Name, metav1.GetOptions{})).Object, "spec", "caBundle"); bundle == "" {
+			return errors.New("it has none")
+		}
+		return nil
+	}))
+	if err != nil {
+		t.Fatal(err)
+	}
 }

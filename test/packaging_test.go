@@ -7,6 +7,7 @@ import (
 	"io"
 	"log"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -145,6 +146,27 @@ func TestBundles(t *testing.T) {
 		p.scenario("install:\n  olm: {image: \""+reference+"\"}\n  patches: [{kind: ClusterServiceVersion, patch: \"spec: {installModes: [{type: "+mode+", supported: true}]}\"}]\n", nimOperator, "certificates: {owner: olm}\n")
 		p.run("run", "hookproof.yaml", "--keep", "--only", upToCases).expect(0, "5 pass")
 	}
+}
+
+func TestABundleThatNeedsOthers(t *testing.T) {
+	p := newProject(t).withOwnCache()
+	if err := os.CopyFS(p.dir+"/bundle", os.DirFS("../reference-operator/deploy/bundle")); err != nil {
+		t.Fatal(err)
+	}
+	p.write(map[string]string{
+		"bundle/metadata/dependencies.yaml": `dependencies: [{type: olm.package, value: {packageName: other, version: ">=1.0.0"}}]`,
+		"gadgets.yaml": `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.other.test}, spec: {group: other.test, scope: Namespaced,
+  names: {kind: Gadget, plural: gadgets}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`,
+	})
+	const needy = `revision: 2
+install:
+  olm: {bundle: bundle}
+  patches: [{kind: ClusterServiceVersion, patch: "spec: {customresourcedefinitions: {required: [{name: gadgets.other.test, version: v1, kind: Gadget}]}}"}]
+certificates: {owner: olm}
+`
+	p.scenario(needy, nimOperator).run("run", "hookproof.yaml", "--keep", "--only", upToCases).expect(3, "Gadget")
+	p.scenario(needy, nimOperator, "prerequisites: [gadgets.yaml]\n").run("run", "hookproof.yaml", "--keep", "--only", upToCases).expect(0, "5 pass")
+	p.expectChanges("need for Gadget of other.test/v1 as met", "went without the other operators")
 }
 
 func TestAnotherModuleRunsTheChecks(t *testing.T) {

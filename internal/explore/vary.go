@@ -30,7 +30,7 @@ const (
 	maxAnswers = 150
 )
 
-// vary takes the targets in turn, so that each gets its share, and one with few fields leaves the rest to the others.
+// vary always goes on with the target whose next edit is the cheapest.
 func vary(ctx context.Context, cluster Cluster, specimens []*Specimen, settings scenario.Generate) (*Survey, error) {
 	began := time.Now()
 	var walkers []*walker
@@ -42,12 +42,12 @@ func vary(ctx context.Context, cluster Cluster, specimens []*Specimen, settings 
 	}
 	survey := &Survey{Specimens: specimens, Began: began, Budget: cmp.Or(settings.Requests, max(leastBudget, budgetPerKind*len(walkers)))}
 	sender := &Sender{Cluster: cluster}
-	for turn := 0; len(walkers) > 0 && survey.Sent < survey.Budget && !sender.GaveUp; turn++ {
+	for len(walkers) > 0 && survey.Sent < survey.Budget && !sender.GaveUp {
 		if time.Since(began) > time.Duration(max(survey.Budget, leastBudget))*timeEach {
 			survey.OutOfTime = true
 			break
 		}
-		w := walkers[turn%len(walkers)]
+		w := slices.MinFunc(walkers, func(a, b *walker) int { return a.nextCost() - b.nextCost() })
 		batch, sources := w.next(min(batchSize, survey.Budget-survey.Sent))
 		if len(batch) == 0 {
 			walkers = slices.DeleteFunc(walkers, func(other *walker) bool { return other == w })
@@ -95,6 +95,15 @@ func (w *walker) enqueue(from *source, edits []generate.Edit, penalty int) {
 			heap.Push(&w.queue, waiting{from, edit, edit.Cost + penalty, w.random.Uint64()})
 		}
 	}
+}
+
+// nextCost grows with what a target has had already, so that a wide schema leaves some of the budget to the others.
+func (w *walker) nextCost() int {
+	const requestsPerStep = 150
+	if len(w.queue) == 0 {
+		return 0
+	}
+	return w.queue[0].cost*requestsPerStep + w.taken
 }
 
 // next returns a batch, and the source of each. That of a pair is nil.
