@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strconv"
 	"strings"
 
@@ -170,7 +171,9 @@ func (a Admitter) send(ctx context.Context, c *cases.Case, request func(context.
 		outcome.Warnings = warnings
 		// A 5xx or 429 is the API server's own trouble, except the internal error that it makes of a
 		// mutating webhook's bad patch.
-		if outcome.Verdict != cases.Other || refusal.ErrStatus.Code < 429 || outcome.Broke() {
+		// Its own admission plugins also answer some odd values with a 500, such as an empty runtimeClassName.
+		isOdd := c.Generated && refusal.ErrStatus.Code == http.StatusInternalServerError
+		if outcome.Verdict != cases.Other || refusal.ErrStatus.Code < http.StatusTooManyRequests || outcome.Broke() || isOdd {
 			return outcome, nil
 		}
 	}

@@ -147,6 +147,7 @@ func (w *walker) learn(trial *Trial, from *source) {
 		return
 	}
 	if trial.Accepted() && !from.Accepted() {
+		w.strainAgain(from.Edit.Path, trial)
 		from.Trial = trial
 	}
 	if trial.Accepted() && trial.root() == w.Valid[0] {
@@ -166,6 +167,16 @@ func (w *walker) learn(trial *Trial, from *source) {
 		penalty = 2
 	}
 	w.enqueue(below, generate.Variations(w.Kind.Schema, object, trial.Edit.Path), penalty)
+}
+
+// strainAgain empties and doubles a field again once it has an accepted value, since the first tries were made of one that was not.
+func (w *walker) strainAgain(field generate.Path, accepted *Trial) {
+	for _, edit := range generate.Variations(w.Kind.Schema, accepted.Case.Object.Object, field) {
+		if edit.Change == generate.Strains && len(edit.Path) == len(field) {
+			delete(w.queued, edit.Key())
+			w.enqueue(&source{accepted}, []generate.Edit{edit}, 0)
+		}
+	}
 }
 
 func (w *walker) repairsOf(trial *Trial) []generate.Edit {
