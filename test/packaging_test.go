@@ -117,15 +117,15 @@ func TestPlainManifestsAndEachSourceOfImages(t *testing.T) {
 	must(onEngine("save", "--output", p.dir+"/saved.tar", local))
 
 	const plain = "install:\n  manifests: [all.yaml]\n"
-	const fitted = plain + "  patches: [{kind: Deployment, patch: \"spec: {template: {spec: {containers: [{name: proxy, $patch: delete}, {name: serve, resources: {requests: {cpu: 10m}}}]}}}\"}]\n"
+	const fitted = plain + "  patches: [{kind: Deployment, patch: \"spec: {template: {spec: {containers: [{name: proxy, $patch: delete}]}}}\"}]\n"
 	from := func(source string) string {
 		return "images: [{name: \"example.com/widget-operator:dev\", " + source + "}]\n"
 	}
-	p.scenario(plain, from("archive: saved.tar"), widgetCases, selfSigned).run("run", "hookproof.yaml").expect(3, "needs the image sidecar.test/proxy:v1")
+	p.scenario(plain, from("archive: saved.tar"), widgetCases, selfSigned).run("run", "hookproof.yaml").expect(3, "needs the image sidecar.test/proxy:v1", "{op: remove, path: /spec/template/spec/containers/0}")
 	p.scenario(fitted, from("local: localhost/hookproof-test/none"), widgetCases, selfSigned).run("run", "hookproof.yaml").expect(3, "has no image localhost/hookproof-test/none")
 	for _, source := range []string{"dockerfile: Dockerfile", "local: \"" + local + "\"", "archive: saved.tar"} {
 		p.scenario(fitted, from(source), widgetCases, selfSigned).run("run", "hookproof.yaml", "--keep", "--only", "accepts-valid,relocatable").expect(0, "2 pass, 1 skip")
-		p.expectChanges("patched Deployment widget-main")
+		p.expectChanges("patched Deployment widget-main", "in place of 900, to fit the node")
 	}
 }
 

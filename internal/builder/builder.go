@@ -3,6 +3,7 @@ package builder
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,14 +20,19 @@ import (
 // if the source changes meanwhile.
 type Builder struct {
 	mutex sync.Mutex
-	built map[Order]images.Archive
+	built map[string]images.Archive // by the orders' keys
 }
 
 // Order is all that an image depends on.
 type Order struct {
 	scenario.Image
-	command string // by which the manifests run a Go program
-	arch    string
+	commands []string // by which the manifests run the programs of an image from Go
+	arch     string
+}
+
+func (o Order) key() string {
+	image, _ := json.Marshal(o.Image) // it came from YAML
+	return fmt.Sprintf("%s %q %s", image, o.commands, o.arch)
 }
 
 // BuildAll returns an archive for each order, from a folder that Save filled if one is named.
@@ -45,19 +51,28 @@ func (b *Builder) BuildAll(ctx context.Context, orders []Order, arch, folder str
 func (b *Builder) build(ctx context.Context, wanted Order, folder string) (images.Archive, error) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	if archive, done := b.built[wanted]; done {
+	if archive, done := b.built[wanted.key()]; done {
 		return archive, nil
 	}
 	archive, err := wanted.make(ctx, folder)
 	if err != nil {
-		return archive, fmt.Errorf("image %s: %w", wanted.Name, err)
+		return archive, failure{wanted.Image, err}
 	}
 	if b.built == nil {
-		b.built = map[Order]images.Archive{}
+		b.built = map[string]images.Archive{}
 	}
-	b.built[wanted] = archive
+	b.built[wanted.key()] = archive
 	return archive, nil
 }
+
+// failure is that of one image's build.
+type failure struct {
+	image scenario.Image
+	err   error
+}
+
+func (f failure) Error() string { return fmt.Sprintf("image %s: %v", f.image.Name, f.err) }
+func (f failure) Unwrap() error { return f.err }
 
 // make takes the image from a folder that Save filled, if one is named.
 func (o Order) make(ctx context.Context, folder string) (images.Archive, error) {
@@ -66,7 +81,7 @@ func (o Order) make(ctx context.Context, folder string) (images.Archive, error) 
 	case folder != "":
 		return images.FromArchive(ctx, name, filepath.Join(folder, o.file(o.arch)))
 	case o.Go != "":
-		return images.FromGo(ctx, name, o.Go, o.LDFlags, o.command, o.arch)
+		return images.FromGo(ctx, name, o.goImage(), o.arch)
 	case o.Archive != "":
 		return images.FromArchive(ctx, name, o.Archive)
 	}
@@ -84,7 +99,7 @@ var notForFileNames = regexp.MustCompile(`[^\w.-]+`)
 
 // file holds no path, since the folder travels between machines.
 func (o Order) file(arch string) string {
-	return notForFileNames.ReplaceAllString(strings.Join([]string{o.Name, o.command, arch}, " "), "_") + ".tar"
+	return notForFileNames.ReplaceAllString(strings.Join([]string{o.Name, strings.Join(o.commands, " "), arch}, " "), "_") + ".tar"
 }
 
 // commitFile, beside the images, has the commit that they were built from. A dirty tree leaves it empty.

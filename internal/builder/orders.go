@@ -1,17 +1,14 @@
 package builder
 
 import (
-	"context"
 	"fmt"
-	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hookproof/hookproof/internal/engine"
 	"github.com/hookproof/hookproof/internal/images"
 	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/objects"
@@ -21,21 +18,37 @@ import (
 // Orders are a scenario's images.
 type Orders struct {
 	Present, Earlier []Order
+	// Notes name what an image from Go lacks, and this run does not need.
+	Notes []string
 
 	uses []use
+	// wholeLife is set if the run also upgrades and uninstalls.
+	wholeLife bool
 }
 
 // use is one container of the manifests.
 type use struct {
-	object  *unstructured.Unstructured
-	written string
-	standIn string // the scenario's image that takes its place, if any
-	command []string
+	object    *unstructured.Unstructured
+	container objects.Container
+	written   string
+	standIn   string // the scenario's image that takes its place, if any
 }
 
-// OrdersOf works out by which command the manifests run each Go program.
-func OrdersOf(s *scenario.Scenario, manifests []*unstructured.Unstructured) (Orders, error) {
-	orders := Orders{uses: usesIn(manifests, s.Images)}
+func (u use) String() string { return u.object.GetKind() + " " + u.object.GetName() }
+
+func (u use) isHook() bool { return u.object.GetAnnotations()[install.HookAnnotation] != "" }
+
+// needs reports whether the run cannot do without a container.
+func (o *Orders) needs(u use) bool {
+	if u.isHook() {
+		return o.wholeLife || install.RunsAtInstall(u.object)
+	}
+	return install.RunsAtInstall(u.object) || u.object.GetKind() == "Job"
+}
+
+// OrdersOf works out by which commands the manifests run each Go program. With wholeLife, the hooks of every phase must be able to run.
+func OrdersOf(s *scenario.Scenario, manifests []*unstructured.Unstructured, wholeLife bool) (Orders, error) {
+	orders := Orders{uses: usesIn(manifests, s.Images), wholeLife: wholeLife}
 	if s.UpgradeFrom != nil {
 		for _, image := range s.UpgradeFrom.Images {
 			orders.Earlier = append(orders.Earlier, Order{Image: image})
@@ -50,7 +63,7 @@ func OrdersOf(s *scenario.Scenario, manifests []*unstructured.Unstructured) (Ord
 	byName := map[string]scenario.Image{}
 	for _, order := range orders.All() {
 		name := images.NodeName(images.Tagged(order.Name))
-		if first, isTaken := byName[name]; isTaken && first != order.Image {
+		if first, isTaken := byName[name]; isTaken && !reflect.DeepEqual(first, order.Image) {
 			return orders, fmt.Errorf("%s: two different images have the name %s; give the earlier release's another tag", s.Position("images"), order.Name)
 		}
 		byName[name] = order.Image
@@ -89,22 +102,16 @@ func (o *Orders) add(image scenario.Image) error {
 	if other := o.passedOver(image.Name); other != "" {
 		return fmt.Errorf("no container runs %s, so it would not be tested; the manifests name %s", image.Name, other)
 	}
-	commands := o.commandsOf(image.Name)
-	if image.Go == "" || len(commands) == 0 {
-		o.Present = append(o.Present, Order{Image: image})
-		return nil
+	order := Order{Image: image}
+	if image.Go != "" {
+		if err := o.findCommands(&order); err != nil {
+			return err
+		}
 	}
-	command := commands[0]
-	if len(commands) > 1 || objects.IsShell(command) {
-		return fmt.Errorf("the manifests run %s from this image, and one from `go` holds a single program; use `dockerfile`", strings.Join(commands, " and "))
-	}
-	if command == "/"+filepath.Base(image.Go) {
-		command = "" // there anyway, and so the image is the same as for manifests that name no command
-	}
-	o.Present = append(o.Present, Order{Image: image, command: command})
+	o.Present = append(o.Present, order)
 	for i, earlier := range o.Earlier {
-		if earlier.Go != "" && images.Repository(earlier.Name) == images.Repository(image.Name) {
-			o.Earlier[i].command = command
+		if earlier.Go != "" && image.Go != "" && images.Repository(earlier.Name) == images.Repository(image.Name) {
+			o.Earlier[i].commands = order.commands
 		}
 	}
 	return nil
@@ -118,7 +125,7 @@ func usesIn(manifests []*unstructured.Unstructured, listed []scenario.Image) (us
 	for _, object := range manifests {
 		for _, container := range objects.Containers(object) {
 			written := container.Text("image")
-			uses = append(uses, use{object, written, images.StandIn(names, written), container.Words("command")})
+			uses = append(uses, use{object, container, written, images.StandIn(names, written)})
 		}
 	}
 	return uses
@@ -135,38 +142,4 @@ func (o *Orders) passedOver(image string) (other string) {
 		}
 	}
 	return other
-}
-
-// commandsOf goes by what an install waits for or, where that has none of the image, by the DaemonSets.
-func (o *Orders) commandsOf(image string) (commands []string) {
-	counts := install.RunsAtInstall
-	if !slices.ContainsFunc(o.uses, func(use use) bool { return use.standIn == image && counts(use.object) }) {
-		counts = func(object *unstructured.Unstructured) bool { return object.GetKind() == "DaemonSet" }
-	}
-	for _, use := range o.uses {
-		if use.standIn == image && len(use.command) > 0 && counts(use.object) && !slices.Contains(commands, use.command[0]) {
-			commands = append(commands, use.command[0])
-		}
-	}
-	return commands
-}
-
-// Unlisted takes from the engine what the manifests name, the scenario does not, and the node cannot
-// pull. A sealed node can pull nothing, so what is lacking there is said before one is started.
-func (o *Orders) Unlisted(ctx context.Context, from engine.Engine, sealed bool) (local []Order, err error) {
-	for _, use := range o.uses {
-		wanted := Order{Image: scenario.Image{Name: use.written, Local: use.written}}
-		isOnNode := strings.HasPrefix(use.written, "registry.k8s.io/pause:")
-		switch {
-		case isOnNode, use.standIn != "", slices.Contains(local, wanted):
-		case from.ArchOf(ctx, use.written) == from.Arch:
-			if sealed || !images.IsPublished(ctx, use.written) {
-				local = append(local, wanted)
-			}
-		case sealed && install.RunsAtInstall(use.object):
-			return nil, fmt.Errorf("%s %s needs the image %s, which %s does not have for %s and a source-built node cannot pull; say under `images` where it comes from, or drop it with a patch",
-				use.object.GetKind(), use.object.GetName(), use.written, from.Name, from.Arch)
-		}
-	}
-	return local, nil
 }

@@ -64,6 +64,7 @@ func (c *Case) takeAnnotations(document yamlfile.Document) error {
 		if !ours {
 			continue
 		}
+		c.isAnnotated = true
 		at, written := document.Find("metadata", "annotations", key)
 		value, isText := all[key].(string)
 		if written && !isText && at.Node.Value != "" {

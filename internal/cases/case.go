@@ -51,6 +51,7 @@ type Case struct {
 	// Removes and Keeps are fields that mutation must take out, and must leave as they are.
 	Removes, Keeps []generate.Path
 
+	isAnnotated  bool
 	updateOf     string
 	since, below *version.Version
 }

@@ -98,3 +98,19 @@ func linkUpdates(loaded []*Case) error {
 	}
 	return nil
 }
+
+// SplitSamples takes out the cases of which nothing is said: they have no annotation of ours, and are no other's base.
+func SplitSamples(all []*Case) (stated, samples []*Case) {
+	isBase := map[*Case]bool{}
+	for _, c := range all {
+		isBase[c.Base] = true
+	}
+	for _, c := range all {
+		if c.isAnnotated || isBase[c] {
+			stated = append(stated, c)
+		} else {
+			samples = append(samples, c)
+		}
+	}
+	return stated, samples
+}

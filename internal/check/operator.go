@@ -71,6 +71,8 @@ type Facts struct {
 	// Cases are those for this cluster's version, and OtherVersions counts the rest.
 	Cases         []*cases.Case
 	OtherVersions int
+	// Samples are the scenario's unverified cases, which are not among Cases.
+	Samples []*cases.Case
 	// Canaries are cases that reach an entry and that the operator gets right: at most one for each kind and verdict.
 	Canaries []*cases.Case
 

@@ -3,6 +3,7 @@ package checks
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 
 	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/check"
@@ -15,29 +16,66 @@ import (
 var acceptsValid = &check.Check{
 	ID: "accepts-valid", Level: check.Required, Needs: working,
 	Holds:      "Every valid case is accepted, with the warnings and defaults that it expects, and an entry has answered.",
-	How:        "Sends each as a server-side dry run with strict field validation. For an update it stores the base first, and removes it afterwards. A case that no entry selects is listed, and not counted. With no valid case, it makes an object of each kind from its schema.",
+	How:        "Sends each as a server-side dry run with strict field validation. For an update it stores the base first, and removes it afterwards. A case that no entry selects is listed, and not counted. So is an unverified one that is clearly turned down. With no valid case, it makes an object of each kind from its schema.",
 	Why:        "A webhook that refuses good objects is an outage, and looks just like one that works to a test that sends only bad ones.",
 	InTheField: "The handler panics on an object with an optional part left out. An entry sends it another kind than it decodes.",
 	Remedy:     "Send the case with `kubectl create --dry-run=server`, and read the operator's log in the diagnostics.",
 	Run: func(ctx context.Context, t *check.T) (string, error) {
+		samples, err := usableSamples(ctx, t)
+		if err != nil {
+			return "", err
+		}
 		valid := casesWhere(t.Facts().Cases, func(c *cases.Case) bool { return c.Expect == cases.Accepted })
-		if len(valid) == 0 {
-			return acceptsGenerated(ctx, t)
+		message, err := acceptsCases(ctx, t, append(valid, samples...))
+		if leftOut := len(t.Facts().Samples) - len(samples); leftOut > 0 {
+			message += "; " + check.Count(leftOut, "unverified case was", "unverified cases were") + " left out"
 		}
-		before, err := t.Coverage(ctx)
-		if err != nil {
-			return "", err
-		}
-		answers, err := judgeCases(ctx, t, valid, func(c *cases.Case, answer check.Answer) error { return c.Judge(answer.Outcome) })
-		if err != nil {
-			return "", err
-		}
-		after, err := t.Coverage(ctx)
-		if err != nil {
-			return "", err
-		}
-		return whatWasAccepted(t, valid, answers, after.Since(before))
+		return message, err
 	},
+}
+
+// usableSamples leaves out the unverified cases that are clearly turned down, or that no entry selects.
+// One that breaks a handler stays, and fails the check.
+func usableSamples(ctx context.Context, t *check.T) (usable []*cases.Case, err error) {
+	samples := t.Facts().Samples
+	if len(samples) == 0 {
+		return nil, nil
+	}
+	// That waits for the entries to answer, as a stated case would have during the install.
+	if _, err := t.Explorer().Specimens(ctx); err != nil {
+		return nil, err
+	}
+	answers, err := t.Admit(ctx, check.DryRuns(samples...)...)
+	for i, answer := range answers {
+		switch {
+		case answer.Broke(), answer.Verdict == cases.Accepted && answer.Selection.Reaches():
+			usable = append(usable, samples[i])
+		case answer.Verdict == cases.Accepted:
+			t.Notef("%s: %s is left out, since no entry selects it: %s", filepath.Base(samples[i].Position), samples[i], answer.Selection.WhyNot())
+		default:
+			t.Notef("%s: %s is left out, since it met %s", filepath.Base(samples[i].Position), samples[i], answer.Outcome)
+		}
+	}
+	return usable, err
+}
+
+func acceptsCases(ctx context.Context, t *check.T, valid []*cases.Case) (string, error) {
+	if len(valid) == 0 {
+		return acceptsGenerated(ctx, t)
+	}
+	before, err := t.Coverage(ctx)
+	if err != nil {
+		return "", err
+	}
+	answers, err := judgeCases(ctx, t, valid, func(c *cases.Case, answer check.Answer) error { return c.Judge(answer.Outcome) })
+	if err != nil {
+		return "", err
+	}
+	after, err := t.Coverage(ctx)
+	if err != nil {
+		return "", err
+	}
+	return whatWasAccepted(t, valid, answers, after.Since(before))
 }
 
 // whatWasAccepted counts only the cases that an entry was asked about.

@@ -15,7 +15,7 @@ import (
 var rotationConverges = &check.Check{
 	ID: "rotation-converges", Level: check.Required, Effect: check.Disrupts, Needs: needsWorking("secret-mounted"),
 	Holds:      "Twice over, once with a new CA where the owner can, the Secret and every pod get a new leaf, and trust and rejection hold again.",
-	How:        "Asks the owner for a renewal, and compares by fingerprint what each pod serves with the Secret. Neither the first leaf nor one that the harness planted counts. The message says whether the CA changed.",
+	How:        "Asks the owner for a renewal, in the first way that works if the scenario names none, and compares by fingerprint what each pod serves with the Secret. Neither the first leaf nor one that the harness planted counts. The message says whether the CA changed.",
 	Why:        "The first renewal comes months after the install, when nobody is looking. A broken watch may deliver one change and no second.",
 	InTheField: "The pair is read once at start. The file watch is lost when the files are swapped. The bundle is written only when it is empty.",
 	Remedy:     "Reload the pair whenever its files change, and write the current CA into every entry whenever it differs.",
@@ -23,6 +23,7 @@ var rotationConverges = &check.Check{
 	Run: func(ctx context.Context, t *check.T) (string, error) {
 		noteLeftOut(t, webhooks.RenewsOnRequest)
 		var old []*x509.Certificate
+		found := ""
 		changedCA := map[webhooks.Endpoint]bool{}
 		for round, newCA := range []bool{false, true} {
 			record, err := t.Act(ctx, check.Renew{NewCA: newCA, Old: old})
@@ -34,6 +35,7 @@ var rotationConverges = &check.Check{
 				how = "through new or restarted pods"
 			}
 			old = append(old, record.Planted()...)
+			found += describeSearches(t, record)
 			for _, renewed := range renewedBackends(record) {
 				before, after := renewed.before, renewed.after
 				t.Notef("renewal %d: %s serves %s, %s; the bundle holds %s", round+1, after,
@@ -42,8 +44,26 @@ var rotationConverges = &check.Check{
 				changedCA[after.Endpoint] = changedCA[after.Endpoint] || renewed.changedCA
 			}
 		}
-		return "2 renewals reached every pod and bundle" + describeCAChange(changedCA), nil
+		return "2 renewals reached every pod and bundle" + describeCAChange(changedCA) + found, nil
 	},
+}
+
+// describeSearches says which triggers were found, where that limits what the pass shows.
+func describeSearches(t *check.T, record *check.Record) (caveats string) {
+	for _, backend := range record.Start.BySecret() {
+		search := record.Renewals[backend.SecretRef()].Search
+		if search == nil {
+			continue
+		}
+		if len(search.InVain) > 0 {
+			t.Notef("Secret %s was not renewed by %s", backend.SecretName, webhooks.DescribeTriggers(search.InVain...))
+		}
+		t.Notef("Secret %s is renewed by %s, which a scenario says as  %s", backend.SecretName, webhooks.DescribeTriggers(search.Worked), search.Line())
+		if caveat := search.Caveat(); caveat != "" {
+			caveats += "; it took " + webhooks.DescribeTriggers(search.Worked) + ", " + caveat
+		}
+	}
+	return caveats
 }
 
 func describeCAChange(changed map[webhooks.Endpoint]bool) string {

@@ -130,7 +130,13 @@ func isSuspect(specimen *explore.Specimen, trial *explore.Trial) bool {
 		return trial.Broke()
 	}
 	named := specimen.Kind.Schema.PathsIn(trial.Message)
-	return len(named) > 0 && !slices.ContainsFunc(named, trial.Edit.Path.Touches)
+	_, hasEditedField := trial.Edit.Path.Get(trial.Case.Object.Object)
+	isExplained := func(path generate.Path) bool {
+		// What lies below a field that was taken out can only be a default.
+		isDefault := !hasEditedField && len(path) > len(trial.Edit.Path) && path.Within(trial.Edit.Path)
+		return trial.Edit.Path.Touches(path) && !isDefault
+	}
+	return len(named) > 0 && !slices.ContainsFunc(named, isExplained)
 }
 
 // sendUpdates sends the first variations that got an answer as changes to a stored object.

@@ -55,20 +55,66 @@ func newPodsStayUnready(ctx context.Context, t *check.T) error {
 	if _, err := t.Act(ctx, check.DeletePods{Pods: t.Start.Pods()}); err != nil {
 		return err
 	}
-	// The clock starts when the server listens. One that rightly never gets so far is given the
-	// whole time in which a healthy pod must be Ready.
-	last, err := t.Await(ctx, check.Wait{For: "a new pod", Until: []webhooks.Rule{allUnready, someServes}, HandsOff: true})
+	allowed := timeToTurnReady(t.Start.Pods(), t.Facts().Sightings)
+	// One that rightly never serves is given the time in which a pod turns Ready, and that of taking over a lease.
+	last, err := t.Await(ctx, check.Wait{For: "a new pod", Until: []webhooks.Rule{allUnready, servesOrHasRun(allowed + leaseTakeover)}, HandsOff: true})
 	switch {
-	case err == nil:
-		period := timeToTurnReady(t.Start.Pods(), t.Facts().Sightings)
-		_, err = t.Await(ctx, check.Wait{Until: []webhooks.Rule{allUnready}, Timeout: period, Throughout: true, HandsOff: true})
-		return err
-	case !errors.Is(err, errNotServingYet):
-		return err
-	case slices.ContainsFunc(untrustedServers(last), hasRun):
+	case errors.Is(err, errNotServingYet) && slices.ContainsFunc(untrustedServers(last), hasRun):
 		return nil
+	case errors.Is(err, errNotServingYet):
+		return check.NotRun("no new pod was started while the webhook was untrusted; see cold-start-recovers")
+	case err != nil, someServes(last) != nil:
+		return err
 	}
-	return check.NotRun("no new pod was started while the webhook was untrusted; see cold-start-recovers")
+	// The time since the container's start counts, but once it listens it has at least one more round of probes.
+	rest := max(allowed-longestRun(last), probePeriod(t.Start.Pods())+2*time.Second)
+	_, err = t.Await(ctx, check.Wait{Until: []webhooks.Rule{allUnready}, Timeout: rest, Throughout: true, HandsOff: true})
+	return err
+}
+
+// leaseTakeover is controller-runtime's default length of a lease, and two retries.
+const leaseTakeover = 20 * time.Second
+
+func servesOrHasRun(period time.Duration) webhooks.Rule {
+	return func(snapshot *webhooks.Snapshot) error {
+		if longestRun(snapshot) > period {
+			return nil
+		}
+		return someServes(snapshot)
+	}
+}
+
+// longestRun is the time since the first of the new servers' containers was started.
+func longestRun(snapshot *webhooks.Snapshot) (longest time.Duration) {
+	for _, server := range untrustedServers(snapshot) {
+		for _, status := range server.Pod.Status.ContainerStatuses {
+			isServer := server.Container == nil || server.Container.Name == status.Name
+			if running := status.State.Running; isServer && running != nil && !running.StartedAt.IsZero() {
+				longest = max(longest, snapshot.At.Sub(running.StartedAt.Time))
+			}
+		}
+	}
+	return longest
+}
+
+// probePeriod is the longest that a pod which would pass all its probes can stay unready, delays aside.
+func probePeriod(pods []*corev1.Pod) time.Duration {
+	return longestProbing(pods, func(probe *corev1.Probe) int32 { return probe.PeriodSeconds * probe.SuccessThreshold })
+}
+
+func longestProbing(pods []*corev1.Pod, secondsOf func(*corev1.Probe) int32) (longest time.Duration) {
+	for _, pod := range pods {
+		for _, container := range pod.Spec.Containers {
+			var seconds int32
+			for _, probe := range []*corev1.Probe{container.StartupProbe, container.ReadinessProbe} {
+				if probe != nil {
+					seconds += secondsOf(probe)
+				}
+			}
+			longest = max(longest, time.Duration(seconds)*time.Second)
+		}
+	}
+	return longest
 }
 
 // untrustedServers are those behind the entries that hold the foreign CA.
@@ -106,18 +152,9 @@ func hasRun(server webhooks.Server) bool {
 // timeToTurnReady is ample for a pod whose readiness ignores trust: its probes' delays and periods,
 // or half as long again as such a pod has taken in this run.
 func timeToTurnReady(pods []*corev1.Pod, sightings []webhooks.Sighting) time.Duration {
-	var longest time.Duration
-	for _, pod := range pods {
-		for _, container := range pod.Spec.Containers {
-			var seconds int32
-			for _, probe := range []*corev1.Probe{container.StartupProbe, container.ReadinessProbe} {
-				if probe != nil {
-					seconds += probe.InitialDelaySeconds + probe.PeriodSeconds*probe.SuccessThreshold
-				}
-			}
-			longest = max(longest, time.Duration(seconds)*time.Second)
-		}
-	}
+	longest := longestProbing(pods, func(probe *corev1.Probe) int32 {
+		return probe.InitialDelaySeconds + probe.PeriodSeconds*probe.SuccessThreshold
+	})
 	for _, sighting := range sightings {
 		longest = max(longest, sighting.Startup*3/2)
 	}

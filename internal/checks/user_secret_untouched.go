@@ -31,17 +31,17 @@ var userSecretUntouched = &check.Check{
 			return "", check.NotRun("no Service has the user's Secret any more")
 		}
 		backend := t.Start.Backends[index]
-		if err := isAsSupplied(backend.SecretName, backend.Secret.Data, t.Facts().Supplied); err != nil {
+		if err := isAsSupplied(backend.SecretName, backend.Secret.Data, t.Facts()); err != nil {
 			return "", err
 		}
 		expiring, err := t.Act(ctx, check.Supply{Expiring: true})
 		// The first write is the harness's own.
-		if err := cmp.Or(leftAlone(expiring, backend, t.Facts().Supplied), err); err != nil {
+		if err := cmp.Or(leftAlone(expiring, backend, t.Facts()), err); err != nil {
 			return "", err
 		}
 		for _, provocation := range []check.Action{check.Restart{}, check.Reapply{}, check.Idle{Period: t.Facts().Timeouts.Idle / 2}} {
 			record, err := t.Act(ctx, provocation)
-			if err := cmp.Or(startsAsSupplied(record, backend, t.Facts().Supplied), leftAlone(record, backend, t.Facts().Supplied), err); err != nil {
+			if err := cmp.Or(startsAsSupplied(record, backend, t.Facts()), leftAlone(record, backend, t.Facts()), err); err != nil {
 				return "", err
 			}
 		}
@@ -51,7 +51,7 @@ var userSecretUntouched = &check.Check{
 }
 
 // startsAsSupplied finds a write that fell between two actions.
-func startsAsSupplied(record *check.Record, backend *webhooks.Backend, supplied map[string][]byte) error {
+func startsAsSupplied(record *check.Record, backend *webhooks.Backend, facts check.Facts) error {
 	if record.Start == nil || record.Start.Backend(backend.Endpoint) == nil {
 		return nil
 	}
@@ -59,10 +59,10 @@ func startsAsSupplied(record *check.Record, backend *webhooks.Backend, supplied 
 	if secret == nil {
 		return assert.Wanted("Secret "+backend.SecretName+" left alone", "it deleted")
 	}
-	return isAsSupplied(secret.Name, secret.Data, supplied)
+	return isAsSupplied(secret.Name, secret.Data, facts)
 }
 
-func leftAlone(record *check.Record, backend *webhooks.Backend, supplied map[string][]byte) error {
+func leftAlone(record *check.Record, backend *webhooks.Backend, facts check.Facts) error {
 	for _, write := range record.Writes {
 		if write.Ref != backend.SecretRef() {
 			continue
@@ -73,15 +73,22 @@ func leftAlone(record *check.Record, backend *webhooks.Backend, supplied map[str
 		if keepsTrustData(write) {
 			continue
 		}
-		if err := isAsSupplied(backend.SecretName, write.After.Data, supplied); err != nil {
+		if err := isAsSupplied(backend.SecretName, write.After.Data, facts); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func isAsSupplied(name string, data, supplied map[string][]byte) error {
-	if !maps.EqualFunc(data, supplied, bytes.Equal) {
+func isAsSupplied(name string, data map[string][]byte, facts check.Facts) error {
+	isSame := bytes.Equal
+	if values := facts.Scenario.Certificates.Values; values != nil && values.Cert != "" {
+		// The chart has made the Secret, and may have trimmed the pair and added the CA.
+		isSame = func(a, b []byte) bool { return bytes.Equal(bytes.TrimSpace(a), bytes.TrimSpace(b)) }
+		data = maps.Clone(data)
+		maps.DeleteFunc(data, func(key string, _ []byte) bool { return facts.Supplied[key] == nil })
+	}
+	if !maps.EqualFunc(data, facts.Supplied, isSame) {
 		return assert.Wanted("Secret "+name+" as the user wrote it", "it rewritten")
 	}
 	return nil

@@ -75,15 +75,16 @@ func Delete(ctx context.Context, client *kube.Client, ref objects.Ref) (Undo, er
 // DamageSecret overwrites some keys of a Secret.
 func DamageSecret(ctx context.Context, client *kube.Client, secret *corev1.Secret, data map[string][]byte) (Undo, error) {
 	ref := objects.SecretRef(secret.Namespace, secret.Name)
-	return restoreSecret(client, secret), client.Patch(ctx, ref, types.MergePatchType, kube.Nested(data, "data"))
+	return RestoreSecret(client, secret), client.Patch(ctx, ref, types.MergePatchType, kube.Nested(data, "data"))
 }
 
 // DeleteSecret removes a Secret. Its undo also replaces one that has been made badly since.
 func DeleteSecret(ctx context.Context, client *kube.Client, secret *corev1.Secret) (Undo, error) {
-	return restoreSecret(client, secret), client.Delete(ctx, objects.SecretRef(secret.Namespace, secret.Name))
+	return RestoreSecret(client, secret), client.Delete(ctx, objects.SecretRef(secret.Namespace, secret.Name))
 }
 
-func restoreSecret(client *kube.Client, secret *corev1.Secret) Undo {
+// RestoreSecret returns an undo that puts a Secret back as it is given.
+func RestoreSecret(client *kube.Client, secret *corev1.Secret) Undo {
 	saved := secret.DeepCopy()
 	saved.ResourceVersion, saved.UID, saved.ManagedFields = "", "", nil
 	return func(ctx context.Context) error {

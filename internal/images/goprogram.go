@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
@@ -37,35 +36,6 @@ func GoBuild(ctx context.Context, dir, arch, output, ldflags string, packages ..
 		Env:     []string{"CGO_ENABLED=0", "GOOS=linux", "GOARCH=" + arch, "GOTMPDIR=" + scratch},
 	}.Run(ctx)
 	return errors.Join(err, os.RemoveAll(scratch))
-}
-
-// FromGo builds the main package in dir into an image that holds the program, at /<name of dir>,
-// and an empty /tmp. The program is its entrypoint, and a container can also run it as command.
-func FromGo(ctx context.Context, reference, dir, ldflags, command, arch string) (Archive, error) {
-	return build(ctx, reference, []string{dir, ldflags, command, arch}, func(work string) (v1.Image, error) {
-		// The output is kept, so that go does not link an unchanged program again.
-		program := filepath.Join(work, "program")
-		if err := GoBuild(ctx, dir, arch, program, ldflags, "."); err != nil {
-			return nil, err
-		}
-		entrypoint := "/" + filepath.Base(dir)
-		files := map[string]File{"/tmp": {Scratch: true}}
-		if command != "" && !strings.Contains(command, "/") {
-			command = "/usr/local/bin/" + command
-		}
-		if command = filepath.Join("/", command); strings.HasPrefix(command, entrypoint+"/") || entrypoint == "/tmp" {
-			entrypoint = "/program" // the name is needed for a folder
-		}
-		if command != "/" {
-			files[command] = File{Link: entrypoint}
-		}
-		files[entrypoint] = File{Source: program, Executable: true}
-		layer, err := NewLayer(files)
-		if err != nil {
-			return nil, err
-		}
-		return New(arch, v1.Config{Entrypoint: []string{entrypoint}, User: "65532:65532"}, layer)
-	})
 }
 
 // FromFiles builds an image that holds nothing but files, such as an OLM bundle.
@@ -122,5 +92,5 @@ func FromGoSource(ctx context.Context, reference string, files map[string][]byte
 	if err := errors.Join(errs...); err != nil {
 		return Archive{}, err
 	}
-	return FromGo(ctx, reference, dir, "", "", arch)
+	return FromGo(ctx, reference, GoImage{Dir: dir}, arch)
 }

@@ -25,7 +25,7 @@ func TestANestedModuleIsBuiltFromItsVendorFolder(t *testing.T) {
 		"op/vendor/dep.test/dep/dep.go": "package dep\nconst Word = `from the vendor folder`\n",
 		"op/cmd/main.go":                "package main\nimport \"dep.test/dep\"\nfunc main() { println(dep.Word) }\n",
 	})
-	archive, err := FromGo(t.Context(), "op:dev", dir+"/op/cmd", "", "/manager", runtime.GOARCH)
+	archive, err := FromGo(t.Context(), "op:dev", GoImage{Dir: dir + "/op/cmd", Commands: []string{"/manager"}}, runtime.GOARCH)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -20,8 +20,15 @@ func NodeName(reference string) string {
 	return strings.Replace(tag.Name(), name.DefaultRegistry+"/", "docker.io/", 1)
 }
 
-// Tagged gives a reference by digest a tag in its place, since a local image has another digest.
+// KoPrefix stands before a Go package's import path, where a manifest leaves the image to ko.
+const KoPrefix = "ko://"
+
+// Tagged gives a reference by digest a tag in its place, since a local image has another digest. It
+// gives a name to an image that is left to ko.
 func Tagged(reference string) string {
+	if importPath, isKo := strings.CutPrefix(reference, KoPrefix); isKo {
+		return "ko.local/" + strings.ToLower(importPath) + ":hookproof"
+	}
 	if base, digest, pinned := strings.Cut(reference, "@"); pinned {
 		return fmt.Sprintf("%s:hookproof-%.12s", Repository(base), strings.TrimPrefix(digest, "sha256:"))
 	}

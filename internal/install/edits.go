@@ -20,18 +20,44 @@ type Edits struct {
 	mutex      sync.Mutex
 	names      []string          // of the scenario's images, in order
 	references map[string]string // what the cluster calls each
+	fromGo     map[string]bool
+	values     map[string]string
+	shares     Shares
 	matched    map[scenario.Patch]bool
 	changes    []string
 }
 
 // UseImage has pods that name an image run reference instead.
-func (e *Edits) UseImage(name, reference string) {
+func (e *Edits) UseImage(image scenario.Image, reference string) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	if e.references == nil {
-		e.references = map[string]string{}
+		e.references, e.fromGo = map[string]string{}, map[string]bool{}
 	}
-	e.names, e.references[name] = append(e.names, name), reference
+	e.names = append(e.names, image.Name)
+	e.references[image.Name] = reference
+	e.fromGo[image.Name] = image.Go != ""
+}
+
+// UseValues has a chart take these values, by their names, over all others.
+func (e *Edits) UseValues(values map[string]string) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	e.values = values
+}
+
+// Values returns what UseValues was last given.
+func (e *Edits) Values() map[string]string {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	return e.values
+}
+
+// LowerRequests has every container ask for a share of what it requests.
+func (e *Edits) LowerRequests(shares Shares) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	e.shares = shares
 }
 
 // Notef adds a change that was made elsewhere.
@@ -67,7 +93,7 @@ func (e *Edits) Apply(shipped []*unstructured.Unstructured, patches []scenario.P
 			e.notef("patched %s %s", object.GetKind(), object.GetName())
 		}
 		for _, result := range results { // none, if a patch deleted it
-			edited = append(edited, e.withImages(result))
+			edited = append(edited, e.withContainers(result))
 		}
 	}
 	return edited, nil
@@ -110,33 +136,43 @@ func (e *Edits) match(object *unstructured.Unstructured, patches []scenario.Patc
 	return matching
 }
 
-func (e *Edits) withImages(object *unstructured.Unstructured) *unstructured.Unstructured {
-	if len(e.names) == 0 || len(objects.Containers(object)) == 0 {
+func (e *Edits) withContainers(object *unstructured.Unstructured) *unstructured.Unstructured {
+	if len(e.names)+len(e.shares) == 0 || len(objects.Containers(object)) == 0 {
 		return object
 	}
 	edited := object.DeepCopy()
 	for _, container := range objects.Containers(edited) {
-		written, policy := container.Text("image"), container.Text("imagePullPolicy")
-		reference := e.references[images.StandIn(e.names, written)]
-		if reference == "" {
-			continue
-		}
-		where := fmt.Sprintf("container %s of %s %s", container.Text("name"), object.GetKind(), object.GetName())
-		if images.NodeName(reference) != images.NodeName(written) {
-			container["image"] = reference
-			e.notef("%s: the image %s in place of %s", where, reference, written)
-		}
-		if policy == "" && strings.HasSuffix(images.NodeName(reference), ":latest") {
-			policy = string(corev1.PullAlways) // the API server's default
-		}
-		// A side-loaded image cannot be pulled, and one in a registry must be.
-		if pushed := strings.Contains(reference, "@"); !pushed && policy == string(corev1.PullAlways) || pushed && policy == string(corev1.PullNever) {
-			container["imagePullPolicy"] = string(corev1.PullIfNotPresent)
-			e.notef("%s: the pull policy IfNotPresent in place of %s", where, policy)
+		for _, change := range slices.Concat(e.replaceImage(container), e.shares.lower(container)) {
+			e.notef("container %s of %s %s: %s", container.Text("name"), object.GetKind(), object.GetName(), change)
 		}
 	}
 	if reflect.DeepEqual(edited, object) {
 		return object
 	}
 	return edited
+}
+
+func (e *Edits) replaceImage(container objects.Container) (changes []string) {
+	written, policy := container.Text("image"), container.Text("imagePullPolicy")
+	name := images.StandIn(e.names, written)
+	reference := e.references[name]
+	if reference == "" {
+		return nil
+	}
+	if images.NodeName(reference) != images.NodeName(written) {
+		container["image"] = reference
+		changes = append(changes, fmt.Sprintf("the image %s in place of %s", reference, written))
+	}
+	if policy == "" && strings.HasSuffix(images.NodeName(reference), ":latest") {
+		policy = string(corev1.PullAlways) // the API server's default
+	}
+	// A side-loaded image cannot be pulled, and one in a registry must be.
+	if pushed := strings.Contains(reference, "@"); !pushed && policy == string(corev1.PullAlways) || pushed && policy == string(corev1.PullNever) {
+		container["imagePullPolicy"] = string(corev1.PullIfNotPresent)
+		changes = append(changes, "the pull policy IfNotPresent in place of "+policy)
+	}
+	if e.fromGo[name] {
+		changes = append(changes, container.DoWithoutTools()...)
+	}
+	return changes
 }

@@ -28,7 +28,7 @@ func TestImagesAreReplacedWhereverTheyStand(t *testing.T) {
 		{"x.io/op:dev", "x.io/op:dev", "x.io/other:dev", "Always", "x.io/other:dev Always"},
 	} {
 		var edits Edits
-		edits.UseImage(test.name, test.reference)
+		edits.UseImage(scenario.Image{Name: test.name}, test.reference)
 		shipped, err := objects.Parse(fmt.Appendf(nil, `{apiVersion: batch/v1, kind: CronJob, metadata: {name: a},
   spec: {jobTemplate: {spec: {template: {spec: {containers: [], initContainers: [{name: b, image: %q, imagePullPolicy: %q}]}}}}}}`, test.written, test.policy))
 		edited, applyErr := edits.Apply(shipped, nil)

@@ -1,10 +1,10 @@
 package objects
 
 import (
+	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
-	"strings"
+	"strconv"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -26,45 +26,60 @@ func (c Container) Words(field string) []string {
 
 // PodSpecs finds them at any depth, and so in a CronJob or a ClusterServiceVersion too.
 func PodSpecs(object *unstructured.Unstructured) (specs []map[string]any) {
-	var walk func(any)
-	walk = func(value any) {
+	eachPodSpec(object, func(_ string, spec map[string]any) { specs = append(specs, spec) })
+	return specs
+}
+
+// eachPodSpec gives each one's JSON pointer too.
+func eachPodSpec(object *unstructured.Unstructured, visit func(pointer string, spec map[string]any)) {
+	var walk func(string, any)
+	walk = func(pointer string, value any) {
 		switch value := value.(type) {
 		case []any:
-			for _, item := range value {
-				walk(item)
+			for i, item := range value {
+				walk(pointer+"/"+strconv.Itoa(i), item)
 			}
 		case map[string]any:
 			if _, isPod := value["containers"].([]any); isPod {
-				specs = append(specs, value)
+				visit(pointer, value)
 				return
 			}
 			for _, key := range slices.Sorted(maps.Keys(value)) {
-				walk(value[key])
+				walk(pointer+"/"+key, value[key])
 			}
 		}
 	}
 	if object.GetKind() != "CustomResourceDefinition" {
-		walk(object.Object)
+		walk("", object.Object)
 	}
-	return specs
 }
 
-// Containers lists those of all the object's pods, init containers included.
-func Containers(object *unstructured.Unstructured) (containers []Container) {
-	for _, spec := range PodSpecs(object) {
+// Place is a container, and where in its object it is.
+type Place struct {
+	Container Container
+	Pointer   string
+	IsInit    bool
+}
+
+// ContainerPlaces lists the containers of all the object's pods, init containers included.
+func ContainerPlaces(object *unstructured.Unstructured) (places []Place) {
+	eachPodSpec(object, func(pointer string, spec map[string]any) {
 		for _, field := range []string{"initContainers", "containers"} {
 			list, _ := spec[field].([]any)
-			for _, item := range list {
+			for i, item := range list {
 				if container, _ := item.(map[string]any); Container(container).Text("image") != "" {
-					containers = append(containers, container)
+					places = append(places, Place{container, fmt.Sprintf("%s/%s/%d", pointer, field, i), field == "initContainers"})
 				}
 			}
 		}
-	}
-	return containers
+	})
+	return places
 }
 
-// IsShell reports whether a container's command is one that only a full image has.
-func IsShell(command string) bool {
-	return slices.Contains([]string{"sh", "bash", "ash", "dash", "env", "tini", "dumb-init"}, filepath.Base(command)) || strings.HasSuffix(command, ".sh")
+// Containers is ContainerPlaces without the places.
+func Containers(object *unstructured.Unstructured) (containers []Container) {
+	for _, place := range ContainerPlaces(object) {
+		containers = append(containers, place.Container)
+	}
+	return containers
 }

@@ -2,6 +2,7 @@
 package objects
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -113,4 +114,15 @@ func TargetPort(port corev1.ServicePort, pod *corev1.Pod) (int32, *corev1.Contai
 		}
 	}
 	return port.TargetPort.IntVal, nil
+}
+
+// LastFailure returns how a container that is not ready last failed, or nil. isEarlier is set if a later start is awaited.
+func LastFailure(pod *corev1.Pod, container string) (ended *corev1.ContainerStateTerminated, isEarlier bool) {
+	for _, status := range ContainerStatuses(pod) {
+		ended = cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated)
+		if status.Name == container && !status.Ready && ended != nil && ended.ExitCode != 0 {
+			return ended, status.State.Terminated == nil
+		}
+	}
+	return nil, false
 }

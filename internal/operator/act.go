@@ -31,6 +31,10 @@ func (o *Operator) Act(ctx context.Context, action check.Action) (*check.Record,
 		return record, o.uninstall(ctx)
 	case check.DeleteNamespace:
 		return record, o.deleteNamespace(ctx)
+	case check.UnderTraffic:
+		if err := o.seekBeforeTraffic(ctx, action); err != nil {
+			return record, err
+		}
 	case check.Reconnect:
 		snapshot, err := o.Observe(ctx)
 		if err == nil {
@@ -77,7 +81,13 @@ func (o *Operator) perform(ctx context.Context, action check.Action, record *che
 	case check.DeletePods:
 		err = o.deletePods(ctx, action.Pods)
 	case check.Renew:
-		err = o.renew(ctx, action, record)
+		if err := o.renew(ctx, action, record); err != nil {
+			return err
+		}
+		if err := o.awaitGoal(ctx, action, record); err != nil {
+			return o.undoWedge(ctx, record, err)
+		}
+		return nil
 	case check.Expire:
 		err = o.expire(ctx, action, record)
 	case check.Supply:

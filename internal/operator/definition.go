@@ -11,6 +11,7 @@ import (
 	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/install/all"
+	"github.com/hookproof/hookproof/internal/install/helm"
 	"github.com/hookproof/hookproof/internal/owners"
 	"github.com/hookproof/hookproof/internal/yamlfile"
 	"github.com/hookproof/hookproof/pkg/scenario"
@@ -23,20 +24,41 @@ type Definition struct {
 	install.Setting
 	// Owners is nil with webhooks off, and EarlierOwners with no earlier release.
 	Owners, EarlierOwners *owners.Set
-	Cases                 []*cases.Case
+	// Samples are the unverified ones among the scenario's cases, and Cases the rest.
+	Cases, Samples []*cases.Case
 
 	Prerequisites, CasePrerequisites []*unstructured.Unstructured
 }
 
 // Define reads all that a scenario names but its package, and reports every mistake at once.
-func Define(s *scenario.Scenario, kubernetes string) (Definition, error) {
+func Define(ctx context.Context, s *scenario.Scenario, kubernetes string) (Definition, error) {
 	d := Definition{Scenario: s, Setting: install.Setting{Edits: &install.Edits{}, Kubernetes: kubernetes}}
 	var casesErr, prerequisitesErr, casePrerequisitesErr error
 	d.Cases, casesErr = cases.Load(s.Cases)
-	d.Prerequisites, prerequisitesErr = yamlfile.Objects(s.Prerequisites)
+	if s.UnverifiedCases {
+		d.Cases, d.Samples = cases.SplitSamples(d.Cases)
+	}
+	d.Prerequisites, prerequisitesErr = d.readPrerequisites(ctx)
 	d.CasePrerequisites, casePrerequisitesErr = yamlfile.Objects(s.CasePrerequisites)
 	ownersErr := d.loadOwners()
 	return d, errors.Join(casesErr, prerequisitesErr, casePrerequisitesErr, ownersErr)
+}
+
+// readPrerequisites takes a chart for what it renders with its defaults.
+func (d *Definition) readPrerequisites(ctx context.Context) (found []*unstructured.Unstructured, err error) {
+	for _, source := range d.Scenario.Prerequisites {
+		var read []*unstructured.Unstructured
+		if helm.IsChart(source) {
+			read, err = helm.Render(ctx, source, d.Scenario.Install.Namespace, d.Kubernetes)
+		} else {
+			read, err = yamlfile.Objects([]string{source})
+		}
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, read...)
+	}
+	return found, nil
 }
 
 func (d *Definition) loadOwners() (err error) {
@@ -45,6 +67,11 @@ func (d *Definition) loadOwners() (err error) {
 		d.Owners, err = owners.NewSet(s.Certificates, d.Existing())
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.Position("certificates", "owner"), err)
+		}
+		if user, supplies := d.Owners.Declared.(owners.Supplier); supplies {
+			if err := user.StandIn(d.Edits); err != nil {
+				return err
+			}
 		}
 	}
 	if s.UpgradeFrom != nil {

@@ -54,6 +54,7 @@ type Operator struct {
 	first   firstInstall
 	cases   caseSet
 
+	searches  map[string]webhooks.Search
 	latest    *webhooks.Snapshot
 	recording *check.Record // of the action under way, or nil
 	nudged    map[types.UID]time.Time
@@ -109,10 +110,11 @@ func New(ctx context.Context, definition Definition, cluster Cluster) (*Operator
 		readOnly:   cluster.ReadOnly,
 		release:    release{path: definition.Path, owners: definition.Owners},
 		cases:      caseSet{verdicts: map[string]string{}, ownNamespaces: map[string]map[string]string{}, held: map[*cases.Case]bool{}},
+		searches:   map[string]webhooks.Search{},
 		nudged:     map[types.UID]time.Time{},
 	}
 	o.cases.all = slices.DeleteFunc(slices.Clone(definition.Cases), func(c *cases.Case) bool { return !c.AppliesTo(cluster.Version) })
-	o.explorer = &explore.Explorer{Cluster: exploredCluster{o}, Targets: o.targets, Cases: o.cases.all, Settings: definition.Scenario.Generate}
+	o.explorer = &explore.Explorer{Cluster: exploredCluster{o}, Targets: o.targets, Cases: slices.Concat(o.cases.all, definition.Samples), Settings: definition.Scenario.Generate}
 	if cluster.DryRunsOnly {
 		o.cannotStore = "storing an object wakes the operator, so on somebody else's cluster it needs --disrupt"
 	}
@@ -137,6 +139,7 @@ func (o *Operator) Facts() check.Facts {
 		CannotRelocate: path.Lacks[install.Relocates],
 		Shipped:        o.shipped(),
 		Cases:          o.cases.all,
+		Samples:        o.definition.Samples,
 		OtherVersions:  len(o.definition.Cases) - len(o.cases.all),
 		Canaries:       o.canaries(),
 		ReadOnly:       o.readOnly,

@@ -19,6 +19,7 @@ func (o *Operator) env() owners.Env {
 		Dir:      filepath.Dir(o.definition.Scenario.File()),
 		Converge: o.timeouts().Converge,
 		Restart:  o.restart,
+		Edits:    o.definition.Edits,
 		Await: func(ctx context.Context, what string, holds webhooks.Rule) error {
 			_, err := o.Await(ctx, check.Wait{For: what, Until: []webhooks.Rule{holds}})
 			return err
@@ -39,7 +40,13 @@ func (o *Operator) renew(ctx context.Context, action check.Renew, record *check.
 		if backend.Owner.Lacks[webhooks.RenewsOnRequest] != "" {
 			continue
 		}
-		renewal, err := o.release.owners.Of(backend).Renew(ctx, env, backend, action.NewCA)
+		var renewal webhooks.Renewal
+		var err error
+		if seeker, triggers := o.triggersToTry(backend); len(triggers) > 0 {
+			renewal, err = o.seekTrigger(ctx, seeker, triggers, backend, action.NewCA)
+		} else {
+			renewal, err = o.release.owners.Of(backend).Renew(ctx, env, backend, action.NewCA)
+		}
 		if err != nil {
 			return err
 		}

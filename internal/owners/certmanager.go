@@ -29,7 +29,8 @@ func (certManager) Traits() Traits {
 			Lacks:   lacking("the CA is the Issuer's, and a Certificate does not renew it", webhooks.RenewsCA),
 			Merging: "cert-manager's merging of CAs, which is on by default from 1.19, needs the feature gate CAInjectorMerging in 1.17 and 1.18, and is missing before",
 		},
-		Addons: []addons.Addon{addons.CertManager},
+		Addons:     []addons.Addon{addons.CertManager},
+		Shortfalls: []scenario.Waiver{{Check: "secret-damage-heals/ca", Reason: "cert-manager does not reissue for a change to ca.crt"}},
 	}
 }
 

@@ -22,6 +22,12 @@ func (olm) Traits() Traits {
 		},
 		CAName:        "olmCAKey", // despite its name, the CA's certificate
 		WakesBySecret: true,
+		Shortfalls: []scenario.Waiver{
+			{Check: "rotation-no-gap", Reason: "OLM writes a new CA over the old one before the pods have rolled"},
+			{Check: "secret-damage-heals/key", Reason: "OLM never looks at tls.key"},
+			{Check: "cabundle-drift-heals", Reason: "OLM notices a changed bundle in only one entry of a Deployment"},
+			{Check: "registration-heals/rules", Reason: "OLM does not compare a configuration's content"},
+		},
 	}
 }
 

@@ -1,16 +1,12 @@
 package owners
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hookproof/hookproof/internal/check"
@@ -20,22 +16,22 @@ import (
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
-// operator makes its own certificates. Unless the scenario names a trigger, it is asked for a
-// renewal the way time would ask.
+// operator makes its own certificates. Unless the scenario names a trigger, one is sought.
 type operator struct {
 	inSecret
-	trigger    scenario.Trigger
+	named *scenario.Trigger
+	// found has the triggers that have worked, by the names of their Secrets.
+	found      map[string]scenario.Trigger
 	secretless bool
 }
 
 func newOperator(certificates scenario.Certificates) (Owner, error) {
-	o := operator{trigger: scenario.Trigger{Secret: "age"}, secretless: certificates.Secret == scenario.NoSecret}
-	if certificates.Renew != nil {
-		o.trigger = *certificates.Renew
-	} else if o.secretless {
-		o.trigger = scenario.Trigger{Restart: true}
+	o := operator{named: certificates.Renew, found: map[string]scenario.Trigger{}, secretless: certificates.Secret == scenario.NoSecret}
+	if !o.secretless {
+		return o, nil
 	}
-	if o.secretless && (o.trigger.Secret != "" || o.trigger.Patch != nil) {
+	o.named = cmp.Or(o.named, &scenario.Trigger{Restart: true})
+	if o.named.Secret != "" || o.named.Patch != nil {
 		return nil, errors.New("with `secret: none`, renew can only run a command or restart")
 	}
 	return o, nil
@@ -50,21 +46,25 @@ func (o operator) Traits() Traits {
 }
 
 func (o operator) Renew(ctx context.Context, env Env, backend *webhooks.Backend, newCA bool) (webhooks.Renewal, error) {
-	renewal, err := o.changeSecret(ctx, env, backend, newCA)
-	if err == nil && o.trigger.Patch != nil {
-		err = env.Kube.Patch(ctx, backend.SecretRef(), types.MergePatchType, o.trigger.Patch)
+	trigger, isKnown := o.triggerOf(backend)
+	if !isKnown {
+		trigger.Secret = "age"
 	}
-	if words := o.trigger.Command; err == nil && len(words) > 0 {
+	renewal, err := changeSecret(ctx, env, backend, trigger.Secret, newCA)
+	if err == nil && trigger.Patch != nil {
+		err = env.Kube.Patch(ctx, backend.SecretRef(), types.MergePatchType, trigger.Patch)
+	}
+	if words := trigger.Command; err == nil && len(words) > 0 {
 		_, err = command.Command{Program: words[0], Args: words[1:], Dir: env.Dir, Env: []string{"KUBECONFIG=" + env.Kube.Kubeconfig}, OwnGroup: true}.Run(ctx)
 	}
-	if err == nil && o.trigger.Restart {
+	if err == nil && trigger.Restart {
 		err = env.Restart(ctx)
 	}
 	return renewal, err
 }
 
-func (o operator) changeSecret(ctx context.Context, env Env, backend *webhooks.Backend, newCA bool) (webhooks.Renewal, error) {
-	switch o.trigger.Secret {
+func changeSecret(ctx context.Context, env Env, backend *webhooks.Backend, change string, newCA bool) (webhooks.Renewal, error) {
+	switch change {
 	case "delete":
 		return webhooks.Renewal{}, env.Kube.Delete(ctx, backend.SecretRef())
 	case "empty":
@@ -87,39 +87,11 @@ func (o operator) changeSecret(ctx context.Context, env Env, backend *webhooks.B
 // Expire writes nothing of the scenario's trigger, which would ask for the very renewal that the
 // dates alone should bring. But an annotation that records the expiry is part of growing old.
 func (o operator) Expire(ctx context.Context, env Env, backend *webhooks.Backend, ca bool) ([]string, error) {
-	dates := expiryDates(backend.Secret, o.trigger.Patch)
+	patch := expiryPatch(backend)
+	if o.named != nil {
+		patch = o.named.Patch
+	}
+	dates := expiryDates(backend.Secret, patch)
 	_, err := redate(ctx, env, backend, expired(), ca, dates)
 	return slices.Sorted(maps.Keys(dates)), err
-}
-
-// expiryDates returns the annotations with which a patch moves a date of the Secret's into the past.
-func expiryDates(secret *corev1.Secret, patch map[string]any) map[string]string {
-	written, _, _ := unstructured.NestedFieldNoCopy(patch, "metadata", "annotations")
-	annotations, _ := written.(map[string]any)
-	dates := map[string]string{}
-	for name, value := range annotations {
-		text := fmt.Sprint(value)
-		if date, isDate := value.(time.Time); isDate { // as YAML reads one without quotes
-			text = date.Format(time.RFC3339)
-		}
-		recorded, recordsDate := parseDate(secret.Annotations[name])
-		moved, setsDate := parseDate(text)
-		if recordsDate && setsDate && recorded.After(time.Now()) && moved.Before(time.Now()) {
-			dates[name] = text
-		}
-	}
-	return dates
-}
-
-// parseDate reads the forms in which operators record an expiry.
-func parseDate(text string) (time.Time, bool) {
-	if seconds, err := strconv.ParseInt(text, 10, 64); err == nil {
-		return time.Unix(seconds, 0), true
-	}
-	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly, time.RFC1123, "2006-01-02 15:04:05 -0700 MST"} {
-		if date, err := time.Parse(layout, text); err == nil {
-			return date, true
-		}
-	}
-	return time.Time{}, false
 }

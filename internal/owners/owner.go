@@ -44,9 +44,10 @@ type Owner interface {
 
 // Env is what an owner acts through.
 type Env struct {
-	Kube *kube.Client
-	Path install.Path
-	Dir  string // the scenario's folder
+	Kube  *kube.Client
+	Path  install.Path
+	Edits *install.Edits
+	Dir   string // the scenario's folder
 	// Converge is the scenario's limit for a wait.
 	Converge time.Duration
 	// Await waits until a snapshot satisfies holds.
@@ -60,6 +61,8 @@ type Traits struct {
 	Addons []addons.Addon
 	// CAName is the Secret's key for the CA certificate, if not ca.crt.
 	CAName string
+	// Shortfalls are the checks and steps that the owner fails by design, whatever the operator does.
+	Shortfalls []scenario.Waiver
 	// NeedsInstall is set if only whoever made the install can ask for a renewal.
 	NeedsInstall bool
 	// WakesBySecret is set if the owner looks at bundles only on a timer or when its Secret changes.
@@ -76,6 +79,9 @@ func newOwner(certificates scenario.Certificates) (Owner, scenario.Certificates,
 	}
 	if certificates.Owner != webhooks.OwnerOperator && (certificates.Secret == scenario.NoSecret || certificates.Renew != nil) {
 		return nil, certificates, errors.New("`secret: none` and `renew` are only for the owner operator")
+	}
+	if certificates.Owner != webhooks.OwnerUser && certificates.Values != nil {
+		return nil, certificates, errors.New("`values` is only for the owner user")
 	}
 	owner, err := all[certificates.Owner](certificates)
 	if err != nil {
@@ -107,4 +113,13 @@ func lacking(reason string, promises ...webhooks.Promise) map[webhooks.Promise]s
 		lacks[promise] = reason
 	}
 	return lacks
+}
+
+// ShortfallsOf returns the waivers that go with an owner.
+func ShortfallsOf(name string) []scenario.Waiver {
+	owner, _, err := newOwner(scenario.Certificates{Owner: name})
+	if err != nil {
+		return nil // the user, who needs settings and has none
+	}
+	return owner.Traits().Shortfalls
 }

@@ -21,7 +21,11 @@ func newServiceCA(scenario.Certificates) (Owner, error) { return serviceCA{}, ni
 
 func (serviceCA) Traits() Traits {
 	lacks := lacking("the CA is the cluster's, and is not in the Secret", webhooks.RenewsCA, webhooks.RepairsStoredCA)
-	return Traits{Owner: webhooks.Owner{Name: webhooks.OwnerServiceCA, HasSecret: true, Lacks: lacks}, Addons: []addons.Addon{addons.ServiceCA}}
+	return Traits{
+		Owner:      webhooks.Owner{Name: webhooks.OwnerServiceCA, HasSecret: true, Lacks: lacks},
+		Addons:     []addons.Addon{addons.ServiceCA},
+		Shortfalls: []scenario.Waiver{{Check: "secret-damage-heals/key", Reason: "the service CA never looks at tls.key"}},
+	}
 }
 
 func (serviceCA) Authorities(ctx context.Context, env Env, _ *webhooks.Backend) ([]*x509.Certificate, error) {

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 
+	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/pki"
 	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -25,27 +26,32 @@ type Supplier interface {
 	Supplied() map[string][]byte
 	// Supply writes a new leaf: with expiring, one that an operator which renews would want to replace.
 	Supply(ctx context.Context, env Env, expiring bool) error
+	// StandIn gives a chart that wants certificates as values some, so that it renders before there are real ones.
+	StandIn(*install.Edits) error
 }
 
 // user is played by the harness, which makes a new CA for each install.
 type user struct {
 	inSecret
-	secret   string
-	keys     scenario.Keys
-	dnsNames []string
-	ca       *pki.Pair
-	supplied map[string][]byte
+	secret string
+	keys   scenario.Keys
+	// values is nil unless the chart takes some. installed is set once it has had them.
+	values    *scenario.CertificateValues
+	installed bool
+	dnsNames  []string
+	ca        *pki.Pair
+	supplied  map[string][]byte
 }
 
 func newUser(certificates scenario.Certificates) (Owner, error) {
-	if certificates.Secret == "" {
+	if certificates.Secret == "" && (certificates.Values == nil || certificates.Values.Cert == "") {
 		return nil, errors.New("the owner user needs certificates.secret: the name of the Secret that the install expects to find")
 	}
 	certificates.Keys.CA = cmp.Or(certificates.Keys.CA, defaultCAName)
-	return &user{secret: certificates.Secret, keys: certificates.Keys}, nil
+	return &user{secret: certificates.Secret, keys: certificates.Keys, values: certificates.Values}, nil
 }
 
-func (*user) Traits() Traits {
+func (u *user) Traits() Traits {
 	lacks := lacking("the Secret is the user's to renew and repair", webhooks.RenewsLeaf, webhooks.RenewsCA, webhooks.RepairsSecret, webhooks.RepairsStoredCA)
 	return Traits{Owner: webhooks.Owner{Name: webhooks.OwnerUser, HasSecret: true, SuppliedByUser: true, Lacks: lacks}, NeedsInstall: true}
 }
@@ -66,7 +72,10 @@ func (u *user) Prepare(ctx context.Context, env Env) error {
 	if err != nil {
 		return err
 	}
-	return u.supply(ctx, env, inAYear(), u.ca.Cert)
+	u.installed = false
+	err = u.supply(ctx, env, inAYear(), u.ca.Cert)
+	u.installed = true
+	return err
 }
 
 func (u *user) Authorities(context.Context, Env, *webhooks.Backend) ([]*x509.Certificate, error) {
@@ -128,7 +137,14 @@ func (u *user) servedEverywhere(snapshot *webhooks.Snapshot) error {
 	return nil
 }
 
-func (u *user) Supplied() map[string][]byte { return maps.Clone(u.supplied) }
+// Supplied is the pair alone where the chart makes the Secret, since what else that holds is the chart's choice.
+func (u *user) Supplied() map[string][]byte {
+	supplied := maps.Clone(u.supplied)
+	if u.chartMakesSecret() {
+		delete(supplied, u.keys.CA)
+	}
+	return supplied
+}
 
 func (u *user) Supply(ctx context.Context, env Env, expiring bool) error {
 	if expiring {
@@ -139,6 +155,13 @@ func (u *user) Supply(ctx context.Context, env Env, expiring bool) error {
 
 // supply writes a new leaf from the present CA.
 func (u *user) supply(ctx context.Context, env Env, notAfter time.Time, authorities ...*x509.Certificate) error {
+	if err := u.issue(notAfter, authorities...); err != nil {
+		return err
+	}
+	return u.write(ctx, env)
+}
+
+func (u *user) issue(notAfter time.Time, authorities ...*x509.Certificate) error {
 	leaf, err := u.ca.Issue(u.dnsNames, notAfter)
 	if err != nil {
 		return err
@@ -148,10 +171,19 @@ func (u *user) supply(ctx context.Context, env Env, notAfter time.Time, authorit
 		return err
 	}
 	u.supplied = map[string][]byte{u.keys.Cert: pki.Encode(leaf.Cert), u.keys.Key: key, u.keys.CA: pki.Encode(authorities...)}
-	return u.write(ctx, env)
+	return nil
 }
 
 func (u *user) write(ctx context.Context, env Env) error {
+	if !u.chartMakesSecret() {
+		if err := u.writeSecret(ctx, env); err != nil {
+			return err
+		}
+	}
+	return u.passValues(ctx, env)
+}
+
+func (u *user) writeSecret(ctx context.Context, env Env) error {
 	namespace := env.Path.Describe().Namespace
 	secret := corev1ac.Secret(u.secret, namespace).WithData(u.supplied)
 	if u.keys.Cert == corev1.TLSCertKey && u.keys.Key == corev1.TLSPrivateKeyKey {
@@ -163,4 +195,4 @@ func (u *user) write(ctx context.Context, env Env) error {
 
 func inAYear() time.Time { return time.Now().AddDate(1, 0, 0) }
 
-func newUserCA() (*pki.Pair, error) { return pki.NewCA("hookproof-user-ca", inAYear()) }
+func newUserCA() (*pki.Pair, error) { return pki.NewCA(webhooks.UserCA, inAYear()) }

@@ -27,14 +27,18 @@ func (m manifests) workloads() manifests {
 
 // mention reports whether a pattern is anywhere in the objects' JSON.
 func (m manifests) mention(pattern string) bool {
+	compiled := regexp.MustCompile(pattern)
 	return slices.ContainsFunc(m, func(object *unstructured.Unstructured) bool {
 		text, _ := object.MarshalJSON() // it came from JSON
-		return regexp.MustCompile(pattern).Match(text)
+		return compiled.Match(text)
 	})
 }
 
 // mayWrite reports whether some role allows a change to a resource.
 func (m manifests) mayWrite(resource string) bool {
+	if m.ofKind("ClusterRoleBinding").mention(`"kind":"ClusterRole","name":"cluster-admin"`) {
+		return true
+	}
 	// The keys of a rule come in the order of the alphabet.
 	return m.ofKind("ClusterRole", "Role", "ClusterServiceVersion").mention(
 		`"resources":\[[^\]]*"(` + resource + `|\*)"[^\]]*\],"verbs":\[[^\]]*"(create|update|patch|\*)"`)
@@ -44,11 +48,16 @@ func (m manifests) definesWebhookForOLM() bool {
 	return m.ofKind("ClusterServiceVersion").mention(`"webhookdefinitions":\[\{`)
 }
 
+const configurations = `\w+webhookconfigurations`
+
+func (m manifests) shipsWebhook() bool {
+	return len(m.ofKind("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")) > 0 || m.definesWebhookForOLM() ||
+		m.ofKind("CustomResourceDefinition").mention(`"strategy":"Webhook"`)
+}
+
 // hasWebhook also counts an operator that looks as if it registers its own.
 func (m manifests) hasWebhook() bool {
-	return len(m.ofKind("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")) > 0 || m.definesWebhookForOLM() ||
-		m.ofKind("CustomResourceDefinition").mention(`"strategy":"Webhook"`) ||
-		m.mayWrite(`\w+webhookconfigurations`) && m.ofKind("Service").mention(`(?i)webhook|admission|"targetPort":9443`)
+	return m.shipsWebhook() || m.mayWrite(configurations) && m.ofKind("Service").mention(`(?i)webhook|admission|"targetPort":9443`)
 }
 
 // pods leaves out those that do not decode, for the install to find.
@@ -84,14 +93,25 @@ func (m manifests) startAllowance() time.Duration {
 	return time.Duration(longest+60) * time.Second
 }
 
-func (m manifests) foreignKinds() (kinds []string) {
-	known := map[string]bool{"apiextensions.k8s.io": true, "apiregistration.k8s.io": true, "cert-manager.io": true, "operators.coreos.com": true}
+func (m manifests) definedGroups() (groups []string) {
 	for _, crd := range m.ofKind("CustomResourceDefinition") {
 		_, group, _ := strings.Cut(crd.GetName(), ".")
-		known[group] = true
+		groups = append(groups, group)
 	}
+	return groups
+}
+
+// isPlatformGroup holds for those of Kubernetes and of the add-ons.
+func isPlatformGroup(group string) bool {
+	return scheme.Scheme.IsGroupRegistered(group) ||
+		slices.Contains([]string{"*", "apiextensions.k8s.io", "apiregistration.k8s.io", "cert-manager.io", "operators.coreos.com"}, group)
+}
+
+func (m manifests) foreignKinds() (kinds []string) {
+	defined := m.definedGroups()
 	for _, object := range m {
-		if kind := object.GroupVersionKind().GroupKind(); !known[kind.Group] && !scheme.Scheme.IsGroupRegistered(kind.Group) && !slices.Contains(kinds, kind.String()) {
+		kind := object.GroupVersionKind().GroupKind()
+		if !slices.Contains(defined, kind.Group) && !isPlatformGroup(kind.Group) && !slices.Contains(kinds, kind.String()) {
 			kinds = append(kinds, kind.String())
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hookproof/hookproof/pkg/scenario"
@@ -22,7 +23,7 @@ var aboutCertificates = regexp.MustCompile(`(?i)cert|tls|webhook|admission|servi
 func (m manifests) owner() owner {
 	holders := m.ofKind("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration", "CustomResourceDefinition")
 	required, scratch := m.certificateVolumes()
-	writesBundles := m.mayWrite(`\w+webhookconfigurations`)
+	writesBundles := m.mayWrite(configurations)
 	switch {
 	case m.definesWebhookForOLM():
 		return owner{Name: "olm", Because: "the CSV has webhookdefinitions"}
@@ -34,7 +35,7 @@ func (m manifests) owner() owner {
 		return owner{Name: "installer", Because: "the package itself holds a certificate"}
 	case len(required) > 0 && m.ofKind("Job").mention(`(?i)cert|"secret|--secret`):
 		return owner{Name: "installer", Because: "a Job looks as if it makes the Secret"}
-	case len(required) > 0 && writesBundles && m.mayWrite("secrets") && m.workloads().mention(`"optional":true,"secretName":"`+regexp.QuoteMeta(required[0])+`"`):
+	case len(required) > 0 && writesBundles && m.mayWrite("secrets") && m.startsWithout(required[0]):
 		return owner{Name: "operator", Because: "one pod can start without the Secret that another needs, and may write it"}
 	case len(required) > 0:
 		return owner{Name: "user", Secret: required[0], Because: "the pods need a Secret that the package does not make, so hookproof will"}
@@ -42,6 +43,15 @@ func (m manifests) owner() owner {
 		return owner{Name: "operator", Secret: scenario.NoSecret, Because: "the pods have a folder for certificates, and may write no Secret"}
 	}
 	return owner{Name: "operator", Because: "nothing in the package makes a certificate"}
+}
+
+// startsWithout reports whether some workload could be the certificate controller: it does not wait for a Secret.
+func (m manifests) startsWithout(secret string) bool {
+	return slices.ContainsFunc(m.pods(), func(pod *corev1.Pod) bool {
+		return !slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool {
+			return volume.Secret != nil && volume.Secret.SecretName == secret && (volume.Secret.Optional == nil || !*volume.Secret.Optional)
+		})
+	})
 }
 
 // certificateVolumes returns the Secrets that a pod cannot start without and that the package lacks,

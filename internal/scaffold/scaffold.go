@@ -4,7 +4,6 @@ package scaffold
 import (
 	"cmp"
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"io"
@@ -13,36 +12,38 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"text/template"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/hookproof/hookproof/internal/addons"
-	"github.com/hookproof/hookproof/internal/install"
-	"github.com/hookproof/hookproof/internal/install/all"
-	"github.com/hookproof/hookproof/internal/install/helm"
+	"github.com/hookproof/hookproof/internal/owners"
+	"github.com/hookproof/hookproof/internal/project"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
-
-//go:embed scenario.yaml.tmpl
-var scenarioTemplate string
 
 // draft is what has been worked out. Its paths are absolute until they are printed.
 type draft struct {
 	Name    string
 	Install scenario.Install
-	// Switches are a chart's values that look as if they turn a webhook on, where none was seen.
-	Switches    []string
+	// Switches are a chart's values that look as if they turn a webhook on, where its defaults have none.
+	Switches []string
+	// Required are the chart's values that have only a stand-in.
+	Required    []string
 	SeesWebhook bool
-	Owner       owner
-	Addons      []string
-	Foreign     []string // kinds that neither the package, nor Kubernetes, nor an add-on defines
-	Images      []image
-	Cases       []string
+	// RegistersOwn is set where the package has no entry, and the operator looks as if it makes them.
+	RegistersOwn  bool
+	Owner         owner
+	Values        *scenario.CertificateValues
+	Waivers       []scenario.Waiver
+	Addons        []string
+	Prerequisites []string
+	Foreign       []string // kinds that neither the package, nor Kubernetes, nor an add-on defines
+	Images        []*image
+	// LeftOut counts the samples that are not among Cases, by reason.
+	Cases, LeftOut []string
 	// Start is how long the pods' probes allow for it, if that is more than the harness would.
 	Start time.Duration
 }
@@ -58,19 +59,72 @@ func Write(ctx context.Context, out io.Writer, source string, set []string) erro
 	} else if len(set) > 0 {
 		return errors.New("--set is for a chart")
 	}
-	d := &draft{Install: spec}
-	shipped, err := d.render(ctx)
+	r, err := render(ctx, spec, nil)
 	if err != nil {
 		return err
 	}
-	root := projectRoot(location)
-	d.Name, d.SeesWebhook = nameOf(shipped, source), shipped.hasWebhook()
-	d.Owner, d.Foreign, d.Start = shipped.owner(), shipped.foreignKinds(), shipped.startAllowance()
-	if d.Owner.Name != addons.CertManager.Name && addons.CertManager.ServesAny(shipped) {
+	d, repository := &draft{}, project.Around(location)
+	r = d.findWebhook(ctx, r, repository)
+	entries, _ := r.path.Entries() // malformed ones are for the install to find
+	var crds manifests
+	lacking := r.shipped.groupsLacking(entries)
+	d.Prerequisites, crds = findCRDs(ctx, repository, location, lacking)
+	if len(crds) == 0 {
+		r = r.withCRDs(ctx, lacking)
+	}
+	installed := slices.Concat(crds, r.shipped)
+	d.Name, d.Install, d.Required = nameOf(r.shipped, source, repository), r.spec, r.required
+	d.Foreign, d.Start = installed.foreignKinds(), r.shipped.startAllowance()
+	d.findOwner(ctx, r)
+	d.Images = imagesOf(r.shipped)
+	findSources(d.Images, repository)
+	d.Cases, d.LeftOut = findSamples(repository, location, kindsOf(installed, entries))
+	return d.print(out)
+}
+
+var makesConfiguration = regexp.MustCompile(`(Validating|Mutating)Webhook\{`)
+
+// findWebhook keeps a chart's defaults, unless they have no webhook and a value is seen to bring one.
+func (d *draft) findWebhook(ctx context.Context, r rendering, repository *project.Project) rendering {
+	if r.spec.Helm != nil && !r.shipped.hasWebhook() {
+		d.Switches = r.switches(aboutWebhooks)
+		r = r.withWebhook(ctx)
+	}
+	d.SeesWebhook = r.shipped.hasWebhook()
+	if !d.SeesWebhook && len(d.Switches) == 0 {
+		// It may make its Service too, and then only its source shows it.
+		d.SeesWebhook = r.shipped.mayWrite(configurations) && repository.Mentions(makesConfiguration)
+	}
+	d.RegistersOwn = d.SeesWebhook && !r.shipped.shipsWebhook()
+	return r
+}
+
+func (d *draft) findOwner(ctx context.Context, r rendering) {
+	d.Owner = r.shipped.owner()
+	if d.Owner.Name == "user" || d.Owner.Name == "operator" && !r.shipped.mayWrite(configurations) {
+		d.Values = r.certificateValues(ctx)
+	}
+	if values := d.Values; values != nil {
+		if values.Cert != "" {
+			d.Owner = owner{Name: "user", Because: "the chart wants a pair and its CA as values, so hookproof will make them"}
+		}
+		isTaken := func(name string) bool { return slices.Contains([]string{values.CA, values.Cert, values.Key}, name) }
+		if d.Owner.Name != "user" {
+			d.Values = nil
+		} else {
+			d.Required = slices.DeleteFunc(d.Required, isTaken)
+			d.Install.Helm.Set = slices.DeleteFunc(d.Install.Helm.Set, func(item string) bool { return isTaken(strings.TrimSuffix(item, "="+standIn)) })
+		}
+	}
+	d.Waivers = owners.ShortfallsOf(d.Owner.Name)
+	if d.Owner.Name != addons.CertManager.Name && addons.CertManager.ServesAny(r.shipped) {
 		d.Addons = []string{addons.CertManager.Name}
 	}
-	d.Images, d.Cases = findImages(shipped, root), findCases(shipped, spec, root)
-	return d.print(out)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // recognise also returns the place on this host from which to look for the project.
@@ -115,101 +169,15 @@ func packagesIn(dir string) (found []string) {
 	return found
 }
 
-// render turns a chart's webhooks on, if it has none by default and a value is seen to bring one.
-func (d *draft) render(ctx context.Context) (manifests, error) {
-	shipped, path, err := renderWith(ctx, d.Install)
-	if err != nil || d.Install.Helm == nil || shipped.hasWebhook() && shipped.owner().Name != "user" {
-		return shipped, err
-	}
-	switches := helm.Switches(path)
-	var tries [][]string
-	for i, first := range switches[:min(len(switches), maxSwitches)] {
-		tries = slices.Insert(tries, i, []string{first + "=true"})
-		for _, second := range switches[:i] {
-			tries = append(tries, []string{second + "=true", first + "=true"})
-		}
-	}
-	given := d.Install.Helm.Set
-	for _, try := range tries {
-		chart := *d.Install.Helm
-		chart.Set = slices.Concat(try, given)
-		switched, _, err := renderWith(ctx, scenario.Install{Helm: &chart})
-		if err != nil || !switched.hasWebhook() {
-			continue
-		}
-		// One that leaves the certificate to the user is taken only if no other is found.
-		if complete := switched.owner().Name != "user"; complete || !shipped.hasWebhook() {
-			if shipped, d.Install.Helm = switched, &chart; complete {
-				break
-			}
-		}
-	}
-	if len(d.Install.Helm.Set) > len(given) || !shipped.hasWebhook() {
-		d.Switches = switches
-	}
-	return shipped, nil
-}
-
-// maxSwitches bounds the renderings, since each pair is tried.
-const maxSwitches = 10
-
-func renderWith(ctx context.Context, spec scenario.Install) (manifests, install.Path, error) {
-	path, err := all.New(ctx, &scenario.Scenario{Release: scenario.Release{Install: spec}}, install.Setting{Edits: &install.Edits{}})
-	if err != nil {
-		return nil, nil, err
-	}
-	shipped, err := path.Objects()
-	if err != nil {
-		return nil, nil, fmt.Errorf("%w\nif the chart needs a value, give it with --set", err)
-	}
-	return shipped, path, nil
-}
-
 var notForLabels = regexp.MustCompile(`[^a-z0-9]+`)
 
-func nameOf(shipped manifests, source string) string {
+func nameOf(shipped manifests, source string, repository *project.Project) string {
 	name := filepath.Base(source)
-	if workloads := shipped.workloads(); len(workloads) > 0 {
+	if workloads := shipped.workloads(); len(workloads) > 1 && repository.Home != "" {
+		name = project.NameOf(repository.Home)
+	} else if len(workloads) > 0 {
 		name, _, _ = strings.Cut(strings.TrimSuffix(workloads[0].GetName(), "-controller-manager"), ".")
 	}
 	name = notForLabels.ReplaceAllString(strings.ToLower(name), "-")
 	return cmp.Or(strings.Trim(name[:min(len(name), validation.DNS1123LabelMaxLength)], "-"), "operator")
-}
-
-var plainScalar = regexp.MustCompile(`^(\.{0,2}/|[A-Za-z][\w.-]*[-./=])[\w./:@=-]*\w$|^\.$|^[a-z]{6,}$`)
-
-func (d *draft) print(out io.Writer) error {
-	here, err := os.Getwd()
-	if err != nil {
-		return err
-	}
-	// Names from the package stay text, in a value and in a comment.
-	text := func(value string) string {
-		if plainScalar.MatchString(value) && value != "." {
-			return value
-		}
-		return strconv.Quote(value)
-	}
-	page, err := template.New("").Funcs(template.FuncMap{
-		"text":     text,
-		"revision": func() int { return scenario.NewestRevision },
-		"list": func(values []string) (joined string) {
-			for _, value := range values {
-				joined += ", " + text(value)
-			}
-			return strings.TrimPrefix(joined, ", ")
-		},
-		"path": func(path string) string {
-			if relative, err := filepath.Rel(here, path); err == nil && filepath.IsAbs(path) {
-				if path = relative; filepath.IsLocal(relative) && relative != "." {
-					path = "./" + relative
-				}
-			}
-			return text(path)
-		},
-	}).Parse(scenarioTemplate)
-	if err != nil {
-		return err
-	}
-	return page.Execute(out, d)
 }

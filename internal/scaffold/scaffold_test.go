@@ -3,6 +3,7 @@ package scaffold
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -47,16 +48,16 @@ func TestOwnersAndImagesOfThePackagesHere(t *testing.T) {
 	} {
 		text, got := initIn(t, t.TempDir(), filepath.Join(repository, test.source), strings.Fields(test.set)...)
 		if got.Certificates.Owner != test.owner || len(got.Images) != 1 || got.Images[0].Go != filepath.Join(repository, test.program) ||
-			(got.Install.OLM != nil) != (len(got.Cases) == 1) || strings.Contains(text, "no webhook") {
+			strings.Contains(text, "no webhook") || (len(got.Waivers) > 0) != slices.Contains([]string{"olm", "cert-manager", "service-ca"}, test.owner) {
 			t.Errorf("%s with %q:\n%s", test.source, test.set, text)
 		}
 	}
 }
 
-func project(webhookCondition string) map[string]string {
+func offByDefault(webhookCondition string) map[string]string {
 	return map[string]string{
 		"go.mod":                            "module op.test",
-		"Dockerfile":                        "RUN go build -o manager \\\n  cmd/main.go",
+		"Dockerfile":                        "FROM golang\nRUN go build -o /manager \\\n  cmd/main.go\nUSER 65532",
 		"cmd/main.go":                       "package main",
 		"cmd/webhook-tool/main.go":          "package main",
 		"config/samples/kustomization.yaml": "resources: [a.yaml]",
@@ -64,7 +65,7 @@ func project(webhookCondition string) map[string]string {
 		"config/samples/foreign.yaml":       "{apiVersion: other.test/v1, kind: Thing, metadata: {name: a}}",
 		"chart/Chart.yaml":                  "{apiVersion: v2, name: op, version: 1.0.0}",
 		"chart/values.yaml":                 "{webhook: {enabled: false}, certManager: {enabled: false}, metrics: {enabled: false}}",
-		"chart/crds/things.yaml":            "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: things.op.test}, spec: {names: {kind: Thing}}}",
+		"chart/crds/things.yaml":            "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: things.op.test}, spec: {names: {kind: Thing}, versions: [{name: v1}]}}",
 		"chart/templates/all.yaml": `
 apiVersion: apps/v1
 kind: Deployment
@@ -80,7 +81,7 @@ spec:
 {apiVersion: monitoring.coreos.com/v1, kind: ServiceMonitor, metadata: {name: a}}
 ---
 {{- if ` + webhookCondition + ` }}
-{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: a}}
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: a}, webhooks: [{name: a}]}
 {{- end }}
 ---
 {{- if .Values.certManager.enabled }}
@@ -90,7 +91,7 @@ spec:
 }
 
 func TestAChartWhoseWebhookIsOffByDefault(t *testing.T) {
-	dir := testfiles.Write(t, project(".Values.webhook.enabled"))
+	dir := testfiles.Write(t, offByDefault(".Values.webhook.enabled"))
 	chart, err := loader.Load(dir + "/chart")
 	if err == nil {
 		_, err = chartutil.Save(chart, dir)
@@ -109,7 +110,7 @@ func TestAChartWhoseWebhookIsOffByDefault(t *testing.T) {
 }
 
 func TestWithNoWebhookItNamesTheLikelyValues(t *testing.T) {
-	text, s := initIn(t, testfiles.Write(t, project("false")), "chart")
+	text, s := initIn(t, testfiles.Write(t, offByDefault("false")), "chart")
 	if len(s.Install.Helm.Set) != 0 || !strings.Contains(text, "look as if they turn one on: certManager.enabled, webhook.enabled\n") {
 		t.Errorf("got\n%s", text)
 	}

@@ -92,6 +92,18 @@ func (r *Run) learnSecrets() {
 	_ = diagnostics.LearnSecrets(r.ctx, r.target.Cluster().Kube, covers, &r.output.redactor)
 }
 
+// noteTriggers gives the lines that spare the next run its search.
+func (r *Run) noteTriggers() {
+	searches := r.operator.Searches()
+	for _, secret := range slices.Sorted(maps.Keys(searches)) {
+		search := searches[secret]
+		if len(search.InVain) == 0 && search.Worked.Secret == "age" {
+			continue // found with no time lost
+		}
+		r.note("Secret " + secret + " is renewed by " + webhooks.DescribeTriggers(search.Worked) + "; to say so, add under certificates:  " + search.Line())
+	}
+}
+
 // noteUnusedImages leaves as tested only the scenario's images that some container has run.
 func (r *Run) noteUnusedImages() {
 	tested, ran := &r.report.Tested, r.operator.ImagesRun()

@@ -32,7 +32,7 @@ func (p *Plan) checkIdleLines(s *scenario.Scenario) error {
 	if err == nil || s.Revision >= 2 {
 		return err
 	}
-	p.notes = strings.Split(err.Error(), "\n")
+	p.notes = append(p.notes, strings.Split(err.Error(), "\n")...)
 	return nil
 }
 

@@ -39,7 +39,7 @@ func (p *Plan) newOutput(out io.Writer) *output {
 	o := &output{dir: p.Dir(), terminal: render.NewTerminal(out)}
 	o.redactor.Learn(p.Path.Describe().Secrets...)
 	o.redactor.LearnFrom(slices.Concat(p.Prerequisites, p.CasePrerequisites, p.Shipped)...)
-	for _, c := range p.Cases {
+	for _, c := range slices.Concat(p.Cases, p.Samples) {
 		if c.Object.GetKind() == "Secret" {
 			o.redactor.LearnFrom(c.Object)
 		}

@@ -70,7 +70,7 @@ func NewPlan(ctx context.Context, s *scenario.Scenario, options Options) (*Plan,
 	p.Node, nodeErr = images.Node(options.Kubernetes)
 	p.Provider, providerErr = images.ProviderFromEnvironment()
 	p.Checks, profileErr = checks.For(options.Profile, s.Webhooks)
-	p.Definition, definitionErr = operator.Define(s, options.Kubernetes)
+	p.Definition, definitionErr = operator.Define(ctx, s, options.Kubernetes)
 	if err := yamlfile.JoinSome(nodeErr, providerErr, profileErr, definitionErr, p.checkAddons(), p.checkWaivers()); err != nil {
 		return nil, err
 	}
@@ -106,11 +106,18 @@ func (p *Plan) readPackage(ctx context.Context) (err error) {
 	}
 	manifests := slices.Concat(p.Prerequisites, p.Shipped)
 	p.Addons = p.neededAddons(manifests)
-	p.orders, err = builder.OrdersOf(p.Scenario, manifests)
+	p.orders, err = builder.OrdersOf(p.Scenario, manifests, p.goesBeyondCore())
+	p.notes = p.orders.Notes
 	if err != nil || !hasRendered {
 		return err
 	}
 	return builder.CheckNamed(p.Scenario, manifests)
+}
+
+// goesBeyondCore reports whether the run has a check that may apply the release again, or uninstall it.
+func (p *Plan) goesBeyondCore() bool {
+	core, _ := checks.For(checks.Core, p.Scenario.Webhooks) // that profile exists
+	return slices.ContainsFunc(p.Checks, func(c *check.Check) bool { return p.Selects(c) && !slices.Contains(core, c) })
 }
 
 func (p *Plan) checkAddons() error {

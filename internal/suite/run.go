@@ -171,6 +171,7 @@ func (r *Run) closeRecord(result *Result) {
 	r.noteCalls()
 	r.noteGenerated()
 	r.noteUnusedImages()
+	r.noteTriggers()
 	unsettled := r.operator.Facts().Unsettled
 	if unsettled == nil || r.ctx.Err() != nil {
 		return

@@ -12,6 +12,7 @@ import (
 	"github.com/hookproof/hookproof/internal/builder"
 	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/images"
+	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/operator"
 	"github.com/hookproof/hookproof/internal/stopwatch"
 	"github.com/hookproof/hookproof/pkg/report"
@@ -57,7 +58,7 @@ func (r *Run) buildImages(ctx context.Context, unlisted []builder.Order) ([]imag
 	plan, arch := r.plan, r.target.Cluster().Arch
 	present, err := plan.builder.BuildAll(ctx, plan.orders.Present, arch, plan.options.Built)
 	if err != nil {
-		return nil, err
+		return nil, plan.orders.Advise(err)
 	}
 	r.report.Tested.Images = builder.IDs(plan.orders.Present, present)
 	local, err := plan.builder.BuildAll(ctx, unlisted, arch, "")
@@ -82,12 +83,28 @@ func (r *Run) prepare(built []images.Archive, unlisted []builder.Order) error {
 		}
 	}
 	for _, delivered := range slices.Concat(plan.orders.Present, unlisted, plan.orders.Earlier) {
-		plan.Edits.UseImage(delivered.Name, cluster.Images.Reference(images.Tagged(delivered.Name)))
+		plan.Edits.UseImage(delivered.Image, cluster.Images.Reference(images.Tagged(delivered.Name)))
+	}
+	if err := r.fitRequests(); err != nil {
+		return err
 	}
 	if err := plan.Path.Prepare(r.ctx, cluster.Cluster); err != nil {
 		return err
 	}
 	return cluster.AwaitReady(r.ctx, plan.Addons)
+}
+
+// fitRequests lowers the pods' requests on a cluster of hookproof's own, if they might not fit its node.
+func (r *Run) fitRequests() error {
+	if r.plan.options.Kubeconfig != "" {
+		return nil
+	}
+	room, err := r.target.Cluster().Room(r.ctx)
+	if err != nil {
+		return err
+	}
+	r.plan.Edits.LowerRequests(install.SharesToFit(slices.Concat(r.plan.Prerequisites, r.plan.Shipped), room))
+	return nil
 }
 
 func (r *Run) startObserving() (err error) {
@@ -117,6 +134,9 @@ func (r *Run) startObserving() (err error) {
 func (r *Run) platformAlive(ctx context.Context) error {
 	if r.wrongArch != nil && r.operator.Facts().First == nil {
 		return r.wrongArch
+	}
+	if err := r.lackOfGoImage(ctx); err != nil {
+		return err
 	}
 	return r.target.Cluster().Alive(ctx, r.plan.Addons)
 }

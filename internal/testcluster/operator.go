@@ -24,6 +24,8 @@ type Operator struct {
 	SwapsCA bool
 	// KeepsNoSecret leaves the Secret to somebody else.
 	KeepsNoSecret bool
+	// Renews, if set, says when a Secret that is not sound is made anew. A pod is starting until it has a pair.
+	Renews func(secret *corev1.Secret, isStarting bool) bool
 }
 
 // CertificateKeeper is the one ServiceAccount that may write Secrets.
@@ -52,7 +54,7 @@ func (c *Cluster) operate() {
 
 // serve does one pod's work for a backend, and reports whether the pod is trusted.
 func (c *Cluster) serve(pod *corev1.Pod, backend *webhooks.Backend) bool {
-	data := c.keepSecret(backend)
+	data := c.keepSecret(backend, c.served[pod.UID] == nil)
 	for _, entry := range backend.Entries {
 		c.keepBundle(entry, pki.Parse(data["ca.crt"]))
 	}
@@ -70,7 +72,7 @@ func (c *Cluster) serve(pod *corev1.Pod, backend *webhooks.Backend) bool {
 	return now.Trusts([]*x509.Certificate{c.served[pod.UID].Cert}, time.Now()) == nil
 }
 
-func (c *Cluster) keepSecret(backend *webhooks.Backend) map[string][]byte {
+func (c *Cluster) keepSecret(backend *webhooks.Backend, isStarting bool) map[string][]byte {
 	secret := &corev1.Secret{}
 	for _, stored := range list[corev1.Secret](c, objects.Secrets, backend.Namespace) {
 		if stored.Name == backend.Name {
@@ -80,7 +82,7 @@ func (c *Cluster) keepSecret(backend *webhooks.Backend) map[string][]byte {
 	data, tomorrow := secret.Data, time.Now().AddDate(0, 0, 1)
 	chain := pki.Parse(data["tls.crt"])
 	isSound := pki.FindPair(chain, data["tls.key"]) != nil && assert.Trusted(chain, data["ca.crt"], backend.DNSName(), tomorrow) == nil
-	if isSound || c.operator.KeepsNoSecret {
+	if isSound || c.operator.KeepsNoSecret || c.operator.Renews != nil && !c.operator.Renews(secret, isStarting) {
 		return data
 	}
 	end := time.Now().AddDate(0, 11, 0)

@@ -30,6 +30,9 @@ const (
 // UserFieldManager is the harness's, when it writes a Secret as the user.
 const UserFieldManager = "hookproof-user"
 
+// UserCA is the name of the CA that it then makes.
+const UserCA = "hookproof-user-ca"
+
 // Promise is something that an owner may or may not undertake to do.
 type Promise int
 
@@ -70,11 +73,13 @@ type Sign struct {
 
 // SignOfOwner reads the marks that owners leave on a Secret. The backend must have one.
 func SignOfOwner(backend *Backend, shipped []*unstructured.Unstructured) Sign {
-	secret := backend.Secret
+	secret, stored := backend.Secret, backend.StoredChain()
 	managedByUser := func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == UserFieldManager }
 	switch {
 	case slices.ContainsFunc(secret.ManagedFields, managedByUser):
 		return Sign{[]string{OwnerUser}, "the harness supplied it as the user"}
+	case len(stored) > 0 && stored[0].Issuer.CommonName == UserCA && shipsCertificate(shipped, backend):
+		return Sign{[]string{OwnerUser}, "the harness gave it to the chart as the user"}
 	case secret.Annotations["cert-manager.io/certificate-name"] != "":
 		return Sign{[]string{OwnerCertManager}, "cert-manager has annotated it"}
 	case secret.Annotations["service.beta.openshift.io/originating-service-name"] != "":

@@ -16,6 +16,8 @@ type Renewal struct {
 	Planted []*x509.Certificate
 	// NewCA is set if a new CA must follow.
 	NewCA bool
+	// Search is set if the trigger had to be found.
+	Search *Search
 }
 
 // Renewed holds once the Secret and every pod have a leaf that is not among the old ones, and

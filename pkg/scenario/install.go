@@ -2,9 +2,13 @@ package scenario
 
 import (
 	"cmp"
+	"maps"
+	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
 
@@ -82,15 +86,16 @@ func (o *OLM) complete(at yamlfile.Document) error {
 }
 
 func (i *Image) complete(at yamlfile.Document) error {
-	if _, err := name.ParseReference(i.Name); err != nil {
+	if _, err := name.ParseReference(i.Name); err != nil && !strings.HasPrefix(i.Name, "ko://") {
 		return at.At("name").Errorf("an image's name must be a repository and a tag or a digest: %w", err)
 	}
 	sources := slices.DeleteFunc([]string{i.Go, i.Dockerfile, i.Archive, i.Local}, func(source string) bool { return source == "" })
+	hasGoFields := i.LDFlags != "" || i.Tags != "" || i.With != nil
 	switch {
-	case len(sources) > 1, i.LDFlags != "" && i.Go == "", i.Context != "" && i.Dockerfile == "":
-		return at.Errorf("an image takes one of go (with ldflags), dockerfile (with context), archive and local")
+	case len(sources) > 1, hasGoFields && i.Go == "", i.Context != "" && i.Dockerfile == "":
+		return at.Errorf("an image takes one of go (with ldflags, tags and with), dockerfile (with context), archive and local")
 	case i.Go != "":
-		return resolve(at.At("go"), "Go package", &i.Go)
+		return yamlfile.JoinSome(resolve(at.At("go"), "Go package", &i.Go), i.With.complete(at.At("with")))
 	case i.Archive != "":
 		return resolve(at.At("archive"), "archive", &i.Archive)
 	case i.Dockerfile != "":
@@ -98,5 +103,42 @@ func (i *Image) complete(at yamlfile.Document) error {
 		return cmp.Or(resolve(at.At("dockerfile"), "Dockerfile", &i.Dockerfile), resolve(at.At("context"), "context", &i.Context))
 	}
 	i.Local = cmp.Or(i.Local, i.Name)
+	return nil
+}
+
+var numericUser = regexp.MustCompile(`^(\d+(:\d+)?)?$`)
+
+func (c *Contents) complete(at yamlfile.Document) error {
+	if c == nil {
+		return nil
+	}
+	errs := []error{resolveEach(at.At("programs"), "Go package", c.Programs), resolveEach(at.At("files"), "file", c.Files)}
+	for i, folder := range c.Folders {
+		errs = append(errs, pathInImage(at.At("folders", strconv.Itoa(i)), folder))
+	}
+	if c.WorkDir != "" {
+		errs = append(errs, pathInImage(at.At("workDir"), c.WorkDir))
+	}
+	if !numericUser.MatchString(c.User) {
+		errs = append(errs, at.At("user").Errorf("user is %q; an image from Go knows no names, so give a number", c.User))
+	}
+	return yamlfile.JoinSome(errs...)
+}
+
+// resolveEach is resolve for the sources of paths in an image.
+func resolveEach(at yamlfile.Document, what string, sources map[string]string) error {
+	var errs []error
+	for _, target := range slices.Sorted(maps.Keys(sources)) {
+		source := sources[target]
+		errs = append(errs, pathInImage(at.At(target), target), resolve(at.At(target), what, &source))
+		sources[target] = source
+	}
+	return yamlfile.JoinSome(errs...)
+}
+
+func pathInImage(at yamlfile.Document, target string) error {
+	if !path.IsAbs(target) {
+		return at.Errorf("%q is a path in the image, so it must begin with a slash", target)
+	}
 	return nil
 }

@@ -97,6 +97,9 @@ func (r *Release) complete(at yamlfile.Document, webhooks bool) error {
 	}
 	keys := &r.Certificates.Keys
 	keys.Cert, keys.Key, keys.CAKey = cmp.Or(keys.Cert, "tls.crt"), cmp.Or(keys.Key, "tls.key"), cmp.Or(keys.CAKey, "ca.key")
+	if values := r.Certificates.Values; values != nil {
+		errs = append(errs, values.check(at.At("certificates", "values"), r.Install))
+	}
 	if renew := r.Certificates.Renew; renew != nil {
 		at := at.At("certificates", "renew")
 		if err := spelling.Unknown("action", renew.Secret, []string{"age", "empty", "delete"}); renew.Secret != "" && err != nil {
@@ -107,6 +110,21 @@ func (r *Release) complete(at yamlfile.Document, webhooks bool) error {
 		}
 	}
 	return yamlfile.JoinSome(errs...)
+}
+
+func (v *CertificateValues) check(at yamlfile.Document, install Install) error {
+	switch {
+	case install.Helm == nil:
+		return at.Errorf("certificates.values is for a chart")
+	case (v.Cert == "") != (v.Key == ""), v.CA == "" && v.Cert == "":
+		return at.Errorf("certificates.values needs ca, or cert and key, or all three")
+	}
+	for i, part := range v.Base64 {
+		if err := spelling.Unknown("part", part, []string{"ca", "cert", "key"}); err != nil {
+			return at.At("base64", strconv.Itoa(i)).Errorf("%w", err)
+		}
+	}
+	return nil
 }
 
 func dnsLabel(at yamlfile.Document, field, value string) error {

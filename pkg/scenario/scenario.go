@@ -29,11 +29,13 @@ type Scenario struct {
 
 	// Addons are parts of the platform that the operator needs beyond those that its owner and its manifests show.
 	Addons []string `yaml:"addons"`
-	// Prerequisites are files and folders of manifests that are applied before each install.
+	// Prerequisites are files and folders of manifests, or charts, that are applied before each install.
 	Prerequisites []string `yaml:"prerequisites"`
 
 	// Cases are files and folders of admission cases.
 	Cases []string `yaml:"cases"`
+	// UnverifiedCases says that a case with no annotation of ours may be invalid here. If it is clearly denied, it is left out.
+	UnverifiedCases bool `yaml:"unverifiedCases"`
 	// CasePrerequisites are files and folders of objects that are stored, after the install, for cases to refer to.
 	CasePrerequisites []string `yaml:"casePrerequisites"`
 	// CaseNamespace is where cases are sent; by default a namespace that the webhooks' selectors match.
@@ -124,12 +126,35 @@ type Image struct {
 	Name    string `yaml:"name" jsonschema:"required"`
 	Go      string `yaml:"go"`
 	LDFlags string `yaml:"ldflags"`
-	Archive string `yaml:"archive"`
+	// Tags are Go's build tags, separated by commas.
+	Tags string `yaml:"tags"`
+	// With is what an image from Go holds besides that program.
+	With    *Contents `yaml:"with"`
+	Archive string    `yaml:"archive"`
 	// Local is the image's name in the engine, if that is not Name.
 	Local      string `yaml:"local"`
 	Dockerfile string `yaml:"dockerfile"`
 	// Context is the folder that Dockerfile is built in; by default its own.
 	Context string `yaml:"context"`
+}
+
+// Contents is the rest of an image from Go. The keys of Programs and Files are paths in the image.
+type Contents struct {
+	// Programs are further main packages, which are built with the same flags.
+	Programs map[string]string `yaml:"programs"`
+	// Files are files and folders to copy.
+	Files map[string]string `yaml:"files"`
+	// Folders are empty, and anyone can write to them.
+	Folders []string `yaml:"folders"`
+	// Entrypoint begins with the path of one of Programs, or else with a further path for the image's own program.
+	// With an empty list, the first argument is the program.
+	Entrypoint []string `yaml:"entrypoint"`
+	// Cmd are the arguments for a container that gives none.
+	Cmd     []string          `yaml:"cmd"`
+	Env     map[string]string `yaml:"env"`
+	WorkDir string            `yaml:"workDir"`
+	// User is a number, or two with a colon; by default 65532:65532.
+	User string `yaml:"user" jsonschema:"oneof_type=string;number"`
 }
 
 // NoSecret as Certificates.Secret says that the pair lives only in the container.
@@ -141,6 +166,17 @@ type Certificates struct {
 	Secret string   `yaml:"secret"`
 	Keys   Keys     `yaml:"keys"`
 	Renew  *Trigger `yaml:"renew"`
+	// Values are for the owner user, where the chart wants the CA or the whole pair as values.
+	Values *CertificateValues `yaml:"values"`
+}
+
+// CertificateValues name the chart's values that take each part, as for `helm --set`.
+type CertificateValues struct {
+	CA   string `yaml:"ca"`
+	Cert string `yaml:"cert"`
+	Key  string `yaml:"key"`
+	// Base64 lists those of ca, cert and key that the chart wants encoded. The others get PEM.
+	Base64 []string `yaml:"base64"`
 }
 
 // Keys are the names under which the Secret holds its parts.

@@ -47,7 +47,7 @@ func (h helm3) install(ctx context.Context, c command) (rendered, error) {
 		call.DryRun, call.ClientOnly, call.APIVersions = true, true, c.apis
 		call.KubeVersion = &chartutil.KubeVersion{Version: "v1." + c.minor + ".0", Major: "1", Minor: c.minor}
 	}
-	made, err := call.RunWithContext(ctx, chart, c.from.values())
+	made, err := call.RunWithContext(ctx, chart, c.values())
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (h helm3) upgrade(ctx context.Context, c command) (rendered, error) {
 	call := action.NewUpgrade(config)
 	// Without ResetValues, a release with no values of its own would inherit the earlier one's.
 	call.Namespace, call.Timeout, call.PostRenderer, call.ResetValues = c.namespace, c.timeout, c, true
-	made, err := call.RunWithContext(ctx, c.name, chart, c.from.values())
+	made, err := call.RunWithContext(ctx, c.name, chart, c.values())
 	if err != nil {
 		return nil, err
 	}

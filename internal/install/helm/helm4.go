@@ -51,7 +51,7 @@ func (h helm4) install(ctx context.Context, c command) (rendered, error) {
 		call.DryRunStrategy, call.APIVersions = action.DryRunClient, c.apis
 		call.KubeVersion = &common.KubeVersion{Version: "v1." + c.minor + ".0", Major: "1", Minor: c.minor}
 	}
-	return h.manifests(call.RunWithContext(ctx, loaded, c.from.values()))
+	return h.manifests(call.RunWithContext(ctx, loaded, c.values()))
 }
 
 func (h helm4) upgrade(ctx context.Context, c command) (rendered, error) {
@@ -63,7 +63,7 @@ func (h helm4) upgrade(ctx context.Context, c command) (rendered, error) {
 	call := action.NewUpgrade(config)
 	call.Namespace, call.Timeout, call.PostRenderer, call.ResetValues = c.namespace, c.timeout, c, true
 	call.WaitStrategy = helmkube.HookOnlyStrategy
-	return h.manifests(call.RunWithContext(ctx, c.name, loaded, c.from.values()))
+	return h.manifests(call.RunWithContext(ctx, c.name, loaded, c.values()))
 }
 
 func (h helm4) uninstall(c command) error {

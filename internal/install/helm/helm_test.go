@@ -151,7 +151,7 @@ func TestHooksAreEditedAndCRDsListed(t *testing.T) {
 	files["op/templates/hook.yaml"], files["op/templates/test.yaml"] = fmt.Sprintf(job, "hook", "pre-install"), fmt.Sprintf(job, "test", "test")
 	files["op/crds/a.yaml"] = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: crd}}"
 	var edits install.Edits
-	edits.UseImage("op", "op")
+	edits.UseImage(scenario.Image{Name: "op"}, "op")
 	got, err := renderAll(t, scenario.Install{
 		Helm:    &scenario.Helm{Chart: testfiles.Write(t, files) + "/op"},
 		Patches: []scenario.Patch{{Kind: "Job", Name: "hook", Patch: "metadata: {labels: {patched: once}}"}},

@@ -5,9 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/mitchellh/copystructure"
 	"helm.sh/helm/v3/pkg/chart"
@@ -52,8 +50,12 @@ func load(ctx context.Context, spec scenario.Install, edits *install.Edits) (*so
 }
 
 // values returns a copy, since Helm changes them too.
-func (s *source) values() map[string]any {
-	return copystructure.Must(copystructure.Copy(s.given)).(map[string]any)
+func (c command) values() map[string]any {
+	values := copystructure.Must(copystructure.Copy(c.from.given)).(map[string]any)
+	for name, text := range c.edits.Values() {
+		_ = strvals.ParseLiteralInto(name+"="+text, values) // a name that leads nowhere sets nothing, and the install shows that
+	}
+	return values
 }
 
 // readValues merges the files, the inline values and the single ones. The later wins.
@@ -91,24 +93,3 @@ func loadFiles(files map[string][]byte) (*chart.Chart, error) {
 	}
 	return loader.LoadFiles(buffered)
 }
-
-// Switches lists a chart's values that are false by default and whose names speak of webhooks or certificates.
-func Switches(of install.Path) (names []string) {
-	var walk func(prefix string, values map[string]any)
-	walk = func(prefix string, values map[string]any) {
-		for _, key := range slices.Sorted(maps.Keys(values)) {
-			name := prefix + strings.ReplaceAll(key, ".", `\.`)
-			if nested, isTable := values[key].(map[string]any); isTable {
-				walk(name+".", nested)
-			} else if values[key] == false && aboutWebhooks.MatchString(name) {
-				names = append(names, name)
-			}
-		}
-	}
-	if p, isChart := of.(*path); isChart {
-		walk("", p.current.chart.Values)
-	}
-	return names
-}
-
-var aboutWebhooks = regexp.MustCompile(`(?i)webhook|admission|validat|mutat|cert-?manager`)

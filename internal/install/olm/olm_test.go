@@ -212,7 +212,7 @@ func TestABundleThatIsEditedBecomesAnotherImage(t *testing.T) {
 	destination := &delivered{}
 	cluster := addons.Cluster{Arch: "amd64", Images: destination}
 	plain, plainErr := p.current.deliver(t.Context(), cluster, p.edits)
-	p.edits.UseImage("widgets", "registry.test/widgets:v2")
+	p.edits.UseImage(scenario.Image{Name: "widgets"}, "registry.test/widgets:v2")
 	edited, editedErr := p.current.deliver(t.Context(), cluster, p.edits)
 	if err := errors.Join(err, plainErr, editedErr); err != nil || plain == edited || !strings.HasSuffix(edited, "@pinned") || destination.archives != 2 {
 		t.Errorf("got %s and %s, %v", plain, edited, err)

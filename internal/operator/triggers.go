@@ -1,0 +1,146 @@
+package operator
+
+import (
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/faults"
+	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/owners"
+	"github.com/hookproof/hookproof/internal/pki"
+	"github.com/hookproof/hookproof/internal/remedy"
+	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/pkg/assert"
+	"github.com/hookproof/hookproof/pkg/scenario"
+)
+
+// triggersToTry is empty for a backend whose owner is known to be asked in one way.
+func (o *Operator) triggersToTry(backend *webhooks.Backend) (owners.Seeker, []scenario.Trigger) {
+	if seeker, seeks := o.release.owners.Of(backend).(owners.Seeker); seeks {
+		return seeker, seeker.Triggers(backend)
+	}
+	return nil, nil
+}
+
+// seekBeforeTraffic keeps the triggers that are tried in vain out of a record of requests.
+func (o *Operator) seekBeforeTraffic(ctx context.Context, traffic check.UnderTraffic) error {
+	isUnknown := func(backend *webhooks.Backend) bool {
+		_, triggers := o.triggersToTry(backend)
+		return len(triggers) > 0
+	}
+	if _, renews := traffic.Action.(check.Renew); !renews || !slices.ContainsFunc(o.latest.BySecret(), isUnknown) {
+		return nil
+	}
+	if _, err := o.Act(ctx, check.Renew{}); err != nil {
+		return err
+	}
+	_, err := o.Await(ctx, check.Wait{For: "a calm install to start from", Until: []webhooks.Rule{webhooks.Calm}, State: check.Proven})
+	return err
+}
+
+// seekTrigger renews by the first trigger that brings a new leaf into the Secret. Whether the pods
+// and the bundles follow is no part of that, or a restart would hide a pod that never reloads.
+func (o *Operator) seekTrigger(ctx context.Context, seeker owners.Seeker, triggers []scenario.Trigger, backend *webhooks.Backend, newCA bool) (webhooks.Renewal, error) {
+	var planted []*x509.Certificate
+	for i, trigger := range triggers {
+		renewal, err := seeker.With(trigger).Renew(ctx, o.env(), backend, newCA)
+		if err != nil {
+			return renewal, err
+		}
+		planted = append(planted, renewal.Planted...)
+		renewal.Planted = planted
+		err = o.awaitNewLeaf(ctx, backend, planted, trigger.Restart)
+		if err == nil {
+			seeker.Keep(backend, trigger)
+			renewal.Search = &webhooks.Search{Worked: trigger, InVain: triggers[:i]}
+			o.searches[backend.SecretName] = *renewal.Search
+			return renewal, nil
+		}
+		if !errors.Is(err, errNoNewLeaf) {
+			return renewal, err
+		}
+		if err := o.undoTrigger(ctx, backend); err != nil {
+			return renewal, check.NotRun(fmt.Sprintf("nothing was renewed by %s, and the operator did not recover once that was undone; name a trigger under certificates.renew: %v",
+				webhooks.DescribeTriggers(trigger), err))
+		}
+	}
+	if triggers[0].Secret != "age" && triggers[0].Patch == nil {
+		return webhooks.Renewal{}, check.NotRun("no Secret has the CA's key to age the certificate with, and nothing was renewed by " +
+			webhooks.DescribeTriggers(triggers...) + "; name the key in certificates.keys.caKey, or a trigger under certificates.renew")
+	}
+	err := assert.Wanted("a renewed certificate in Secret "+backend.SecretName, "none, by %s", webhooks.DescribeTriggers(triggers...))
+	return webhooks.Renewal{}, remedy.With(err, "Reissue the certificate when it nears its end. If the operator is asked in another way, name that under certificates.renew.")
+}
+
+var errNoNewLeaf = errors.New("the Secret has no new leaf")
+
+func (o *Operator) awaitNewLeaf(ctx context.Context, before *webhooks.Backend, planted []*x509.Certificate, restarts bool) error {
+	old := slices.Concat(before.StoredChain(), planted)
+	hasNewLeaf := func(snapshot *webhooks.Snapshot) error {
+		if now := snapshot.Backend(before.Endpoint); now != nil && len(now.StoredChain()) > 0 && !pki.Contains(old, now.StoredChain()[0]) {
+			return nil
+		}
+		return errNoNewLeaf
+	}
+	timeouts := o.timeouts()
+	patience := timeouts.Repair
+	switch {
+	case restarts:
+		// A new pod may have to start, and to wait until the old one's lease has run out.
+		patience = 2*timeouts.Repair + o.first.startup
+	case len(planted) > 0 && o.definition.Scenario.Revision < 2:
+		patience = timeouts.Converge // which such a scenario has always had for ageing
+	}
+	// No pod is nudged, which would carry an emptied Secret into it. One look is enough for a write.
+	_, err := o.await(ctx, check.Wait{For: "a new leaf", Until: []webhooks.Rule{hasNewLeaf}, Timeout: patience, HandsOff: true}, 1)
+	return err
+}
+
+// undoTrigger puts a backend's Secrets back, and returns once the operator is as healthy as before.
+func (o *Operator) undoTrigger(ctx context.Context, before *webhooks.Backend) error {
+	if err := faults.RestoreSecret(o.client, before.Secret)(ctx); err != nil {
+		return err
+	}
+	if second := before.CASecret; second != nil {
+		if err := faults.RestoreSecret(o.client, second.Secret)(ctx); err != nil {
+			return err
+		}
+	}
+	// A pod that could not start without the Secret would wait out a back-off.
+	for _, pod := range o.latest.AllPods() {
+		if !objects.IsReady(pod) && pod.DeletionTimestamp == nil {
+			if err := o.client.Delete(ctx, objects.PodRef(pod)); err != nil {
+				return err
+			}
+		}
+	}
+	_, err := o.Await(ctx, check.Wait{For: "admission to work with the old Secret", State: check.Healthy})
+	return err
+}
+
+// undoWedge follows a renewal that has not converged. Where a trigger has taken a Secret's pair away for
+// good, it puts that back, and returns an error that says so in place of whatever came of it.
+func (o *Operator) undoWedge(ctx context.Context, record *check.Record, failure error) error {
+	for _, before := range record.Start.BySecret() {
+		now := o.latest.Backend(before.Endpoint)
+		_, wasAsked := record.Renewals[before.SecretRef()]
+		isOperators := before.Owner.Name == webhooks.OwnerOperator && before.Secret != nil
+		if !wasAsked || !isOperators || now == nil || len(now.StoredChain()) > 0 {
+			continue
+		}
+		wedged := fmt.Sprintf("the trigger left Secret %s without a certificate, and the operator made none; it was put back. "+
+			"Name another trigger under certificates.renew, or none, to have one found", before.SecretName)
+		if err := o.undoTrigger(ctx, before); err != nil {
+			wedged += ". The operator did not recover: " + err.Error()
+		}
+		return check.NotRun(wedged)
+	}
+	return failure
+}
+
+// Searches returns how the triggers were found, by the names of their Secrets.
+func (o *Operator) Searches() map[string]webhooks.Search { return o.searches }

@@ -1,0 +1,144 @@
+package project
+
+import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Program is a main package, as the project builds it.
+type Program struct {
+	Dir, Tags, LDFlags string
+	// UsesCgo is set if the project asks for it.
+	UsesCgo bool
+	// SaidBy is the file that builds it. It is empty for a package that only has a like name.
+	SaidBy string
+
+	output string
+}
+
+// imageBuild is a call of a container engine's build.
+type imageBuild struct {
+	names                       []string
+	dockerfile, context, target string
+	arguments                   map[string]string
+	saidBy                      string
+}
+
+// flags are a command's, by their names without dashes.
+type flags map[string][]string
+
+func (f flags) last(names ...string) (value string) {
+	for _, name := range names {
+		if values := f[name]; len(values) > 0 {
+			value = values[len(values)-1]
+		}
+	}
+	return value
+}
+
+// splitFlags is told which flags take the next word as their value.
+func splitFlags(words []string, withValue ...string) (found flags, rest []string) {
+	found = flags{}
+	for i := 0; i < len(words); i++ {
+		name, value, hasValue := strings.Cut(strings.TrimLeft(words[i], "-"), "=")
+		switch {
+		case !strings.HasPrefix(words[i], "-"):
+			rest = append(rest, words[i])
+			continue
+		case !hasValue && slices.Contains(withValue, name) && i+1 < len(words):
+			i++
+			value = words[i]
+		}
+		found[name] = append(found[name], value)
+	}
+	return found, rest
+}
+
+func (s *shell) goBuild(arguments []string) {
+	flags, packages := splitFlags(arguments, "o", "C", "p", "tags", "ldflags", "gcflags", "asmflags", "mod", "modfile", "buildmode", "installsuffix", "coverpkg", "pgo")
+	inherited, _ := splitFlags(strings.Fields(s.env["GOFLAGS"]))
+	dir := within(s.dir, flags.last("C"))
+	packages = slices.DeleteFunc(packages, func(word string) bool { return word == unknown })
+	if len(packages) == 0 {
+		packages = []string{"."}
+	}
+	var dirs []string
+	for _, name := range packages {
+		dirs = append(dirs, s.project.packagesNamed(dir, name)...)
+	}
+	dirs = slices.Compact(dirs)
+	for _, found := range dirs {
+		output := flags.last("o")
+		if output == "" || strings.HasSuffix(output, "/") || len(dirs) > 1 {
+			name := NameOf(found)
+			if file, isFile := strings.CutSuffix(filepath.Base(packages[0]), ".go"); isFile {
+				name = file
+			}
+			output = filepath.Join(cmp.Or(output, "bin"), name)
+		}
+		s.found.programs = append(s.found.programs, Program{
+			Dir: found, output: output, SaidBy: s.file, UsesCgo: s.env["CGO_ENABLED"] == "1",
+			Tags: knownTags(cmp.Or(flags.last("tags"), inherited.last("tags"))), LDFlags: knownVariables(flags.last("ldflags")),
+		})
+	}
+}
+
+// packagesNamed returns the main packages that an argument of `go build` stands for in a folder.
+func (p *Project) packagesNamed(dir, name string) []string {
+	if parent, isAll := strings.CutSuffix(name, "/..."); isAll {
+		return slices.DeleteFunc(p.MainPackages(), func(main string) bool { return !strings.HasPrefix(main+"/", within(dir, parent)+"/") })
+	}
+	if strings.HasSuffix(name, ".go") {
+		name = filepath.Dir(name)
+	}
+	// A script often begins a path with the project's folder, which it has asked for.
+	name = strings.Replace(name, unknown+"/", "./", 1)
+	if local := within(dir, name); isMain(local) {
+		return []string{local}
+	}
+	if imported := p.PackageOf(name); imported != "" {
+		return []string{imported}
+	}
+	return nil
+}
+
+func knownTags(list string) string {
+	tags := strings.FieldsFunc(list, func(character rune) bool { return character == ',' || character == ' ' })
+	return strings.Join(slices.DeleteFunc(tags, func(tag string) bool { return strings.Contains(tag, unknown) }), ",")
+}
+
+var setsVariable = regexp.MustCompile(`-X[ =]+['"]?([\w./-]+=[\w./:@+-]+)(['"\s]|$)`)
+
+// knownVariables keeps those of the linker's flags that set a variable to a plain value.
+func knownVariables(ldflags string) string {
+	var kept []string
+	for _, match := range setsVariable.FindAllStringSubmatch(ldflags, -1) {
+		if !strings.Contains(match[1], unknown) {
+			kept = append(kept, "-X "+match[1])
+		}
+	}
+	return strings.Join(kept, " ")
+}
+
+func (s *shell) imageBuild(arguments []string) {
+	flags, rest := splitFlags(arguments, "t", "tag", "f", "file", "build-arg", "target", "platform", "o", "output", "label",
+		"builder", "network", "secret", "cache-from", "cache-to", "progress", "arch")
+	rest = slices.DeleteFunc(rest, func(word string) bool { return word == unknown })
+	if len(rest) == 0 {
+		return
+	}
+	build := imageBuild{
+		names: slices.Concat(flags["t"], flags["tag"]), context: within(s.dir, rest[len(rest)-1]), target: flags.last("target"),
+		arguments: map[string]string{}, saidBy: s.file,
+	}
+	build.dockerfile = within(s.dir, cmp.Or(flags.last("f", "file"), filepath.Join(build.context, "Dockerfile")))
+	for _, argument := range flags["build-arg"] {
+		if name, value, hasValue := strings.Cut(argument, "="); hasValue {
+			build.arguments[name] = value
+		}
+	}
+	s.found.builds = append(s.found.builds, build)
+}

@@ -1,0 +1,98 @@
+package project
+
+import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// releaserBuild is an item of `builds`, which ko has taken over from goreleaser.
+type releaserBuild struct {
+	ID, Dir, Main, Binary     string
+	Flags, Tags, Ldflags, Env words
+}
+
+// words are a list, or one piece of text in its place.
+type words []string
+
+func (w *words) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode {
+		*w = words{node.Value}
+		return nil
+	}
+	return node.Decode((*[]string)(w))
+}
+
+// releaser is what matters here of .goreleaser.yaml and .ko.yaml.
+type releaser struct {
+	ProjectName string `yaml:"project_name"`
+	Builds      []releaserBuild
+	Dockers     []struct {
+		Dockerfile string
+		Images     []string `yaml:"image_templates"`
+	}
+	DefaultFlags   words `yaml:"defaultFlags"`
+	DefaultLdflags words `yaml:"defaultLdflags"`
+}
+
+var (
+	goreleaserFile = regexp.MustCompile(`^\.?goreleaser.*\.ya?ml$`)
+	koFile         = regexp.MustCompile(`^\.ko\.ya?ml$`)
+	projectName    = regexp.MustCompile(`{{\s*\.ProjectName\s*}}`)
+	templateAction = regexp.MustCompile(`{{.*?}}`)
+)
+
+func readReleaser(file string) (r releaser) {
+	text := read(file)
+	_ = yaml.Unmarshal([]byte(text), &r) // the fields that fit are filled in all the same
+	name := cmp.Or(r.ProjectName, NameOf(filepath.Dir(file)))
+	r = releaser{}
+	_ = yaml.Unmarshal([]byte(templateAction.ReplaceAllString(projectName.ReplaceAllLiteralString(text, name), unknown)), &r)
+	r.ProjectName = name
+	return r
+}
+
+func (p *Project) readGoreleaser(file string, found *findings) {
+	r := readReleaser(file)
+	for _, build := range r.Builds {
+		build.Binary = cmp.Or(build.Binary, r.ProjectName)
+		p.follow(build, file, found)
+	}
+	for _, image := range r.Dockers {
+		dockerfile := within(filepath.Dir(file), cmp.Or(image.Dockerfile, "Dockerfile"))
+		found.builds = append(found.builds, imageBuild{names: image.Images, dockerfile: dockerfile, saidBy: file})
+	}
+}
+
+// follow notes a build as the command that it stands for.
+func (p *Project) follow(build releaserBuild, file string, found *findings) {
+	s := shell{project: p, found: found, file: file, dir: within(filepath.Dir(file), build.Dir), env: map[string]string{}}
+	var tags []string
+	if len(build.Tags) > 0 {
+		tags = []string{"-tags", strings.Join(build.Tags, ",")}
+	}
+	s.run(slices.Concat(build.Env, []string{"go", "build", "-o", build.Binary, "-ldflags", strings.Join(build.Ldflags, " ")},
+		strings.Fields(strings.Join(build.Flags, " ")), tags, []string{cmp.Or(build.Main, ".")}))
+}
+
+// KoProgram returns the program that ko would build for an import path, or nil if that is not the project's.
+func (p *Project) KoProgram(importPath string) *Program {
+	dir := p.PackageOf(importPath)
+	if dir == "" {
+		return nil
+	}
+	for _, file := range p.shipped(koFile) {
+		r, found := readReleaser(file), &findings{}
+		for _, build := range append(r.Builds, releaserBuild{Dir: dir, Flags: r.DefaultFlags, Ldflags: r.DefaultLdflags}) {
+			p.follow(build, file, found)
+		}
+		if index := slices.IndexFunc(found.programs, func(program Program) bool { return program.Dir == dir }); index >= 0 {
+			return &found.programs[index]
+		}
+	}
+	return &Program{Dir: dir}
+}
