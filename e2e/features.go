@@ -34,7 +34,7 @@ type Options struct {
 	Kubeconfig string
 	// Registry takes the images that are built for that cluster.
 	Registry string
-	// Disrupt allows the checks that disturb an operator which is there already.
+	// Disrupt allows the checks that disturb an operator which is there already, and generated objects to be stored on that cluster.
 	Disrupt bool
 }
 
