@@ -74,7 +74,7 @@ func (w *waysRound) convert(ctx context.Context, denial explore.Denial, to *expl
 	if !to.Converted {
 		return relabelled, nil
 	}
-	if w.t.Facts().CannotStore != "" {
+	if w.t.Facts().CannotStore != "" || denial.IsLarge() {
 		return nil, nil
 	}
 	if err := w.unchecked.plant(ctx); err != nil {

@@ -75,7 +75,7 @@ func (s *Survey) standIn() *cases.Case {
 		return nil
 	}
 	rank := func(denial Denial) (rank int) {
-		for _, holds := range []bool{denial.Specimen.Usual, denial.Specimen.Kind.Storable(), denial.Ordinary()} {
+		for _, holds := range []bool{!denial.IsLarge(), denial.Specimen.Usual, denial.Specimen.Kind.Storable(), denial.Ordinary()} {
 			rank *= 2
 			if holds {
 				rank++

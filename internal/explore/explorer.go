@@ -54,6 +54,12 @@ func (t *Trial) Ordinary() bool {
 	return t.Parent == nil || (t.Edit.Change == generate.Adds || t.Edit.Change == generate.Chooses) && t.Parent.Ordinary()
 }
 
+// IsLarge reports whether it has a number that an operator might make as many objects of.
+func (t *Trial) IsLarge() bool {
+	number, _ := t.Edit.Value.(int64)
+	return number > 100 || t.Parent != nil && t.Parent.IsLarge()
+}
+
 func (t *Trial) String() string {
 	if t.Parent == nil {
 		return t.Case.String()

@@ -27,11 +27,9 @@ const (
 // Freeze stops everyone but the harness from changing the objects, so that a planted fault stays
 // in place whoever would repair it. The caller must call thaw, even after an error.
 func Freeze(ctx context.Context, client *kube.Client, refs []objects.Ref) (thaw Undo, err error) {
-	object := metav1.ObjectMeta{Name: "hookproof-" + newID("freeze"), Labels: map[string]string{kube.OwnLabel: "freeze"}}
+	policy := newPolicy(client)
 	thaw = func(ctx context.Context) error {
-		err := client.Delete(ctx,
-			objects.Ref{Resource: objects.PolicyBindings, Name: object.Name},
-			objects.Ref{Resource: objects.Policies, Name: object.Name})
+		err := policy.lift(ctx)
 		if err == nil {
 			err = awaitFrozen(ctx, client, refs[0], false)
 		}
@@ -40,10 +38,6 @@ func Freeze(ctx context.Context, client *kube.Client, refs []objects.Ref) (thaw 
 			err = errors.Join(err, client.Touch(ctx, ref))
 		}
 		return err
-	}
-	self, err := client.Self(ctx)
-	if err != nil {
-		return thaw, err
 	}
 	var rules []admissionv1.NamedRuleWithOperations
 	for _, ref := range refs {
@@ -55,26 +49,7 @@ func Freeze(ctx context.Context, client *kube.Client, refs []objects.Ref) (thaw 
 			},
 		})
 	}
-	api := client.AdmissionregistrationV1()
-	_, err = api.ValidatingAdmissionPolicies().Create(ctx, &admissionv1.ValidatingAdmissionPolicy{
-		ObjectMeta: object,
-		Spec: admissionv1.ValidatingAdmissionPolicySpec{
-			MatchConstraints: &admissionv1.MatchResources{ResourceRules: rules},
-			Validations: []admissionv1.Validation{{
-				Expression: fmt.Sprintf("request.userInfo.username == %q", self.Username),
-				Message:    frozenMessage,
-				Reason:     new(metav1.StatusReasonInvalid), // on a 403, OLM gives up for good
-			}},
-		},
-	}, metav1.CreateOptions{})
-	if err != nil {
-		return thaw, err
-	}
-	_, err = api.ValidatingAdmissionPolicyBindings().Create(ctx, &admissionv1.ValidatingAdmissionPolicyBinding{
-		ObjectMeta: object,
-		Spec:       admissionv1.ValidatingAdmissionPolicyBindingSpec{PolicyName: object.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny}},
-	}, metav1.CreateOptions{})
-	if err != nil {
+	if err := policy.denyOthers(ctx, admissionv1.MatchResources{ResourceRules: rules}, frozenMessage); err != nil {
 		return thaw, err
 	}
 	return thaw, awaitFrozen(ctx, client, refs[0], true)

@@ -16,6 +16,9 @@ import (
 // Act does something, waits for its goal, and records what happens meanwhile.
 func (o *Operator) Act(ctx context.Context, action check.Action) (*check.Record, error) {
 	record := &check.Record{}
+	if err := o.releasePods(ctx); err != nil {
+		return record, err
+	}
 	switch action := action.(type) {
 	case check.Install:
 		return record, o.install(ctx, action, record)

@@ -13,6 +13,7 @@ import (
 	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/explore"
+	"github.com/hookproof/hookproof/internal/faults"
 	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/observe"
@@ -46,6 +47,8 @@ type Operator struct {
 	// unchecked is the client that gets past a bypass, once one has been planted. bypassed are the entries that have one now.
 	unchecked *kube.Client
 	bypassed  webhooks.Entries
+	// podHolds are the undos of the namespaces in which no pod may be made, by their names.
+	podHolds map[string]faults.Undo
 	// lastCount is the API server's, after the last requests that were to be unmasked.
 	lastCount *webhooks.Coverage
 
@@ -110,6 +113,7 @@ func New(ctx context.Context, definition Definition, cluster Cluster) (*Operator
 		readOnly:   cluster.ReadOnly,
 		release:    release{path: definition.Path, owners: definition.Owners},
 		cases:      caseSet{verdicts: map[string]string{}, ownNamespaces: map[string]map[string]string{}, held: map[*cases.Case]bool{}},
+		podHolds:   map[string]faults.Undo{},
 		searches:   map[string]webhooks.Search{},
 		nudged:     map[types.UID]time.Time{},
 	}

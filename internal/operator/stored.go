@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,11 +11,13 @@ import (
 	"github.com/hookproof/hookproof/internal/admit"
 	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/faults"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/remedy"
 	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 // store creates an object for real. Only what was stored here is ever removed, so a case cannot
@@ -22,6 +25,9 @@ import (
 func (o *Operator) store(ctx context.Context, admitter admit.Admitter, c *cases.Case) (cases.Outcome, error) {
 	if c.Generated && o.cannotStore != "" {
 		return cases.Outcome{}, check.Skipped(o.cannotStore)
+	}
+	if err := o.holdPodsFor(ctx, c); err != nil {
+		return cases.Outcome{}, err
 	}
 	outcome, err := admitter.Store(ctx, c)
 	if err != nil || outcome.Verdict != cases.Accepted {
@@ -31,6 +37,34 @@ func (o *Operator) store(ctx context.Context, admitter admit.Admitter, c *cases.
 	ref, err := admitter.Locate(context.WithoutCancel(ctx), c)
 	o.cases.stored = append(o.cases.stored, ref)
 	return outcome, err
+}
+
+// holdPodsFor keeps a generated object from becoming running pods, of which a few dozen would choke
+// the node. A case of the user's may need its pods, as may their prerequisites and the operator itself.
+func (o *Operator) holdPodsFor(ctx context.Context, c *cases.Case) (err error) {
+	if !c.Generated {
+		return o.releasePods(ctx)
+	}
+	namespace := cmp.Or(c.Namespace, o.CaseNamespace())
+	hasPods := func(object *unstructured.Unstructured) bool { return len(objects.Containers(object)) > 0 }
+	runsPods := slices.Contains(o.ownNamespaces(), namespace) || slices.ContainsFunc(o.definition.CasePrerequisites, hasPods) ||
+		slices.ContainsFunc(o.shipped(), func(object *unstructured.Unstructured) bool {
+			return object.GetNamespace() == namespace && hasPods(object)
+		})
+	if o.podHolds[namespace] == nil && o.mayLabel(namespace) && !runsPods {
+		o.podHolds[namespace], err = faults.HoldPods(ctx, o.client, namespace)
+	}
+	return err
+}
+
+func (o *Operator) releasePods(ctx context.Context) error {
+	for namespace, release := range o.podHolds {
+		if err := release(ctx); err != nil {
+			return err
+		}
+		delete(o.podHolds, namespace)
+	}
+	return nil
 }
 
 // generatedPatience is how long the operator has for a generated object's finalizers. They may wait
@@ -104,7 +138,7 @@ func (o *Operator) RemoveStored(ctx context.Context) error {
 	}
 	o.cases.prepared = false
 	clear(o.cases.held)
-	return nil
+	return o.releasePods(ctx)
 }
 
 // dropStored is RemoveStored for an operator that may never run them.
