@@ -63,12 +63,12 @@ func (o *Orders) orDrop(lacking []use) string {
 	}
 	var patches []string
 	for _, u := range lacking {
-		line := fmt.Sprintf("    - {kind: %s, name: %q, patch: %q}", u.object.GetKind(), u.object.GetName(), dropping(u, isLacking))
+		line := fmt.Sprintf("{kind: %s, name: %q, patch: %q}", u.object.GetKind(), u.object.GetName(), dropping(u, isLacking))
 		if !slices.Contains(patches, line) {
 			patches = append(patches, line)
 		}
 	}
-	return ", or, if the webhooks can do without, add this under `install`:\n  patches:\n" + strings.Join(patches, "\n")
+	return ". If the operator can do without, turn that part off by a value, or add this under `install`:\npatches: [" + strings.Join(patches, ", ") + "]"
 }
 
 // dropping is the patch that removes an object's lacking containers, or the object if it has no other.

@@ -125,7 +125,7 @@ func TestTargets(t *testing.T) {
 		at := strings.LastIndex(name, "/")
 		api, _ := schema.ParseGroupVersion(name[:at])
 		resource := name[at+1:]
-		served = append(served, &explore.Kind{GroupVersionKind: api.WithKind(resource), Resource: api.WithResource(resource), Namespaced: resource != "nodes", Custom: api.Group == "example.com"})
+		served = append(served, &explore.Kind{GroupVersionKind: api.WithKind(resource), Resource: api.WithResource(resource), Namespaced: resource != "nodes", Custom: api.Group == "example.com", Sampled: resource == "gadgets"})
 	}
 	optIn := &metav1.LabelSelector{MatchLabels: map[string]string{"checked": "yes"}}
 	for want, edit := range map[string]func(*webhooks.Entry){
@@ -134,7 +134,7 @@ func TestTargets(t *testing.T) {
 		"widgets/v1 usual [checked], widgets/v2 usual [checked]": func(e *webhooks.Entry) { e.ObjectSelector = optIn },
 		"widgets/v1 spare, widgets/v2 spare":                     func(e *webhooks.Entry) { e.NamespaceSelector = optIn },
 		"widgets/v1 usual, widgets/v2 usual, gadgets/v1 usual":   func(e *webhooks.Entry) { e.Rules[0].Resources = []string{"*"} },
-		"configmaps/v1 usual, pods/v1 usual, deployments/v1 usual": func(e *webhooks.Entry) {
+		"gadgets/v1 usual, configmaps/v1 usual, pods/v1 usual, deployments/v1 usual": func(e *webhooks.Entry) {
 			e.Rules[0].APIGroups, e.Rules[0].Resources = []string{"*"}, []string{"*"}
 		},
 		"": func(e *webhooks.Entry) { e.Rules[0].Resources = []string{"widgets/exec"} },

@@ -24,8 +24,8 @@ type Kind struct {
 	Resource     schema.GroupVersionResource
 	Namespaced   bool
 	Subresources []string
-	// Custom is set if it has a CRD.
-	Custom bool
+	// Custom is set if it has a CRD, and Sampled if the scenario has a case of it.
+	Custom, Sampled bool
 
 	// The rest is read only for the kinds that are chosen.
 	Schema *generate.Schema
@@ -162,11 +162,11 @@ func kindsFor(entry webhooks.Entry, served []*Kind) (kinds []*Kind) {
 	return kinds
 }
 
-// withoutWildcards keeps a rule on all resources only where it names a custom kind's group.
+// withoutWildcards keeps a rule on all resources only for a custom kind, whose group it names or that has a case.
 func withoutWildcards(entry webhooks.Entry, kind *Kind) webhooks.Entry {
 	entry.Rules = slices.Clone(entry.Rules)
 	for i, rule := range entry.Rules {
-		if !kind.Custom || !slices.Contains(rule.APIGroups, kind.Group) {
+		if isMeant := kind.Sampled || slices.Contains(rule.APIGroups, kind.Group); !kind.Custom || !isMeant {
 			entry.Rules[i].Resources = slices.DeleteFunc(slices.Clone(rule.Resources), func(resource string) bool { return strings.HasPrefix(resource, "*") })
 		}
 	}

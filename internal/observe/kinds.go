@@ -42,7 +42,8 @@ func Kinds(ctx context.Context, client *kube.Client) (kinds []*explore.Kind, err
 		for _, resource := range list.APIResources {
 			kind := &explore.Kind{GroupVersionKind: version.WithKind(resource.Kind), Resource: version.WithResource(resource.Name), Namespaced: resource.Namespaced}
 			kind.Custom = custom[kind.Resource.GroupResource().String()]
-			isStored := slices.Contains(resource.Verbs, "create") && slices.Contains(resource.Verbs, "delete")
+			// A subresource such as nodes/proxy has these verbs too.
+			isStored := slices.Contains(resource.Verbs, "create") && slices.Contains(resource.Verbs, "delete") && !strings.Contains(resource.Name, "/")
 			if isStored && (kind.Custom || scheme.Scheme.IsGroupRegistered(version.Group)) {
 				kind.Subresources = subresourcesOf(resource.Name, list)
 				kinds = append(kinds, kind)

@@ -42,6 +42,9 @@ func (o *Operator) targets(ctx context.Context) ([]explore.Target, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, kind := range served {
+		kind.Sampled = slices.ContainsFunc(o.explorer.Cases, func(c *cases.Case) bool { return c.Object.GroupVersionKind() == kind.GroupVersionKind })
+	}
 	namespaces, err := o.namespaceLabels(ctx)
 	if err != nil {
 		return nil, err

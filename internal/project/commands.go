@@ -72,7 +72,7 @@ func (s *shell) goBuild(arguments []string) {
 	dirs = slices.Compact(dirs)
 	for _, found := range dirs {
 		output := flags.last("o")
-		if output == "" || strings.HasSuffix(output, "/") || len(dirs) > 1 {
+		if isFolder := strings.HasSuffix(output, "/") || filepath.Base(output) == "bin" || len(dirs) > 1; isFolder || output == "" {
 			name := NameOf(found)
 			if file, isFile := strings.CutSuffix(filepath.Base(packages[0]), ".go"); isFile {
 				name = file

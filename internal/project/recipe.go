@@ -10,8 +10,9 @@ import (
 	"strings"
 )
 
-// Recipe is one image that a Dockerfile of the project makes.
+// Recipe is one image that the project makes.
 type Recipe struct {
+	// Dockerfile is empty for one that ko makes.
 	Dockerfile, Context string
 	// Stage is set for one that is not the last.
 	Stage string
@@ -46,24 +47,39 @@ type Survey struct {
 	Programs []Program
 }
 
-// Survey reads the Makefiles, goreleaser's files and the Dockerfiles.
+// Survey reads the Makefiles, goreleaser's files, the workflows and the Dockerfiles.
 func (p *Project) Survey() Survey {
 	found := &findings{}
-	for _, file := range p.shipped(makefileName) {
-		for _, line := range readMakefile(file, nil, nil).commands(nil) {
-			shell{project: p, found: found, file: file, dir: filepath.Dir(file)}.read(line)
-		}
+	shipped := p.shipped(makefileName)
+	for _, file := range shipped {
+		p.readRules(file, found)
 	}
 	for _, file := range p.shipped(goreleaserFile) {
 		p.readGoreleaser(file, found)
 	}
-	survey := Survey{Programs: found.programs}
+	// Tests and workflows build the images too, and programs that are in none.
+	others := &findings{}
+	for _, file := range p.Files {
+		if makefileName.MatchString(filepath.Base(file)) && !slices.Contains(shipped, file) {
+			p.readRules(file, others)
+		} else if workflowFile.MatchString(file) {
+			p.readWorkflow(file, others)
+		}
+	}
+	found.builds = append(found.builds, others.builds...)
+	survey := Survey{Programs: found.programs, Recipes: slices.Concat(found.byKo, others.byKo)}
 	for _, file := range p.shipped(dockerfileName) {
 		if !strings.HasSuffix(file, ".dockerignore") {
 			survey.Recipes = append(survey.Recipes, p.recipesOf(file, found)...)
 		}
 	}
 	return survey
+}
+
+func (p *Project) readRules(makefile string, found *findings) {
+	for _, line := range readMakefile(makefile, nil, nil).commands(nil) {
+		shell{project: p, found: found, file: makefile, dir: filepath.Dir(makefile)}.read(line)
+	}
 }
 
 // recipesOf gives one for each way in which the project builds a Dockerfile, one for the file as it
@@ -99,7 +115,13 @@ func (p *Project) recipeOf(build imageBuild, others []Program) *Recipe {
 	if len(stages) == 0 {
 		return nil
 	}
-	last := cmp.Or(stageNamed(stages, build.target), stages[len(stages)-1])
+	last := stages[len(stages)-1]
+	if build.target != "" {
+		last = stageNamed(stages, build.target)
+	}
+	if last == nil {
+		return nil
+	}
 	r := reading{project: p, stages: stages, others: others, Recipe: &Recipe{
 		Dockerfile: build.dockerfile, Context: build.context, Names: build.names, NamedBy: build.saidBy,
 		Base: last.base, Entrypoint: last.entrypoint, Cmd: last.cmd, WorkDir: last.workDir, User: last.user, Folders: slices.Clone(last.volumes),
@@ -109,7 +131,7 @@ func (p *Project) recipeOf(build imageBuild, others []Program) *Recipe {
 	if strings.Contains(r.Base, unknown) {
 		r.Base = ""
 	}
-	if r.Context == "" {
+	if r.Context == "" || strings.Contains(r.Context, unknown) {
 		r.Context = r.likelyContext()
 	}
 	if last != stages[len(stages)-1] {

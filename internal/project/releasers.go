@@ -85,6 +85,10 @@ func (p *Project) KoProgram(importPath string) *Program {
 	if dir == "" {
 		return nil
 	}
+	return p.koProgramIn(dir)
+}
+
+func (p *Project) koProgramIn(dir string) *Program {
 	for _, file := range p.shipped(koFile) {
 		r, found := readReleaser(file), &findings{}
 		for _, build := range append(r.Builds, releaserBuild{Dir: dir, Flags: r.DefaultFlags, Ldflags: r.DefaultLdflags}) {
@@ -95,4 +99,21 @@ func (p *Project) KoProgram(importPath string) *Program {
 		}
 	}
 	return &Program{Dir: dir}
+}
+
+// koBuild notes an image that ko makes of a program, under a name that is not ko://.
+func (s *shell) koBuild(arguments []string) {
+	flags, packages := splitFlags(arguments, "t", "tags", "platform", "sbom", "sbom-dir", "image-label", "image-refs", "tarball")
+	for _, name := range packages {
+		for _, dir := range s.project.packagesNamed(s.dir, name) {
+			image, inImage := NameOf(dir), "/ko-app/"+NameOf(dir)
+			if flags["bare"] != nil {
+				image = s.env["KO_DOCKER_REPO"]
+			}
+			s.found.byKo = append(s.found.byKo, &Recipe{
+				Names: []string{image}, NamedBy: s.file, User: "65532", WorkDir: "/",
+				Programs: map[string]Program{inImage: *s.project.koProgramIn(dir)}, Entrypoint: []string{inImage},
+			})
+		}
+	}
 }

@@ -15,6 +15,7 @@ import (
 type findings struct {
 	programs []Program
 	builds   []imageBuild
+	byKo     []*Recipe
 	folders  []string // that mkdir makes
 	// followed counts the scripts and the calls of make, which may call each other for ever.
 	followed int
@@ -128,6 +129,8 @@ func (s *shell) run(words []string) {
 		s.make(arguments)
 	case slices.Contains([]string{"go", "xx-go"}, program) && verb == 0:
 		s.goBuild(arguments[1:])
+	case program == "ko" && len(arguments) > 0 && slices.Contains([]string{"build", "publish"}, arguments[0]):
+		s.koBuild(arguments[1:])
 	case slices.Contains([]string{"docker", "podman", "buildah", "nerdctl", unknown}, program) && verb >= 0:
 		s.imageBuild(arguments[verb+1:])
 	case strings.HasSuffix(program, ".sh") && s.found.followed < maxFollowed:

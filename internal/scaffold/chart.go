@@ -114,6 +114,36 @@ func (r rendering) withCRDs(ctx context.Context, lacking []string) rendering {
 	return r
 }
 
+// maxOffSwitches bounds the renderings in the search for one.
+const maxOffSwitches = 40
+
+// remarkOnPulled names, for each image with no source, a value that leaves it out and keeps the operator and its webhook.
+func (r rendering) remarkOnPulled(ctx context.Context, all []*image) {
+	pulled := slices.DeleteFunc(slices.Clone(all[min(len(all), 1):]), (*image).HasSource)
+	names := helm.Defaults(r.path, func(name string, value any) bool {
+		return value == true && strings.Contains(strings.ToLower(name), "enable")
+	})
+	for _, name := range names[:min(len(names), maxOffSwitches)] {
+		if len(pulled) == 0 {
+			return
+		}
+		off, err := render(ctx, withValues(r.spec, append(slices.Clone(r.spec.Helm.Set), name+"=false")), nil)
+		left := imagesOf(off.shipped)
+		isLeft := func(wanted *image) bool {
+			return slices.ContainsFunc(left, func(other *image) bool { return other.Name == wanted.Name })
+		}
+		if err != nil || !isLeft(all[0]) || off.shipped.hasWebhook() != r.shipped.hasWebhook() || off.shipped.owner() != r.shipped.owner() {
+			continue
+		}
+		pulled = slices.DeleteFunc(pulled, func(i *image) bool {
+			if !isLeft(i) {
+				i.remarkf("With no registry, the value %s=false does without this.", name)
+			}
+			return !isLeft(i)
+		})
+	}
+}
+
 var (
 	aboutCA   = regexp.MustCompile(`(^|\.|[a-z_])(CA|Ca|ca)(_?(?i:bundle|cert|certificate|crt|pem|data))*$|ca\\\.crt$`)
 	aboutLeaf = regexp.MustCompile(`(?i)(cert|certificate|crt)(pem|data)?$`)

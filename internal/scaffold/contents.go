@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"reflect"
@@ -15,7 +16,7 @@ import (
 
 // follow takes an image's source from a recipe. It prefers Go, which needs no base image and shares the user's build cache.
 func (i *image) follow(recipe *project.Recipe, p *project.Project, survey project.Survey) {
-	dockerfile := p.Relative(recipe.Dockerfile)
+	dockerfile := cmp.Or(p.Relative(recipe.Dockerfile), "ko's image")
 	main := i.mainOf(recipe)
 	// A probe or a hook that needs a tool of the base is as much in the way as a shell.
 	lacking := slices.IndexFunc(i.commands, func(command string) bool {

@@ -119,3 +119,10 @@ func TestSamplesAreChosenByTheKindsThatWebhooksSee(t *testing.T) {
 		}
 	}
 }
+
+func TestAValueThatDoesWithoutAPulledImageIsNamed(t *testing.T) {
+	templates := "{{ if .Values.a.enabled }}\n" + deployments("image: x.io/op, name: manager") + "{{ if .Values.proxy.enabled }}\n" + deployments("image: proxy") + "{{ end }}{{ end }}"
+	if text, _ := initChart(t, "{a: {enabled: true}, proxy: {enabled: true}}", templates, nil); !strings.Contains(text, "the value proxy.enabled=false does without") {
+		t.Error(text)
+	}
+}

@@ -117,7 +117,11 @@ func findSources(all []*image, p *project.Project) {
 				i.use(*program)
 			}
 		} else if len(recipes) > 0 {
-			recipe := slices.MaxFunc(recipes, func(a, b *project.Recipe) int { return cmp.Compare(i.fit(a, p), i.fit(b, p)) })
+			// Of two that the project names alike, one with no Go program is for something else, such as a debugger.
+			rank := func(recipe *project.Recipe) []int {
+				return []int{i.fit(recipe, p) / hasCommands, min(len(recipe.Programs), 1), i.fit(recipe, p)}
+			}
+			recipe := slices.MaxFunc(recipes, func(a, b *project.Recipe) int { return slices.Compare(rank(a), rank(b)) })
 			i.follow(recipe, p, survey)
 		} else if !slices.ContainsFunc(i.commands, objects.IsShell) {
 			i.guessProgram(p, survey, isOperator)
@@ -135,9 +139,20 @@ func (i *image) fit(recipe *project.Recipe, p *project.Project) (signs int) {
 			signs += hasCommands
 		}
 	}
-	isHome := filepath.Dir(recipe.Dockerfile) == p.Home
+	if recipe.Dockerfile == "" {
+		return signs
+	}
+	dir := filepath.Dir(recipe.Dockerfile)
+	if slices.Contains([]string{"build", "docker"}, filepath.Base(dir)) {
+		dir = filepath.Dir(dir)
+	}
+	isHome := dir == p.Home
 	variety := strings.Trim(dockerfileWord.ReplaceAllString(filepath.Base(recipe.Dockerfile), ""), ".-")
-	name := cmp.Or(recipe.Stage, variety, project.NameOf(filepath.Dir(recipe.Dockerfile)))
+	name := cmp.Or(recipe.Stage, variety, project.NameOf(dir))
+	// Where a Dockerfile makes several images, the one with the project's name is that of the operator.
+	if isHome && project.OperatorWords.MatchString(recipe.Stage) && i.baseName() == project.NameOf(p.Home) {
+		return signs + hasLikeName + isAtHome
+	}
 	if i.isLike(name, p) || slices.ContainsFunc(held, func(program string) bool { return path.Base(program) == i.baseName() }) {
 		signs += hasLikeName
 	}

@@ -68,6 +68,14 @@ func TestWhereImagesComeFrom(t *testing.T) {
 			[]string{"image: ko://example.com/op/v2/cmd/hooks", "image: ko://example.com/op/v2/cmd/tool, command: [tini, --, /ko-app/tool]", "image: ko://other.test/x"},
 			`- name: "ko://example.com/op/v2/cmd/hooks" go: ./cmd/hooks tags: "netgo" - name: … go: ./cmd/tool # Pulled …`,
 		},
+		"ko under a plain name, beside a Dockerfile for debugging": {
+			map[string]string{
+				"Makefile":         "KO := $(CURDIR)/bin/ko\nimage:\n\t@KO_DOCKER_REPO=x.io/op $(KO) build ./cmd/hooks --bare --tags=dev\n\tdocker build -f Dockerfile.debug -t x.io/op:debug .",
+				"Dockerfile.debug": "FROM x.io/op\nRUN apk add gdb",
+			},
+			[]string{"image: x.io/op"},
+			`# As in ko's image, which Makefile builds under this name. - name: x.io/op go: ./cmd/hooks`,
+		},
 		"goreleaser": {
 			map[string]string{
 				".goreleaser.yml":  "builds:\n- {main: cmd/tool/main.go, binary: tool}\n- main: ./cmd/hooks\n  binary: '{{ .ProjectName }}_{{ .Arch }}'\n  tags: [a, b]\ndockers: [{dockerfile: build/Dockerfile, image_templates: ['x.io/{{.ProjectName}}:{{.Tag}}']}]",
@@ -91,6 +99,21 @@ func TestWhereImagesComeFrom(t *testing.T) {
 				"FROM scratch AS hooks\nUSER 65532\nCOPY --from=b /out/hooks /\nENTRYPOINT [\"/hooks\"]\nFROM scratch AS tool\nUSER 65532\nCOPY --from=b /out/tool /\nENTRYPOINT [\"/tool\"]"},
 			[]string{"image: x.io/op-hooks"},
 			`# Fill in: that Dockerfile builds this image is a guess, from its name and place. - name: x.io/op-hooks go: ./cmd/hooks`,
+		},
+		"a workflow that names the stage, and a folder as the output": {
+			map[string]string{
+				"Dockerfile": "FROM golang AS b\nCOPY . .\nRUN go build -o /go/bin ./cmd/hooks && go build -o tool ./cmd/tool\n" +
+					"FROM scratch AS small\nUSER 65532\nCOPY --from=b /go/bin/hooks /\nFROM debian\nCOPY --from=b tool /",
+				".github/workflows/release.yaml": "env: {NAME: op}\njobs:\n  a:\n    strategy: {matrix: {stage: [small]}}\n    steps:\n      - uses: docker/build-push-action@v6\n" +
+					"        with: {target: '${{ matrix.stage }}', tags: 'x.io/${{ env.NAME }}:${{ github.ref_name }}'}",
+			},
+			[]string{"image: x.io/op"},
+			`# As in Dockerfile, which .github/workflows/release.yaml builds under this name. - name: x.io/op go: ./cmd/hooks`,
+		},
+		"another language": {
+			map[string]string{"docker/Dockerfile": "FROM python\nCOPY app /app", "app/a.py": ""},
+			[]string{"image: x.io/op"},
+			`# Fill in: … - name: x.io/op dockerfile: ./docker/Dockerfile context: "."`,
 		},
 		"a shell, which only the real image has": {
 			map[string]string{"Dockerfile": "FROM golang\nCOPY . .\nRUN go build -o /op ."},

@@ -78,6 +78,7 @@ func Write(ctx context.Context, out io.Writer, source string, set []string) erro
 	d.findOwner(ctx, r)
 	d.Images = imagesOf(r.shipped)
 	findSources(d.Images, repository)
+	r.remarkOnPulled(ctx, d.Images)
 	d.Cases, d.LeftOut = findSamples(repository, location, kindsOf(installed, entries))
 	return d.print(out)
 }

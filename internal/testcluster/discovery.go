@@ -57,6 +57,8 @@ func (c *Cluster) discover(path string) any {
 	for resource, described := range c.resources() {
 		byAPI[resource.GroupVersion()] = append(byAPI[resource.GroupVersion()], described)
 	}
+	core := schema.GroupVersion{Version: "v1"}
+	byAPI[core] = append(byAPI[core], metav1.APIResource{Name: "nodes/proxy", Kind: "NodeProxyOptions", Verbs: []string{"create", "delete"}})
 	groups := map[string][]metav1.GroupVersionForDiscovery{}
 	for api, resources := range byAPI {
 		if path == "/api/"+api.String() || path == "/apis/"+api.String() {
