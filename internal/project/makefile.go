@@ -12,6 +12,9 @@ import (
 // unknown stands for what only running a command would tell.
 const unknown = "__unknown__"
 
+// ownFolderMark stands for the Makefile's folder until a line has been split into words, since that path may have spaces.
+const ownFolderMark = "/__makefile__"
+
 // makefile is as much of make as it takes to read recipes: variables, conditionals, includes and rules.
 type makefile struct {
 	dir       string
@@ -31,7 +34,7 @@ const maxSteps = 200_000
 
 func readMakefile(file string, environment, given map[string]string) *makefile {
 	m := &makefile{dir: filepath.Dir(file), variables: map[string]string{"MAKE": "make"}, given: given}
-	m.variables["CURDIR"], m.variables["PWD"] = m.dir, m.dir
+	m.variables["CURDIR"], m.variables["PWD"] = ownFolderMark, ownFolderMark
 	maps.Copy(m.variables, environment)
 	m.include(file, 0)
 	return m
@@ -64,7 +67,7 @@ func (m *makefile) include(file string, depth int) {
 			defining = strings.TrimRight(rest, " :=")
 		case strings.TrimLeft(word, "-s") == "include" && depth < 5:
 			for _, pattern := range strings.Fields(m.expand(rest)) {
-				matches, _ := filepath.Glob(within(m.dir, pattern)) // a bad pattern matches nothing
+				matches, _ := filepath.Glob(within(m.dir, strings.Replace(pattern, ownFolderMark, ".", 1))) // a bad pattern matches nothing
 				for _, included := range matches {
 					m.include(included, depth+1)
 				}
@@ -238,7 +241,7 @@ func (m *makefile) evaluate(reference string, depth int) string {
 	arguments = append(arguments, "", "", "")
 	switch program := findsProgram.FindStringSubmatch(reference); {
 	case ownFolder.MatchString(reference):
-		return m.dir
+		return ownFolderMark
 	case program != nil:
 		return program[1]
 	case slices.Contains([]string{"strip", "abspath", "realpath"}, function), function == "or" && arguments[0] != "":

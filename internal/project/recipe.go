@@ -78,7 +78,7 @@ func (p *Project) Survey() Survey {
 
 func (p *Project) readRules(makefile string, found *findings) {
 	for _, line := range readMakefile(makefile, nil, nil).commands(nil) {
-		shell{project: p, found: found, file: makefile, dir: filepath.Dir(makefile)}.read(line)
+		shell{project: p, found: found, file: makefile, dir: filepath.Dir(makefile), makeDir: filepath.Dir(makefile)}.read(line)
 	}
 }
 

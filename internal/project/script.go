@@ -29,7 +29,9 @@ type shell struct {
 	found   *findings
 	// file is the recipe that has the commands, and dir the folder on this host that they would run in.
 	file, dir string
-	env       map[string]string
+	// makeDir is the folder of the Makefile that the commands come from, if any.
+	makeDir string
+	env     map[string]string
 	// followsMake is not set where every rule is read anyway.
 	followsMake bool
 }
@@ -101,6 +103,9 @@ func expansion(env map[string]string) *expand.Config {
 
 func (s *shell) fields(words ...*syntax.Word) []string {
 	fields, _ := expand.Fields(expansion(s.env), words...) // what cannot be expanded is no command
+	for i, field := range fields {
+		fields[i] = strings.ReplaceAll(field, ownFolderMark, s.makeDir)
+	}
 	return fields
 }
 
@@ -158,6 +163,7 @@ func (s *shell) make(arguments []string) {
 	flags, rest := splitFlags(arguments, "C", "f", "j")
 	inner, given := *s, map[string]string{}
 	inner.dir = within(s.dir, flags.last("C"))
+	inner.makeDir = inner.dir
 	var targets []string
 	for _, word := range rest {
 		if name, value, isVariable := strings.Cut(word, "="); isVariable {
