@@ -79,6 +79,12 @@ func (o Outcome) Broke() bool {
 	return o.Verdict == Panicked || o.Verdict == CallFailed || o.Verdict == Other && strings.HasPrefix(o.Message, "Internal error occurred:")
 }
 
+// LacksRequired reports whether the schema refused an object for want of a field. A handler that returns its
+// Go types whole brings that about in one that had left the field's parent out, and so was of no use anyway.
+func (o Outcome) LacksRequired() bool {
+	return o.Verdict == Refused && (strings.Contains(o.Message, "Required value") || strings.Contains(o.Message, `Invalid value: "null"`))
+}
+
 // HungUp reports whether the server took the request and ended the connection, as it does after a panic.
 func (o Outcome) HungUp() bool {
 	return o.Verdict == CallFailed && (o.Advice() == hangUpAdvice || o.Advice() == panicAdvice)

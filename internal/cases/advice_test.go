@@ -27,3 +27,16 @@ func TestOnlyABrokenAnswerIsDefinite(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTheSchemaSaysThatARequiredFieldIsLacking(t *testing.T) {
+	for message, lacks := range map[string]bool{
+		`Widget "a" is invalid: spec.parts: Required value`:                               true,
+		`Widget "a" is invalid: spec.parts: Invalid value: "null": must be of type array`: true,
+		`Widget "a" is invalid: spec.colour: Unsupported value: ""`:                       false,
+		`admission webhook "a" denied the request: spec.parts: Required value`:            false,
+	} {
+		if Classify(message).LacksRequired() != lacks {
+			t.Errorf("%s: want %t", message, lacks)
+		}
+	}
+}

@@ -86,6 +86,10 @@ var errUnjudged = errors.New("the API server does not take its own answer")
 
 // faultOf returns nil if the second answer is what the API server alone makes of the first.
 func (p *secondPass) faultOf(ctx context.Context, specimen *explore.Specimen, returned *cases.Case, second cases.Outcome) (*repetition, error) {
+	// The first answer passed the schema after mutation, so it was a conversion that added the empty parent.
+	if specimen.Kind.Converted && second.LacksRequired() {
+		return nil, errUnjudged
+	}
 	fault := differenceOf(returned.Object.Object, second)
 	if fault == nil || specimen.Kind.Custom {
 		return fault, nil

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -132,11 +131,9 @@ func isSuspect(specimen *explore.Specimen, trial *explore.Trial) bool {
 	}
 	named := specimen.Kind.Schema.PathsIn(trial.Message)
 	_, hasEditedField := trial.Edit.Path.Get(trial.Case.Object.Object)
-	// A mutator that returns its Go types whole writes empty parents, whose required fields any user would have to give.
-	onlyLacks := strings.Contains(trial.Message, "Required value") || strings.Contains(trial.Message, `Invalid value: "null"`)
 	isExplained := func(path generate.Path) bool {
 		// What lies below a field that was taken out can only be a default.
-		isDefault := !hasEditedField && !onlyLacks && len(path) > len(trial.Edit.Path) && path.Within(trial.Edit.Path)
+		isDefault := !hasEditedField && !trial.LacksRequired() && len(path) > len(trial.Edit.Path) && path.Within(trial.Edit.Path)
 		return trial.Edit.Path.Touches(path) && !isDefault
 	}
 	return len(named) > 0 && !slices.ContainsFunc(named, isExplained)
