@@ -168,5 +168,7 @@ var certificateExamples = []example{
 
 	{id: "unready-without-trust", status: report.Pass, says: "stayed unready"},
 	{id: "unready-without-trust", name: "Ready all the same", script: after[check.DeletePods](func(o *operator) { o.SetReady(true) }), status: report.Fail, says: "no caBundle trusts it"},
+	{id: "unready-without-trust", name: "a slow first pod", status: report.Pass, notes: "a new pod was timed",
+		script: func(o *operator) { o.Known.Sightings = []webhooks.Sighting{{Startup: 2 * time.Minute}} }},
 	{id: "unready-without-trust", name: "no new pod", script: after[check.DeletePods](func(o *operator) { o.Pods = nil }), status: report.NotRun, says: "no new pod was started"},
 }

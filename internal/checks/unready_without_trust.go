@@ -30,6 +30,10 @@ var unreadyWithoutTrust = &check.Check{
 		if len(entries) == 0 {
 			return "", check.Skipped("there is no validating or mutating entry")
 		}
+		allowed, err := timeAllowed(ctx, t)
+		if err != nil {
+			return "", err
+		}
 		foreign, err := pki.Foreign()
 		if err != nil {
 			return "", err
@@ -39,7 +43,7 @@ var unreadyWithoutTrust = &check.Check{
 			return "", err
 		}
 		began := time.Now()
-		err = newPodsStayUnready(ctx, t)
+		err = newPodsStayUnready(ctx, t, allowed)
 		watched := time.Since(began)
 		if err := errors.Join(err, undo(ctx)); err != nil {
 			return "", err
@@ -49,13 +53,42 @@ var unreadyWithoutTrust = &check.Check{
 	},
 }
 
+// worthTiming is how much longer than its probes a pod must have taken, for a trial with a new one to save time.
+const worthTiming = 45 * time.Second
+
+// timeAllowed is timeToTurnReady. A first pod may have waited a minute or more for the kubelet to
+// bring the first certificate, which no later one does, so then a new pod is timed.
+func timeAllowed(ctx context.Context, t *check.T) (time.Duration, error) {
+	var startups []time.Duration
+	for _, sighting := range t.Facts().Sightings {
+		startups = append(startups, sighting.Startup)
+	}
+	old := t.Start.Pods()
+	if allowed := timeToTurnReady(old, startups); allowed < timeToTurnReady(old, nil)+worthTiming {
+		return allowed, nil
+	}
+	if _, err := t.Act(ctx, check.DeletePods{Pods: old}); err != nil {
+		return 0, err
+	}
+	fresh, err := t.Await(ctx, check.Wait{For: "new pods to time", Until: []webhooks.Rule{webhooks.Replaced(old)}, State: check.Healthy})
+	if err != nil {
+		return 0, err
+	}
+	t.Start, startups = fresh, nil
+	for _, pod := range fresh.Pods() {
+		startups = append(startups, objects.TimeToReady(pod))
+	}
+	allowed := timeToTurnReady(fresh.Pods(), startups)
+	t.Notef("the first pod was slow to start, so a new pod was timed; one is allowed %.0fs", allowed.Seconds())
+	return allowed, nil
+}
+
 var errNotServingYet = errors.New("no new pod serves yet")
 
-func newPodsStayUnready(ctx context.Context, t *check.T) error {
+func newPodsStayUnready(ctx context.Context, t *check.T, allowed time.Duration) error {
 	if _, err := t.Act(ctx, check.DeletePods{Pods: t.Start.Pods()}); err != nil {
 		return err
 	}
-	allowed := timeToTurnReady(t.Start.Pods(), t.Facts().Sightings)
 	// One that rightly never serves is given the time in which a pod turns Ready, and that of taking over a lease.
 	last, err := t.Await(ctx, check.Wait{For: "a new pod", Until: []webhooks.Rule{allUnready, servesOrHasRun(allowed + leaseTakeover)}, HandsOff: true})
 	switch {
@@ -151,12 +184,12 @@ func hasRun(server webhooks.Server) bool {
 
 // timeToTurnReady is ample for a pod whose readiness ignores trust: its probes' delays and periods,
 // or half as long again as such a pod has taken in this run.
-func timeToTurnReady(pods []*corev1.Pod, sightings []webhooks.Sighting) time.Duration {
+func timeToTurnReady(pods []*corev1.Pod, startups []time.Duration) time.Duration {
 	longest := longestProbing(pods, func(probe *corev1.Probe) int32 {
 		return probe.InitialDelaySeconds + probe.PeriodSeconds*probe.SuccessThreshold
 	})
-	for _, sighting := range sightings {
-		longest = max(longest, sighting.Startup*3/2)
+	for _, startup := range startups {
+		longest = max(longest, startup*3/2)
 	}
 	return longest + 2*time.Second
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -125,4 +126,16 @@ func LastFailure(pod *corev1.Pod, container string) (ended *corev1.ContainerStat
 		}
 	}
 	return nil, false
+}
+
+// TimeToReady is how long a Ready pod took from the start of its first container that still runs.
+func TimeToReady(pod *corev1.Pod) (longest time.Duration) {
+	for _, condition := range pod.Status.Conditions {
+		for _, status := range pod.Status.ContainerStatuses {
+			if running := status.State.Running; running != nil && condition.Type == corev1.PodReady {
+				longest = max(longest, condition.LastTransitionTime.Sub(running.StartedAt.Time))
+			}
+		}
+	}
+	return longest
 }

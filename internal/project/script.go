@@ -17,6 +17,8 @@ type findings struct {
 	builds   []imageBuild
 	byKo     []*Recipe
 	folders  []string // that mkdir makes
+	// steps counts the parts of commands that were read, since loops multiply.
+	steps int
 	// followed counts the scripts and the calls of make, which may call each other for ever.
 	followed int
 }
@@ -49,6 +51,9 @@ func (s shell) read(script string) {
 }
 
 func (s *shell) visit(node syntax.Node) bool {
+	if s.found.steps++; s.found.steps > maxSteps {
+		return false
+	}
 	switch node := node.(type) {
 	case *syntax.Subshell:
 		inner := *s
@@ -59,6 +64,9 @@ func (s *shell) visit(node syntax.Node) bool {
 			return true
 		}
 		for _, item := range s.fields(loop.Items...) {
+			if s.found.steps > maxSteps {
+				break
+			}
 			s.env[loop.Name.Value] = item
 			s.visitAll(node.Do)
 		}
@@ -102,6 +110,13 @@ func expansion(env map[string]string) *expand.Config {
 }
 
 func (s *shell) fields(words ...*syntax.Word) []string {
+	// A range in braces can stand for millions of words, and names no program.
+	words = slices.DeleteFunc(slices.Clone(words), func(word *syntax.Word) bool {
+		return slices.ContainsFunc(word.Parts, func(part syntax.WordPart) bool {
+			literal, isLiteral := part.(*syntax.Lit)
+			return isLiteral && strings.Contains(literal.Value, "{")
+		})
+	})
 	fields, _ := expand.Fields(expansion(s.env), words...) // what cannot be expanded is no command
 	for i, field := range fields {
 		fields[i] = strings.ReplaceAll(field, ownFolderMark, s.makeDir)

@@ -131,7 +131,7 @@ func TestWhereImagesComeFrom(t *testing.T) {
 		},
 		"recipes that never end": {
 			map[string]string{
-				"Makefile": "include Makefile\nA = $(A)$(A)$(A)\nall: all\n\t$(A)\n\tmake all\n\t./x.sh", "x.sh": "./x.sh; ./x.sh",
+				"Makefile": "include Makefile\nA = $(A)$(A)$(A)\nall: all\n\t$(A)\n\tfor a in {1..999999999}; do echo; done\n\tmake all\n\t./x.sh", "x.sh": "./x.sh; ./x.sh",
 				"Dockerfile": "FROM golang\nRUN make all\nCOPY\nENV\nFROM",
 			},
 			[]string{"image: x.io/op"},
