@@ -74,11 +74,14 @@ func (o *Orders) callsOf(image string, runsArgs bool) (calls []call) {
 		}
 		container.DoWithoutTools()
 		isNeeded := o.needs(u) || onlyAgents && u.object.GetKind() == "DaemonSet"
+		// Their failure need not fail a check, so a scenario of revision 1 may have been passing without them.
+		isPlainJob := u.object.GetKind() == "Job" && !u.isHook()
+		needsStart, needsStop := isNeeded && (!isPlainJob || o.revision > 1), isNeeded && o.wholeLife && o.revision > 1
 		atStart, atStop := container.Programs()
 		for i, command := range slices.Concat(atStart, atStop) {
 			if !container.IsMounted(command) {
 				isMain := i == 0 && len(container.Words("command")) > 0
-				calls = append(calls, call{u, command, isMain, isNeeded && (i < len(atStart) || o.wholeLife)})
+				calls = append(calls, call{u, command, isMain, i < len(atStart) && needsStart || needsStop})
 			}
 		}
 	}
@@ -96,7 +99,7 @@ func (o *Orders) findCommands(order *Order) error {
 	for _, c := range o.callsOf(order.Name, image.HasNoEntrypoint()) {
 		name, isExtra := path.Base(c.command), image.Extra(c.command) != ""
 		isSecondProgram := c.rank() > 0 && isOtherPackage(order.Go, name)
-		if ownName == "" && c.isMain && !isExtra && !objects.IsShell(name) && !isSecondProgram {
+		if ownName == "" && c.isMain && !isExtra && !objects.IsTool(name) && !isSecondProgram {
 			ownName = name
 		}
 		isThere := !objects.IsShell(name) && (isExtra || name == ownName || name == filepath.Base(order.Go))
@@ -109,7 +112,7 @@ func (o *Orders) findCommands(order *Order) error {
 			}
 		case !c.isNeeded:
 			o.Notes = append(o.Notes, lack)
-		case objects.IsShell(name):
+		case objects.IsTool(name):
 			return fmt.Errorf("%s; use `dockerfile`", lack)
 		default:
 			return fmt.Errorf("%s; add `with: {programs: {%s: PACKAGE}}`, or use `dockerfile`", lack, path.Join("/", c.command))

@@ -45,6 +45,7 @@ func TestWhatAnImageFromGoMustHold(t *testing.T) {
 		{"command: [/manager]", "command: [/other]", nil, true, "Job hook runs /other from the image op, which from `go` does not have it; add `with"},
 		{"args: [x]", "command: [/migrate]", nil, true, "error: Job hook runs /migrate"},
 		{"args: [x]", "command: [/migrate]", nil, false, "note: Job hook runs /migrate"},
+		{"args: [x]", "command: [kubectl]", nil, true, "error: Job hook runs kubectl"},
 		{"args: [x]", "command: [migrate]", second, true, "[migrate]"},
 		{"command: [sh, -c, /op]", "args: [x]", nil, false, "runs sh from the image op, which from `go` does not have it; use `dockerfile`"},
 		{"readinessProbe: {exec: {command: [cat, /ready]}}", "args: [x]", nil, false, "error: Deployment op runs cat"},
@@ -54,7 +55,7 @@ func TestWhatAnImageFromGoMustHold(t *testing.T) {
 	} {
 		image := scenario.Image{Name: "op", Go: dir + "/cmd/op", With: test.with}
 		manifests := withHook(t, "{image: op, "+test.server+"}", "pre-upgrade", "{image: op, "+test.hook+"}")
-		orders := Orders{uses: usesIn(manifests, []scenario.Image{image}), wholeLife: test.wholeLife}
+		orders := Orders{uses: usesIn(manifests, []scenario.Image{image}), wholeLife: test.wholeLife, revision: 2}
 		var got string
 		switch err := orders.add(image); {
 		case err != nil:

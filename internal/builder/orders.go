@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -24,6 +25,7 @@ type Orders struct {
 	uses []use
 	// wholeLife is set if the run also upgrades and uninstalls.
 	wholeLife bool
+	revision  int
 }
 
 // use is one container of the manifests.
@@ -41,14 +43,16 @@ func (u use) isHook() bool { return u.object.GetAnnotations()[install.HookAnnota
 // needs reports whether the run cannot do without a container.
 func (o *Orders) needs(u use) bool {
 	if u.isHook() {
-		return o.wholeLife || install.RunsAtInstall(u.object)
+		phases := u.object.GetAnnotations()[install.HookAnnotation]
+		isLater := strings.Contains(phases, "-upgrade") || strings.Contains(phases, "-delete")
+		return o.wholeLife && isLater || install.RunsAtInstall(u.object)
 	}
 	return install.RunsAtInstall(u.object) || u.object.GetKind() == "Job"
 }
 
 // OrdersOf works out by which commands the manifests run each Go program. With wholeLife, the hooks of every phase must be able to run.
 func OrdersOf(s *scenario.Scenario, manifests []*unstructured.Unstructured, wholeLife bool) (Orders, error) {
-	orders := Orders{uses: usesIn(manifests, s.Images), wholeLife: wholeLife}
+	orders := Orders{uses: usesIn(manifests, s.Images), wholeLife: wholeLife, revision: s.Revision}
 	if s.UpgradeFrom != nil {
 		for _, image := range s.UpgradeFrom.Images {
 			orders.Earlier = append(orders.Earlier, Order{Image: image})

@@ -87,6 +87,8 @@ type Facts struct {
 	Served []schema.GroupVersionResource
 	// Supplied is the data that the harness last wrote as the user.
 	Supplied map[string][]byte
+	// LongestLease is the length of those in the operator's namespace, as of the last deletion of pods.
+	LongestLease time.Duration
 	// Sightings are the handshakes with webhook pods as they turned Ready.
 	Sightings []webhooks.Sighting
 }

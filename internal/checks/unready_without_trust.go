@@ -89,8 +89,9 @@ func newPodsStayUnready(ctx context.Context, t *check.T, allowed time.Duration) 
 	if _, err := t.Act(ctx, check.DeletePods{Pods: t.Start.Pods()}); err != nil {
 		return err
 	}
+	takeover := max(t.Facts().LongestLease*4/3, usualTakeover)
 	// One that rightly never serves is given the time in which a pod turns Ready, and that of taking over a lease.
-	last, err := t.Await(ctx, check.Wait{For: "a new pod", Until: []webhooks.Rule{allUnready, servesOrHasRun(allowed + leaseTakeover)}, HandsOff: true})
+	last, err := t.Await(ctx, check.Wait{For: "a new pod", Until: []webhooks.Rule{allUnready, servesOrHasRun(allowed + takeover)}, HandsOff: true})
 	switch {
 	case errors.Is(err, errNotServingYet) && slices.ContainsFunc(untrustedServers(last), hasRun):
 		return nil
@@ -105,8 +106,8 @@ func newPodsStayUnready(ctx context.Context, t *check.T, allowed time.Duration) 
 	return err
 }
 
-// leaseTakeover is controller-runtime's default length of a lease, and two retries.
-const leaseTakeover = 20 * time.Second
+// usualTakeover is controller-runtime's default length of a lease, and two retries.
+const usualTakeover = 20 * time.Second
 
 func servesOrHasRun(period time.Duration) webhooks.Rule {
 	return func(snapshot *webhooks.Snapshot) error {

@@ -16,6 +16,11 @@ func IsShell(command string) bool {
 	return slices.Contains([]string{"sh", "bash", "ash", "dash", "env"}, path.Base(command)) || isInit(command) || strings.HasSuffix(command, ".sh")
 }
 
+// IsTool reports whether a command is a shell or another common program, and so not the operator.
+func IsTool(command string) bool {
+	return IsShell(command) || slices.Contains([]string{"kubectl", "oc", "helm", "curl", "wget", "cp", "cat", "sleep", "openssl"}, path.Base(command))
+}
+
 func isInit(command string) bool {
 	return slices.Contains([]string{"tini", "tini-static", "dumb-init", "catatonit"}, path.Base(command))
 }

@@ -82,7 +82,7 @@ func (o *Operator) perform(ctx context.Context, action check.Action, record *che
 	case check.Scale:
 		err = o.scale(ctx, action.Replicas)
 	case check.DeletePods:
-		err = o.deletePods(ctx, action.Pods)
+		err = cmp.Or(o.noteLeases(ctx), o.deletePods(ctx, action.Pods))
 	case check.Renew:
 		if err := o.renew(ctx, action, record); err != nil {
 			return err
@@ -90,6 +90,7 @@ func (o *Operator) perform(ctx context.Context, action check.Action, record *che
 		if err := o.awaitGoal(ctx, action, record); err != nil {
 			return o.undoWedge(ctx, record, err)
 		}
+		o.hasRenewed = true
 		return nil
 	case check.Expire:
 		err = o.expire(ctx, action, record)

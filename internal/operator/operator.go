@@ -57,10 +57,13 @@ type Operator struct {
 	first   firstInstall
 	cases   caseSet
 
-	searches  map[string]webhooks.Search
-	latest    *webhooks.Snapshot
-	recording *check.Record // of the action under way, or nil
-	nudged    map[types.UID]time.Time
+	// hasRenewed is set once a renewal has converged.
+	hasRenewed   bool
+	longestLease time.Duration
+	searches     map[string]webhooks.Search
+	latest       *webhooks.Snapshot
+	recording    *check.Record // of the action under way, or nil
+	nudged       map[types.UID]time.Time
 }
 
 // release is what was last applied.
@@ -153,6 +156,7 @@ func (o *Operator) Facts() check.Facts {
 		Baseline:       o.first.baseline,
 		Owners:         o.first.owners,
 		Served:         o.first.served,
+		LongestLease:   o.longestLease,
 		Sightings:      o.readiness.Sightings(),
 	}
 	if set := o.definition.Owners; set != nil {

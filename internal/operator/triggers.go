@@ -53,7 +53,7 @@ func (o *Operator) seekTrigger(ctx context.Context, seeker owners.Seeker, trigge
 		}
 		planted = append(planted, renewal.Planted...)
 		renewal.Planted = planted
-		err = o.awaitNewLeaf(ctx, backend, planted, trigger.Restart)
+		err = o.awaitNewLeaf(ctx, backend, planted, trigger)
 		if err == nil {
 			seeker.Keep(backend, trigger)
 			renewal.Search = &webhooks.Search{Worked: trigger, InVain: triggers[:i]}
@@ -78,7 +78,7 @@ func (o *Operator) seekTrigger(ctx context.Context, seeker owners.Seeker, trigge
 
 var errNoNewLeaf = errors.New("the Secret has no new leaf")
 
-func (o *Operator) awaitNewLeaf(ctx context.Context, before *webhooks.Backend, planted []*x509.Certificate, restarts bool) error {
+func (o *Operator) awaitNewLeaf(ctx context.Context, before *webhooks.Backend, planted []*x509.Certificate, trigger scenario.Trigger) error {
 	old := slices.Concat(before.StoredChain(), planted)
 	hasNewLeaf := func(snapshot *webhooks.Snapshot) error {
 		if now := snapshot.Backend(before.Endpoint); now != nil && len(now.StoredChain()) > 0 && !pki.Contains(old, now.StoredChain()[0]) {
@@ -89,11 +89,12 @@ func (o *Operator) awaitNewLeaf(ctx context.Context, before *webhooks.Backend, p
 	timeouts := o.timeouts()
 	patience := timeouts.Repair
 	switch {
-	case restarts:
+	case trigger.Restart:
 		// A new pod may have to start, and to wait until the old one's lease has run out.
 		patience = 2*timeouts.Repair + o.first.startup
-	case len(planted) > 0 && o.definition.Scenario.Revision < 2:
-		patience = timeouts.Converge // which such a scenario has always had for ageing
+	case trigger.Secret == "age", trigger.Patch != nil:
+		// It may look on a timer, and the restart that comes next would hide that it never reloads.
+		patience = timeouts.Converge
 	}
 	// No pod is nudged, which would carry an emptied Secret into it. One look is enough for a write.
 	_, err := o.await(ctx, check.Wait{For: "a new leaf", Until: []webhooks.Rule{hasNewLeaf}, Timeout: patience, HandsOff: true}, 1)
@@ -122,14 +123,16 @@ func (o *Operator) undoTrigger(ctx context.Context, before *webhooks.Backend) er
 	return err
 }
 
-// undoWedge follows a renewal that has not converged. Where a trigger has taken a Secret's pair away for
-// good, it puts that back, and returns an error that says so in place of whatever came of it.
+// undoWedge follows a renewal that has not converged. Where a trigger that has never worked has taken a
+// Secret's pair away for good, it puts that back, and returns an error that says so in place of whatever came of it.
 func (o *Operator) undoWedge(ctx context.Context, record *check.Record, failure error) error {
 	for _, before := range record.Start.BySecret() {
 		now := o.latest.Backend(before.Endpoint)
-		_, wasAsked := record.Renewals[before.SecretRef()]
+		renewal, wasAsked := record.Renewals[before.SecretRef()]
+		// Ageing leaves a pair, so its loss is the operator's doing.
+		isUnproven := wasAsked && !o.hasRenewed && renewal.Search == nil && len(renewal.Planted) == 0
 		isOperators := before.Owner.Name == webhooks.OwnerOperator && before.Secret != nil
-		if !wasAsked || !isOperators || now == nil || len(now.StoredChain()) > 0 {
+		if !isUnproven || !isOperators || now == nil || len(now.StoredChain()) > 0 {
 			continue
 		}
 		wedged := fmt.Sprintf("the trigger left Secret %s without a certificate, and the operator made none; it was put back. "+

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -97,6 +98,20 @@ func (o *Operator) deletePods(ctx context.Context, pods []*corev1.Pod) error {
 	for _, pod := range pods {
 		if err := o.client.Delete(ctx, objects.PodRef(pod)); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// noteLeases finds how long a new pod may have to wait for one that has not let go of its lease.
+func (o *Operator) noteLeases(ctx context.Context) error {
+	leases, err := o.client.CoordinationV1().Leases(o.namespace()).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	for _, lease := range leases.Items {
+		if seconds := lease.Spec.LeaseDurationSeconds; seconds != nil {
+			o.longestLease = max(o.longestLease, time.Duration(*seconds)*time.Second)
 		}
 	}
 	return nil

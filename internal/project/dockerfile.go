@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	shellwords "mvdan.cc/sh/v3/shell"
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // stage is one of a Dockerfile, with all that it has from the stages that it is built on.
@@ -86,7 +86,14 @@ func wordsOf(text string, variables map[string]string) (words []string) {
 	if json.Unmarshal([]byte(text), &words) == nil {
 		return words
 	}
-	words, _ = shellwords.Fields(text, func(name string) string { return variables[name] }) // what cannot be expanded says nothing
+	var parsed []*syntax.Word
+	for word, err := range syntax.NewParser().WordsSeq(strings.NewReader(text)) {
+		if err != nil {
+			return nil
+		}
+		parsed = append(parsed, word)
+	}
+	words = (&shell{env: variables}).fields(parsed...)
 	return words
 }
 
@@ -123,7 +130,9 @@ func (s *stage) follow(keyword, flags string, words []string) {
 	case "CMD":
 		s.cmd = words
 	case "VOLUME":
-		s.volumes = append(slices.Clip(s.volumes), words...)
+		for _, folder := range words {
+			s.volumes = append(slices.Clip(s.volumes), within("/", folder))
+		}
 	case "ENV":
 		if !strings.Contains(words[0], "=") {
 			words = []string{words[0] + "=" + strings.Join(words[1:], " ")}
@@ -138,15 +147,16 @@ func (s *stage) follow(keyword, flags string, words []string) {
 			from = match[1]
 		}
 		sources, target := words[:len(words)-1], words[len(words)-1]
-		intoFolder := strings.HasSuffix(target, "/") || path.Base(target) == "." || len(sources) > 1 || isUsualFolder(within(s.workDir, target))
+		intoFolder := strings.HasSuffix(target, "/") || path.Base(target) == "." || len(sources) > 1 || s.hasFolder(within(s.workDir, target))
 		for _, source := range sources {
 			s.copies = append(s.copies, copied{from, source, within(s.workDir, target), intoFolder})
 		}
 	}
 }
 
-func isUsualFolder(name string) bool {
-	return slices.Contains([]string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt", "/etc"}, name)
+func (s *stage) hasFolder(name string) bool {
+	isMade := slices.ContainsFunc(s.copies, func(c copied) bool { return c.intoFolder && c.target == name })
+	return isMade || name == s.workDir || slices.Contains([]string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt", "/etc"}, name)
 }
 
 // targetOf is the path in the image of a file with a name.

@@ -20,9 +20,10 @@ type makefile struct {
 	dir       string
 	variables map[string]string
 	// given are from the command line, and win over any assignment.
-	given map[string]string
-	rules []*rule
-	// steps bounds the work, since variables and includes can refer to themselves.
+	given    map[string]string
+	rules    []*rule
+	included []string
+	// steps bounds the work, since variables can refer to themselves.
 	steps int
 }
 
@@ -36,7 +37,7 @@ func readMakefile(file string, environment, given map[string]string) *makefile {
 	m := &makefile{dir: filepath.Dir(file), variables: map[string]string{"MAKE": "make"}, given: given}
 	m.variables["CURDIR"], m.variables["PWD"] = ownFolderMark, ownFolderMark
 	maps.Copy(m.variables, environment)
-	m.include(file, 0)
+	m.include(file)
 	return m
 }
 
@@ -46,7 +47,11 @@ var (
 	comparison   = regexp.MustCompile(`^\((.*?),(.*)\)$|^["'](.*)["']\s+["'](.*)["']$`)
 )
 
-func (m *makefile) include(file string, depth int) {
+func (m *makefile) include(file string) {
+	if slices.Contains(m.included, file) {
+		return
+	}
+	m.included = append(m.included, file)
 	var current *rule
 	var branches conditionals
 	defining := ""
@@ -65,11 +70,11 @@ func (m *makefile) include(file string, depth int) {
 		case branches.follow(word, strings.TrimSpace(rest), m.holds), !branches.taken(), word == "":
 		case word == "define":
 			defining = strings.TrimRight(rest, " :=")
-		case strings.TrimLeft(word, "-s") == "include" && depth < 5:
+		case strings.TrimLeft(word, "-s") == "include":
 			for _, pattern := range strings.Fields(m.expand(rest)) {
 				matches, _ := filepath.Glob(within(m.dir, strings.Replace(pattern, ownFolderMark, ".", 1))) // a bad pattern matches nothing
 				for _, included := range matches {
-					m.include(included, depth+1)
+					m.include(included)
 				}
 			}
 		case match != nil:

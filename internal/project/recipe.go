@@ -3,6 +3,7 @@ package project
 import (
 	"cmp"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -231,6 +232,11 @@ func (r *reading) addCopy(c copied) {
 	for _, match := range matches {
 		switch {
 		case match == r.Context: // the source, in an image that is built in one stage
+		case isFolder(match) && r.Files[c.target] != "":
+			entries, _ := os.ReadDir(match) // one that cannot be read has none
+			for _, entry := range entries {
+				r.Files[path.Join(c.target, entry.Name())] = filepath.Join(match, entry.Name())
+			}
 		case isFolder(match):
 			r.Files[c.target] = match
 		default:

@@ -20,7 +20,7 @@ func (i *image) follow(recipe *project.Recipe, p *project.Project, survey projec
 	main := i.mainOf(recipe)
 	// A probe or a hook that needs a tool of the base is as much in the way as a shell.
 	lacking := slices.IndexFunc(i.commands, func(command string) bool {
-		return objects.IsShell(command) || programNamed(recipe, command) == "" && command != i.commands[0]
+		return programNamed(recipe, command) == "" && (objects.IsTool(command) || command != i.commands[0])
 	})
 	switch {
 	case main != "" && (lacking < 0 || !recipe.Buildable):
@@ -29,6 +29,9 @@ func (i *image) follow(recipe *project.Recipe, p *project.Project, survey projec
 		i.remarkOnRest(recipe)
 	case recipe.Buildable:
 		i.Dockerfile, i.Context = recipe.Dockerfile, recipe.Context
+		if started := slices.Concat(recipe.Entrypoint, recipe.Cmd); len(started) > 0 && recipe.Files[started[0]] != "" && !objects.IsShell(started[0]) {
+			i.remarkf("Fill in: it copies %s as it is, so build that before each run, or give its package with go.", p.Relative(recipe.Files[started[0]]))
+		}
 	default:
 		if i.guessProgram(p, survey, i.signs > 0); !i.HasSource() {
 			i.remarkf("%s builds this, but not from the files that are here.", dockerfile)

@@ -110,6 +110,18 @@ func TestWhereImagesComeFrom(t *testing.T) {
 			[]string{"image: x.io/op"},
 			`# As in Dockerfile, which .github/workflows/release.yaml builds under this name. - name: x.io/op go: ./cmd/hooks`,
 		},
+		"folders that are merged": {
+			map[string]string{
+				"Dockerfile": bare + "RUN go build -o /op .\nCOPY conf/ /conf/\nCOPY extra/ /conf/\nCOPY a.txt /conf\nVOLUME data", "conf/x": "", "extra/y": "", "a.txt": "",
+			},
+			[]string{"image: x.io/op"},
+			`… with: files: /conf: ./conf /conf/a.txt: ./a.txt /conf/y: ./extra/y folders: [/data]`,
+		},
+		"a program that was built by hand": {
+			map[string]string{"Dockerfile": bare + "COPY bin/m /m\nENTRYPOINT [\"/m\"]", "bin/m": ""},
+			[]string{"image: x.io/op, command: [/m]"},
+			`… # Fill in: it copies bin/m as it is, … dockerfile: ./Dockerfile`,
+		},
 		"another language": {
 			map[string]string{"docker/Dockerfile": "FROM python\nCOPY app /app", "app/a.py": ""},
 			[]string{"image: x.io/op"},
@@ -132,7 +144,7 @@ func TestWhereImagesComeFrom(t *testing.T) {
 		"recipes that never end": {
 			map[string]string{
 				"Makefile": "include Makefile\nA = $(A)$(A)$(A)\nall: all\n\t$(A)\n\tfor a in {1..999999999}; do echo; done\n\tmake all\n\t./x.sh", "x.sh": "./x.sh; ./x.sh",
-				"Dockerfile": "FROM golang\nRUN make all\nCOPY\nENV\nFROM",
+				"Dockerfile": "FROM golang\nRUN bash <(curl x)\nVOLUME <(x)\n" + strings.Repeat("ENV A=x$A$A\n", 60) + "RUN make all\nCOPY\nENV\nFROM",
 			},
 			[]string{"image: x.io/op"},
 			`# Fill in: … dockerfile: ./Dockerfile`,

@@ -20,8 +20,10 @@ func (r *Run) lackOfGoImage(ctx context.Context) error {
 		return nil //nolint:nilerr // the check of the platform comes next
 	}
 	for _, pod := range slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !scope.Namespace(pod.Namespace) }) {
-		if owner := metav1.GetControllerOf(&pod); owner != nil && owner.Kind == "DaemonSet" && r.operator.Facts().First != nil {
-			continue // an agent that the webhooks have done without
+		// Once the install has worked, its images are known to do. A hook may run for the first time later.
+		owner := metav1.GetControllerOf(&pod)
+		if isJob := owner != nil && owner.Kind == "Job"; !isJob && r.operator.Facts().First != nil {
+			continue
 		}
 		for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
 			isFromGo := func(order builder.Order) bool { return order.Go != "" && r.isDelivered(order.Name, container.Image) }

@@ -74,3 +74,14 @@ func TestUnverifiedCases(t *testing.T) {
 	}
 	setUp{moreCases: denied, more: quick, options: only("accepts-valid")}.run(t).says("accepts-valid", report.Fail, "Widget/outdated")
 }
+
+func TestATriggerThatHasWorkedOnceIsNoExcuse(t *testing.T) {
+	t.Parallel()
+	made := 0
+	twice := testcluster.Operator{Renews: func(*corev1.Secret, bool) bool {
+		made++
+		return made <= 2
+	}}
+	f := setUp{operator: twice, owner: "{owner: operator, renew: {secret: delete}}", more: quick, options: only("rotation-converges")}.run(t)
+	f.says("rotation-converges", report.Fail, "renewal 2")
+}

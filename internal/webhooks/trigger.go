@@ -52,7 +52,7 @@ func (s Search) Caveat() string {
 	case s.Worked.Secret == "empty", s.Worked.Secret == "delete":
 		return "so it was not seen to renew a certificate that nears its end; expiry-renewed, in `full`, judges that"
 	case s.Worked.Restart:
-		return "so it was seen to renew only at start-up, and a pod that runs for long may outlive its certificate"
+		return "so it was seen to renew only at start-up: a pod that runs for long may outlive its certificate, and reloading is untested"
 	}
 	return ""
 }
