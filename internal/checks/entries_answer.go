@@ -85,7 +85,7 @@ func (r *roll) addCases(ctx context.Context) error {
 			return slices.Contains(entry.Operations(), string(operation)) && r.answered.Answers(entry, string(operation)) == 0
 		})
 	}
-	again := casesWhere(r.t.Facts().Cases, func(c *cases.Case) bool { return lacks(c.Operation()) && !(c.Deletes && r.t.Facts().ReadOnly) })
+	again := casesWhere(r.t.Facts().Cases, func(c *cases.Case) bool { return lacks(c.Operation()) && (!c.Deletes || !r.t.Facts().ReadOnly) })
 	for _, failure := range r.failures {
 		again = append(again, failure.Case)
 	}

@@ -62,7 +62,8 @@ func findSpoiledByMutator(ctx context.Context, t *check.T, all []*explore.Specim
 	defer unchecked.lift(ctx, &err)
 	for _, specimen := range all {
 		best := specimen.Best()
-		if !mutatesOnCreate(specimen) || best.Verdict != cases.Refused && !(best.Verdict == cases.Other && best.Broke()) {
+		mayBeSpoilt := best.Verdict == cases.Refused || best.Verdict == cases.Other && best.Broke()
+		if !mutatesOnCreate(specimen) || !mayBeSpoilt {
 			continue
 		}
 		alone, err := unchecked.try(ctx, best.Case)

@@ -20,6 +20,7 @@ import (
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/project"
 	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/internal/yamlfile"
 )
 
 const (
@@ -124,10 +125,9 @@ func placeOf(name string) int {
 func findSamples(p *project.Project, location string, k kinds) (chosen, leftOut []string) {
 	var usable []sample
 	reasons := map[string]int{}
-	files := p.Files
-	if csvs, _ := filepath.Glob(filepath.Join(location, "manifests", "*.clusterserviceversion.y*ml")); len(csvs) > 0 {
-		files = append(csvs, slices.DeleteFunc(slices.Clone(files), func(file string) bool { return slices.Contains(csvs, file) })...)
-	}
+	// A bundle need not lie in any project.
+	bundled, _ := yamlfile.Files(filepath.Join(location, "manifests"))
+	files := slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Files, bundled))))
 	for _, file := range files {
 		isCSV, isPackage := strings.Contains(file, ".clusterserviceversion."), strings.HasPrefix(file+"/", location+"/")
 		if !yamlName.MatchString(file) || isCSV != isPackage || strings.Contains(file, "/templates/") {

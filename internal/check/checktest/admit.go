@@ -71,7 +71,7 @@ func (o *Operator) usualOutcome(request check.Request, selection webhooks.Select
 		return cases.Outcome{Verdict: cases.Accepted, Object: o.convert(o.Stored[name], version)}
 	}
 	var entries webhooks.Entries
-	if selection.Reaches() && !(o.bypassed && request.Unchecked) {
+	if goesPast := o.bypassed && request.Unchecked; selection.Reaches() && !goesPast {
 		entries = selection.Entries
 	}
 	outcome := o.admit(request, selection.Request.Operation, entries)
