@@ -2,7 +2,9 @@ package checks
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/hookproof/hookproof/internal/cases"
@@ -35,6 +37,9 @@ func roundTrips(deprecated bool, noPair check.Skipped) check.Body {
 			return "", err
 		}
 		specimens, err := explored(ctx, t, func(s *explore.Specimen) bool { return len(routesOf(s, all, deprecated)) > 0 }, noPair)
+		if deprecated && errors.Is(err, errNoSpecimen) {
+			return "", check.Skipped("no object of a kind with a deprecated version was accepted")
+		}
 		if err != nil {
 			return "", err
 		}
@@ -45,8 +50,14 @@ func roundTrips(deprecated bool, noPair check.Skipped) check.Body {
 			if err != nil {
 				return "", err
 			}
+			routes := routesOf(specimen, all, deprecated)
+			// With no webhook and the same schema nothing can be lost, which the fullest object is enough to show.
+			differs := func(other *explore.Kind) bool { return !reflect.DeepEqual(other.Schema, specimen.Kind.Schema) }
+			if !specimen.Kind.Converted && !slices.ContainsFunc(routes, differs) {
+				objects = objects[:1]
+			}
 			for _, c := range objects {
-				if err := trips.judge(ctx, specimen, c, routesOf(specimen, all, deprecated)); err != nil {
+				if err := trips.judge(ctx, specimen, c, routes); err != nil {
 					return "", err
 				}
 			}

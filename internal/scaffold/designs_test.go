@@ -126,3 +126,12 @@ func TestAValueThatDoesWithoutAPulledImageIsNamed(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+func TestSamplesForTheOperatorsOwnNamespace(t *testing.T) {
+	for written, want := range map[string]string{"op-system": "operator-system", "team-a": "", "kube-system": ""} {
+		sample := map[string]string{"examples/a.yaml": "{apiVersion: op.test/v1, kind: Thing, metadata: {name: a, namespace: " + written + "}}"}
+		if text, s := initChart(t, "", configuration("{}")+crd("Thing"), sample); s.CaseNamespace != want || len(s.Cases) != 1 {
+			t.Error(text)
+		}
+	}
+}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/project"
 	"github.com/hookproof/hookproof/internal/webhooks"
@@ -207,4 +208,20 @@ func looksLikeStub(object *unstructured.Unstructured) bool {
 	spec, hasSpec := object.Object["spec"]
 	fields, _ := spec.(map[string]any)
 	return hasSpec && spec == nil || len(fields) == 1 && fields["foo"] == "bar"
+}
+
+// belongBesideOperator reports whether nearly all samples are written for the operator's own
+// namespace, which some accept objects in alone. A chart's samples call it by its usual name.
+func belongBesideOperator(files []string, own string, entries webhooks.Entries) bool {
+	isSelective := func(entry webhooks.Entry) bool {
+		return entry.NamespaceSelector != nil && entry.NamespaceSelector.Size() > 0
+	}
+	all, _ := cases.Load(files) // each has been read
+	beside := 0
+	for _, c := range all {
+		if namespace := c.Object.GetNamespace(); namespace == own || own == install.DefaultNamespace && strings.HasSuffix(namespace, "-system") && namespace != "kube-system" {
+			beside++
+		}
+	}
+	return beside*4 > len(all)*3 && !slices.ContainsFunc(entries, isSelective)
 }

@@ -44,6 +44,7 @@ type draft struct {
 	Images        []*image
 	// LeftOut counts the samples that are not among Cases, by reason.
 	Cases, LeftOut []string
+	CaseNamespace  string
 	// Start is how long the pods' probes allow for it, if that is more than the harness would.
 	Start time.Duration
 }
@@ -80,6 +81,9 @@ func Write(ctx context.Context, out io.Writer, source string, set []string) erro
 	findSources(d.Images, repository)
 	r.remarkOnPulled(ctx, d.Images)
 	d.Cases, d.LeftOut = findSamples(repository, location, kindsOf(installed, entries))
+	if own := r.path.Describe().Namespace; belongBesideOperator(d.Cases, own, entries) {
+		d.CaseNamespace = own
+	}
 	return d.print(out)
 }
 
