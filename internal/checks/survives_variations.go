@@ -32,7 +32,7 @@ var survivesVariations = &check.Check{
 		if err != nil {
 			return "", err
 		}
-		hunt := &hunt{t: t, found: newFindings(t), unchecked: newBypass(t, survey.Specimens), updatesEach: max(survey.Sent/updateShare/max(len(survey.Specimens), 1), leastUpdates)}
+		hunt := &hunt{t: t, found: newFindings(t), unchecked: newBypass(t, survey.Specimens), updatesEach: max(survey.Sent/updateShare, leastUpdates) / max(len(survey.Specimens), 1)}
 		defer hunt.unchecked.lift(ctx, &err)
 		for _, specimen := range survey.Specimens {
 			if err := hunt.through(ctx, specimen, survey); err != nil {
@@ -60,7 +60,7 @@ var survivesVariations = &check.Check{
 const updateShare = 4
 
 // leastUpdates lets a small schema be sent whole.
-const leastUpdates = 60
+const leastUpdates = 240
 
 // noRestart also finds a pod that went down unnoticed, while another replica answered.
 func noRestart(ctx context.Context, t *check.T, survey *explore.Survey) error {
