@@ -16,7 +16,7 @@ import (
 var conversionRoundTrips = &check.Check{
 	ID: "conversion-round-trips", Level: check.Required, Effect: check.Probes, Revision: 2, Needs: working,
 	Holds:      "An object written in each served version reads back whole, also after it was read and written back through each other version.",
-	How:        "Packs the accepted variations into a few objects. It stores each, reads it in another version, writes that back, and reads it again. A dropped zero value, an added default or annotation, and a normalised spelling are no loss. Loss through a deprecated version only warns.",
+	How:        "Packs the accepted variations into a few objects. It stores each, reads it in another version, writes that back, and reads it again. A dropped zero value, an added default or annotation, a normalised spelling, and a value that moves to a new field beside its own are no loss. Loss through a deprecated version only warns.",
 	Why:        "Any client on another version rewrites the whole object, even to add a label, and whatever that version cannot carry is gone.",
 	InTheField: "A field is added to one version, and not to the conversion. The CRD's versions differ, and its conversion strategy is still None.",
 	Remedy:     "Convert the field in both directions. Where a version has no place for it, keep it in an annotation.",

@@ -108,7 +108,7 @@ func (r *trips) take(ctx context.Context, specimen *explore.Specimen, c *cases.C
 		// A dry run is converted for storage and back.
 		alone, err := r.unchecked.try(ctx, c)
 		if !result.note(alone) && alone.Object != nil {
-			result.losses = generate.Altered(c.Object.Object, alone.Object)
+			result.losses = generate.LostInConversion(c.Object.Object, alone.Object)
 		}
 		return result, err
 	}
@@ -181,6 +181,6 @@ func (r *trips) writeBack(ctx context.Context, c *cases.Case, through *explore.K
 		before.SetLabels(nil) // the operator may have changed those
 		before.SetAnnotations(nil)
 	}
-	result.losses = generate.Altered(before.Object, after.Object)
+	result.losses = generate.LostInConversion(before.Object, after.Object)
 	return result, nil
 }

@@ -229,3 +229,21 @@ func TestBuiltInKindsHaveTheirOwnSmallestObjects(t *testing.T) {
 		t.Errorf("got %v", job)
 	}
 }
+
+func TestAValueThatHasMovedIsNotLostInConversion(t *testing.T) {
+	spec := func(fields map[string]any) map[string]any { return map[string]any{"spec": fields} }
+	before := spec(map[string]any{"timeout": "1h", "name": "1h", "paused": true})
+	for want, after := range map[string]map[string]any{
+		"":             spec(map[string]any{"timeouts": map[string]any{"all": "1h0m0s"}, "name": "1h", "paused": true}),
+		"spec.timeout": spec(map[string]any{"timeouts": map[string]any{"all": "2h"}, "name": "1h", "paused": true}),
+		"spec.paused":  spec(map[string]any{"timeout": "1h", "name": "1h", "enabled": true}),
+	} {
+		got := ""
+		for _, loss := range LostInConversion(before, after) {
+			got += loss.Path.String()
+		}
+		if got != want {
+			t.Errorf("%v: got %q", after, got)
+		}
+	}
+}

@@ -59,6 +59,36 @@ func Altered(before, after map[string]any) []Difference {
 	return comparison{countsChanges: true}.between(nil, Content(before), Content(after))
 }
 
+// LostInConversion is Altered, less the values that have only moved to a new field beside their old one.
+func LostInConversion(before, after map[string]any) []Difference {
+	changes := Changes(before, after)
+	return slices.DeleteFunc(Altered(before, after), func(loss Difference) bool {
+		var arrived []any
+		for _, change := range changes {
+			if isNew := change.Was == nil; isNew && change.Path.Within(loss.Path[:len(loss.Path)-1]) {
+				arrived = append(arrived, plainValues(change.Now)...)
+			}
+		}
+		isGone := func(value any) bool {
+			_, isFlag := value.(bool) // any default may be true
+			return isFlag || !slices.ContainsFunc(arrived, func(other any) bool { return sameMeaning(value, other) })
+		}
+		return loss.Now == nil && !slices.ContainsFunc(plainValues(loss.Was), isGone)
+	})
+}
+
+// plainValues lists those at any depth that are not zero.
+func plainValues(value any) (values []any) {
+	if len(steps(value)) == 0 && !isZero(value) {
+		return []any{value}
+	}
+	for _, step := range steps(value) {
+		below, _ := Path{step}.Get(value)
+		values = append(values, plainValues(below)...)
+	}
+	return values
+}
+
 type comparison struct{ countsChanges bool }
 
 func (c comparison) between(path Path, was, now any) (differences []Difference) {

@@ -46,6 +46,9 @@ func (o *Operator) renew(ctx context.Context, action check.Renew, record *check.
 			renewal, err = o.seekTrigger(ctx, seeker, triggers, backend, action.NewCA)
 		} else {
 			renewal, err = o.release.owners.Of(backend).Renew(ctx, env, backend, action.NewCA)
+			if err == nil && len(renewal.Planted) > 0 {
+				err = o.wakeKeeper(ctx, backend)
+			}
 		}
 		if err != nil {
 			return err

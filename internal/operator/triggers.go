@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/faults"
 	"github.com/hookproof/hookproof/internal/objects"
@@ -30,7 +32,8 @@ func (o *Operator) triggersToTry(backend *webhooks.Backend) (owners.Seeker, []sc
 func (o *Operator) seekBeforeTraffic(ctx context.Context, traffic check.UnderTraffic) error {
 	isUnknown := func(backend *webhooks.Backend) bool {
 		_, triggers := o.triggersToTry(backend)
-		return len(triggers) > 0
+		_, wasFound := o.searches[backend.SecretName]
+		return len(triggers) > 0 && !wasFound
 	}
 	if _, renews := traffic.Action.(check.Renew); !renews || !slices.ContainsFunc(o.latest.BySecret(), isUnknown) {
 		return nil
@@ -51,13 +54,18 @@ func (o *Operator) seekTrigger(ctx context.Context, seeker owners.Seeker, trigge
 		if err != nil {
 			return renewal, err
 		}
+		if err := o.wakeKeeper(ctx, backend); err != nil {
+			return renewal, err
+		}
 		planted = append(planted, renewal.Planted...)
 		renewal.Planted = planted
 		err = o.awaitNewLeaf(ctx, backend, planted, trigger)
 		if err == nil {
 			seeker.Keep(backend, trigger)
-			renewal.Search = &webhooks.Search{Worked: trigger, InVain: triggers[:i]}
-			o.searches[backend.SecretName] = *renewal.Search
+			if _, wasFound := o.searches[backend.SecretName]; !wasFound || i > 0 {
+				renewal.Search = &webhooks.Search{Worked: trigger, InVain: triggers[:i]}
+				o.searches[backend.SecretName] = *renewal.Search
+			}
 			return renewal, nil
 		}
 		if !errors.Is(err, errNoNewLeaf) {
@@ -74,6 +82,16 @@ func (o *Operator) seekTrigger(ctx context.Context, seeker owners.Seeker, trigge
 	}
 	err := assert.Wanted("a renewed certificate in Secret "+backend.SecretName, "none, by %s", webhooks.DescribeTriggers(triggers...))
 	return webhooks.Renewal{}, remedy.With(err, "Reissue the certificate when it nears its end. If the operator is asked in another way, name that under certificates.renew.")
+}
+
+// wakeKeeper spares the wait for an operator that watches its configurations, and looks at the Secret only then or on a timer.
+func (o *Operator) wakeKeeper(ctx context.Context, backend *webhooks.Backend) error {
+	for _, holder := range backend.Entries.OfType(webhooks.Validating, webhooks.Mutating).Holders() {
+		if err := o.client.Touch(ctx, holder); err != nil && !apierrors.IsNotFound(err) {
+			return err
+		}
+	}
+	return nil
 }
 
 var errNoNewLeaf = errors.New("the Secret has no new leaf")

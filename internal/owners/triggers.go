@@ -18,7 +18,7 @@ import (
 
 // Seeker is an owner that has to be tried out, to learn how it is asked for a renewal.
 type Seeker interface {
-	// Triggers lists those to try, the gentlest first. It is empty once one is known.
+	// Triggers lists those to try, the gentlest first. It is empty once one is sure to work.
 	Triggers(*webhooks.Backend) []scenario.Trigger
 	// With returns the owner as it would be had the scenario named a trigger.
 	With(scenario.Trigger) Owner
@@ -27,8 +27,18 @@ type Seeker interface {
 }
 
 func (o operator) Triggers(backend *webhooks.Backend) (triggers []scenario.Trigger) {
-	if _, isKnown := o.triggerOf(backend); isKnown || backend.Secret == nil {
+	known, isKnown := o.triggerOf(backend)
+	if o.named != nil || backend.Secret == nil {
 		return nil
+	}
+	if isKnown && (known.Restart || known.Secret != "age" && known.Patch == nil) {
+		return nil
+	}
+	// It may have worked only since a slow timer happened to fire, which a restart makes up for.
+	if isKnown {
+		withRestart := known
+		withRestart.Restart = true
+		return []scenario.Trigger{known, withRestart}
 	}
 	var byTime []scenario.Trigger
 	if storedSigner(backend) != nil {

@@ -85,3 +85,16 @@ func TestATriggerThatHasWorkedOnceIsNoExcuse(t *testing.T) {
 	f := setUp{operator: twice, owner: "{owner: operator, renew: {secret: delete}}", more: quick, options: only("rotation-converges")}.run(t)
 	f.says("rotation-converges", report.Fail, "renewal 2")
 }
+
+func TestATimerThatFiredOnceByChanceIsNoFailure(t *testing.T) {
+	t.Parallel()
+	ticks := 0
+	slow := testcluster.Operator{Renews: func(_ *corev1.Secret, isStarting bool) bool {
+		if !isStarting {
+			ticks++
+		}
+		return isStarting || ticks == 1
+	}}
+	f := setUp{operator: slow, more: quick, options: only("rotation-converges")}.run(t)
+	f.says("rotation-converges", report.Pass, "ageing the certificate and a restart")
+}
