@@ -111,7 +111,11 @@ const usualTakeover = 20 * time.Second
 
 func servesOrHasRun(period time.Duration) webhooks.Rule {
 	return func(snapshot *webhooks.Snapshot) error {
-		if longestRun(snapshot) > period {
+		// One that ends itself for want of trust never runs for long.
+		keepsEnding := func(server webhooks.Server) bool {
+			return objects.Restarts(server.Pod) > 1 && snapshot.At.Sub(server.Pod.CreationTimestamp.Time) > period
+		}
+		if longestRun(snapshot) > period || slices.ContainsFunc(untrustedServers(snapshot), keepsEnding) {
 			return nil
 		}
 		return someServes(snapshot)
