@@ -72,7 +72,7 @@ defects: ## Show that each seeded defect is caught; DEFECT=name,name runs some
 	@bin/images -if-needed -k8s "$$K8S"
 	@exec bin/trials -k8s "$$K8S" -artifacts "$$ARTIFACTS/defects" -only "$$DEFECT" defects
 
-variants: ## Show that differently built, healthy operators raise no alarm; VARIANT=name,name runs some, REQUIRED=1 fewer checks
+variants: ## Show that healthy variants of the fixture operator raise no alarm; VARIANT=name,name runs some, REQUIRED=1 fewer checks
 	@go build -o bin/ ./tools/images ./tools/trials
 	@bin/images -if-needed -k8s "$$K8S"
 	@exec bin/trials -k8s "$$K8S" -artifacts "$$ARTIFACTS/variants" -only "$$VARIANT" $(if $(REQUIRED),-required) variants
