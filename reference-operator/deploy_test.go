@@ -3,6 +3,7 @@ package referenceoperator_test
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -14,8 +15,11 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/testfiles"
 )
 
 func values(t *testing.T, webhook string) map[string]any {
@@ -100,6 +104,23 @@ func TestValuesThatCannotWorkFailToRender(t *testing.T) {
 		if _, err := render(t, webhook); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("{%s}: got %v, want %q", webhook, err, want)
 		}
+	}
+}
+
+func TestTheComponentAddsAReplicaAndABudget(t *testing.T) {
+	base, err := filepath.Abs("deploy/kustomize")
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := t.TempDir()
+	base, _ = filepath.Rel(dir, base) // both are absolute
+	testfiles.WriteInto(t, dir, map[string]string{"kustomization.yaml": fmt.Sprintf("{namespace: nim-system, resources: [%q], components: [%q]}", base, base+"/two-replicas")})
+	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if text, _ := built.AsYaml(); !strings.Contains(string(text), "replicas: 2") || !strings.Contains(string(text), "kind: PodDisruptionBudget") {
+		t.Errorf("got\n%s", text)
 	}
 }
 

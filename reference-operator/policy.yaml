@@ -1,12 +1,18 @@
 # What a release of the reference operator needs. docs/owners.md gives the reason for each skip and waiver.
 apiVersion: hookproof/v1
 kind: Policy
-scenarios: [helm, kustomize, olm, helm-cert-manager, helm-secret, olm-service-ca, no-webhooks, helm-no-webhooks]
+scenarios: [helm, kustomize, olm, helm-cert-manager, helm-secret, helm-three-nodes, olm-service-ca, no-webhooks, helm-no-webhooks]
 kubernetes: ["1.32", "1.33", "1.34"]
 profile: full
+revision: 2
 maxAge: 2d
 skips:
-  - {check: user-secret-untouched, scenarios: [helm, kustomize, olm, helm-cert-manager, olm-service-ca]}
+  - {check: user-secret-untouched, scenarios: [helm, kustomize, olm, helm-cert-manager, helm-three-nodes, olm-service-ca]}
+  - {check: rules-as-shipped, scenarios: [helm, helm-cert-manager, helm-secret, helm-three-nodes, olm-service-ca]}
+  - {check: conversion-round-trips, scenarios: [helm, kustomize, olm, helm-cert-manager, helm-secret, helm-three-nodes, olm-service-ca]}
+  - {check: installs-with-wait, scenarios: [kustomize, olm, olm-service-ca]}
+  - {check: renders-stably, scenarios: [kustomize, olm, olm-service-ca]}
+  - {check: rollback-works, scenarios: [olm, olm-service-ca]}
   - {check: expiry-renewed, scenarios: [helm-secret]}
   - {check: expiry-renewed/ca, scenarios: [kustomize, helm-cert-manager, olm-service-ca]}
   - {check: secret-loss-heals, scenarios: [helm-secret]}

@@ -42,7 +42,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        scenario: [helm, kustomize, olm, helm-cert-manager, helm-secret, olm-service-ca, no-webhooks, helm-no-webhooks]
+        scenario: [helm, kustomize, olm, helm-cert-manager, helm-secret, helm-three-nodes, olm-service-ca, no-webhooks, helm-no-webhooks]
         kubernetes: ${{ fromJSON(inputs.kubernetes) }}
     env:
       SCENARIO: ${{ matrix.scenario }}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -111,6 +112,20 @@ func (a Admitter) Store(ctx context.Context, c *cases.Case) (cases.Outcome, erro
 func (a Admitter) Read(ctx context.Context, c *cases.Case) (cases.Outcome, error) {
 	return a.send(ctx, c, func(ctx context.Context, ref objects.Ref) (*unstructured.Unstructured, error) {
 		return a.Kube.At(ref).Get(ctx, ref.Name, metav1.GetOptions{})
+	})
+}
+
+// List reads all objects of the case's kind and version in its namespace, as kubectl does, and picks the case's out.
+func (a Admitter) List(ctx context.Context, c *cases.Case) (cases.Outcome, error) {
+	return a.send(ctx, c, func(ctx context.Context, ref objects.Ref) (*unstructured.Unstructured, error) {
+		list, err := a.Kube.At(ref).List(ctx, metav1.ListOptions{Limit: 500})
+		if err != nil {
+			return nil, err
+		}
+		if index := slices.IndexFunc(list.Items, func(item unstructured.Unstructured) bool { return item.GetName() == ref.Name }); index >= 0 {
+			return &list.Items[index], nil
+		}
+		return a.Kube.At(ref).Get(ctx, ref.Name, metav1.GetOptions{}) // it is on a later page, or gone
 	})
 }
 

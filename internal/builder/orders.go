@@ -114,7 +114,7 @@ func (o *Orders) add(image scenario.Image) error {
 	}
 	o.Present = append(o.Present, order)
 	for i, earlier := range o.Earlier {
-		if earlier.Go != "" && image.Go != "" && images.Repository(earlier.Name) == images.Repository(image.Name) {
+		if earlier.Go != "" && image.Go != "" && sameRepository(earlier.Name, image.Name) {
 			o.Earlier[i].commands = order.commands
 		}
 	}
@@ -141,9 +141,13 @@ func (o *Orders) passedOver(image string) (other string) {
 		if use.standIn == image {
 			return ""
 		}
-		if use.standIn == "" && images.NodeName(images.Repository(use.written)) == images.NodeName(images.Repository(image)) {
+		if use.standIn == "" && sameRepository(use.written, image) {
 			other = use.written
 		}
 	}
 	return other
+}
+
+func sameRepository(a, b string) bool {
+	return images.NodeName(images.Repository(a)) == images.NodeName(images.Repository(b))
 }

@@ -63,6 +63,11 @@ func (c *Case) String() string {
 // Name is the one under which the case is stored. It is fixed even with generateName, so that the object can be found again.
 func (c *Case) Name() string { return cmp.Or(c.Object.GetName(), c.Object.GetGenerateName()+"hkprf") }
 
+// IsSame reports whether another case is stored as the same object, in whichever version.
+func (c *Case) IsSame(other *Case) bool {
+	return c.Name() == other.Name() && c.Namespace == other.Namespace && c.Object.GroupVersionKind().GroupKind() == other.Object.GroupVersionKind().GroupKind()
+}
+
 // Operation is the one that the API server calls entries on.
 func (c *Case) Operation() admissionv1.OperationType {
 	isPosted := c.Base != nil && !slices.Contains([]string{c.Base.Object.GetKind(), "Scale"}, c.Object.GetKind())

@@ -33,6 +33,8 @@ type Install struct {
 	// Again says that this release has been installed unaided before, so its pods are nudged. Where a
 	// pod waits for its mount, the verdict would otherwise depend on when the kubelet next looks.
 	Again bool
+	// Wait is Helm's --wait, for a chart.
+	Wait bool
 }
 
 // Goal is the end of the rollout.
@@ -61,6 +63,26 @@ func (Upgrade) Goal(_ *Record, timeouts scenario.Timeouts) Wait {
 	return rollout("the upgrade", timeouts)
 }
 
+// Rollback goes back to the earlier release after an upgrade. Its pods are not sighted.
+type Rollback struct{}
+
+// Goal leaves the cases out, as for InstallEarlier.
+func (Rollback) Goal(_ *Record, timeouts scenario.Timeouts) Wait {
+	return Wait{For: "the earlier release to serve again", Until: []webhooks.Rule{webhooks.Calm}, State: Trusted, Timeout: timeouts.Install + timeouts.Converge}
+}
+
+// FindValid seeks a valid object of each kind and version for the release that is installed now.
+type FindValid struct{ atOnce }
+
+// Render renders a chart with no cluster to look into.
+type Render struct{ atOnce }
+
+// Sync applies such a render over the release, as Argo CD does.
+type Sync struct{}
+
+// Goal is the end of the rollout.
+func (Sync) Goal(_ *Record, timeouts scenario.Timeouts) Wait { return rollout("the sync", timeouts) }
+
 // Reapply applies the present release again.
 type Reapply struct{}
 
@@ -70,10 +92,17 @@ func (Reapply) Goal(_ *Record, timeouts scenario.Timeouts) Wait {
 }
 
 // Settle takes what has just been installed as the operator, once that works.
-type Settle struct{ Proven bool }
+type Settle struct {
+	Proven bool
+	// WithoutCases is for a cluster with stored objects, which a case might clash with.
+	WithoutCases bool
+}
 
 // Goal is working admission.
 func (s Settle) Goal(*Record, scenario.Timeouts) Wait {
+	if s.WithoutCases {
+		return Wait{For: "the pods to serve", State: Trusted}
+	}
 	return Wait{For: "admission to work", State: healthyOrProven(s.Proven)}
 }
 
@@ -90,8 +119,11 @@ type Uninstall struct{ atOnce }
 // DeleteNamespace removes the one that the release was installed into, and sees it gone.
 type DeleteNamespace struct{ atOnce }
 
-// Restart rolls the workloads that serve webhooks or keep their certificates.
+// Restart rolls the workloads that serve webhooks or keep their certificates. Where a rollout would
+// need more nodes than there are, it deletes their pods.
 type Restart struct {
+	// MustRoll is set where only a rollout will do.
+	MustRoll bool
 	// UntilEnded also waits for the old pods to finish terminating.
 	UntilEnded bool
 	Proven     bool
@@ -107,16 +139,25 @@ func (r Restart) Goal(record *Record, _ scenario.Timeouts) Wait {
 }
 
 // Stop scales the workloads that Restart rolls to zero, and waits until every pod has ended.
-type Stop struct{ atOnce }
+type Stop struct {
+	atOnce
+	// Cold also has the API server forget the objects that it has converted, as its own restart would.
+	Cold bool
+}
 
 // Start returns them to the replicas that they were installed with.
 type Start struct {
 	For   string
 	Until []webhooks.Rule
+	// WithoutCases is as for Settle.
+	WithoutCases bool
 }
 
 // Goal is a healthy install.
 func (s Start) Goal(*Record, scenario.Timeouts) Wait {
+	if s.WithoutCases {
+		return Wait{For: s.For, Until: s.Until, State: Trusted}
+	}
 	return Wait{For: s.For, Until: s.Until, State: Healthy}
 }
 
@@ -133,6 +174,23 @@ type DeletePods struct {
 	atOnce
 	Pods []*corev1.Pod
 }
+
+// TryEviction asks for a pod's eviction as a dry run, until it is allowed or timeouts.repair has passed.
+type TryEviction struct {
+	atOnce
+	Pod *corev1.Pod
+}
+
+// Drain closes a node to new pods, evicts the operator's, and opens it again once they have ended.
+type Drain struct{ Node string }
+
+// Goal is a healthy install.
+func (Drain) Goal(*Record, scenario.Timeouts) Wait {
+	return Wait{For: "admission to work after the drain", State: Proven}
+}
+
+// TryVitalWrites makes dry runs of what the control plane and a kubelet write, under their names.
+type TryVitalWrites struct{ atOnce }
 
 // Renew asks for one renewal of every Secret whose owner takes such requests.
 type Renew struct {

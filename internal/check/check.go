@@ -48,6 +48,9 @@ type Check struct {
 	Revision int
 	// Needs are checks whose failure would make this one's say nothing new.
 	Needs []string
+	// Follows names a check that leaves the install as this one would first have to make it. Right after
+	// that has passed, nothing is restored or cleared, and T.Follows is set.
+	Follows string
 	// Upgrades is set if it installs the earlier release, whose images are built only then.
 	Upgrades bool
 	// Scales is set if it begins by setting the replicas, so that the last check's need not be undone.
@@ -98,8 +101,10 @@ type Body func(context.Context, *T) (string, error)
 // T is one run of a check or a step.
 type T struct {
 	Operator
-	// Start is the state that it starts from. A check that installs, replaces or concludes has none.
+	// Start is the state that it starts from. A check that installs, replaces or concludes has none, unless it Follows.
 	Start *webhooks.Snapshot
+	// Follows is set if the install is as the check of that name left it.
+	Follows bool
 
 	result *report.Check
 	keep   func(comment string, list []*cases.Case) string

@@ -183,6 +183,11 @@ func (e *Executor) noteLoss(err error, check *Check, result report.Check) {
 }
 
 func (e *Executor) begin(ctx context.Context, t *T, check *Check) (err error) {
+	t.Follows = check.Follows != "" && check.Follows == e.lastPassed
+	if t.Follows {
+		t.Start, err = e.Operator.Observe(ctx)
+		return err
+	}
 	switch check.Effect {
 	case Reads:
 		t.Start, err = e.Operator.Observe(ctx)

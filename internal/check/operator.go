@@ -62,6 +62,10 @@ type Facts struct {
 	Path, Namespace string
 	// CannotInstall and CannotRelocate say why the path cannot, or nothing.
 	CannotInstall, CannotRelocate string
+	// IsChart is set if Helm installs it, and CanRollBack if the path has a way back from an upgrade.
+	IsChart, CanRollBack bool
+	// Nodes counts those of a cluster of hookproof's own. It is 0 on somebody else's.
+	Nodes int
 	// ReadOnly is set if no fault may be planted. CannotStore says why no generated object may be stored, or nothing.
 	ReadOnly    bool
 	CannotStore string
@@ -111,7 +115,8 @@ type Verb int
 const (
 	DryRun Verb = iota
 	Store
-	// Read, Replace, Apply and Label are for a stored case. The first two may be in another version.
+	// List, Read, Replace, Apply and Label are for a stored case, in any version.
+	List
 	Read
 	Replace
 	Apply
@@ -131,6 +136,8 @@ type Request struct {
 	Namespace string
 	// Until, if set, has the request repeated until it gets this verdict.
 	Until cases.Verdict
+	// Patient has it repeated while its call fails, until timeouts.converge has passed.
+	Patient bool
 	// Unchecked sends it past the entries that have a Bypass.
 	Unchecked bool
 	// Unmask has a dry run's failed call come back as one, also where failurePolicy Ignore hides it.

@@ -23,7 +23,7 @@ func classify(message string, err error) report.Check {
 	case errors.As(err, &mismatch):
 		result.Status, result.Wanted, result.Found = report.Fail, mismatch.Wanted, mismatch.Found
 		result.Remedy = remedy.Of(err)
-	case errors.As(err, new(Skipped)):
+	case errors.As(err, new(Skipped)), errors.As(err, &webhooks.TooFewNodes{}):
 		result.Status = report.Skip
 	case errors.As(err, new(NotRun)), errors.Is(err, webhooks.ErrNoSecret):
 		result.Status = report.NotRun

@@ -23,7 +23,7 @@ type example struct {
 }
 
 func allExamples() []example {
-	return slices.Concat(installExamples, admissionExamples, certificateExamples, lifecycleExamples, handlerExamples)
+	return slices.Concat(installExamples, admissionExamples, certificateExamples, lifecycleExamples, handlerExamples, operationExamples)
 }
 
 func (e example) run(t *testing.T, lostAfter int) (report.Check, *operator) {
@@ -50,7 +50,9 @@ func TestExamples(t *testing.T) {
 			if evidence := strings.Join(got.Evidence, "\n"); !strings.Contains(evidence, e.notes) {
 				t.Errorf("the evidence: %s", evidence)
 			}
-			if len(o.Stored) > 0 && e.id != "disabled-cleanly" {
+			// What these two leave goes with their install.
+			mayLeave := e.id == "disabled-cleanly" || e.id == "upgrade-keeps-objects" && got.Status != report.Pass
+			if len(o.Stored) > 0 && !mayLeave {
 				t.Errorf("it left %v", o.Stored)
 			}
 			if got.Status != e.status || !strings.Contains(got.Message, e.says) || !strings.Contains(got.Remedy, e.advises) {
@@ -107,6 +109,9 @@ func TestEveryCheckExplainsItselfAndNeedsOnlyEarlierOnes(t *testing.T) {
 			if section.Text == "" {
 				t.Errorf("%s has no %q", c.ID, section.Title)
 			}
+		}
+		if c.Follows != "" && IDs()[i-1] != c.Follows {
+			t.Errorf("%s follows %s, which does not come right before it", c.ID, c.Follows)
 		}
 		for _, premise := range c.Needs {
 			if !slices.Contains(IDs()[:i], premise) {

@@ -24,7 +24,7 @@ var disabledCleanly = &check.Check{
 	Run: func(ctx context.Context, t *check.T) (string, error) {
 		how, webhookSecrets, err := turnOff(ctx, t)
 		if err != nil {
-			return "", err
+			return "", neverSkipped(err)
 		}
 		off, err := t.Await(ctx, noEntries)
 		if err != nil {

@@ -21,7 +21,7 @@ const (
 	shrinkTries = 150
 )
 
-const errNoSpecimen = check.NotRun("no object was accepted, neither a case nor one made from a schema; list a valid sample under `cases`")
+const errNoSpecimen = check.NotRun("no object was accepted, neither a case nor one made from a schema; list a valid sample under `cases`, and what it needs under `casePrerequisites` or `caseNamespaceLabels`")
 
 // validSpecimens returns those that have an accepted object, and notes the others. With none wanted, it skips for a reason.
 func validSpecimens(t *check.T, all []*explore.Specimen, wanted func(*explore.Specimen) bool, noneWanted check.Skipped) (valid []*explore.Specimen, err error) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/await"
 	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/webhooks"
 )
 
 var installs = &check.Check{
@@ -21,7 +22,7 @@ var installs = &check.Check{
 		began := time.Now()
 		if _, err := t.Act(ctx, check.Install{}); err != nil {
 			letStart(ctx, t, err, time.Since(began))
-			return "", err
+			return "", neverSkipped(err)
 		}
 		took := time.Since(began)
 		// One wait here, so that the checks that read can each judge at once. They name the cause if it fails.
@@ -33,6 +34,14 @@ var installs = &check.Check{
 		}
 		return fmt.Sprintf("installed by %s in %.1fs", t.Facts().Path, took.Seconds()), nil
 	},
+}
+
+// neverSkipped is for the first install: a skip would let a run pass that has tested nothing.
+func neverSkipped(err error) error {
+	if errors.As(err, &webhooks.TooFewNodes{}) {
+		return errors.New(err.Error())
+	}
+	return err
 }
 
 // letStart gives the pods of an install that broke off early their time to start, so that the

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -45,6 +46,20 @@ func noteLeftOut(t *check.T, promise webhooks.Promise) {
 }
 
 func unlessInstalls(facts check.Facts) string { return facts.CannotInstall }
+
+func unlessChart(facts check.Facts) string {
+	if facts.IsChart {
+		return ""
+	}
+	return cmp.Or(facts.CannotInstall, "it is for a chart, and the install path is "+facts.Path)
+}
+
+func unlessUpgrades(facts check.Facts) string {
+	if facts.Scenario.UpgradeFrom != nil {
+		return ""
+	}
+	return cmp.Or(facts.CannotInstall, "the scenario names no earlier release; add `upgradeFrom: {tag: v1.2.3}` for a git tag, or `upgradeFrom: {published: {chart: oci://…, version: 1.2.3}}`")
+}
 
 func unlessScalable(facts check.Facts) string {
 	if facts.First == nil {

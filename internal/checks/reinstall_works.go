@@ -16,7 +16,7 @@ import (
 )
 
 var reinstallWorks = &check.Check{
-	ID: "reinstall-works", Level: check.Required, Effect: check.Replaces, GuardsEntries: true, Needs: working,
+	ID: "reinstall-works", Level: check.Required, Effect: check.Replaces, Follows: "installs-with-wait", GuardsEntries: true, Needs: working,
 	Holds:      "A reinstall over the leftovers works, with the same entries and rules, and two clean installs share no key.",
 	How:        "Compares the public keys of two installs on a cleared cluster. Then it uninstalls, and installs again at once, over whatever is left.",
 	Why:        "Uninstall and install again is what people try first. And a key that ships in the chart is known to everyone.",
@@ -24,7 +24,7 @@ var reinstallWorks = &check.Check{
 	Remedy:     "Validate leftovers and replace those that do not fit. Generate keys at install time.",
 	Skip:       unlessInstalls,
 	Run: func(ctx context.Context, t *check.T) (string, error) {
-		second, err := installAndSettle(ctx, t, check.Install{Again: true}, check.Settle{})
+		second, err := secondInstall(ctx, t)
 		if err != nil {
 			// There are no leftovers yet, so this check's own remedy would mislead.
 			advice := cmp.Or(remedy.Of(err), installs.Remedy)
@@ -47,6 +47,13 @@ var reinstallWorks = &check.Check{
 		}
 		return "a reinstall over the leftovers works, and two clean installs share no key", nil
 	},
+}
+
+func secondInstall(ctx context.Context, t *check.T) (*webhooks.Snapshot, error) {
+	if t.Follows {
+		return t.Start, nil
+	}
+	return installAndSettle(ctx, t, check.Install{Again: true}, check.Settle{})
 }
 
 func installAndSettle(ctx context.Context, t *check.T, install check.Action, settle check.Settle) (*webhooks.Snapshot, error) {

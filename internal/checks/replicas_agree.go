@@ -30,6 +30,11 @@ var replicasAgree = &check.Check{
 		if err != nil {
 			return "", err
 		}
+		for _, pod := range three.End.Pods() {
+			if t.Facts().Nodes > 1 {
+				t.Notef("pod %s runs on %s", pod.Name, pod.Spec.NodeName)
+			}
+		}
 		leader := awaitLeader(ctx, t, nil)
 		victim := []*corev1.Pod{cmp.Or(leader, three.End.Pods()[0])}
 		if _, err := t.Act(ctx, check.DeletePods{Pods: victim}); err != nil {

@@ -9,9 +9,9 @@ import (
 var rolloutCompletes = &check.Check{
 	ID: "rollout-completes", Level: check.Required, Effect: check.Disrupts, Scales: true, Needs: working,
 	Holds:      "A rolling restart finishes, at one replica and at two.",
-	How:        "Scales, restarts as `kubectl rollout restart` does (under OLM, through the CSV), and waits for healthy new pods.",
+	How:        "Scales, restarts as `kubectl rollout restart` does (under OLM, through the CSV), and waits for healthy new pods. A port of the host that the shipped replicas hold against their successors is a failure. Otherwise a step that needs more nodes skips.",
 	Why:        "A rollout that hangs blocks every upgrade and every change of settings.",
-	InTheField: "The new pod needs the lease to turn Ready, and the old pod keeps the lease until the new one is Ready.",
+	InTheField: "The new pod needs the lease to turn Ready, and the old pod keeps the lease until the new one is Ready. A pod on the host's network waits for its predecessor's port.",
 	Remedy:     "Keep the webhook server, the certificate set-up and readiness independent of leader election.",
 	Steps:      []check.Step{{Name: "one", Run: rollsOut(1)}, {Name: "two", Skip: unlessScalable, Run: rollsOut(2)}},
 }
@@ -21,7 +21,7 @@ func rollsOut(replicas int32) check.Body {
 		if _, err := t.Act(ctx, check.Scale{Replicas: replicas}); err != nil {
 			return "", err
 		}
-		_, err := t.Act(ctx, check.Restart{})
+		_, err := t.Act(ctx, check.Restart{MustRoll: true})
 		return "the rollout finished", err
 	}
 }

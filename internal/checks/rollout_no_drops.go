@@ -19,7 +19,7 @@ var rolloutNoDrops = &check.Check{
 		if _, err := t.Act(ctx, check.Scale{Replicas: 2}); err != nil {
 			return "", err
 		}
-		record, err := underTraffic(ctx, t, check.Restart{UntilEnded: true})
+		record, err := underTraffic(ctx, t, check.Restart{MustRoll: true, UntilEnded: true})
 		if err != nil {
 			return "", err
 		}

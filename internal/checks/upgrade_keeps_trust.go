@@ -18,32 +18,19 @@ var upgradeKeepsTrust = &check.Check{
 	Why:        "An upgrade is the one time when two versions, and perhaps two owners, run at once.",
 	InTheField: "The new pod waits for the old one's lease. The upgrade blanks the bundle. After a switch to cert-manager, two owners write the Secret, or none does.",
 	Remedy:     "Keep the certificate and the bundle across upgrades, and give each certificate mode a Secret of its own.",
-	Skip: func(facts check.Facts) string {
-		if facts.Scenario.UpgradeFrom == nil {
-			return "the scenario names no earlier release under upgradeFrom"
-		}
-		return ""
-	},
+	Skip:       unlessUpgrades,
 	Run: func(ctx context.Context, t *check.T) (string, error) {
 		earlier, err := installEarlier(ctx, t)
 		if err != nil {
 			return "", err
 		}
-		upgrade, err := t.Act(ctx, check.Upgrade{})
-		if err != nil {
-			return "", err
-		}
-		if !slices.ContainsFunc(earlier.Pods(), func(pod *corev1.Pod) bool { return !webhooks.ContainsPod(upgrade.End.Pods(), pod) }) {
-			return "", check.NotRun("the upgrade replaced no pod; give the earlier release another image")
-		}
-		facts := t.Facts()
-		ended := check.Wait{For: "the earlier release's pods to end", Until: []webhooks.Rule{webhooks.Calm}, Timeout: facts.Timeouts.Install}
-		if _, err := t.Await(ctx, ended); err != nil {
+		if err := upgrade(ctx, t, earlier); err != nil {
 			return "", err
 		}
 		if _, err := t.Act(ctx, check.Settle{Proven: true}); err != nil {
 			return "", err
 		}
+		facts := t.Facts()
 		from, to := facts.Scenario.UpgradeFrom.Certificates.Owner, facts.Scenario.Certificates.Owner
 		if from == to {
 			return "upgraded from the earlier release to the entries of a fresh install, and " + works(t), nil
@@ -59,4 +46,17 @@ func installEarlier(ctx context.Context, t *check.T) (*webhooks.Snapshot, error)
 		return nil, check.NotRun("the earlier release does not work, so no upgrade from it can be judged: " + err.Error())
 	}
 	return record.End, nil
+}
+
+// upgrade returns once the earlier release's pods have ended.
+func upgrade(ctx context.Context, t *check.T, earlier *webhooks.Snapshot) error {
+	record, err := t.Act(ctx, check.Upgrade{})
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(earlier.Pods(), func(pod *corev1.Pod) bool { return !webhooks.ContainsPod(record.End.Pods(), pod) }) {
+		return check.NotRun("the upgrade replaced no pod; give the earlier release another image")
+	}
+	_, err = t.Await(ctx, check.Wait{For: "the earlier release's pods to end", Until: []webhooks.Rule{webhooks.Calm}, Timeout: t.Facts().Timeouts.Install})
+	return err
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hookproof/hookproof/internal/cases"
+	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/check/checktest"
 	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/generate"
@@ -84,6 +85,20 @@ func TestAValidObjectIsFoundOneComplaintAtATime(t *testing.T) {
 	specimen := survey(t, o, scenario.Generate{}).Specimens[0]
 	if got := generate.Brief(specimen.Best().Case.Object.Object["spec"]); len(specimen.Valid) != 1 || got != `{"colour":"teal","parts":[{"count":4,"name":"sample"}]}` {
 		t.Errorf("got %s: %s", got, specimen.Best().Outcome)
+	}
+}
+
+func TestAWebhookThatIsStillStartingIsAwaitedWhicheverObjectFirstReachesIt(t *testing.T) {
+	o := checktest.New(t)
+	o.Pods = nil
+	o.Verdict = func(request check.Request) cases.Outcome {
+		if _, hasSize := (generate.Path{"spec", "size"}).Get(request.Case.Object.Object); !hasSize {
+			return cases.Outcome{Verdict: cases.Refused, Message: "spec.size: Required value"}
+		}
+		return cases.Outcome{}
+	}
+	if specimen := survey(t, o, scenario.Generate{}).Specimens[0]; len(specimen.Valid) != 1 {
+		t.Errorf("got %s", specimen.Best().Outcome)
 	}
 }
 

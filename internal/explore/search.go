@@ -29,14 +29,14 @@ func (s *search) specimenOf(ctx context.Context, target Target) (*Specimen, erro
 	smallest := &Trial{Case: target.Place(generate.Smallest(target.Kind.GroupVersionKind, target.Kind.Schema))}
 	samples := s.samplesOf(target)
 	first := append(slices.Clip(samples), smallest)[0]
-	if err := s.awaitAnswer(ctx, first); err != nil {
+	if err := s.send(ctx, first); err != nil {
 		return nil, err
 	}
 	if first.Verdict == cases.CallFailed && !first.HungUp() {
 		specimen.Nearest = first
 		return specimen, nil
 	}
-	if err := Send(ctx, s.cluster, samples); err != nil {
+	if err := s.send(ctx, samples...); err != nil {
 		return nil, err
 	}
 	specimen.Valid = slices.DeleteFunc(samples, func(sample *Trial) bool { return !sample.Accepted() })
@@ -72,15 +72,18 @@ func (s *search) samplesOf(target Target) []*Trial {
 	return all[:min(len(all), maxRoots)]
 }
 
-// awaitAnswer gives a webhook that has only just started the time to be reachable.
-func (s *search) awaitAnswer(ctx context.Context, trial *Trial) (err error) {
-	err = Send(ctx, s.cluster, []*Trial{trial})
-	if err != nil || trial.Verdict != cases.CallFailed || trial.HungUp() || s.dead[trial.Webhook] {
-		return err
-	}
-	trial.Outcome, err = s.cluster.SendPatiently(ctx, trial.Case)
-	if trial.Verdict == cases.CallFailed {
-		s.dead[trial.Webhook] = true
+// send gives a webhook that has only just started the time to be reachable. Any trial may be the
+// first to call it, since the schema may have refused all before.
+func (s *search) send(ctx context.Context, trials ...*Trial) error {
+	err := Send(ctx, s.cluster, trials)
+	for _, trial := range trials {
+		if err != nil || trial.Verdict != cases.CallFailed || trial.HungUp() || s.dead[trial.Webhook] {
+			continue
+		}
+		trial.Outcome, err = s.cluster.SendPatiently(ctx, trial.Case)
+		if trial.Verdict == cases.CallFailed {
+			s.dead[trial.Webhook] = true
+		}
 	}
 	return err
 }
@@ -97,6 +100,7 @@ func (s *search) repair(ctx context.Context, specimen *Specimen, smallest *Trial
 			specimen.Valid = []*Trial{trial}
 			return true
 		case trial.Verdict == cases.CallFailed && !trial.HungUp():
+			specimen.Nearest = trial
 			return true // the pod may be down, and each further request would only wait
 		case trial.Broke():
 			specimen.Attempts = append(specimen.Attempts, trial)
@@ -108,7 +112,7 @@ func (s *search) repair(ctx context.Context, specimen *Specimen, smallest *Trial
 		return false
 	}
 	progress := func(a, b *Trial) int { return specimen.progress(a, b) }
-	if err := Send(ctx, s.cluster, []*Trial{smallest}); err != nil {
+	if err := s.send(ctx, smallest); err != nil {
 		return err
 	}
 	specimen.Nearest = smallest
@@ -123,7 +127,7 @@ func (s *search) repair(ctx context.Context, specimen *Specimen, smallest *Trial
 			for i, edit := range batch {
 				trials[i] = specimen.child(from, edit)
 			}
-			if err := Send(ctx, s.cluster, trials); err != nil {
+			if err := s.send(ctx, trials...); err != nil {
 				return err
 			}
 			sent += len(trials)

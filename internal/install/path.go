@@ -57,6 +57,20 @@ type Path interface {
 	Relocated() (Path, error)
 }
 
+// Chart is a Path that Helm installs.
+type Chart interface {
+	// InstallAndWait is `helm install --wait`.
+	InstallAndWait(context.Context, *kube.Client) error
+	// RenderAlone is `helm template`, which finds nothing with lookup. Sync applies such a render over the release.
+	RenderAlone(context.Context, *kube.Client) ([]*unstructured.Unstructured, error)
+	Sync(context.Context, *kube.Client) error
+}
+
+// Reversible is a Path that can go back to the earlier release after an upgrade.
+type Reversible interface {
+	Rollback(context.Context, *kube.Client) error
+}
+
 // Setting is what a path is given besides the scenario.
 type Setting struct {
 	Edits *Edits

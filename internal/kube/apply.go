@@ -35,6 +35,15 @@ func (c *Client) Release(ctx context.Context, ref objects.Ref) error {
 // Apply sends the objects in order, server-side and without forcing, as `kubectl apply --server-side`
 // does. It waits only for a kind whose CRD is among them to be served.
 func (c *Client) Apply(ctx context.Context, list []*unstructured.Unstructured, namespace string) error {
+	return c.apply(ctx, list, namespace, false)
+}
+
+// Overwrite is Apply with force, which takes fields from whoever set them.
+func (c *Client) Overwrite(ctx context.Context, list []*unstructured.Unstructured, namespace string) error {
+	return c.apply(ctx, list, namespace, true)
+}
+
+func (c *Client) apply(ctx context.Context, list []*unstructured.Unstructured, namespace string, force bool) error {
 	defined := map[string]bool{}
 	for _, object := range list {
 		if object.GetKind() == "CustomResourceDefinition" {
@@ -46,7 +55,7 @@ func (c *Client) Apply(ctx context.Context, list []*unstructured.Unstructured, n
 			ref, err = c.AwaitServed(ctx, object, namespace)
 		}
 		if err == nil {
-			_, err = c.At(ref).Apply(ctx, ref.Name, object, metav1.ApplyOptions{FieldManager: "hookproof-apply"})
+			_, err = c.At(ref).Apply(ctx, ref.Name, object, metav1.ApplyOptions{FieldManager: "hookproof-apply", Force: force})
 		}
 		if err != nil {
 			return fmt.Errorf("apply %s %s: %w", object.GetKind(), object.GetName(), err)

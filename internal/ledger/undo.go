@@ -11,10 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hookproof/hookproof/internal/objects"
 )
@@ -87,40 +85,15 @@ func (l *Ledger) remove(ctx context.Context, object found) (err error) {
 	case err != nil:
 	case object.Resource == objects.Namespaces:
 		// OLM may go first, and then never release its CSVs.
-		err = cmp.Or(l.client.EndPods(ctx, object.Ref.Name), l.removeInstances(ctx, objects.CSVs, object.Ref.Name))
+		err = cmp.Or(l.client.EndPods(ctx, object.Ref.Name), l.client.RemoveHeld(ctx, objects.CSVs, object.Ref.Name))
 	case object.Resource == objects.CRDs:
-		err = l.releaseInstances(ctx, object.Ref)
+		err = l.client.LetCRDGo(ctx, object.Ref)
 	// Those of these two stand for a disk or a load balancer, which Kubernetes itself gives back.
 	case len(object.Finalizers) > 0 && object.Resource.Resource != "services" && !strings.HasPrefix(object.Resource.Resource, "persistentvolume"):
 		err = l.client.Release(ctx, object.Ref)
 	}
 	if apierrors.IsNotFound(err) {
 		return nil
-	}
-	return err
-}
-
-func (l *Ledger) releaseInstances(ctx context.Context, ref objects.Ref) error {
-	object, err := l.client.At(ref).Get(ctx, ref.Name, metav1.GetOptions{})
-	if err != nil {
-		return err
-	}
-	crd, err := objects.As[apiextensionsv1.CustomResourceDefinition](object)
-	if err != nil {
-		return err
-	}
-	stored := slices.IndexFunc(crd.Spec.Versions, func(version apiextensionsv1.CustomResourceDefinitionVersion) bool { return version.Storage })
-	return l.removeInstances(ctx, schema.GroupVersionResource{Group: crd.Spec.Group, Version: crd.Spec.Versions[stored].Name, Resource: crd.Spec.Names.Plural}, "")
-}
-
-// removeInstances is for a namespace or a CRD that is being deleted, and would take them along anyway.
-func (l *Ledger) removeInstances(ctx context.Context, resource schema.GroupVersionResource, namespace string) error {
-	list, err := l.client.Metadata.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
-	for i := 0; err == nil && i < len(list.Items); i++ {
-		if object := list.Items[i]; len(object.Finalizers) > 0 {
-			ref := objects.Ref{Resource: resource, Namespace: object.Namespace, Name: object.Name}
-			err = cmp.Or(l.client.Delete(ctx, ref), l.client.Release(ctx, ref))
-		}
 	}
 	return err
 }

@@ -38,6 +38,12 @@ func PodRef(pod metav1.Object) Ref {
 
 func (r Ref) String() string { return r.Resource.Resource + "/" + r.Name }
 
+// IsSame reports whether another names the same object, in whichever version.
+func (r Ref) IsSame(other Ref) bool {
+	other.Resource.Version = r.Resource.Version
+	return r == other
+}
+
 // SecretRef names a Secret.
 func SecretRef(namespace, name string) Ref {
 	return Ref{Resource: Secrets, Namespace: namespace, Name: name}

@@ -83,6 +83,7 @@ func fromDeployment(deployment appsv1.Deployment) webhooks.Workload {
 	workload := newWorkload(objects.Deployments, deployment.ObjectMeta, deployment.Spec.Selector, deployment.Spec.Template)
 	status := deployment.Status
 	workload.Replicas = *deployment.Spec.Replicas
+	workload.Placement = webhooks.PlacementOf(deployment.Spec.Template, &deployment.Spec.Strategy)
 	workload.Pending = pending(deployment.Generation-status.ObservedGeneration, workload.Replicas, status.Replicas, status.UpdatedReplicas, status.AvailableReplicas)
 	// This is why its pods are not even created, such as a webhook that cannot be called.
 	for _, condition := range status.Conditions {
@@ -97,6 +98,7 @@ func fromStatefulSet(set appsv1.StatefulSet) webhooks.Workload {
 	workload := newWorkload(objects.StatefulSets, set.ObjectMeta, set.Spec.Selector, set.Spec.Template)
 	status := set.Status
 	workload.Replicas = *set.Spec.Replicas
+	workload.Placement = webhooks.PlacementOf(set.Spec.Template, nil)
 	workload.RollsOnDelete = set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType
 	if workload.RollsOnDelete {
 		status.UpdatedReplicas = status.Replicas

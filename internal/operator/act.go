@@ -7,17 +7,24 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/hookproof/hookproof/internal/await"
 	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/webhooks"
 )
 
 // Act does something, waits for its goal, and records what happens meanwhile.
 func (o *Operator) Act(ctx context.Context, action check.Action) (*check.Record, error) {
 	record := &check.Record{}
-	if err := o.releasePods(ctx); err != nil {
-		return record, err
+	// Objects that stay stored through an action must not become running pods meanwhile.
+	if !o.cases.holdsAny() {
+		if err := o.releasePods(ctx); err != nil {
+			return record, err
+		}
 	}
 	switch action := action.(type) {
 	case check.Install:
@@ -27,7 +34,13 @@ func (o *Operator) Act(ctx context.Context, action check.Action) (*check.Record,
 	case check.InstallEarlier:
 		return record, o.installEarlier(ctx, action, record)
 	case check.Upgrade:
-		return record, o.apply(ctx, "the upgrade", o.definition.Owners, o.release.path.Upgrade, action, record)
+		return record, o.upgrade(ctx, action, record)
+	case check.Rollback:
+		return record, o.rollBack(ctx, action, record)
+	case check.FindValid:
+		return record, o.findValid(ctx, record)
+	case check.Render:
+		return record, o.render(ctx, record)
 	case check.Settle:
 		return record, o.settle(ctx, action, record)
 	case check.Uninstall:
@@ -73,10 +86,21 @@ func (o *Operator) perform(ctx context.Context, action check.Action, record *che
 		return o.underTraffic(ctx, record, func() error { return o.perform(ctx, action.Action, record) })
 	case check.Reapply:
 		return o.attempt(ctx, "applying the same release again", o.release.path.Reapply, action, record)
+	case check.Sync:
+		return o.attempt(ctx, "applying a render that was made with no cluster", o.chart().Sync, action, record)
 	case check.Restart:
-		err = o.restart(ctx)
+		err = o.roll(ctx, action.MustRoll)
+	case check.TryEviction:
+		err = o.untilEvicted(ctx, []*corev1.Pod{action.Pod}, o.timeouts().Repair, record, metav1.DryRunAll)
+	case check.Drain:
+		err = o.drain(ctx, action.Node, record)
+	case check.TryVitalWrites:
+		err = o.tryVitalWrites(ctx, record)
 	case check.Stop:
 		err = o.stop(ctx)
+		if err == nil && action.Cold {
+			err = o.dropConverted(ctx, record.Start.Followed().OfType(webhooks.Conversion))
+		}
 	case check.Start:
 		err = o.start(ctx)
 	case check.Scale:

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -113,6 +114,9 @@ func (o *Operator) sendAll(ctx context.Context, requests []check.Request) ([]cas
 }
 
 func (o *Operator) sendRepeatedly(ctx context.Context, request check.Request) (outcome cases.Outcome, err error) {
+	if request.Patient {
+		return o.whileCallFails(ctx, func(ctx context.Context) (cases.Outcome, error) { return o.send(ctx, request) })
+	}
 	if request.Until == "" {
 		return o.send(ctx, request)
 	}
@@ -147,7 +151,7 @@ func (o *Operator) send(ctx context.Context, request check.Request) (cases.Outco
 		o.cases.held[c] = outcome.Verdict == cases.Accepted
 		return outcome, err
 	case check.Remove:
-		delete(o.cases.held, c)
+		maps.DeleteFunc(o.cases.held, func(held *cases.Case, _ bool) bool { return held.IsSame(c) })
 		waited, err := o.remove(ctx, c)
 		return cases.Outcome{Verdict: cases.Accepted, Message: waited}, err
 	}
@@ -160,13 +164,11 @@ func (o *Operator) sendToStored(ctx context.Context, admitter admit.Admitter, ve
 	if err != nil {
 		return cases.Outcome{}, err
 	}
-	isIt := func(stored objects.Ref) bool {
-		stored.Resource.Version = ref.Resource.Version
-		return stored == ref
-	}
 	switch {
-	case !slices.ContainsFunc(o.cases.stored, isIt):
+	case !slices.ContainsFunc(o.cases.stored, ref.IsSame):
 		return cases.Outcome{}, fmt.Errorf("%s has not been stored", c)
+	case verb == check.List:
+		return admitter.List(ctx, c)
 	case verb == check.Read:
 		return admitter.Read(ctx, c)
 	case verb == check.Replace:
@@ -217,13 +219,22 @@ func tryOnExisting(ctx context.Context, admitter admit.Admitter, c *cases.Case) 
 var errCallFails = errors.New("the call fails")
 
 // sendPatiently repeats a dry run while its call fails, and returns the last outcome.
-func (o *Operator) sendPatiently(ctx context.Context, c *cases.Case) (outcome cases.Outcome, err error) {
-	err = o.client.Await(ctx, "an answer", o.timeouts().Converge, func(ctx context.Context) error {
+func (o *Operator) sendPatiently(ctx context.Context, c *cases.Case) (cases.Outcome, error) {
+	return o.whileCallFails(ctx, func(ctx context.Context) (cases.Outcome, error) {
 		outcomes, err := o.sendUnmasked(ctx, []check.Request{{Case: c, Unmask: true}})
 		if err != nil {
-			return await.Final{Err: err}
+			return cases.Outcome{}, err
 		}
-		switch outcome = outcomes[0]; {
+		return outcomes[0], nil
+	})
+}
+
+func (o *Operator) whileCallFails(ctx context.Context, send func(context.Context) (cases.Outcome, error)) (outcome cases.Outcome, err error) {
+	err = o.client.Await(ctx, "an answer", o.timeouts().Converge, func(ctx context.Context) (err error) {
+		outcome, err = send(ctx)
+		switch {
+		case err != nil:
+			return await.Final{Err: err}
 		case outcome.Verdict != cases.CallFailed:
 			return nil
 		case outcome.Definite():

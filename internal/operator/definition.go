@@ -13,6 +13,7 @@ import (
 	"github.com/hookproof/hookproof/internal/install/all"
 	"github.com/hookproof/hookproof/internal/install/helm"
 	"github.com/hookproof/hookproof/internal/owners"
+	"github.com/hookproof/hookproof/internal/tagged"
 	"github.com/hookproof/hookproof/internal/yamlfile"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
@@ -91,6 +92,11 @@ func (d *Definition) LoadPackage(ctx context.Context, withEarlier bool) (err err
 		alone.UpgradeFrom = nil
 		d.Scenario, d.EarlierOwners = &alone, nil
 	}
+	if earlier := d.Scenario.UpgradeFrom; earlier != nil && earlier.Tag != "" {
+		if err := d.findTagged(ctx); err != nil {
+			return fmt.Errorf("%s: %w", d.Scenario.Position("upgradeFrom", "tag"), err)
+		}
+	}
 	d.Path, err = all.New(ctx, d.Scenario, d.Setting)
 	if err != nil {
 		return fmt.Errorf("%s: %w", d.Scenario.Position("install"), err)
@@ -104,6 +110,27 @@ func (d Definition) RenderBoth(ctx context.Context) ([]*unstructured.Unstructure
 	if err != nil || d.Scenario.UpgradeFrom == nil {
 		return present, err
 	}
+	earlier, err := d.renderEarlier(ctx)
+	return slices.Concat(present, earlier), err
+}
+
+// findTagged spells out an earlier release that the scenario names by a git tag.
+func (d *Definition) findTagged(ctx context.Context) error {
+	release, err := tagged.Release(ctx, d.Scenario)
+	if err != nil {
+		return err
+	}
+	whole := *d.Scenario
+	d.Scenario, whole.UpgradeFrom = &whole, release
+	rendered, err := d.renderEarlier(ctx)
+	if err != nil {
+		return fmt.Errorf("the package as of %s: %w", release.Tag, err)
+	}
+	release.Install.Patches = append(release.Install.Patches, tagged.UseImages(rendered, release.Images)...)
+	return nil
+}
+
+func (d Definition) renderEarlier(ctx context.Context) ([]*unstructured.Unstructured, error) {
 	earlier := *d.Scenario
 	earlier.Release, earlier.UpgradeFrom = *d.Scenario.UpgradeFrom, nil
 	earlier.Install.Namespace = d.Scenario.Install.Namespace
@@ -111,12 +138,13 @@ func (d Definition) RenderBoth(ctx context.Context) ([]*unstructured.Unstructure
 		earlier.Install.Helm = new(*chart)
 		earlier.Install.Helm.Release = d.Scenario.Install.Helm.Release
 	}
-	path, err := all.New(ctx, &earlier, install.Setting{Edits: &install.Edits{}, Kubernetes: d.Kubernetes})
+	edits := &install.Edits{}
+	edits.UseValues(d.Edits.Values())
+	path, err := all.New(ctx, &earlier, install.Setting{Edits: edits, Kubernetes: d.Kubernetes})
 	if err != nil {
 		return nil, err
 	}
-	rendered, err := path.Objects()
-	return slices.Concat(present, rendered), err
+	return path.Objects()
 }
 
 // Existing reports whether the operator is on the cluster before the run.

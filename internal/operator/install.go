@@ -28,8 +28,12 @@ func (o *Operator) install(ctx context.Context, action check.Install, record *ch
 	if action.OverLeftovers {
 		o.JudgeReadiness(false)
 	}
+	what, step := "the install", o.release.path.Install
+	if action.Wait {
+		what, step = "`helm install --wait`", o.chart().InstallAndWait
+	}
 	began := time.Now()
-	err := o.apply(ctx, "the install", o.definition.Owners, o.release.path.Install, action, record)
+	err := o.apply(ctx, what, o.definition.Owners, step, action, record)
 	switch {
 	case o.first.described:
 	case err == nil:
@@ -50,22 +54,13 @@ func (o *Operator) installElsewhere(ctx context.Context, action check.InstallEls
 	return o.apply(ctx, "the install", o.definition.Owners, moved.Install, action, record)
 }
 
-func (o *Operator) installEarlier(ctx context.Context, action check.InstallEarlier, record *check.Record) error {
-	o.JudgeReadiness(false)
-	err := o.apply(ctx, "the earlier release's install", o.definition.EarlierOwners, o.release.path.InstallEarlier, action, record)
-	o.JudgeReadiness(true)
-	return err
-}
-
 // apply prepares the cluster for a release, and makes one attempt.
 func (o *Operator) apply(ctx context.Context, what string, set *owners.Set, step pathStep, action check.Action, record *check.Record) error {
 	if err := o.awaitCleared(ctx); err != nil {
 		return err
 	}
-	o.state = unsettled
-	o.release = release{path: o.release.path, owners: set}
-	o.forgetSecrets()
 	o.cases.ownNamespaces, o.cases.accounts = map[string]map[string]string{}, nil
+	o.change(set)
 	o.useCaseNamespace(o.usualCaseNamespace())
 	if err := o.client.EnsureNamespace(ctx, o.namespace(), o.definition.Scenario.Install.NamespaceLabels); err != nil {
 		return err
@@ -76,12 +71,36 @@ func (o *Operator) apply(ctx context.Context, what string, set *owners.Set, step
 	if err := o.applyPrerequisites(ctx); err != nil {
 		return err
 	}
-	if set != nil {
-		if err := set.Declared.Prepare(ctx, o.env()); err != nil {
-			return err
-		}
+	if err := o.prepareOwner(ctx); err != nil {
+		return err
 	}
 	return o.attempt(ctx, what, step, action, record)
+}
+
+// change forgets what is known of the last release.
+func (o *Operator) change(set *owners.Set) {
+	o.state = unsettled
+	o.release = release{path: o.release.path, owners: set}
+	o.forgetSecrets()
+	o.useCaseNamespace(o.CaseNamespace())
+}
+
+func (o *Operator) prepareOwner(ctx context.Context) error {
+	if o.release.owners == nil {
+		return nil
+	}
+	return o.release.owners.Declared.Prepare(ctx, o.env())
+}
+
+// chart is for the actions of checks that skip unless Facts.IsChart is set.
+func (o *Operator) chart() install.Chart { return o.release.path.(install.Chart) }
+
+func (o *Operator) render(ctx context.Context, record *check.Record) (err error) {
+	record.Rendered, err = o.chart().RenderAlone(ctx, o.client)
+	if err != nil {
+		return install.Blame("the chart to render with no cluster", err)
+	}
+	return nil
 }
 
 func (o *Operator) forgetSecrets() {

@@ -57,6 +57,10 @@ type Operator struct {
 	first   firstInstall
 	cases   caseSet
 
+	// nodes counts those of a cluster of hookproof's own.
+	nodes int
+	// earlierStorage has the storage version of each CRD under the earlier release.
+	earlierStorage map[string]string
 	// hasRenewed is set once a renewal has converged.
 	hasRenewed   bool
 	longestLease time.Duration
@@ -101,6 +105,8 @@ type Cluster struct {
 	ReadOnly bool
 	// DryRunsOnly is set where no generated object may be stored.
 	DryRunsOnly bool
+	// Nodes is 0 for somebody else's cluster, whose nodes are never drained.
+	Nodes int
 }
 
 // New starts to observe a cluster, before the install. It does so until ctx ends.
@@ -114,6 +120,7 @@ func New(ctx context.Context, definition Definition, cluster Cluster) (*Operator
 		client:     cluster.Client,
 		observer:   observer,
 		readOnly:   cluster.ReadOnly,
+		nodes:      cluster.Nodes,
 		release:    release{path: definition.Path, owners: definition.Owners},
 		cases:      caseSet{verdicts: map[string]string{}, ownNamespaces: map[string]map[string]string{}, held: map[*cases.Case]bool{}},
 		podHolds:   map[string]faults.Undo{},
@@ -149,6 +156,7 @@ func (o *Operator) Facts() check.Facts {
 		Samples:        o.definition.Samples,
 		OtherVersions:  len(o.definition.Cases) - len(o.cases.all),
 		Canaries:       o.canaries(),
+		Nodes:          o.nodes,
 		ReadOnly:       o.readOnly,
 		CannotStore:    o.cannotStore,
 		Unsettled:      o.first.unsettled,
@@ -159,6 +167,8 @@ func (o *Operator) Facts() check.Facts {
 		LongestLease:   o.longestLease,
 		Sightings:      o.readiness.Sightings(),
 	}
+	_, facts.IsChart = o.release.path.(install.Chart)
+	_, facts.CanRollBack = o.release.path.(install.Reversible)
 	if set := o.definition.Owners; set != nil {
 		if len(facts.Owners) == 0 {
 			facts.Owners = []webhooks.Owner{set.Declared.Traits().Owner}

@@ -38,6 +38,11 @@ func (o *Operator) purge(ctx context.Context) error {
 	if err := o.deleteConfigurations(ctx); err != nil {
 		return err
 	}
+	if len(o.cases.stored) > 0 {
+		if _, err := o.letCRDsGo(ctx); err != nil {
+			return err
+		}
+	}
 	if err := o.dropStored(ctx); err != nil {
 		return err
 	}
@@ -51,14 +56,30 @@ func (o *Operator) purge(ctx context.Context) error {
 			return err
 		}
 	}
-	crds, err := o.observer.Owned(ctx, objects.CRDs)
-	if err != nil {
-		return err
-	}
 	if err := o.deleteConfigurations(ctx); err != nil {
 		return err
 	}
+	// With its pods gone, nothing converts or releases the objects that the operator itself made.
+	crds, err := o.letCRDsGo(ctx)
+	if err != nil {
+		return err
+	}
 	return o.client.DeleteAndWait(ctx, o.timeouts().Install, crds...)
+}
+
+// letCRDsGo returns the operator's CRDs, once neither a conversion webhook nor a finalizer can hold up their deletion.
+func (o *Operator) letCRDsGo(ctx context.Context) (crds []objects.Ref, err error) {
+	// The API server takes a moment to stop calling the webhook.
+	err = o.client.Await(ctx, "the stored objects to be released", o.timeouts().Converge, func(ctx context.Context) (err error) {
+		crds, err = o.observer.Owned(ctx, objects.CRDs)
+		for i := 0; err == nil && i < len(crds); i++ {
+			if err = o.client.LetCRDGo(ctx, crds[i]); apierrors.IsNotFound(err) {
+				err = nil
+			}
+		}
+		return err
+	})
+	return crds, err
 }
 
 // ownNamespaces are the one that the release is installed into, and those that it ships.

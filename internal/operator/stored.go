@@ -74,7 +74,7 @@ const generatedPatience = 2 * time.Second
 // remove deletes a case, if it was stored, and sees it gone. It says so if it had to take finalizers off.
 func (o *Operator) remove(ctx context.Context, c *cases.Case) (waited string, err error) {
 	ref, err := o.cases.admitter.Locate(ctx, c)
-	if err != nil || !slices.Contains(o.cases.stored, ref) {
+	if err != nil || !slices.ContainsFunc(o.cases.stored, ref.IsSame) {
 		return "", err
 	}
 	patience := o.timeouts().Converge
@@ -99,7 +99,7 @@ func (o *Operator) erase(ctx context.Context, ref objects.Ref, patience time.Dur
 		err = o.forcePastWebhooks(ctx, ref)
 	}
 	if err == nil {
-		o.cases.stored = slices.DeleteFunc(o.cases.stored, func(other objects.Ref) bool { return other == ref })
+		o.cases.stored = slices.DeleteFunc(o.cases.stored, ref.IsSame)
 	}
 	return waited, err
 }

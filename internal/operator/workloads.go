@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hookproof/hookproof/internal/await"
+	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -71,16 +72,22 @@ func (o *Operator) hasServingWorkload() bool {
 	return slices.ContainsFunc(o.release.workloads, func(workload controlled) bool { return workload.serves })
 }
 
-// restart begins a rolling restart.
-func (o *Operator) restart(ctx context.Context) error {
+// restart replaces the pods, by a rollout where there is room for one.
+func (o *Operator) restart(ctx context.Context) error { return o.roll(ctx, false) }
+
+func (o *Operator) roll(ctx context.Context, mustRoll bool) error {
 	if !o.hasServingWorkload() {
 		return errNoWorkload
 	}
 	for _, workload := range o.release.workloads {
-		if err := o.release.path.Restart(ctx, o.client, workload.Ref); err != nil {
+		rolls, err := o.canRoll(ctx, workload, mustRoll)
+		if err == nil && rolls {
+			err = o.release.path.Restart(ctx, o.client, workload.Ref)
+		}
+		if err != nil {
 			return err
 		}
-		if !workload.RollsOnDelete {
+		if rolls && !workload.RollsOnDelete {
 			continue
 		}
 		pods, err := o.observer.PodsOf(ctx, []webhooks.Workload{workload.Workload})
@@ -92,6 +99,25 @@ func (o *Operator) restart(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// canRoll reports whether to begin a rollout. Where one must be, a lack of nodes for it is the error.
+func (o *Operator) canRoll(ctx context.Context, workload controlled, mustRoll bool) (bool, error) {
+	replicas := workload.Replicas
+	if index := slices.IndexFunc(o.latest.Workloads, func(now webhooks.Workload) bool { return now.Ref == workload.Ref }); index >= 0 {
+		replicas = o.latest.Workloads[index].Replicas
+	}
+	placement := workload.Placement
+	// A port that the package's own replicas hold against their successors is for the rollout to show.
+	if mustRoll && placement.ByPort && replicas <= workload.Replicas {
+		return true, nil
+	}
+	what := fmt.Sprintf("a rollout of %s at %s", workload.Ref, check.Count(int(replicas), "replica", "replicas"))
+	err := o.lacksNodes(ctx, webhooks.TooFewNodes{For: what, Needed: placement.NodesToRoll(replicas), ByPort: placement.ByPort})
+	if !mustRoll && errors.As(err, &webhooks.TooFewNodes{}) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 func (o *Operator) deletePods(ctx context.Context, pods []*corev1.Pod) error {
@@ -143,6 +169,15 @@ func (o *Operator) start(ctx context.Context) error {
 func (o *Operator) scale(ctx context.Context, replicas int32) error {
 	if !o.hasServingWorkload() {
 		return errNoWorkload
+	}
+	for _, workload := range o.release.workloads {
+		if !workload.serves || replicas <= workload.Replicas {
+			continue
+		}
+		what := fmt.Sprintf("%d replicas of %s", replicas, workload.Ref)
+		if err := o.lacksNodes(ctx, webhooks.TooFewNodes{For: what, Needed: workload.Placement.NodesToRun(replicas), ByPort: workload.Placement.ByPort}); err != nil {
+			return err
+		}
 	}
 	o.state = running
 	return o.setReplicas(ctx, func(workload controlled) int32 {

@@ -21,6 +21,7 @@ import (
 	"github.com/hookproof/hookproof/internal/addons"
 	"github.com/hookproof/hookproof/internal/owners"
 	"github.com/hookproof/hookproof/internal/project"
+	"github.com/hookproof/hookproof/internal/tagged"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
@@ -45,6 +46,8 @@ type draft struct {
 	// LeftOut counts the samples that are not among Cases, by reason.
 	Cases, LeftOut []string
 	CaseNamespace  string
+	// LatestTag is the repository's last release before this commit, or nothing.
+	LatestTag string
 	// Start is how long the pods' probes allow for it, if that is more than the harness would.
 	Start time.Duration
 }
@@ -83,6 +86,9 @@ func Write(ctx context.Context, out io.Writer, source string, set []string) erro
 	d.Cases, d.LeftOut = findSamples(repository, location, kindsOf(installed, entries))
 	if own := r.path.Describe().Namespace; belongBesideOperator(d.Cases, own, entries) {
 		d.CaseNamespace = own
+	}
+	if location != "" {
+		d.LatestTag = tagged.Latest(ctx, location)
 	}
 	return d.print(out)
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/hookproof/hookproof/internal/owners"
 	"github.com/hookproof/hookproof/internal/spelling"
 	"github.com/hookproof/hookproof/internal/target"
+	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/internal/yamlfile"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
@@ -104,14 +105,33 @@ func (p *Plan) readPackage(ctx context.Context) (err error) {
 	if errors.As(err, &install.Mistake{}) {
 		return fmt.Errorf("%s: %w", p.Scenario.Position("install", "patches"), err)
 	}
+	if err := p.countNodes(); err != nil {
+		return err
+	}
 	manifests := slices.Concat(p.Prerequisites, p.Shipped)
 	p.Addons = p.neededAddons(manifests)
 	p.orders, err = builder.OrdersOf(p.Scenario, manifests, p.goesBeyondCore())
-	p.notes = p.orders.Notes
+	p.notes = append(p.notes, p.orders.Notes...)
 	if err != nil || !hasRendered {
 		return err
 	}
 	return builder.CheckNamed(p.Scenario, manifests)
+}
+
+// countNodes gives a cluster of hookproof's own as many as the shipped replicas need, unless the scenario says.
+func (p *Plan) countNodes() error {
+	need, asked := webhooks.NodesToInstall(p.Shipped), p.Scenario.Nodes
+	p.Nodes = cmp.Or(asked, need.Needed)
+	switch {
+	case p.options.Kubeconfig != "":
+	case need.Needed > scenario.MaxNodes:
+		return fmt.Errorf("%s: %s need %d nodes, and hookproof makes at most %d; install fewer", p.Scenario.Position("install"), need.For, need.Needed, scenario.MaxNodes)
+	case p.Nodes < need.Needed:
+		return fmt.Errorf("%s: %s", p.Scenario.Position("nodes"), need.Error())
+	case asked == 0 && need.Needed > 1:
+		p.notes = append(p.notes, fmt.Sprintf("the cluster has %d nodes, since %s cannot share one", p.Nodes, need.For))
+	}
+	return nil
 }
 
 // goesBeyondCore reports whether the run has a check that may apply the release again, or uninstall it.

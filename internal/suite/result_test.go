@@ -51,7 +51,7 @@ func TestShippedScenariosLoad(t *testing.T) {
 		}
 	}
 	want := map[string]string{
-		"helm": "", "helm-secret": "", "helm-no-webhooks": "", "no-webhooks": "",
+		"helm": "", "helm-secret": "", "helm-three-nodes": "", "helm-no-webhooks": "", "no-webhooks": "",
 		"helm-cert-manager": "cert-manager ", "kustomize": "cert-manager ", "olm": "olm ", "olm-service-ca": "olm service-ca ",
 	}
 	if !maps.Equal(got, want) {

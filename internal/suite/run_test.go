@@ -136,7 +136,7 @@ func TestAHealthyOperatorPassesFull(t *testing.T) {
 			skipped = append(skipped, result.ID)
 		}
 	}
-	if !slices.Equal(skipped, []string{"mutation-idempotent", "mutation-keeps-fields", "conversion-round-trips", "registration-heals", "user-secret-untouched", "relocatable"}) {
+	if !slices.Equal(skipped, []string{"mutation-idempotent", "mutation-keeps-fields", "conversion-round-trips", "registration-heals", "user-secret-untouched", "renders-stably", "relocatable", "installs-with-wait"}) {
 		t.Errorf("not passed: %q\n%s", skipped, f.output)
 	}
 	f.says("rotation-converges", report.Pass, "with a new CA")
@@ -209,6 +209,11 @@ func TestCasesGoWhereTheSelectorsMatch(t *testing.T) {
 
 func TestFaultsAreFoundForTheirCause(t *testing.T) {
 	t.Parallel()
+	const budget = "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: one, namespace: widgets}}\n---\n"
+	const onLeases = `webhooks:
+  - name: leases.example.com
+    clientConfig: {service: {namespace: widgets, name: webhook, path: /admit}}
+    rules: [{operations: [CREATE], apiGroups: [coordination.k8s.io], apiVersions: [v1], resources: [leases]}]`
 	for name, test := range map[string]struct {
 		setUp
 		id     string
@@ -219,6 +224,8 @@ func TestFaultsAreFoundForTheirCause(t *testing.T) {
 		"no overlap":     {setUp{operator: testcluster.Operator{SwapsCA: true}}, "rotation-no-gap", report.Fail, "dropped the old leaf before"},
 		"a wrong port":   {setUp{edits: []string{"9443", "9444"}, more: quick}, "served-chain-trusted", report.Fail, "nothing listening on port 9444"},
 		"fails open":     {setUp{edits: []string{"Policy: Fail", "Policy: Ignore"}}, "outage-fails-closed", report.Fail, "fails open"},
+		"a tight budget": {setUp{edits: []string{"apiVersion: apps/v1", budget + "apiVersion: apps/v1"}, more: quick}, "drain-completes", report.Fail, "disruption budget"},
+		"guards leases":  {setUp{edits: []string{"webhooks:", onLeases}}, "spares-control-plane", report.Fail, "the election of the controller manager"},
 		"a wrong owner":  {setUp{owner: "{owner: installer}"}, "secret-valid", report.Fail, "certificates.owner: operator"},
 		"no such image":  {setUp{edits: []string{"widgets:v2", "missing"}}, "installs", report.Error, "cannot get the image"},
 		"no such node":   {setUp{edits: []string{"      volumes:", "      nodeSelector: {a: b}\n      volumes:"}}, "installs", report.Error, "does not fit this cluster"},

@@ -114,7 +114,7 @@ func (r *Run) startObserving() (err error) {
 	}
 	scope, _ := r.target.Scope(plan.Needs)
 	r.operator, err = operator.New(r.ctx, plan.Definition, operator.Cluster{
-		Client: cluster.Kube, Version: cluster.Version, Scope: scope,
+		Client: cluster.Kube, Version: cluster.Version, Scope: scope, Nodes: cluster.Environment().Nodes,
 		ReadOnly: plan.isReadOnly(), DryRunsOnly: plan.options.Kubeconfig != "" && !plan.options.Disrupt,
 	})
 	if err != nil {

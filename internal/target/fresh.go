@@ -13,10 +13,20 @@ type Fresh struct {
 	Shared bool
 }
 
+// Preflight first deletes a cluster of another size that an earlier run has left.
+func (f *Fresh) Preflight(ctx context.Context, needs Needs) error {
+	if f.node != nil && len(f.node.Nodes()) != needs.Nodes {
+		if err := f.Delete(ctx); err != nil {
+			return err
+		}
+	}
+	return f.kind.Preflight(ctx, needs)
+}
+
 // Start makes the cluster, unless an earlier run has left it.
-func (f *Fresh) Start(ctx context.Context, _ Needs) error {
+func (f *Fresh) Start(ctx context.Context, needs Needs) error {
 	if f.node == nil {
-		return f.create(ctx, "")
+		return f.create(ctx, needs.Nodes, "")
 	}
 	f.cluster.environment.Cluster = report.ReusedCluster
 	return nil

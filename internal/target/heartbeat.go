@@ -74,7 +74,7 @@ func (c *Cluster) Alive(ctx context.Context, needed []addons.Addon) error {
 	return nil
 }
 
-// nodeSound is for hookproof's own clusters, whose one node every pod depends on.
+// nodeSound is for hookproof's own clusters, each of whose nodes a pod may depend on.
 func nodeSound(ctx context.Context, client *kube.Client) error {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
@@ -103,11 +103,13 @@ func nodeSound(ctx context.Context, client *kube.Client) error {
 		if err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool {
-			return slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool { return status.State.Running != nil })
-		}) {
+		if len(pods.Items) == 0 || slices.ContainsFunc(pods.Items, isIdle) {
 			return fmt.Errorf("the cluster's own pod with the label %s is not running", selector)
 		}
 	}
 	return nil
+}
+
+func isIdle(pod corev1.Pod) bool {
+	return !slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool { return status.State.Running != nil })
 }

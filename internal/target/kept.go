@@ -24,19 +24,22 @@ type Kept struct {
 // Start takes the earlier cluster up, or makes one.
 func (k *Kept) Start(ctx context.Context, needs Needs) error {
 	if !k.Resumes {
-		return k.create(ctx, "")
+		return k.create(ctx, needs.Nodes, "")
 	}
 	file, err := filepath.Abs(needs.Scenario.File())
 	if err != nil {
 		return err
 	}
 	purpose := cache.Key(file, k.nodeImage)
+	if needs.Nodes > 1 {
+		purpose += fmt.Sprint("-", needs.Nodes)
+	}
 	k.node, err = clusters.Resume(ctx, purpose)
 	if err != nil {
 		return err
 	}
 	if k.node == nil {
-		if err := k.create(ctx, purpose); err != nil {
+		if err := k.create(ctx, needs.Nodes, purpose); err != nil {
 			return err
 		}
 		return k.clear(ctx)

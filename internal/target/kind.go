@@ -2,6 +2,7 @@ package target
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/hookproof/hookproof/internal/detach"
@@ -24,7 +25,11 @@ type kind struct {
 func (k *kind) Cluster() *Cluster { return &k.cluster }
 
 func (k *kind) Labels(needs Needs) Labels {
-	return Labels{Where: "Kubernetes " + needs.Kubernetes, Preflight: "images", Start: "cluster, and the operator's images"}
+	where := "Kubernetes " + needs.Kubernetes
+	if needs.Nodes > 1 {
+		where += fmt.Sprintf(" on %d nodes", needs.Nodes)
+	}
+	return Labels{Where: where, Preflight: "images", Start: "cluster, and the operator's images"}
 }
 
 // Preflight finds the engine and the platform's images, pulling them if need be.
@@ -56,10 +61,10 @@ func (k *kind) Preflight(ctx context.Context, needs Needs) (err error) {
 	return nil
 }
 
-// create starts a new node, for a later run to take up if purpose is set.
-func (k *kind) create(ctx context.Context, purpose string) (err error) {
+// create starts a new cluster, for a later run to take up if purpose is set.
+func (k *kind) create(ctx context.Context, nodes int, purpose string) (err error) {
 	k.cluster.environment.Cluster = report.FreshCluster
-	k.node, err = clusters.Create(ctx, clusters.Options{NodeImage: k.nodeImage, Purpose: purpose})
+	k.node, err = clusters.Create(ctx, clusters.Options{NodeImage: k.nodeImage, Purpose: purpose, Nodes: nodes})
 	if err != nil {
 		return err
 	}
@@ -67,6 +72,7 @@ func (k *kind) create(ctx context.Context, purpose string) (err error) {
 }
 
 func (k *kind) connect(ctx context.Context) error {
+	k.cluster.environment.Nodes = len(k.node.Nodes())
 	k.cluster.Images = &sideLoader{node: k.node, loaded: map[string]string{}}
 	client, err := kube.Open(k.node.Kubeconfig())
 	if err != nil {

@@ -34,8 +34,9 @@ type Target interface {
 // Needs are what a run asks of its target.
 type Needs struct {
 	operator.Definition
-	// Node is the image for a cluster of hookproof's own.
+	// Node is the image for a cluster of hookproof's own, and Nodes their number.
 	Node     images.Component
+	Nodes    int
 	Provider images.Provider
 	Addons   []addons.Addon
 	// Shipped are the objects of both releases, as far as they can be known without a cluster.

@@ -17,6 +17,7 @@ var builtIn = map[string]string{
 	"apps/v1":                         "Deployment StatefulSet DaemonSet",
 	"coordination.k8s.io/v1":          "Lease",
 	"discovery.k8s.io/v1":             "EndpointSlice",
+	"policy/v1":                       "PodDisruptionBudget",
 	"rbac.authorization.k8s.io/v1":    "*ClusterRole *ClusterRoleBinding RoleBinding",
 	"apiextensions.k8s.io/v1":         "*CustomResourceDefinition",
 	"admissionregistration.k8s.io/v1": "*ValidatingWebhookConfiguration *MutatingWebhookConfiguration *ValidatingAdmissionPolicy *ValidatingAdmissionPolicyBinding",

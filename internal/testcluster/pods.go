@@ -14,6 +14,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/portforward"
 	"k8s.io/streaming/pkg/httpstream"
@@ -90,6 +92,14 @@ func (c *Cluster) startPod(deployment *appsv1.Deployment, hash string) *corev1.P
 	pod.Status.ContainerStatuses = []corev1.ContainerStatus{status}
 	c.putTyped(objects.PodRef(pod), pod)
 	return pod
+}
+
+// tryEviction takes any budget of the namespace for one that allows none.
+func (c *Cluster) tryEviction(r request) (code int, answer any, err error) {
+	if len(c.refs(policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"), r.Namespace)) > 0 {
+		return 0, nil, apierrors.NewTooManyRequests("Cannot evict pod as it would violate the pod's disruption budget.", 10)
+	}
+	return http.StatusCreated, `{"apiVersion": "v1", "kind": "Status", "status": "Success"}`, nil
 }
 
 func (c *Cluster) podsBehind(endpoint webhooks.Endpoint) (pods []*corev1.Pod) {

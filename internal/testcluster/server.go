@@ -74,13 +74,15 @@ func (c *Cluster) answer(r request) (code int, answer any, err error) {
 	case r.Resource.Resource == "selfsubjectreviews":
 		return http.StatusCreated, `{"status": {"userInfo": {"username": "admin"}}}`, nil
 	case r.Resource.Resource == "subjectaccessreviews":
-		return http.StatusCreated, fmt.Sprintf(`{"status": {"allowed": %t}}`, strings.Contains(string(r.body), ":"+CertificateKeeper)), nil
+		return http.StatusCreated, fmt.Sprintf(`{"apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview", "status": {"allowed": %t}}`, strings.Contains(string(r.body), ":"+CertificateKeeper)), nil
 	case r.URL.Query().Has("watch"):
 		return 0, nil, apierrors.NewBadRequest("list first, and then watch")
 	case !isServed:
 		return 0, nil, apierrors.NewNotFound(r.Resource.GroupResource(), r.Name)
 	case r.subresource == "log":
 		return http.StatusOK, "a line of the log\n", nil
+	case r.subresource == "eviction":
+		return c.tryEviction(r)
 	case r.subresource == "proxy":
 		return 0, nil, apierrors.NewServiceUnavailable("connection refused")
 	case r.Method != http.MethodGet:

@@ -52,17 +52,18 @@ func Calm(snapshot *Snapshot) error {
 
 // Replaced holds if none of the old pods serves any more.
 func Replaced(old []*corev1.Pod) Rule {
-	return func(snapshot *Snapshot) error { return noneAmong(old, snapshot.Pods()) }
+	return func(snapshot *Snapshot) error { return NoneAmong(old, snapshot.Pods()) }
 }
 
 // Ended holds if all the old pods have finished terminating.
 func Ended(old []*corev1.Pod) Rule {
 	return func(snapshot *Snapshot) error {
-		return noneAmong(old, slices.Concat(snapshot.Pods(), snapshot.Leaving()))
+		return NoneAmong(old, slices.Concat(snapshot.Pods(), snapshot.Leaving()))
 	}
 }
 
-func noneAmong(old, present []*corev1.Pod) error {
+// NoneAmong holds if none of the old pods is present.
+func NoneAmong(old, present []*corev1.Pod) error {
 	for _, pod := range old {
 		if ContainsPod(present, pod) {
 			return assert.Wanted("the old pods to be replaced", "pod %s still there", pod.Name)

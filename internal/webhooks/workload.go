@@ -1,6 +1,7 @@
 package webhooks
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,6 +25,7 @@ type Workload struct {
 	Managed bool
 	// RollsOnDelete is set if a pod is replaced only when it is deleted.
 	RollsOnDelete bool
+	Placement     Placement
 	// Pending says what its rollout still lacks, and is empty once that is complete.
 	Pending string
 	// Pods are those whose containers have not ended, terminating ones included.
@@ -87,8 +89,8 @@ func RolledOut(snapshot *Snapshot) error {
 	return snapshot.Unfinished
 }
 
-// CannotRun returns why a pod cannot run on this cluster, or nil. That is no fault of the operator,
-// so it is never a mismatch.
+// CannotRun returns why a pod cannot run on this cluster, or nil. It is a mismatch only if a
+// pod's own predecessor holds its port.
 func CannotRun(snapshot *Snapshot) error {
 	var events []corev1.Event
 	for _, workload := range snapshot.Workloads {
@@ -115,7 +117,7 @@ func Stuck(pods []*corev1.Pod, events []corev1.Event) error {
 			if terminating || roomIsComing(pod, condition, events) {
 				return err
 			}
-			return await.Definite{Err: err}
+			return await.Definite{Err: cmp.Or(crowdedOut(pod, pods, condition.Message), err)}
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -17,19 +18,28 @@ import (
 // A claim is a folder that says "hookproof made this cluster". The run that uses the cluster holds
 // the lock inside, which the kernel frees however the run ends.
 type claim struct {
-	dir  string
-	lock *flock.Flock
+	dir   string
+	lock  *flock.Flock
+	nodes int
 }
 
-func claimAt(dir string) *claim { return &claim{dir: dir, lock: flock.New(filepath.Join(dir, "lock"))} }
+func claimAt(dir string) *claim {
+	written, _ := os.ReadFile(filepath.Join(dir, "nodes")) // with no such file there is one
+	nodes, _ := strconv.Atoi(string(written))
+	return &claim{dir: dir, lock: flock.New(filepath.Join(dir, "lock")), nodes: max(nodes, 1)}
+}
 
-func newClaim(engineName string) (*claim, error) {
+func newClaim(engineName string, nodes int) (*claim, error) {
 	dir, err := cache.Dir("clusters", "hookproof-"+strings.ToLower(rand.Text()[:10]))
 	if err != nil {
 		return nil, err
 	}
 	made := claimAt(dir)
 	if err := made.lock.Lock(); err != nil {
+		return nil, err
+	}
+	made.nodes = nodes
+	if err := os.WriteFile(filepath.Join(dir, "nodes"), []byte(strconv.Itoa(nodes)), 0o600); err != nil {
 		return nil, err
 	}
 	// Written under the lock: a folder without this file is still being claimed.

@@ -15,8 +15,8 @@ func TestRemoveAbandonedSparesLiveRuns(t *testing.T) {
 	t.Setenv("HOOKPROOF_CACHE", dir)
 	t.Setenv("PATH", dir)
 	writeErr := os.WriteFile(filepath.Join(dir, "docker"), []byte("#!/bin/sh\necho \"$@\" >>\"$HOOKPROOF_CACHE/calls\"\n"), 0o755)
-	live, liveErr := newClaim("docker")
-	kept, keptErr := newClaim("docker")
+	live, liveErr := newClaim("docker", 1)
+	kept, keptErr := newClaim("docker", 1)
 	if err := errors.Join(writeErr, liveErr, keptErr, kept.lock.Unlock()); err != nil {
 		t.Fatal(err)
 	}

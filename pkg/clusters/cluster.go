@@ -15,7 +15,6 @@ import (
 	kind "sigs.k8s.io/kind/pkg/cluster"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
-	"github.com/hookproof/hookproof/internal/command"
 	"github.com/hookproof/hookproof/internal/detach"
 	"github.com/hookproof/hookproof/internal/engine"
 )
@@ -26,9 +25,11 @@ type Options struct {
 	NodeImage string
 	// Purpose is any text by which Resume can find the cluster after Keep.
 	Purpose string
+	// Nodes is their number; by default one. All take pods, and the first also runs the control plane.
+	Nodes int
 }
 
-// Cluster is a single-node kind cluster.
+// Cluster is a kind cluster.
 type Cluster struct {
 	engine engine.Engine
 	claim  *claim
@@ -44,7 +45,7 @@ func Create(ctx context.Context, options Options) (*Cluster, error) {
 	if !found.HasImage(ctx, options.NodeImage) {
 		return nil, fmt.Errorf("%s does not have the node image %s; load or pull it first", found.Name, options.NodeImage)
 	}
-	claim, err := newClaim(found.Name)
+	claim, err := newClaim(found.Name, max(options.Nodes, 1))
 	if err != nil {
 		return nil, err
 	}
@@ -69,10 +70,20 @@ func (c *Cluster) boot(ctx, cleaning context.Context, nodeImage string) error {
 	if err != nil {
 		return err
 	}
+	nodes := c.Nodes()
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	if isSealed(entrypoint) && len(nodes) > 1 {
+		go func() {
+			if err := c.linkSealedNodes(ctx); err != nil {
+				giveUp(fmt.Errorf("link the nodes: %w", err))
+			}
+		}()
+	}
 	done := make(chan error, 1)
 	go func() {
 		done <- kind.NewProvider(provider).Create(c.Name(),
-			kind.CreateWithV1Alpha4Config(kindConfig(entrypoint)),
+			kind.CreateWithV1Alpha4Config(kindConfig(entrypoint, len(nodes))),
 			kind.CreateWithNodeImage(nodeImage),
 			kind.CreateWithKubeconfigPath(c.Kubeconfig()),
 			kind.CreateWithRetain(true)) // Delete is quicker than kind's own clean-up
@@ -87,8 +98,9 @@ func (c *Cluster) boot(ctx, cleaning context.Context, nodeImage string) error {
 	}
 	// kind takes no context. Removing its node makes its current step fail, but it may not have made one yet.
 	// The volume stays for Delete: were it gone when kind starts the node, podman would make another, with no label.
-	for removed := false; !removed && cleaning.Err() == nil; {
-		removed, _ = c.removeNode(cleaning) // Delete tries again, and reports
+	// With several nodes, one that is found does not mean that all have been made.
+	for removed := false; (!removed || len(nodes) > 1) && cleaning.Err() == nil; {
+		removed, _ = c.removeNodes(cleaning) // Delete tries again, and reports
 		select {
 		case <-done:
 			return context.Cause(ctx)
@@ -109,47 +121,16 @@ func (c *Cluster) RESTConfig() (*rest.Config, error) {
 	return clientcmd.BuildConfigFromFlags("", c.Kubeconfig())
 }
 
-// LoadArchive side-loads the images of a `docker save` or OCI archive under the names that it gives them.
-func (c *Cluster) LoadArchive(ctx context.Context, path string) error {
-	archive, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer archive.Close()
-	snapshotter, err := c.snapshotter(ctx)
-	if err != nil {
-		return err
-	}
-	load := c.containerd("images", "import", "--all-platforms", "--snapshotter="+snapshotter, "-")
-	load.Stdin = archive
-	if _, err := load.Run(ctx); err != nil {
-		return fmt.Errorf("load %s: %w", path, err)
-	}
-	return nil
-}
-
-func (c *Cluster) snapshotter(ctx context.Context) (string, error) {
-	config, err := c.engine.Run(ctx, "exec", c.node(), "containerd", "config", "dump")
-	if err != nil {
-		return "", err
-	}
-	return snapshotterIn(config)
-}
-
-// AliasImage gives a loaded image another name, which may be of the form name@sha256:….
-func (c *Cluster) AliasImage(ctx context.Context, loaded, alias string) error {
-	_, err := c.containerd("images", "tag", "--force", loaded, alias).Run(ctx)
-	return err
-}
-
 // Keep leaves the cluster running, for Resume or RemoveAbandoned to find.
 func (c *Cluster) Keep() error { return c.claim.lock.Unlock() }
 
 // Delete removes the cluster and its kubeconfig.
 func (c *Cluster) Delete(ctx context.Context) error {
-	_, err := c.removeNode(ctx)
-	if err == nil {
-		err = c.engine.RemoveVolumes(ctx, c.node()) // under podman, kind labels the node's volume with the node's name
+	_, err := c.removeNodes(ctx)
+	for _, node := range c.Nodes() {
+		if err == nil {
+			err = c.engine.RemoveVolumes(ctx, node) // under podman, kind labels the node's volume with the node's name
+		}
 	}
 	if err != nil {
 		return errors.Join(fmt.Errorf("delete cluster %s: %w; `hookproof down` tries again", c.Name(), err), c.Keep())
@@ -157,15 +138,6 @@ func (c *Cluster) Delete(ctx context.Context) error {
 	return errors.Join(os.RemoveAll(c.claim.dir), c.claim.lock.Unlock())
 }
 
-func (c *Cluster) node() string { return c.Name() + "-control-plane" }
-
-func (c *Cluster) removeNode(ctx context.Context) (found bool, err error) {
+func (c *Cluster) removeNodes(ctx context.Context) (found bool, err error) {
 	return c.engine.RemoveContainers(ctx, "io.x-k8s.kind.cluster="+c.Name())
-}
-
-func (c *Cluster) containerd(args ...string) command.Command {
-	return command.Command{
-		Program: c.engine.Name,
-		Args:    append([]string{"exec", "--privileged", "--interactive", c.node(), "ctr", "--namespace=k8s.io"}, args...),
-	}
 }

@@ -33,15 +33,29 @@ kind: KubeletConfiguration
 failCgroupV1: false
 `
 
+// kind takes the control plane's taint off only where there is no other node.
+const noTaints = `kind: InitConfiguration
+nodeRegistration: {taints: []}
+`
+
 // sealProgram starts a source-built node.
 const sealProgram = "/usr/local/bin/seal"
 
+func isSealed(nodeEntrypoint string) bool { return strings.Contains(nodeEntrypoint, sealProgram) }
+
 // kindConfig leaves kube-proxy in kind's own mode, since older kernels and Docker Desktops lack
 // nftables. Only a source-built node needs that, whose kube-proxy has no iptables.
-func kindConfig(nodeEntrypoint string) *v1alpha4.Cluster {
+func kindConfig(nodeEntrypoint string, nodes int) *v1alpha4.Cluster {
 	config := &v1alpha4.Cluster{KubeadmConfigPatches: []string{kubeadmV1beta3, kubeadmV1beta4, allowCgroupV1}}
-	if strings.Contains(nodeEntrypoint, sealProgram) {
+	if isSealed(nodeEntrypoint) {
 		config.Networking.KubeProxyMode = v1alpha4.NFTablesProxyMode
+	}
+	config.Nodes = []v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole}}
+	for len(config.Nodes) < nodes {
+		config.Nodes = append(config.Nodes, v1alpha4.Node{Role: v1alpha4.WorkerRole})
+	}
+	if nodes > 1 {
+		config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, noTaints)
 	}
 	return config
 }

@@ -11,7 +11,7 @@ func TestOnlyASourceBuiltNodeGetsNFTables(t *testing.T) {
 		"[/usr/local/bin/entrypoint /sbin/init]":                     "",
 		"[/usr/local/bin/seal /usr/local/bin/entrypoint /sbin/init]": v1alpha4.NFTablesProxyMode,
 	} {
-		if got := kindConfig(entrypoint).Networking.KubeProxyMode; got != want {
+		if got := kindConfig(entrypoint, 1).Networking.KubeProxyMode; got != want {
 			t.Errorf("%s: got %q", entrypoint, got)
 		}
 	}

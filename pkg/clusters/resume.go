@@ -19,12 +19,12 @@ func Resume(ctx context.Context, purpose string) (*Cluster, error) {
 		} else if !free {
 			continue
 		}
-		if _, err := cluster.containerd("version").Run(ctx); err == nil {
+		if err := cluster.onEachNode(ctx, cluster.answers); err == nil {
 			return cluster, nil
 		} else if ctx.Err() != nil {
 			return nil, errors.Join(err, cluster.Keep())
 		}
-		// Its node has stopped, as at a reboot.
+		// A node has stopped, as at a reboot.
 		if err := cluster.Delete(ctx); err != nil {
 			return nil, err
 		}

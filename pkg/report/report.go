@@ -78,6 +78,7 @@ type Environment struct {
 	Hookproof   string `json:"hookproof"`
 	Kubernetes  string `json:"kubernetes,omitempty"`
 	Cluster     string `json:"cluster,omitempty"`
+	Nodes       int    `json:"nodes,omitempty"` // of a cluster of hookproof's own
 	Engine      string `json:"engine,omitempty"`
 	ImageSource string `json:"imageSource,omitempty"`
 	// Addons maps each add-on to its version.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -44,20 +43,10 @@ func (s *Scenario) complete() error {
 	if s.Revision < 1 || s.Revision > NewestRevision {
 		errs = append(errs, s.source.At("revision").Errorf("revision is %d; this hookproof knows 1 to %d", s.Revision, NewestRevision))
 	}
-	if earlier := s.UpgradeFrom; earlier != nil {
-		at := s.source.At("upgradeFrom")
-		if earlier.Certificates.Owner == "" {
-			earlier.Certificates = s.Certificates
-		}
-		errs = append(errs, earlier.complete(at, true))
-		if !slices.Equal(earlier.Install.paths(), s.Install.paths()) {
-			errs = append(errs, at.At("install").Errorf("the earlier release must use the same install path"))
-		}
-		if helm, olm := earlier.Install.Helm, earlier.Install.OLM; earlier.Install.Namespace != "" ||
-			helm != nil && (helm.Release != "" || helm.HelmVersion != 0) || olm != nil && olm.InstallMode != "" {
-			errs = append(errs, at.At("install").Errorf("the earlier release takes its namespace and name, Helm version and install mode from the present one"))
-		}
+	if at, given := s.source.Find("nodes"); given && (s.Nodes < 1 || s.Nodes > MaxNodes) {
+		errs = append(errs, at.Errorf("nodes is %d; it must be from 1 to %d", s.Nodes, MaxNodes))
 	}
+	errs = append(errs, s.completeEarlier())
 	if s.Install.Existing != nil && (len(s.Images)+len(s.Install.Patches)+len(s.Install.NamespaceLabels)+len(s.Prerequisites)+len(s.Addons) > 0 || s.UpgradeFrom != nil || !s.Webhooks) {
 		errs = append(errs, s.source.At("install", "existing").Errorf(
 			"an existing operator is tested as it is: with webhooks, and with no images, patches, namespaceLabels, prerequisites, addons or upgradeFrom"))
@@ -88,10 +77,19 @@ func (s *Scenario) complete() error {
 }
 
 func (r *Release) complete(at yamlfile.Document, webhooks bool) error {
-	errs := []error{r.Install.complete(at.At("install"))}
+	return yamlfile.JoinSome(r.Install.complete(at.At("install")), r.completeImages(at), r.completeCertificates(at, webhooks))
+}
+
+func (r *Release) completeImages(at yamlfile.Document) error {
+	var errs []error
 	for i := range r.Images {
 		errs = append(errs, r.Images[i].complete(at.At("images", strconv.Itoa(i))))
 	}
+	return yamlfile.JoinSome(errs...)
+}
+
+func (r *Release) completeCertificates(at yamlfile.Document, webhooks bool) error {
+	var errs []error
 	if webhooks && r.Certificates.Owner == "" {
 		errs = append(errs, at.At("certificates").Errorf("certificates.owner must say who makes the serving certificate"))
 	}

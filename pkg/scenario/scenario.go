@@ -12,6 +12,9 @@ import (
 // NewestRevision is that of the newest checks.
 const NewestRevision = 2
 
+// MaxNodes is the limit of Scenario.Nodes.
+const MaxNodes = 5
+
 // Scenario is a loaded scenario file. Its paths are absolute, and its defaults are filled in.
 type Scenario struct {
 	APIVersion string `yaml:"apiVersion" jsonschema:"required,enum=hookproof/v1"`
@@ -23,6 +26,8 @@ type Scenario struct {
 	Strict bool `yaml:"strict"`
 	// Webhooks is false for an install that turns them off.
 	Webhooks bool `yaml:"webhooks"`
+	// Nodes is the size of a cluster that hookproof makes; by default one, or as many as the shipped replicas need.
+	Nodes int `yaml:"nodes" jsonschema:"minimum=1,maximum=5"`
 
 	Release     `yaml:",inline"`
 	UpgradeFrom *Release `yaml:"upgradeFrom"`
@@ -54,6 +59,19 @@ type Release struct {
 	Install      Install      `yaml:"install" jsonschema:"required"`
 	Images       []Image      `yaml:"images"`
 	Certificates Certificates `yaml:"certificates"`
+
+	// Tag stands for install and images in upgradeFrom: they are the present ones, with their files as of this git tag.
+	Tag string `yaml:"tag"`
+	// Published stands for install in upgradeFrom: the present values, with this chart.
+	Published *Published `yaml:"published"`
+}
+
+// Published is a version of a chart in a repository or a registry.
+type Published struct {
+	Version string `yaml:"version" jsonschema:"required,oneof_type=string;number"`
+	// Chart and Repo are as for the install, and by default the same.
+	Chart string `yaml:"chart"`
+	Repo  string `yaml:"repo"`
 }
 
 // Install holds exactly one install path.

@@ -40,6 +40,10 @@ func write(out io.Writer) error {
 	}
 	root := reflector.Reflect(&scenario.Scenario{})
 	root.Title = "hookproof scenario"
+	// Only the earlier release can be named in these ways, and then needs no install.
+	root.Properties.Delete("tag")
+	root.Properties.Delete("published")
+	root.Definitions["Release"].Required = nil
 	// These lists belong to the packages that act on them.
 	root.Definitions["Certificates"].Properties.Value("owner").Enum = anyOf(owners.Names())
 	root.Properties.Value("addons").Items.Enum = anyOf(addons.Names())

@@ -1,5 +1,5 @@
 // Command trials tests hookproof itself on real clusters: `trials defects` shows that each seeded
-// defect is caught, and `trials variants` that healthy operators raise no alarm.
+// defect is caught, and `trials variants` that healthy variants raise no alarm.
 package main
 
 import (

@@ -35,7 +35,7 @@ type expectation struct {
 	Says map[string]string `yaml:"says"`
 	// May are further checks that the same cause may fail.
 	May []string `yaml:"may"`
-	// Profile is core for a variant that differs only in its handlers.
+	// Profile is core for a variant that differs in nothing that full would meet, but for the checks that it names.
 	Profile string `yaml:"profile"`
 
 	isDefect bool
@@ -96,10 +96,8 @@ func load(ctx context.Context, dir string, only selection, options suite.Options
 
 // checksFor has a healthy variant meet every check, and a defect core and those that it names.
 func (e expectation) checksFor(s *scenario.Scenario, requiredOnly bool) (profile string, only []string) {
-	if e.Profile != "" {
-		return e.Profile, nil
-	}
-	if !e.isDefect && !requiredOnly {
+	isCoreOnly := e.isDefect || e.Profile == checks.Core
+	if !isCoreOnly && !requiredOnly {
 		return checks.Full, nil
 	}
 	for _, named := range []map[string]string{e.Fails, e.Warns, e.Says} {
@@ -107,7 +105,7 @@ func (e expectation) checksFor(s *scenario.Scenario, requiredOnly bool) (profile
 	}
 	full, _ := checks.For(checks.Full, s.Webhooks) // a profile that exists
 	for _, c := range full {
-		isWanted := !e.isDefect && c.Level == check.Required
+		isWanted := !isCoreOnly && c.Level == check.Required
 		if isWanted || checks.ProfileOf(c) != checks.Full {
 			only = append(only, c.ID)
 		}

@@ -20,7 +20,7 @@ func TestTheDefectsCoverEveryCheckAndKind(t *testing.T) {
 			t.Errorf("no defect for %s", check.ID)
 		}
 	}
-	for kind := 1; kind <= 27; kind++ { // the 28th needs a second node
+	for kind := 1; kind <= 28; kind++ {
 		if !slices.ContainsFunc(defects, func(defect *trial) bool { return slices.Contains(defect.Kinds, kind) }) {
 			t.Errorf("no defect of kind %d", kind)
 		}

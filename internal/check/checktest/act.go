@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/webhooks"
 )
@@ -24,8 +26,16 @@ func (o *Operator) Act(ctx context.Context, action check.Action) (record *check.
 		now := time.Now()
 		record.Traffic = &check.Traffic{Began: now, Ended: now.Add(time.Second), Requests: []check.Sent{{At: now}}}
 	}
+	if _, seeks := action.(check.FindValid); seeks {
+		explorer := &explore.Explorer{Cluster: exploredCluster{o}, Targets: o.targets, Cases: o.Known.Cases}
+		record.Specimens, err = explorer.Specimens(ctx)
+	}
 	o.usualEffect(action)
+	o.ActErr = nil
 	o.happened(action)
+	if o.ActErr != nil {
+		return record, o.ActErr
+	}
 	if goal := action.Goal(record, o.Known.Timeouts); goal.For != "" {
 		record.End, err = o.Await(ctx, goal)
 	}
@@ -41,8 +51,13 @@ func (o *Operator) usualEffect(action check.Action) {
 		o.install()
 	case check.Uninstall:
 		o.Entries, o.Pods, o.installed = nil, nil, false
-	case check.Upgrade, check.Restart:
+	case check.Upgrade, check.Rollback, check.Restart:
 		o.ReplacePods(len(o.Pods))
+	case check.Drain:
+		o.Record.Evicted = o.Record.Start.Pods()
+		o.ReplacePods(len(o.Pods))
+	case check.TryVitalWrites:
+		o.Record.VitalWrites = []check.VitalWrite{{What: "a heartbeat", Outcome: cases.Outcome{Verdict: cases.Accepted}, Timeout: 10 * time.Second}}
 	case check.DeletePods:
 		o.ReplacePods(len(o.Pods))
 		snapshot := o.Snapshot()

@@ -67,7 +67,9 @@ func (o *Operator) usualOutcome(request check.Request, selection webhooks.Select
 	case request.Verb == check.Remove:
 		delete(o.Stored, name)
 		return cases.Outcome{Verdict: cases.Accepted}
-	case request.Verb == check.Read:
+	case request.Verb == check.List && o.Stored[name] == nil:
+		return cases.Outcome{Verdict: cases.Other, Message: "not found"}
+	case request.Verb == check.Read, request.Verb == check.List:
 		return cases.Outcome{Verdict: cases.Accepted, Object: o.convert(o.Stored[name], version)}
 	}
 	var entries webhooks.Entries

@@ -38,6 +38,8 @@ type Operator struct {
 
 	// Record is that of the action under way, for a script to add to.
 	Record *check.Record
+	// ActErr, if a script sets it, is the error of that action.
+	ActErr error
 
 	// Kept has the cases of each finding.
 	Kept [][]*cases.Case
@@ -56,7 +58,7 @@ func New(t testing.TB) *Operator {
 	o.Known = check.Facts{
 		Scenario: &scenario.Scenario{Strict: true, Revision: scenario.NewestRevision},
 		Timeouts: scenario.Timeouts{Install: time.Minute, Converge: time.Minute, Repair: time.Second, Idle: 10 * time.Second},
-		Path:     "helm", Namespace: Namespace,
+		Path:     "helm", Namespace: Namespace, IsChart: true, CanRollBack: true, Nodes: 1,
 		Cases:  []*cases.Case{Case("valid", cases.Accepted), Case("invalid", cases.Denied)},
 		Served: served,
 	}
@@ -156,6 +158,7 @@ func (o *Operator) Recover(ctx context.Context, _ time.Duration, anyScale bool) 
 func (o *Operator) Purge(context.Context) error {
 	o.installed = false
 	o.Entries, o.Pods, o.Secret = nil, nil, nil
+	clear(o.Stored)
 	return o.request()
 }
 

@@ -146,14 +146,14 @@ func (s *State) ReplacePods(replicas int) {
 		s.podsMade++
 		name := fmt.Sprint("pod-", s.podsMade)
 		pod := &corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Name: name, UID: types.UID(name)},
+			ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: s.Endpoint.Namespace, Labels: map[string]string{"app": "widgets"}, UID: types.UID(name)},
 			Spec: corev1.PodSpec{
 				Containers: []corev1.Container{{Name: "manager", VolumeMounts: []corev1.VolumeMount{{Name: "pair", MountPath: "/pair"}}}},
 				Volumes:    []corev1.Volume{{Name: "pair", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: SecretName}}}},
 			},
 			Status: corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}},
 		}
-		s.Pods = append(s.Pods, webhooks.Server{Pod: pod, Chain: []*x509.Certificate{s.Leaf.Cert}})
+		s.Pods = append(s.Pods, webhooks.Server{Pod: pod, Port: 9443, Chain: []*x509.Certificate{s.Leaf.Cert}})
 	}
 }
 

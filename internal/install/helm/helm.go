@@ -34,6 +34,7 @@ type path struct {
 	minor            string                       // of Kubernetes, for rendering without a cluster
 	apis             []string                     // that the add-ons serve, for the same
 	shipped          []*unstructured.Unstructured // by the last install or upgrade
+	shippedEarlier   []*unstructured.Unstructured
 }
 
 // sdk is one major version of Helm.
@@ -41,6 +42,7 @@ type sdk interface {
 	// install only renders if the command has no cluster.
 	install(context.Context, command) (rendered, error)
 	upgrade(context.Context, command) (rendered, error)
+	rollBack(command) error
 	uninstall(command) error
 }
 
@@ -49,6 +51,8 @@ type command struct {
 	*path
 	client *kube.Client
 	from   *source
+	// waits is --wait, for an install.
+	waits bool
 }
 
 // rendered are the manifests of a release, its crds folders and its hooks.
@@ -95,7 +99,7 @@ func (p *path) Describe() install.Description {
 
 func (p *path) Objects() ([]*unstructured.Unstructured, error) {
 	if p.shipped == nil {
-		if err := p.keep(p.sdk.install(context.Background(), command{p, nil, p.current})); err != nil {
+		if err := p.keep(p.sdk.install(context.Background(), command{path: p, from: p.current})); err != nil {
 			return nil, err
 		}
 	}
@@ -115,16 +119,16 @@ func (p *path) keep(manifests rendered, err error) error {
 	return err
 }
 
-func (p *path) installFrom(ctx context.Context, client *kube.Client, from *source) error {
-	if err := p.handOverNamespace(ctx, client); err != nil {
+func (p *path) installWith(ctx context.Context, c command) error {
+	if err := p.handOverNamespace(ctx, c.client); err != nil {
 		return err
 	}
 	// Helm waits up to a minute for its CRDs before it looks at ctx.
-	if err := p.keep(detach.Call(ctx, func() (rendered, error) { return p.sdk.install(ctx, command{p, client, from}) })); err != nil {
+	if err := p.keep(detach.Call(ctx, func() (rendered, error) { return p.sdk.install(ctx, c) })); err != nil {
 		return err
 	}
 	// Only now, since a chart may render an object for a real cluster alone.
-	return p.edits.AllMatched(from.patches)
+	return p.edits.AllMatched(c.from.patches)
 }
 
 // handOverNamespace lets a chart that ships the release's own Namespace adopt it. Helm needs it
@@ -145,22 +149,22 @@ func (p *path) handOverNamespace(ctx context.Context, client *kube.Client) error
 }
 
 func (p *path) Install(ctx context.Context, client *kube.Client) error {
-	return p.installFrom(ctx, client, p.current)
+	return p.installWith(ctx, command{path: p, client: client, from: p.current})
 }
 
-func (p *path) InstallEarlier(ctx context.Context, client *kube.Client) error {
-	return p.installFrom(ctx, client, p.earlier)
+func (p *path) InstallAndWait(ctx context.Context, client *kube.Client) error {
+	return p.installWith(ctx, command{path: p, client: client, from: p.current, waits: true})
 }
 
-func (p *path) Upgrade(ctx context.Context, client *kube.Client) error {
-	return p.keep(detach.Call(ctx, func() (rendered, error) { return p.sdk.upgrade(ctx, command{p, client, p.current}) }))
+func (p *path) Reapply(ctx context.Context, client *kube.Client) error {
+	return p.keep(detach.Call(ctx, func() (rendered, error) { return p.sdk.upgrade(ctx, command{path: p, client: client, from: p.current}) }))
 }
-
-func (p *path) Reapply(ctx context.Context, client *kube.Client) error { return p.Upgrade(ctx, client) }
 
 func (p *path) Uninstall(ctx context.Context, client *kube.Client) error {
 	// A hook can keep this command for minutes.
-	_, err := detach.Call(ctx, func() (struct{}, error) { return struct{}{}, p.sdk.uninstall(command{p, client, p.current}) })
+	_, err := detach.Call(ctx, func() (struct{}, error) {
+		return struct{}{}, p.sdk.uninstall(command{path: p, client: client, from: p.current})
+	})
 	if err != nil {
 		return fmt.Errorf("helm: %w", err)
 	}

@@ -43,6 +43,7 @@ func (h helm3) install(ctx context.Context, c command) (rendered, error) {
 	}
 	call := action.NewInstall(config)
 	call.ReleaseName, call.Namespace, call.Timeout, call.PostRenderer = c.name, c.namespace, c.timeout, c
+	call.Wait = c.waits
 	if c.client == nil {
 		call.DryRun, call.ClientOnly, call.APIVersions = true, true, c.apis
 		call.KubeVersion = &chartutil.KubeVersion{Version: "v1." + c.minor + ".0", Major: "1", Minor: c.minor}
@@ -68,6 +69,16 @@ func (h helm3) upgrade(ctx context.Context, c command) (rendered, error) {
 		return nil, err
 	}
 	return h.manifests(c, made)
+}
+
+func (h helm3) rollBack(c command) error {
+	config, err := h.configure(c)
+	if err != nil {
+		return err
+	}
+	call := action.NewRollback(config)
+	call.Timeout = c.timeout
+	return call.Run(c.name)
 }
 
 func (h helm3) uninstall(c command) error {

@@ -47,7 +47,11 @@ func (h helm4) install(ctx context.Context, c command) (rendered, error) {
 	}
 	call := action.NewInstall(config)
 	call.ReleaseName, call.Namespace, call.Timeout, call.PostRenderer = c.name, c.namespace, c.timeout, c
-	if call.WaitStrategy = helmkube.HookOnlyStrategy; c.client == nil {
+	call.WaitStrategy = helmkube.HookOnlyStrategy
+	if c.waits {
+		call.WaitStrategy = helmkube.StatusWatcherStrategy
+	}
+	if c.client == nil {
 		call.DryRunStrategy, call.APIVersions = action.DryRunClient, c.apis
 		call.KubeVersion = &common.KubeVersion{Version: "v1." + c.minor + ".0", Major: "1", Minor: c.minor}
 	}
@@ -64,6 +68,16 @@ func (h helm4) upgrade(ctx context.Context, c command) (rendered, error) {
 	call.Namespace, call.Timeout, call.PostRenderer, call.ResetValues = c.namespace, c.timeout, c, true
 	call.WaitStrategy = helmkube.HookOnlyStrategy
 	return h.manifests(call.RunWithContext(ctx, c.name, loaded, c.values()))
+}
+
+func (h helm4) rollBack(c command) error {
+	config, err := h.configure(c)
+	if err != nil {
+		return err
+	}
+	call := action.NewRollback(config)
+	call.Timeout, call.WaitStrategy = c.timeout, helmkube.HookOnlyStrategy
+	return call.Run(c.name)
 }
 
 func (h helm4) uninstall(c command) error {

@@ -90,6 +90,22 @@ func (p *path) InstallEarlier(ctx context.Context, client *kube.Client) error {
 func (p *path) Upgrade(ctx context.Context, client *kube.Client) error { return p.Install(ctx, client) }
 func (p *path) Reapply(ctx context.Context, client *kube.Client) error { return p.Install(ctx, client) }
 
+// Rollback also removes what only the present release has, as a GitOps tool that prunes does. CRDs and namespaces stay.
+func (p *path) Rollback(ctx context.Context, client *kube.Client) error {
+	if err := p.InstallEarlier(ctx, client); err != nil {
+		return err
+	}
+	earlier, earlierErr := client.LocateServed(ctx, p.earlier, p.description.Namespace)
+	present, presentErr := client.LocateServed(ctx, p.current, p.description.Namespace)
+	if err := cmp.Or(earlierErr, presentErr); err != nil {
+		return err
+	}
+	added := slices.DeleteFunc(present, func(ref objects.Ref) bool {
+		return ref.Resource == objects.CRDs || ref.Resource == objects.Namespaces || slices.ContainsFunc(earlier, ref.IsSame)
+	})
+	return client.Delete(ctx, added...)
+}
+
 func (p *path) Uninstall(ctx context.Context, client *kube.Client) error {
 	refs, err := client.LocateServed(ctx, p.current, p.description.Namespace)
 	if err != nil {

@@ -1,4 +1,4 @@
-// Command generate writes the parts of deploy/ that follow from other parts: the copies of the CRDs,
+// Command generate writes the parts of deploy/ that follow from other parts: the copies of the CRDs and the budget,
 // the static webhook configurations, the bundle's webhook definitions and the one-file install.
 // It runs in reference-operator/, after controller-gen.
 package main
@@ -21,7 +21,7 @@ import (
 const header = "# Written by `make generate`. Do not edit.\n"
 
 func main() {
-	if err := errors.Join(copyCRDs(), writeConfigurations(), writeDefinitions(), writeOneFile()); err != nil {
+	if err := errors.Join(copyCRDs(), copyBudget(), writeConfigurations(), writeDefinitions(), writeOneFile()); err != nil {
 		fmt.Fprintln(os.Stderr, "generate:", err)
 		os.Exit(1)
 	}
@@ -45,6 +45,17 @@ func copyCRDs() error {
 		}
 	}
 	return nil
+}
+
+// copyBudget puts it into the bundles for good, since a bundle has no options. With one replica it changes nothing.
+func copyBudget() error {
+	content, err := os.ReadFile("deploy/kustomize/two-replicas/budget.yaml")
+	for _, bundle := range []string{"deploy/bundle", "deploy/bundle-service-ca"} {
+		if err == nil {
+			err = os.WriteFile(filepath.Join(bundle, "manifests", "nim-operator.poddisruptionbudget.yaml"), append([]byte(header), content...), 0o644)
+		}
+	}
+	return err
 }
 
 func writeConfigurations() error {

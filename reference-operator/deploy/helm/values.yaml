@@ -4,6 +4,12 @@ image:
   pullPolicy: IfNotPresent
 
 replicas: 1
+# With two replicas, this keeps one serving through a drain. It never blocks one.
+podDisruptionBudget:
+  enabled: false
+# Lets only the ports of the webhooks and the metrics be reached.
+networkPolicy:
+  enabled: false
 
 resources:
   requests: {cpu: 100m, memory: 64Mi}

@@ -7,6 +7,7 @@ resources:
   - certificate.yaml
   - service.yaml
   - webhooks.yaml
+# components: [two-replicas]
 patches:
   - path: enable-webhooks.yaml
   # Readiness compares the served certificate with each caBundle.

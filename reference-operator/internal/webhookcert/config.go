@@ -1,4 +1,4 @@
-// Package webhookcert gets an operator's admission webhooks a certificate, serves it, and keeps the
+// Package webhookcert gets an operator's webhooks a certificate, serves it, and keeps the
 // API server trusting it. It knows nothing of what the webhooks do, and is meant to be copied.
 //
 // Every source ends in one Secret mounted at one path, so there is one way to serve. Call Init from
@@ -45,6 +45,8 @@ type Config struct {
 	OwnerSelector string // finds the ClusterRole that owns them
 	Dir           string
 	Hooks         []Hook
+	// Converted names the CRDs whose versions the operator converts, at ConversionPath.
+	Converted []string
 }
 
 // BindFlags fills the Config from flags and the environment.

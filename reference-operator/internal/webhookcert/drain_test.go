@@ -2,6 +2,8 @@ package webhookcert
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -42,6 +44,30 @@ func TestTheDrainLastsUntilRequestsStop(t *testing.T) {
 			}
 			if got := <-lasted; got != want {
 				t.Errorf("with %d requests, 2 s apart: got %s, want %s", requests, got, want)
+			}
+		})
+	}
+}
+
+// BenchmarkConnectionClose is one call over HTTP/1.1 on loopback, with the work of both ends.
+func BenchmarkConnectionClose(b *testing.B) {
+	data := fresh(dnsName, time.Now())
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(data[caKey])
+	for _, connection := range []string{"keep-alive", "close"} {
+		b.Run(connection, func(b *testing.B) {
+			server := httptest.NewUnstartedServer(http.HandlerFunc(func(response http.ResponseWriter, _ *http.Request) {
+				response.Header().Set("Connection", connection)
+			}))
+			server.TLS = &tls.Config{Certificates: []tls.Certificate{*must(validate(data, dnsName, time.Now()))}}
+			server.StartTLS()
+			defer server.Close()
+			caller := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots, ServerName: dnsName}}}
+			for b.Loop() {
+				response, err := caller.Do(must(http.NewRequestWithContext(b.Context(), http.MethodPost, server.URL, nil)))
+				if err != nil || response.Body.Close() != nil {
+					b.Fatal(err)
+				}
 			}
 		})
 	}

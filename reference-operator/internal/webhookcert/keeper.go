@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -31,7 +32,7 @@ type keeper struct {
 
 func (k *keeper) setup(manager ctrl.Manager) error {
 	wake := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []ctrl.Request {
-		if name := object.GetName(); name != k.config.Configuration && name != k.config.Secret {
+		if !slices.Contains(append([]string{k.config.Configuration, k.config.Secret}, k.config.Converted...), object.GetName()) {
 			return nil
 		}
 		return []ctrl.Request{{}}
@@ -48,6 +49,9 @@ func (k *keeper) setup(manager ctrl.Manager) error {
 			queue.Add(ctrl.Request{}) // on a fresh install there is nothing to watch yet
 			return nil
 		}))
+	if len(k.config.Converted) > 0 {
+		builder = builder.WatchesMetadata(crd(""), wake)
+	}
 	if k.config.writesBundle() {
 		// A cache of one Secret, so that RBAC can name it.
 		secrets, err := cache.New(manager.GetConfig(), cache.Options{

@@ -68,5 +68,5 @@ func trusted(ctx context.Context, reader client.Reader, config Config, pair *tls
 			}
 		}
 	}
-	return nil
+	return conversionsTrust(ctx, reader, config, pair)
 }

@@ -63,7 +63,7 @@ func register(ctx context.Context, api client.Client, config Config, bundle []by
 			return err
 		}
 	}
-	return nil
+	return registerConversions(ctx, api, config, bundle)
 }
 
 // findOwner returns a ClusterRole of this release. A namespaced object cannot own a configuration,

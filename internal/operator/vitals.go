@@ -1,0 +1,197 @@
+package operator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/hookproof/hookproof/internal/cases"
+	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/webhooks"
+)
+
+var (
+	leases         = schema.GroupVersionResource{Group: "coordination.k8s.io", Version: "v1", Resource: "leases"}
+	endpointSlices = schema.GroupVersionResource{Group: "discovery.k8s.io", Version: "v1", Resource: "endpointslices"}
+	tokenReviews   = schema.GroupVersionResource{Group: "authentication.k8s.io", Version: "v1", Resource: "tokenreviews"}
+	accessReviews  = schema.GroupVersionResource{Group: "authorization.k8s.io", Version: "v1", Resource: "subjectaccessreviews"}
+)
+
+const (
+	// The kubelet gives a heartbeat as long as its nodeStatusUpdateFrequency.
+	heartbeatTimeout = 10 * time.Second
+	// A leader gives each renewal half of its renewDeadline.
+	leaderTimeout = 5 * time.Second
+)
+
+// identity is a user and their groups. An entry's matchConditions may go by either.
+type identity []string
+
+func controller(name string) identity {
+	return identity{"system:serviceaccount:kube-system:" + name, "system:serviceaccounts", "system:serviceaccounts:kube-system"}
+}
+
+// vitalWrite is one that the control plane or a kubelet makes.
+type vitalWrite struct {
+	what        string
+	by          identity
+	to          objects.Ref
+	subresource string
+	// creates is what is posted, and replaces what is put, less its apiVersion. With neither, the object is patched.
+	creates, replaces map[string]any
+	timeout time.Duration
+}
+
+// vitalWrites are for objects that the cluster has. A kind of which it has none is left out.
+func (o *Operator) vitalWrites(ctx context.Context) ([]vitalWrite, error) {
+	const system = metav1.NamespaceSystem
+	pods, podsErr := o.client.CoreV1().Pods(system).List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Running"})
+	node, nodeErr := o.firstOf(ctx, nodes, "")
+	slice, sliceErr := o.firstOf(ctx, endpointSlices, system)
+	serverLease, leaseErr := o.firstOf(ctx, leases, system)
+	if err := cmp.Or(podsErr, nodeErr, sliceErr, leaseErr); err != nil {
+		return nil, err
+	}
+	var pod objects.Ref
+	// A static pod is bound by nobody.
+	if index := slices.IndexFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Annotations[corev1.MirrorPodAnnotationKey] == "" }); index >= 0 {
+		pod, node.Name = objects.PodRef(&pods.Items[index]), pods.Items[index].Spec.NodeName
+	}
+	kubelet := identity{"system:node:" + node.Name, "system:nodes"}
+	named := func(resource schema.GroupVersionResource, namespace, name string) objects.Ref {
+		return objects.Ref{Resource: resource, Namespace: namespace, Name: name}
+	}
+	all := []vitalWrite{
+		{what: "a node's heartbeat", by: kubelet, to: named(leases, corev1.NamespaceNodeLease, node.Name), timeout: heartbeatTimeout},
+		{what: "a node's status", by: kubelet, to: node, subresource: "status", timeout: heartbeatTimeout},
+		{what: "a node's registration", by: kubelet, to: node, creates: map[string]any{"kind": "Node", "metadata": map[string]any{"name": node.Name}}},
+		{what: "a change of a node's taints", by: controller("node-controller"), to: node},
+		{what: "the renewal of a Lease in kube-system", by: identity{"system:apiserver", "system:masters"}, to: serverLease, timeout: leaderTimeout},
+		{
+			what: "the election of the controller manager", by: identity{"system:kube-controller-manager"}, to: named(leases, system, "kube-controller-manager"),
+			creates: map[string]any{"kind": "Lease", "metadata": map[string]any{"name": "kube-controller-manager"}}, timeout: leaderTimeout,
+		},
+		{
+			what: "the scheduling of a pod in kube-system", by: identity{"system:kube-scheduler"}, to: pod, subresource: "binding",
+			creates: map[string]any{"kind": "Binding", "metadata": map[string]any{"name": pod.Name}, "target": map[string]any{"kind": "Node", "name": node.Name}},
+		},
+		{what: "the status of a pod in kube-system", by: kubelet, to: pod, subresource: "status"},
+		{
+			what: "the endpoints of a Service in kube-system", by: controller("endpointslice-controller"), to: slice,
+			replaces: map[string]any{"kind": "EndpointSlice", "metadata": map[string]any{"name": slice.Name}, "addressType": "IPv4"},
+		},
+		{
+			what: "a kubelet's TokenReview", by: kubelet, to: named(tokenReviews, "", node.Name),
+			creates: map[string]any{"kind": "TokenReview", "spec": map[string]any{"token": "hookproof"}},
+		},
+		{
+			what: "a kubelet's SubjectAccessReview", by: kubelet, to: named(accessReviews, "", node.Name),
+			creates: map[string]any{"kind": "SubjectAccessReview", "spec": map[string]any{"user": "hookproof", "nonResourceAttributes": map[string]any{"path": "/", "verb": "get"}}},
+		},
+	}
+	return slices.DeleteFunc(all, func(write vitalWrite) bool { return write.to.Name == "" }), nil
+}
+
+// firstOf returns a Ref with no name if there is no such object.
+func (o *Operator) firstOf(ctx context.Context, resource schema.GroupVersionResource, namespace string) (objects.Ref, error) {
+	ref := objects.Ref{Resource: resource, Namespace: namespace}
+	list, err := o.client.Metadata.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{Limit: 1})
+	if err == nil && len(list.Items) > 0 {
+		ref.Name = list.Items[0].Name
+	}
+	return ref, err
+}
+
+func (o *Operator) tryVitalWrites(ctx context.Context, record *check.Record) error {
+	writes, err := o.vitalWrites(ctx)
+	if err != nil {
+		return err
+	}
+	namespaces, err := o.namespaceLabels(ctx)
+	if err != nil {
+		return err
+	}
+	for _, write := range writes {
+		request := write.request(namespaces[write.to.Namespace])
+		failOpen := record.Start.Entries.Where(func(entry webhooks.Entry) bool {
+			return entry.FailsOpen() && entry.Match(request) >= webhooks.OtherLabels
+		})
+		vital := check.VitalWrite{What: write.what, Timeout: write.timeout}
+		vital.FailedOpen, err = o.failedOpenDuring(ctx, failOpen, func() (err error) {
+			vital.Outcome, err = o.tryVitalWrite(ctx, write)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		record.VitalWrites = append(record.VitalWrites, vital)
+	}
+	return nil
+}
+
+func (w vitalWrite) request(namespaceLabels map[string]string) webhooks.Request {
+	request := webhooks.Request{Operation: admissionv1.Update, Resource: w.to.Resource, Namespace: w.to.Namespace, NamespaceLabels: namespaceLabels}
+	if w.creates != nil {
+		request.Operation = admissionv1.Create
+	}
+	if w.subresource != "" {
+		request.Resource.Resource += "/" + w.subresource
+	}
+	return request
+}
+
+// failedOpenDuring returns those of the entries that the API server tried to call, by its own count.
+func (o *Operator) failedOpenDuring(ctx context.Context, entries webhooks.Entries, work func() error) (webhooks.Entries, error) {
+	if len(entries) == 0 {
+		return nil, work()
+	}
+	before, err := o.Coverage(ctx)
+	if err := cmp.Or(err, work()); err != nil {
+		return nil, err
+	}
+	after, err := o.Coverage(ctx)
+	return entries.Where(func(entry webhooks.Entry) bool {
+		return after.Since(before).HiddenFailures(webhooks.Entries{entry}) > 0
+	}), err
+}
+
+func (o *Operator) tryVitalWrite(ctx context.Context, write vitalWrite) (cases.Outcome, error) {
+	client, err := o.client.As(write.by[0], write.by[1:]...)
+	if err != nil {
+		return cases.Outcome{}, err
+	}
+	dryRun, subresource := []string{metav1.DryRunAll}, strings.Fields(write.subresource)
+	sent := func(fields map[string]any) *unstructured.Unstructured {
+		object := &unstructured.Unstructured{Object: fields}
+		object.SetAPIVersion(write.to.Resource.GroupVersion().String())
+		return object
+	}
+	switch api := client.At(write.to); {
+	case write.creates != nil:
+		_, err = api.Create(ctx, sent(write.creates), metav1.CreateOptions{DryRun: dryRun}, subresource...)
+	case write.replaces != nil:
+		_, err = api.Update(ctx, sent(write.replaces), metav1.UpdateOptions{DryRun: dryRun})
+	default:
+		_, err = api.Patch(ctx, write.to.Name, types.MergePatchType, []byte("{}"), metav1.PatchOptions{DryRun: dryRun}, subresource...)
+	}
+	var refusal *apierrors.StatusError
+	switch {
+	case err == nil, apierrors.IsAlreadyExists(err), apierrors.IsConflict(err): // storage is asked after admission
+		return cases.Outcome{Verdict: cases.Accepted}, nil
+	case errors.As(err, &refusal):
+		return cases.Classify(refusal.ErrStatus.Message), nil
+	}
+	return cases.Outcome{}, err
+}

@@ -1,0 +1,77 @@
+package clusters
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+// Nodes lists the names of the nodes, which are also those of their containers. The control plane's comes first.
+func (c *Cluster) Nodes() []string { return nodeNames(c.Name(), c.claim.nodes) }
+
+// nodeNames follows kind, which numbers a role's nodes from the second on.
+func nodeNames(cluster string, count int) []string {
+	names := []string{cluster + "-control-plane"}
+	for worker := 1; worker < count; worker++ {
+		name := cluster + "-worker"
+		if worker > 1 {
+			name += strconv.Itoa(worker)
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+func (c *Cluster) onEachNode(ctx context.Context, work func(ctx context.Context, node string) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, node := range c.Nodes() {
+		group.Go(func() error { return work(ctx, node) })
+	}
+	return group.Wait()
+}
+
+// linkSealedNodes stands in for what source-built nodes lack: a resolver, and a network plugin. It
+// runs beside kind, whose workers go on trying to join until they know the control plane's name.
+func (c *Cluster) linkSealedNodes(ctx context.Context) error {
+	nodes := c.Nodes()
+	addresses := make([]string, len(nodes))
+	for i, node := range nodes {
+		// Until kind has made the container, the engine knows none of that name.
+		err := wait.PollUntilContextCancel(ctx, 500*time.Millisecond, false, func(ctx context.Context) (bool, error) {
+			addresses[i], _ = c.engine.Run(ctx, "inspect", "--format", "{{if .State.Running}}{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}{{end}}", node)
+			return addresses[i] != "", nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	for i, node := range nodes {
+		if _, err := c.engine.Run(ctx, "exec", "--privileged", node, "sh", "-ec", linkScript(i, nodes[0], addresses)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// linkScript gives a node a range of its own for pods, and routes to those of the others. The name
+// comes last, so that no pod can have started before.
+func linkScript(node int, controlPlane string, addresses []string) string {
+	podRange := func(node int) string { return fmt.Sprintf("10.244.%d.0/24", node) }
+	var lines []string
+	for other, address := range addresses {
+		if other != node {
+			lines = append(lines, fmt.Sprintf("ip route replace %s via %s", podRange(other), address))
+		}
+	}
+	if node > 0 {
+		lines = append(lines,
+			fmt.Sprintf("sed -i 's|%s|%s|' /etc/cni/net.d/*.conflist", podRange(0), podRange(node)),
+			fmt.Sprintf("echo %s %s >>/etc/hosts", addresses[0], controlPlane))
+	}
+	return strings.Join(lines, "\n")
+}
