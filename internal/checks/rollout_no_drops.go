@@ -10,7 +10,7 @@ import (
 var rolloutNoDrops = &check.Check{
 	ID: "rollout-no-drops", Level: check.Recommended, Effect: check.Disrupts, Scales: true, Needs: needsWorking("rollout-completes"),
 	Holds:      "At two replicas, no request fails or slips through during a rolling restart.",
-	How:        "Sends 10 valid and invalid objects a second until the old pods have ended, and records a timeline.",
+	How:        "Sends 10 valid and invalid objects a second, or fewer to a slow handler, until the old pods have ended, and records a timeline.",
 	Why:        "The API server goes on sending to a pod for a moment after it is told to stop, and for longer on a kept connection.",
 	InTheField: "The process exits at once on SIGTERM. The rollout's settings let all pods go at the same time.",
 	Remedy:     "Set maxUnavailable to 0, and go on serving after SIGTERM until requests stop. Put `Connection: close` on every answer: a connection that lies idle when the pod exits can still cost one request, with EOF.",

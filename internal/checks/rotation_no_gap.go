@@ -13,7 +13,7 @@ import (
 var rotationNoGap = &check.Check{
 	ID: "rotation-no-gap", Level: check.Recommended, Effect: check.Disrupts, Needs: needsWorking("secret-mounted", "rotation-converges"),
 	Holds:      "No request fails during a renewal. An old leaf is trusted for as long as a pod serves it, and a new one from when a Ready pod does.",
-	How:        "Sends 10 requests a second through a renewal of the CA, and records every write and what each pod serves. Each bundle must trust the old leaf until it trusts both, so a gap is found however short it was. It judges each state before it nudges a pod.",
+	How:        "Sends 10 requests a second, or fewer to a slow handler, through a renewal of the CA, and records every write and what each pod serves. Each bundle must trust the old leaf until it trusts both, so a gap is found however short it was. It judges each state before it nudges a pod.",
 	Why:        "A mounted Secret can take 90 s to reach a pod. If the bundle changes at once, every call in between fails.",
 	InTheField: "The new CA replaces the old one in a single write. The leaf is its own CA, so each renewal changes the root.",
 	Remedy:     "Publish the new CA beside the old one first, then change the leaf, and drop the old CA only once no pod serves its leaf.",

@@ -63,6 +63,7 @@ type Operator struct {
 	earlierStorage map[string]string
 	// hasRenewed is set once a renewal has converged.
 	hasRenewed   bool
+	trafficEvery time.Duration // 0 until it has been measured
 	longestLease time.Duration
 	searches     map[string]webhooks.Search
 	latest       *webhooks.Snapshot

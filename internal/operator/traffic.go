@@ -15,13 +15,36 @@ import (
 // Requests leave on a clock, not one after another: a single one can hang for 10 s.
 const requestEvery = 100 * time.Millisecond
 
+// paceTraffic finds, once, how often requests may leave. A handler that asks the API server through a
+// rate-limited client manages only five a second, and more would fail for the harness's own doing.
+func (o *Operator) paceTraffic(ctx context.Context) error {
+	const burst = 32 // well past client-go's default allowance of 10
+	if o.trafficEvery > 0 {
+		return nil
+	}
+	var list []*cases.Case
+	for canaries := o.canaries(); len(list) < burst; {
+		list = append(list, canaries[len(list)%len(canaries)])
+	}
+	began := time.Now()
+	if _, err := o.sendAll(ctx, check.DryRuns(list...)); err != nil {
+		return err
+	}
+	// Half the rate leaves room for the harness's other requests.
+	o.trafficEvery = max(requestEvery, 2*time.Since(began)/burst)
+	return nil
+}
+
 // underTraffic does some work while the canaries are sent in turn. There must be some.
 func (o *Operator) underTraffic(ctx context.Context, record *check.Record, work func() error) error {
+	if err := o.paceTraffic(ctx); err != nil {
+		return err
+	}
 	before, err := o.Coverage(ctx)
 	if err != nil {
 		return err
 	}
-	sender := &sender{admitter: o.cases.admitter, canaries: o.canaries()}
+	sender := &sender{admitter: o.cases.admitter, canaries: o.canaries(), every: o.trafficEvery}
 	traffic := &check.Traffic{Began: time.Now()}
 	done := make(chan struct{})
 	sender.underWay.Go(func() { sender.run(ctx, done) })
@@ -43,6 +66,7 @@ func (o *Operator) underTraffic(ctx context.Context, record *check.Record, work 
 type sender struct {
 	admitter admit.Admitter
 	canaries []*cases.Case
+	every    time.Duration
 	underWay sync.WaitGroup
 
 	mutex    sync.Mutex
@@ -51,7 +75,7 @@ type sender struct {
 }
 
 func (s *sender) run(ctx context.Context, done <-chan struct{}) {
-	ticks := time.NewTicker(requestEvery)
+	ticks := time.NewTicker(s.every)
 	defer ticks.Stop()
 	for i := 0; ; i++ {
 		s.underWay.Go(func() { s.send(ctx, s.canaries[i%len(s.canaries)]) })

@@ -51,7 +51,7 @@ type vitalWrite struct {
 	subresource string
 	// creates is what is posted, and replaces what is put, less its apiVersion. With neither, the object is patched.
 	creates, replaces map[string]any
-	timeout time.Duration
+	timeout           time.Duration
 }
 
 // vitalWrites are for objects that the cluster has. A kind of which it has none is left out.
