@@ -18,6 +18,7 @@ import (
 	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
 	"github.com/hookproof/hookproof/pkg/report"
+	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
 func parsed(manifests string) []*unstructured.Unstructured {
@@ -116,6 +117,13 @@ var operationExamples = []example{
 	{id: "rollback-works", name: "no handler", status: report.Fail, says: "after the rollback", script: together(withEarlierRelease, after[check.Rollback](func(o *operator) {
 		o.Validate = func(checktest.Review) cases.Outcome { return cases.Outcome{Verdict: cases.CallFailed, Message: "404"} }
 	}))},
+	{id: "rollback-works", name: "all is denied", status: report.NotRun, says: "no object was accepted", script: together(withEarlierRelease, after[check.Rollback](func(o *operator) {
+		o.Validate = func(checktest.Review) cases.Outcome { return cases.Outcome{Verdict: cases.Denied, Message: "no"} }
+	}))},
+	{id: "upgrade-keeps-trust", name: "from itself", status: report.NotRun, says: "runs the present images", script: func(o *operator) {
+		o.Known.Scenario.UpgradeFrom = &scenario.Release{Published: &scenario.Published{}}
+		o.Known.Scenario.Images = []scenario.Image{{Name: "a"}}
+	}},
 	{id: "rollback-works", name: "the upgrade fails", status: report.NotRun, says: "nothing to roll back", script: together(withEarlierRelease, after[check.Upgrade](unready))},
 
 	{id: "upgrade-keeps-objects", status: report.Pass, says: "1 object of the earlier release", script: withEarlierRelease},

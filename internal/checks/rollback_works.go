@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
@@ -31,19 +31,17 @@ var rollbackWorks = &check.Check{
 		if err != nil {
 			return "", err
 		}
-		answered := 0
-		for _, specimen := range found.Specimens {
-			switch best := specimen.Best(); best.Verdict {
-			case cases.CallFailed:
-				return "", assert.Wanted(fmt.Sprintf("an answer for a %s after the rollback", specimen.Kind), "%s", best.Outcome)
-			case cases.Accepted, cases.Denied:
-				answered++
-			}
-		}
-		if answered == 0 {
+		if len(found.Specimens) == 0 {
 			return "rolled back, and the pods are trusted (no object reaches them)", nil
 		}
-		return "rolled back, and admission works for " + check.Count(answered, "kind", "kinds"), nil
+		for _, specimen := range found.Specimens {
+			if best := specimen.Best(); best.Broke() {
+				return "", assert.Wanted(fmt.Sprintf("an answer for a %s after the rollback", specimen.Kind), "%s", best.Outcome)
+			}
+		}
+		// A denial alone shows nothing, since a broken webhook can deny everything.
+		valid, err := validSpecimens(t, found.Specimens, func(*explore.Specimen) bool { return true }, "")
+		return "rolled back, and admission works for " + check.Count(len(valid), "kind", "kinds"), err
 	},
 }
 

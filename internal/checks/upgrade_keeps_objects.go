@@ -22,7 +22,7 @@ var upgradeKeepsObjects = &check.Check{
 	ID: "upgrade-keeps-objects", Level: check.Required, Effect: check.Replaces, Revision: 2, Upgrades: true,
 	Needs:      needsWorking("upgrade-keeps-trust", "cold-start-recovers"),
 	Holds:      "Objects that were stored under the earlier release can be listed, changed and deleted after the upgrade, and after a cold start.",
-	How:        "Under `upgradeFrom` it stores objects of each kind in every served version: valid ones, and cases that only the new release denies. It upgrades, lists them in every version and labels them, does so again after a start from zero pods with the API server's cache of conversions emptied, and deletes them. A clear denial is listed, and is a fault only for a label on an object that the new release would itself accept.",
+	How:        "Under `upgradeFrom` it stores objects of each kind in every served version: valid ones, and cases that only the new release denies. It upgrades, lists them in every version and labels them, does so again after a start from zero pods with the API server's cache of conversions emptied, and deletes them. A finalizer that waits is listed. So is a clear denial, which is a fault only for a label on an object that the new release would itself accept.",
 	Why:        "No real cluster is empty at an upgrade.",
 	InTheField: "The new release lists its objects before it serves, and that list needs its own conversion webhook. It adds a default to an old object, and then denies that as a change.",
 	Remedy:     "Serve the webhooks before anything waits for a cache, and have the handlers take objects that lack what today's mutator adds.",
@@ -226,6 +226,9 @@ func (o oldObject) delete(ctx context.Context, t *check.T) error {
 	case deleted.Verdict != cases.Accepted:
 		t.Notef("%s could not be deleted: %s", o, deleted.Outcome)
 	}
-	_, err = t.Admit(ctx, check.Request{Verb: check.Remove, Case: versions[0]})
+	removed, err := admitOne(ctx, t, check.Request{Verb: check.Remove, Case: versions[0]})
+	if removed.Message != "" {
+		t.Notef("a finalizer waits, and hookproof took it off: %s", removed.Message)
+	}
 	return err
 }

@@ -57,6 +57,19 @@ func upgrade(ctx context.Context, t *check.T, earlier *webhooks.Snapshot) error 
 	if !slices.ContainsFunc(earlier.Pods(), func(pod *corev1.Pod) bool { return !webhooks.ContainsPod(record.End.Pods(), pod) }) {
 		return check.NotRun("the upgrade replaced no pod; give the earlier release another image")
 	}
+	if s := t.Facts().Scenario; s.UpgradeFrom.Published != nil && len(s.Images) > 0 && slices.Equal(imagesOf(earlier), imagesOf(record.End)) {
+		return check.NotRun("with the present values the published chart runs the present images; give the earlier release an `install` of its own")
+	}
 	_, err = t.Await(ctx, check.Wait{For: "the earlier release's pods to end", Until: []webhooks.Rule{webhooks.Calm}, Timeout: t.Facts().Timeouts.Install})
 	return err
+}
+
+func imagesOf(snapshot *webhooks.Snapshot) (images []string) {
+	for _, pod := range snapshot.Pods() {
+		for _, container := range pod.Spec.Containers {
+			images = append(images, container.Image)
+		}
+	}
+	slices.Sort(images)
+	return slices.Compact(images)
 }

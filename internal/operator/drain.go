@@ -83,8 +83,11 @@ func (o *Operator) drain(ctx context.Context, node string, record *check.Record)
 			}
 		}
 	}
-	if err := o.untilEvicted(ctx, record.Evicted, o.timeouts().Install, record); err != nil || record.Refusal != "" {
+	if err := o.untilEvicted(ctx, record.Evicted, o.timeouts().Install, record); err != nil {
 		return err
+	}
+	if record.Refusal != "" {
+		return o.unlessPinned(ctx, record)
 	}
 	return o.client.Await(ctx, "the evicted pods to end", o.timeouts().Install, func(ctx context.Context) error {
 		snapshot, err := o.Observe(ctx)
@@ -93,6 +96,19 @@ func (o *Operator) drain(ctx context.Context, node string, record *check.Record)
 		}
 		return webhooks.NoneAmong(record.Evicted, snapshot.AllPods())
 	})
+}
+
+// unlessPinned takes a refusal back where the budget waits for a successor that no other node of this cluster suits.
+func (o *Operator) unlessPinned(ctx context.Context, record *check.Record) error {
+	snapshot, err := o.Observe(ctx)
+	if err != nil {
+		return err
+	}
+	if lack := webhooks.CannotRun(snapshot); lack != nil {
+		record.Refusal = ""
+		return check.Skipped("the drain waits for a pod that no other node takes: " + lack.Error())
+	}
+	return nil
 }
 
 // lacksNodes returns the need as an error, unless the cluster has so many nodes that take any pod.

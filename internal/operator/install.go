@@ -132,6 +132,10 @@ func (o *Operator) attempt(ctx context.Context, what string, step pathStep, acti
 
 // unlessStuck ends some work as soon as a pod cannot run on this cluster, which is no fault of the operator.
 func (o *Operator) unlessStuck(ctx context.Context, work func(context.Context) error) error {
+	// A pod that is stuck may then be a stored object's. The waits still see the operator's own.
+	if o.cases.holdsAny() {
+		return work(ctx)
+	}
 	ctx, stop := context.WithCancel(ctx)
 	stuck := make(chan error, 1)
 	go func() {

@@ -26,6 +26,12 @@ func (o *Operator) Observe(ctx context.Context) (*webhooks.Snapshot, error) {
 		return nil, err
 	}
 	snapshot.Unfinished = unfinished
+	if o.cases.holdsAny() {
+		// What the operator makes for a stored object may never run here.
+		snapshot.Workloads = slices.DeleteFunc(snapshot.Workloads, func(workload webhooks.Workload) bool {
+			return !webhooks.Serves(snapshot.Backends, workload) && (workload.Managed || workload.Namespace != o.namespace())
+		})
+	}
 	if err := o.addOwners(ctx, snapshot); err != nil {
 		return nil, err
 	}

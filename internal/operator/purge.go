@@ -38,8 +38,13 @@ func (o *Operator) purge(ctx context.Context) error {
 	if err := o.deleteConfigurations(ctx); err != nil {
 		return err
 	}
+	// Read now: on somebody else's cluster, a CRD may be known as the operator's only by its conversion entry.
+	crds, err := o.observer.Owned(ctx, objects.CRDs)
+	if err != nil {
+		return err
+	}
 	if len(o.cases.stored) > 0 {
-		if _, err := o.letCRDsGo(ctx); err != nil {
+		if err := o.letCRDsGo(ctx, crds); err != nil {
 			return err
 		}
 	}
@@ -59,27 +64,29 @@ func (o *Operator) purge(ctx context.Context) error {
 	if err := o.deleteConfigurations(ctx); err != nil {
 		return err
 	}
-	// With its pods gone, nothing converts or releases the objects that the operator itself made.
-	crds, err := o.letCRDsGo(ctx)
+	later, err := o.observer.Owned(ctx, objects.CRDs)
 	if err != nil {
+		return err
+	}
+	crds = append(slices.DeleteFunc(crds, func(crd objects.Ref) bool { return slices.Contains(later, crd) }), later...)
+	// With its pods gone, nothing converts or releases the objects that the operator itself made.
+	if err := o.letCRDsGo(ctx, crds); err != nil {
 		return err
 	}
 	return o.client.DeleteAndWait(ctx, o.timeouts().Install, crds...)
 }
 
-// letCRDsGo returns the operator's CRDs, once neither a conversion webhook nor a finalizer can hold up their deletion.
-func (o *Operator) letCRDsGo(ctx context.Context) (crds []objects.Ref, err error) {
+// letCRDsGo returns once neither a conversion webhook nor a finalizer can hold up their deletion.
+func (o *Operator) letCRDsGo(ctx context.Context, crds []objects.Ref) error {
 	// The API server takes a moment to stop calling the webhook.
-	err = o.client.Await(ctx, "the stored objects to be released", o.timeouts().Converge, func(ctx context.Context) (err error) {
-		crds, err = o.observer.Owned(ctx, objects.CRDs)
-		for i := 0; err == nil && i < len(crds); i++ {
-			if err = o.client.LetCRDGo(ctx, crds[i]); apierrors.IsNotFound(err) {
-				err = nil
+	return o.client.Await(ctx, "the stored objects to be released", o.timeouts().Converge, func(ctx context.Context) error {
+		for ; len(crds) > 0; crds = crds[1:] {
+			if err := o.client.LetCRDGo(ctx, crds[0]); err != nil && !apierrors.IsNotFound(err) {
+				return err
 			}
 		}
-		return err
+		return nil
 	})
-	return crds, err
 }
 
 // ownNamespaces are the one that the release is installed into, and those that it ships.

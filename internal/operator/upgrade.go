@@ -100,6 +100,6 @@ func (o *Operator) dropConverted(ctx context.Context, conversions webhooks.Entri
 }
 
 // holdsAny reports whether a check has objects stored.
-func (c *caseSet) holdsAny() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(c.held)), func(stored *cases.Case) bool { return c.held[stored] })
+func (s *caseSet) holdsAny() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(s.held)), func(stored *cases.Case) bool { return s.held[stored] })
 }

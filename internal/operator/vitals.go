@@ -152,18 +152,27 @@ func (w vitalWrite) request(namespaceLabels map[string]string) webhooks.Request 
 	return request
 }
 
-// failedOpenDuring returns those of the entries that the API server tried to call, by its own count.
-func (o *Operator) failedOpenDuring(ctx context.Context, entries webhooks.Entries, work func() error) (webhooks.Entries, error) {
+// failedOpenDuring returns those of the entries that the API server tried to call for a write. It counts other
+// clients' calls too, so the write is repeated, and what an interval without it brings is taken off.
+func (o *Operator) failedOpenDuring(ctx context.Context, entries webhooks.Entries, write func() error) (webhooks.Entries, error) {
+	const repeats = 20
 	if len(entries) == 0 {
-		return nil, work()
+		return nil, write()
 	}
+	idle, idleErr := o.Coverage(ctx)
 	before, err := o.Coverage(ctx)
-	if err := cmp.Or(err, work()); err != nil {
+	err = cmp.Or(idleErr, err)
+	for i := 0; err == nil && i < repeats; i++ {
+		err = write()
+	}
+	if err != nil {
 		return nil, err
 	}
 	after, err := o.Coverage(ctx)
 	return entries.Where(func(entry webhooks.Entry) bool {
-		return after.Since(before).HiddenFailures(webhooks.Entries{entry}) > 0
+		alone := webhooks.Entries{entry}
+		rise, others := after.Since(before).HiddenFailures(alone), before.Since(idle).HiddenFailures(alone)
+		return rise >= repeats && rise-others >= repeats/2
 	}), err
 }
 

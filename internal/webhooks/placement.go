@@ -144,6 +144,15 @@ func replicatedIn(object *unstructured.Unstructured) (found []*replicated) {
 	return found
 }
 
+// awaitsItsTurn reports whether a pod's rollout is under way: another of its pods has a node, and an old one has yet to go.
+func awaitsItsTurn(pod *corev1.Pod, pods []*corev1.Pod) bool {
+	isPlacedTwin := func(other *corev1.Pod) bool {
+		return other.GenerateName == pod.GenerateName && other.Spec.NodeName != ""
+	}
+	isOld := func(other *corev1.Pod) bool { return isOfAnotherRollout(pod, other) }
+	return slices.ContainsFunc(pods, isPlacedTwin) && slices.ContainsFunc(pods, isOld)
+}
+
 // crowdedOut returns why the operator's own pods keep an unschedulable one from every node, or nil if they do not.
 func crowdedOut(pod *corev1.Pod, pods []*corev1.Pod, schedulerSays string) error {
 	byPort := strings.Contains(schedulerSays, "free ports")

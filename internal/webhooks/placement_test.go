@@ -97,4 +97,10 @@ func TestWhoseFaultItIsThatAPodFindsNoNode(t *testing.T) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
+	old, placed, waiting := pod("a", "old", withHostPort), pod("a", "new", withHostPort), pod("a", "new", withHostPort)
+	old.UID, old.Spec.NodeName, placed.UID, placed.Spec.NodeName = "old", "one", "placed", "two"
+	waiting.Status.Conditions = []corev1.PodCondition{{Reason: corev1.PodReasonUnschedulable, Message: noPort}}
+	if err := Stuck([]*corev1.Pod{old, placed, waiting}, nil); err != nil {
+		t.Errorf("a rollout that is under way: got %v", err)
+	}
 }

@@ -110,7 +110,7 @@ func Stuck(pods []*corev1.Pod, events []corev1.Event) error {
 			return err
 		}
 		for _, condition := range pod.Status.Conditions {
-			if condition.Reason != corev1.PodReasonUnschedulable {
+			if condition.Reason != corev1.PodReasonUnschedulable || awaitsItsTurn(pod, pods) {
 				continue
 			}
 			err := fmt.Errorf("pod %s does not fit this cluster: %s", pod.Name, condition.Message)

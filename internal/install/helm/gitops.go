@@ -72,8 +72,12 @@ func (p *path) Sync(ctx context.Context, client *kube.Client) error {
 	if err != nil {
 		return err
 	}
+	// In a dependency, whose files Helm does not store: beside the manifest they might overflow the release's Secret.
 	frozen := &source{given: map[string]any{}, patches: p.current.patches, files: map[string][]byte{
-		"Chart.yaml": metadata, "rendered.yaml": text, "templates/all.yaml": []byte(`{{ .Files.Get "rendered.yaml" }}`),
+		"Chart.yaml":                       metadata,
+		"charts/render/Chart.yaml":         []byte("{apiVersion: v2, name: render, version: 0.0.0}"),
+		"charts/render/rendered.yaml":      text,
+		"charts/render/templates/all.yaml": []byte(`{{ .Files.Get "rendered.yaml" }}`),
 	}}
 	_, err = detach.Call(ctx, func() (any, error) { return p.sdk.upgrade(ctx, command{path: p, client: client, from: frozen}) })
 	return err
