@@ -13,7 +13,7 @@ var rolloutNoDrops = &check.Check{
 	How:        "Sends 10 valid and invalid objects a second, or fewer to a slow handler, until the old pods have ended, and records a timeline.",
 	Why:        "The API server goes on sending to a pod for a moment after it is told to stop, and for longer on a kept connection.",
 	InTheField: "The process exits at once on SIGTERM. The rollout's settings let all pods go at the same time.",
-	Remedy:     "Set maxUnavailable to 0, and go on serving after SIGTERM until requests stop. Put `Connection: close` on every answer: a connection that lies idle when the pod exits can still cost one request, with EOF.",
+	Remedy:     "Set maxUnavailable to 0, and go on serving after SIGTERM until requests stop. From then on, put `Connection: close` on each answer. A connection that lies idle when the pod exits can still cost one request, with EOF. That header on every answer ends this too, at the price of a handshake for each request; see docs/figures.md.",
 	Skip:       unlessScalable,
 	Run: func(ctx context.Context, t *check.T) (string, error) {
 		if _, err := t.Act(ctx, check.Scale{Replicas: 2}); err != nil {

@@ -52,7 +52,11 @@ func Create(ctx context.Context, options Options) (*Cluster, error) {
 	cluster := &Cluster{engine: found, claim: claim}
 	cleaning, cancel := detach.Linger(ctx, detach.CleanUpTime)
 	defer cancel()
-	if err = cluster.boot(ctx, cleaning, options.NodeImage); err == nil && options.Purpose != "" {
+	err = cluster.boot(ctx, cleaning, options.NodeImage)
+	if err == nil && options.Nodes > 1 {
+		err = cluster.forgetResetConnections(ctx)
+	}
+	if err == nil && options.Purpose != "" {
 		err = os.WriteFile(claim.purposeFile(), []byte(options.Purpose), 0o600)
 	}
 	if err != nil {

@@ -35,6 +35,15 @@ func (c *Cluster) onEachNode(ctx context.Context, work func(ctx context.Context,
 	return group.Wait()
 }
 
+// forgetResetConnections shortens how long the control plane tracks a connection that was reset with data
+// under way. By default that is five minutes, and a call that gets the same source port meanwhile goes to the
+// same pod, though that has gone. The kernel drops such entries by itself only for a pod of the same node.
+func (c *Cluster) forgetResetConnections(ctx context.Context) error {
+	_, err := c.engine.Run(ctx, "exec", "--privileged", c.Nodes()[0], "sysctl", "--write",
+		"net.netfilter.nf_conntrack_tcp_timeout_unacknowledged=10", "net.netfilter.nf_conntrack_tcp_timeout_max_retrans=10")
+	return err
+}
+
 // linkSealedNodes stands in for what source-built nodes lack: a resolver, and a network plugin. It
 // runs beside kind, whose workers go on trying to join until they know the control plane's name.
 func (c *Cluster) linkSealedNodes(ctx context.Context) error {
