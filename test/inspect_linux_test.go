@@ -3,19 +3,25 @@
 package test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/hookproof/hookproof/internal/audit"
@@ -133,4 +139,61 @@ func BenchmarkCases(b *testing.B) {
 			b.ReportMetric(c.report().Checks[6].Seconds, "s/check")
 		})
 	}
+}
+
+// A handshake through a port-forward succeeds for each of these.
+func TestInspectSeesWhatAHandshakeHides(t *testing.T) {
+	c := upWith(t, widgetChart(""), widgetImage, widgetCases, selfSigned)
+	inspect := func(flags ...string) *process {
+		return c.run(append([]string{"inspect", "--kubeconfig", c.kubeconfig}, flags...)...)
+	}
+	apply := func(manifests string) {
+		if err := c.Apply(t.Context(), must(objects.Parse([]byte(manifests))), "operator-system"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	inspect().expect(0, "1 ok, 0 broken")
+	inspect("--min-days", "10000").expect(1, "due: expiry-renewed", "1 ok, 0 broken")
+
+	apply(`
+{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: all}, spec: {minAvailable: 1, selector: {}}}
+---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: self}, webhooks: [{name: self.hookproof.test,
+  sideEffects: None, admissionReviewVersions: [v1], clientConfig: {service: {namespace: default, name: kubernetes, path: /apis/hookproof.test/v1/widgets}}}]}`)
+	inspect().expect(0, "risk: drain-completes", "2 ok, 0 broken")
+
+	// Each call goes to a path that nothing serves, and failurePolicy Ignore hides that.
+	c.copyEntry("lost", func(to *admissionv1.WebhookClientConfig) { to.Service.Path = new("/lost") })
+	must(c.AdmissionregistrationV1().ValidatingWebhookConfigurations().Patch(t.Context(), "lost", types.JSONPatchType, []byte(
+		`[{"op": "add", "path": "/webhooks/0/rules", "value": [{"operations": ["CREATE"], "apiGroups": [""], "apiVersions": ["v1"], "resources": ["podtemplates"]}]}]`), metav1.PatchOptions{}))
+	sending, stop := context.WithCancel(t.Context())
+	var sender sync.WaitGroup
+	sender.Go(func() {
+		template := &corev1.PodTemplate{ObjectMeta: metav1.ObjectMeta{Name: "a"}}
+		template.Template.Spec.Containers = []corev1.Container{{Name: "a", Image: "a"}}
+		wait.UntilWithContext(sending, func(context.Context) {
+			_, _ = c.CoreV1().PodTemplates("default").Create(t.Context(), template, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}) // inspect shows what became of it
+		}, 200*time.Millisecond)
+	})
+	inspect("--interval", "5s").expect(1, `broken: validating entry lost.*\d+ failed calls.*Ignore hides it`, "2 ok, 1 broken")
+	stop()
+	sender.Wait()
+	inspect().expect(0, `risk: entries-answer: validating entry lost.*\d+ failed calls`, "3 ok, 0 broken")
+
+	deployment := must(c.AppsV1().Deployments("operator-system").Get(t.Context(), "widget-main", metav1.GetOptions{}))
+	variables := deployment.Spec.Template.Spec.Containers[0].Env
+	settings := &variables[slices.IndexFunc(variables, func(variable corev1.EnvVar) bool { return variable.Name == "SETTINGS" })]
+	settings.Value = strings.TrimSuffix(settings.Value, "}") + `,"fault":"listens-on-loopback"}`
+	must(c.AppsV1().Deployments("operator-system").Update(t.Context(), deployment, metav1.UpdateOptions{}))
+	apply(`
+{apiVersion: v1, kind: Service, metadata: {name: headless}, spec: {clusterIP: None, selector: {app: widget-main}, ports: [{port: 443, targetPort: 9443}]}}
+---
+{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.gone.hookproof.test},
+  spec: {group: gone.hookproof.test, version: v1, groupPriorityMinimum: 1, versionPriority: 1, insecureSkipTLSVerify: true, service: {namespace: operator-system, name: gone}}}`)
+	c.copyEntry("headless", func(to *admissionv1.WebhookClientConfig) { to.Service.Name = "headless" })
+	// Until the new pod is Ready.
+	_ = wait.PollUntilContextTimeout(t.Context(), time.Second, time.Minute, true, func(context.Context) (bool, error) {
+		return strings.Contains(inspect("--interval", "1ms").output(), "loopback alone"), nil
+	})
+	inspect().expect(1, "broken: validating entry main.*loopback alone", "broken: validating entry headless.*a headless one", "broken: apiservice entry v1.gone.*left over")
 }

@@ -22,22 +22,26 @@ import (
 
 func inspectCommand() *cobra.Command {
 	var kubeconfig, output string
-	var dial bool
+	var options audit.Options
 	cmd := &cobra.Command{
 		Use:   "inspect --kubeconfig FILE",
 		Short: "Audit every webhook of a live cluster, and change nothing",
 		Long: `Audit every webhook of a live cluster, and change nothing.
 
-Exit status: 0 none is broken; 1 one is; 3 none is known to be, and something could not be judged.`,
+Exit status: 0 none is broken; 1 one is, or has fewer days left than --min-days; 3 none is known
+to be, and something could not be judged. Other risks do not change it.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			client, err := kube.Open(kubeconfig)
 			if err := cmp.Or(spelling.Unknown("output", output, []string{"table", "json"}), err); err != nil {
 				return err
 			}
-			ctx, cancel := context.WithTimeout(cmd.Context(), 5*time.Minute)
+			if options.MinDays < 0 || options.Interval < 0 {
+				return errors.New("--min-days and --interval cannot be negative")
+			}
+			ctx, cancel := context.WithTimeout(cmd.Context(), 5*time.Minute+options.Interval)
 			defer cancel()
-			result := audit.Run(ctx, client, dial)
+			result := audit.Run(ctx, client, options)
 			if cmd.Context().Err() != nil {
 				return exit{suite.ExitIncomplete, errors.New("interrupted")}
 			}
@@ -47,7 +51,7 @@ Exit status: 0 none is broken; 1 one is; 3 none is known to be, and something co
 				err = printAudit(cmd.OutOrStdout(), result)
 			}
 			switch {
-			case result.Count(audit.Broken) > 0:
+			case result.Count(audit.Broken) > 0 || result.HasDue():
 				return exit{suite.ExitFailed, err}
 			case err != nil || result.Count(audit.Unjudged)+len(result.Unread) > 0:
 				return exit{suite.ExitHost, err}
@@ -57,7 +61,9 @@ Exit status: 0 none is broken; 1 one is; 3 none is known to be, and something co
 	}
 	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", "", "audit the current context of this `file`")
 	cmd.Flags().StringVarP(&output, "output", "o", "table", "table or json")
-	cmd.Flags().BoolVar(&dial, "dial", false, "connect from this host to the entries that have a URL")
+	cmd.Flags().BoolVar(&options.Dial, "dial", false, "connect from this host to the entries that have a URL")
+	cmd.Flags().IntVar(&options.MinDays, "min-days", 0, "fail if a certificate has fewer `days` left")
+	cmd.Flags().DurationVar(&options.Interval, "interval", 0, "how long to watch for calls that fail (default 5s, and only if some have failed before)")
 	complete(cmd, "output", "table", "json")
 	return cmd
 }
@@ -76,6 +82,16 @@ func printAudit(out io.Writer, result audit.Audit) error {
 	}
 	for _, unread := range result.Unread {
 		causes += render.Plain(unread) + "\n"
+	}
+	for _, risk := range result.Risks {
+		label := "risk"
+		if risk.Due {
+			label = "due"
+		}
+		causes += render.Plain(fmt.Sprintf("%s: %s: %s: %s", label, risk.Check, risk.Object, risk.Message)) + "\n"
+	}
+	for _, reason := range result.LeftOut {
+		causes += render.Plain("left out: "+reason) + "\n"
 	}
 	aligned := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	_, err := fmt.Fprintf(aligned, "%s\n%s%d entries: %d ok, %d broken, %d could not be judged, %d only listed\n", table, causes,

@@ -43,7 +43,7 @@ Exit status: 0 passed; 1 the operator failed; 2 a wrong call or scenario; 3 the 
 cluster or an add-on failed; 4 incomplete for another reason.`,
 		SilenceUsage: true, SilenceErrors: true,
 	}
-	root.AddCommand(initCommand(), runCommand(), buildCommand(), upCommand(), downCommand(), inspectCommand(),
+	root.AddCommand(initCommand(), lintCommand(), runCommand(), buildCommand(), upCommand(), downCommand(), inspectCommand(),
 		gateCommand(), reportCommand(), explainCommand(), schemaCommand(), doctorCommand(), versionCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)

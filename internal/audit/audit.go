@@ -4,6 +4,8 @@ package audit
 import (
 	"context"
 	"fmt"
+	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -48,6 +50,20 @@ type Audit struct {
 	Entries    []Finding `json:"entries"`
 	// Unread says which kinds of entry could not even be listed.
 	Unread []string `json:"unread,omitempty"`
+	Risks  []Risk   `json:"risks,omitempty"`
+	// LeftOut says what was not looked at besides. It makes no entry's status unjudged.
+	LeftOut []string `json:"leftOut,omitempty"`
+}
+
+// Options are what a call may ask for.
+type Options struct {
+	// Dial lets it connect from this host to the entries that have a URL.
+	Dial bool
+	// Interval is the least time between the two readings of the API server's metrics. With none,
+	// it waits only where the first reading leaves a doubt.
+	Interval time.Duration
+	// MinDays makes a certificate with fewer days left one that is due.
+	MinDays int
 }
 
 // Count is the number of entries with a status.
@@ -62,27 +78,49 @@ func (a Audit) Count(status Status) (n int) {
 
 const inFlight = 32
 
-// Run audits the cluster. With dial, it also connects from this host to the entries that have a URL.
-func Run(ctx context.Context, client *kube.Client, dial bool) Audit {
-	result := Audit{APIVersion: "hookproof/v1", Kind: "Inspection"}
-	survey := &observe.Survey{Client: client, Dial: dial}
-	var entries webhooks.Entries
+// inspection is one under way. Its entries and the result's findings have the same order.
+type inspection struct {
+	Audit
+	Options
+	survey  *observe.Survey
+	entries webhooks.Entries
+	// headless has the time at which each entry's Service was made, if that is headless.
+	headless []time.Time
+}
+
+// Run audits the cluster.
+func Run(ctx context.Context, client *kube.Client, options Options) Audit {
+	in := &inspection{Audit: Audit{APIVersion: "hookproof/v1", Kind: "Inspection"}, Options: options, survey: &observe.Survey{Client: client, Dial: options.Dial}}
+	first := in.readMetrics(ctx)
 	for _, resource := range []schema.GroupVersionResource{objects.Mutating, objects.Validating, objects.CRDs} {
-		found, err := survey.Entries(ctx, resource)
-		entries = append(entries, found...)
+		found, err := in.survey.Entries(ctx, resource)
+		in.entries = append(in.entries, found...)
 		if err != nil {
-			result.Unread = append(result.Unread, redact.Text(fmt.Sprintf("%s %s: %v", resource.Resource, Unjudged, err)))
+			in.Unread = append(in.Unread, redact.Text(fmt.Sprintf("%s %s: %v", resource.Resource, Unjudged, err)))
 		}
 	}
-	result.Entries = make([]Finding, len(entries))
+	in.Entries, in.headless = make([]Finding, len(in.entries)), make([]time.Time, len(in.entries))
 	var judges errgroup.Group
 	judges.SetLimit(inFlight)
-	for i, entry := range entries {
+	for i := range in.entries {
 		judges.Go(func() error {
-			result.Entries[i] = judge(ctx, survey, entry)
+			in.judge(ctx, i)
 			return nil
 		})
 	}
 	_ = judges.Wait() // each error is a finding
-	return result
+	in.addAPIServices(ctx)
+	in.addRisks(ctx)
+	in.compareMetrics(ctx, first)
+	in.addExpiries()
+	for _, reason := range in.survey.Unprobed() {
+		in.leaveOut("whether a pod listens on its own address: %s", reason)
+	}
+	return in.Audit
+}
+
+func (in *inspection) leaveOut(format string, args ...any) {
+	if text := redact.Text(fmt.Sprintf(format, args...)); !slices.Contains(in.LeftOut, text) {
+		in.LeftOut = append(in.LeftOut, text)
+	}
 }

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"crypto/x509"
 	"errors"
@@ -9,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+
 	"github.com/hookproof/hookproof/internal/observe"
 	"github.com/hookproof/hookproof/internal/pki"
 	"github.com/hookproof/hookproof/internal/redact"
@@ -16,7 +19,7 @@ import (
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
-func judge(ctx context.Context, survey *observe.Survey, entry webhooks.Entry) Finding {
+func newFinding(entry webhooks.Entry) Finding {
 	finding := Finding{Type: entry.Type(), Holder: entry.Holder.Name, Name: entry.Name, Status: Sound}
 	if entry.FailurePolicy != nil {
 		finding.FailurePolicy = string(*entry.FailurePolicy)
@@ -24,29 +27,52 @@ func judge(ctx context.Context, survey *observe.Survey, entry webhooks.Entry) Fi
 	finding.Target = "https://" + entry.URL().Host // the path may hold a token
 	if endpoint, inCluster := entry.Endpoint(); inCluster {
 		finding.Target = fmt.Sprintf("%s/%s:%d", endpoint.Namespace, endpoint.Name, endpoint.Port)
+	} else if entry.CallsAPIServer() {
+		finding.Target = "default/kubernetes:443"
 	}
+	return finding
+}
+
+// judge follows one entry to its pods.
+func (in *inspection) judge(ctx context.Context, i int) {
+	entry, finding := in.entries[i], &in.Entries[i]
+	*finding = newFinding(entry)
 	if entry.Unused {
 		finding.Status, finding.Cause = Listed, "never called, since its CRD has one version"
-		return finding
+		return
 	}
-	backend, err := survey.Backend(ctx, entry)
+	if entry.CallsAPIServer() {
+		finding.Status, finding.Cause = Listed, "the API server passes its calls on to an APIService, which was not read"
+		return
+	}
+	backend, err := in.survey.Backend(ctx, entry)
 	if errors.As(err, &observe.NotDialled{}) {
 		finding.Status, finding.Cause = Listed, redact.Text(err.Error())
-		return finding
+		return
 	}
-	err = examine(backend, err, &finding, time.Now())
+	if webhooks.HasClusterIP(backend) != nil {
+		in.headless[i] = cmp.Or(backend.Service.CreationTimestamp.Time, time.Now())
+	}
+	finding.conclude(examine(backend, err, finding, time.Now()))
+}
+
+// conclude adds a cause, unless it is nil. Only a mismatch makes the entry broken.
+func (f *Finding) conclude(err error) {
 	if err == nil {
-		return finding
+		return
 	}
-	finding.Status = Unjudged
-	if errors.As(err, new(*assert.Mismatch)) {
-		finding.Status = Broken
+	cause := redact.Text(strings.ReplaceAll(err.Error(), "\n", "; "))
+	switch isBroken := errors.As(err, new(*assert.Mismatch)); {
+	case f.Status == Broken:
+		cause = f.Cause + "; " + cause
+	case !isBroken:
+		f.Status = Unjudged
+	case f.FailurePolicy == string(admissionv1.Ignore):
+		f.Status, cause = Broken, cause+"; failurePolicy Ignore hides it, and requests go unchecked"
+	default:
+		f.Status = Broken
 	}
-	if finding.Status == Broken && entry.FailsOpen() {
-		err = fmt.Errorf("%w; failurePolicy Ignore hides it, and requests go unchecked", err)
-	}
-	finding.Cause = redact.Text(strings.ReplaceAll(err.Error(), "\n", "; "))
-	return finding
+	f.Cause = cause
 }
 
 // examine returns every fault that it finds: one that cannot be judged must not hide one that can.

@@ -151,7 +151,7 @@ func (e *Executor) runStep(ctx context.Context, check *Check, step Step) report.
 			e.lastPassed = check.ID
 		}
 	}
-	result = soften(result, check, step.Name, facts.Scenario, time.Now())
+	result = Soften(result, check, step.Name, facts.Scenario, time.Now())
 	e.noteLoss(err, check, result)
 	if e.OnFailure != nil && slices.Contains([]report.Status{report.Fail, report.Warn, report.Error}, result.Status) {
 		e.OnFailure(ctx, check.ID, step.Name, &result)

@@ -10,9 +10,9 @@ import (
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
-// soften turns a failure into waived, or into warn for a check that is only recommended. Under
+// Soften turns a failure into waived, or into warn for a check that is only recommended. Under
 // strict that holds only for one that is newer than the scenario.
-func soften(result report.Check, check *Check, step string, s *scenario.Scenario, now time.Time) report.Check {
+func Soften(result report.Check, check *Check, step string, s *scenario.Scenario, now time.Time) report.Check {
 	if result.Status != report.Fail {
 		return result
 	}

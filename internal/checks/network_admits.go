@@ -11,7 +11,6 @@ import (
 	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/webhooks"
-	"github.com/hookproof/hookproof/pkg/assert"
 )
 
 var networkAdmits = &check.Check{
@@ -35,8 +34,8 @@ var networkAdmits = &check.Check{
 		for _, backend := range t.Start.Backends {
 			for _, server := range backend.Servers {
 				ingress := webhooks.IngressTo(server.Pod, server.Port, policies)
-				if ingress.Blocked() {
-					return "", blocked(server, ingress)
+				if err := ingress.Reaches(server); err != nil {
+					return "", err
 				}
 				if len(ingress.Policies) > 0 {
 					verdict = "the package's NetworkPolicies open the webhook's port"
@@ -66,13 +65,4 @@ func shippedPolicies(facts check.Facts) (policies []*networkingv1.NetworkPolicy,
 		policies = append(policies, policy)
 	}
 	return policies, nil
-}
-
-func blocked(server webhooks.Server, ingress webhooks.Ingress) error {
-	how := "opens only other ports"
-	if ingress.PortIsOpen {
-		how = "opens it to pods alone"
-	}
-	return assert.Wanted(fmt.Sprintf("the port %d of %s to be open to another host", server.Port, server),
-		"that the NetworkPolicy %s %s (judged from the objects)", strings.Join(ingress.Policies, " with "), how)
 }

@@ -1,20 +1,10 @@
 package checks
 
 import (
-	"bytes"
 	"context"
-	"encoding/base64"
-	"errors"
-	"fmt"
-	"maps"
-	"slices"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hookproof/hookproof/internal/check"
-	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/webhooks"
-	"github.com/hookproof/hookproof/pkg/assert"
 )
 
 var rendersStably = &check.Check{
@@ -43,42 +33,6 @@ func rendersTheSame(ctx context.Context, t *check.T) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for _, ref := range t.Start.SecretRefs() {
-		before, after := renderedSecret(first.Rendered, ref), renderedSecret(second.Rendered, ref)
-		for _, key := range slices.Sorted(maps.Keys(before)) {
-			if bytes.Contains(before[key], []byte("-----BEGIN")) && !bytes.Equal(before[key], after[key]) {
-				return "", assert.Wanted("the same certificates from two renders", "another %s in the Secret %s each time", key, ref.Name)
-			}
-		}
-	}
-	before, beforeErr := webhooks.EntriesOf(first.Rendered...)
-	after, afterErr := webhooks.EntriesOf(second.Rendered...)
-	if err := errors.Join(beforeErr, afterErr); err != nil {
-		return "", fmt.Errorf("read the render: %w", err)
-	}
-	for _, entry := range before {
-		if again, _ := after.Find(entry); !bytes.Equal(entry.Bundle(), again.Bundle()) {
-			return "", assert.Wanted("the same caBundle from two renders", "another for %s each time", entry)
-		}
-	}
-	return "two renders gave the same certificates and bundles", nil
-}
-
-// renderedSecret returns the Secret's values, or none if the chart does not ship it.
-func renderedSecret(rendered []*unstructured.Unstructured, ref objects.Ref) map[string][]byte {
-	values := map[string][]byte{}
-	for _, object := range rendered {
-		if object.GetKind() != "Secret" || object.GetName() != ref.Name {
-			continue
-		}
-		encoded, _, _ := unstructured.NestedStringMap(object.Object, "data")
-		for key, value := range encoded {
-			values[key], _ = base64.StdEncoding.DecodeString(value) // the install has taken it
-		}
-		plain, _, _ := unstructured.NestedStringMap(object.Object, "stringData")
-		for key, value := range plain {
-			values[key] = []byte(value)
-		}
-	}
-	return values
+	err = webhooks.RendersTheSame(first.Rendered, second.Rendered, t.Start.SecretRefs())
+	return "two renders gave the same certificates and bundles", err
 }

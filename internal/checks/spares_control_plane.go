@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/check"
@@ -59,10 +58,8 @@ func judgeVital(write check.VitalWrite, entries webhooks.Entries) error {
 		return assert.Wanted(write.What+" to go through while the operator is down", "%s", write.Outcome)
 	}
 	for _, entry := range write.FailedOpen {
-		timeout := time.Duration(*cmp.Or(entry.TimeoutSeconds, new(int32(10)))) * time.Second
-		if write.Timeout > 0 && timeout >= write.Timeout {
-			return assert.Wanted(write.What+" not to be held up while the operator is down",
-				"a call to %s, which fails open only after %s if its pod hangs or its node is lost; the sender gives up after %s", entry, timeout, write.Timeout)
+		if err := webhooks.FailsOpenInTime(entry, write.What, write.Timeout); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -62,7 +62,9 @@ func knowsGroup(facts check.Facts, group string) bool {
 
 func describeEntry(entry webhooks.Entry) string {
 	text := entry.String() + " has a URL, which is not followed"
-	if endpoint, inCluster := entry.Endpoint(); inCluster {
+	if entry.CallsAPIServer() {
+		text = entry.String() + " leads to an APIService, which is not followed"
+	} else if endpoint, inCluster := entry.Endpoint(); inCluster {
 		text = fmt.Sprintf("%s leads to port %d of %s", entry, endpoint.Port, endpoint)
 	}
 	if entry.FailurePolicy != nil {

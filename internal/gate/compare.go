@@ -2,13 +2,12 @@ package gate
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -119,12 +118,12 @@ func (d *Decision) compareRegistered(cells []*Cell) {
 			d.refuse(Unjudged, cell.Folder, "paths-agree could not be judged: the report records no webhooks")
 			continue
 		}
-		rules := rulesOf(cell.Report)
+		rules := webhooks.RulesOf(cell.Report.Webhooks)
 		if first == nil {
 			first, wanted = cell, rules
 		}
 		if !slices.Equal(rules, wanted) {
-			d.refuse(PathsDisagree, cell.Folder, "paths-agree failed: only %s registered %s; only %s registered %s", cell, without(rules, wanted), first, without(wanted, rules))
+			d.refuse(PathsDisagree, cell.Folder, "paths-agree failed: only %s registered %s; only %s registered %s", cell, webhooks.OnlyIn(rules, wanted), first, webhooks.OnlyIn(wanted, rules))
 		}
 		for _, name := range slices.Sorted(maps.Keys(cell.Report.Cases)) {
 			if other, where := verdicts.differs(name, cell.Report.Cases[name], cell); where != nil {
@@ -133,30 +132,4 @@ func (d *Decision) compareRegistered(cells []*Cell) {
 			}
 		}
 	}
-}
-
-// rulesOf leaves out the entries' names and selectors, which OLM changes.
-func rulesOf(r *report.Report) (rules []string) {
-	for _, webhook := range r.Webhooks {
-		for _, rule := range webhook.Rules {
-			rules = append(rules, fmt.Sprintf("%s %s: %s, failurePolicy %s", webhook.Type, webhook.Path, rule, cmp.Or(webhook.FailurePolicy, "none")))
-		}
-	}
-	slices.Sort(rules)
-	return slices.Compact(rules)
-}
-
-// without describes the rules that are not among the others.
-func without(sorted, others []string) string {
-	own := slices.DeleteFunc(slices.Clone(sorted), func(item string) bool {
-		_, found := slices.BinarySearch(others, item)
-		return found
-	})
-	switch len(own) {
-	case 0:
-		return "nothing"
-	case 1:
-		return strconv.Quote(own[0])
-	}
-	return fmt.Sprintf("%q and %d more", own[0], len(own)-1)
 }

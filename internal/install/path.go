@@ -64,6 +64,8 @@ type Chart interface {
 	// RenderAlone is `helm template`, which finds nothing with lookup. Sync applies such a render over the release.
 	RenderAlone(context.Context, *kube.Client) ([]*unstructured.Unstructured, error)
 	Sync(context.Context, *kube.Client) error
+	// RenderAgain is Objects before an install, rendered anew.
+	RenderAgain() ([]*unstructured.Unstructured, error)
 }
 
 // Reversible is a Path that can go back to the earlier release after an upgrade.
@@ -178,10 +180,11 @@ func EntriesOf(path Path) (webhooks.Entries, error) {
 	if err != nil {
 		return nil, err
 	}
-	return webhooks.EntriesOf(slices.DeleteFunc(slices.Clone(shipped), isPassingHook)...)
+	return webhooks.EntriesOf(slices.DeleteFunc(slices.Clone(shipped), IsPassingHook)...)
 }
 
-func isPassingHook(object *unstructured.Unstructured) bool {
+// IsPassingHook holds for a hook that an install does not leave on the cluster.
+func IsPassingHook(object *unstructured.Unstructured) bool {
 	annotations := object.GetAnnotations()
 	if annotations[HookAnnotation] == "" {
 		return false

@@ -8,6 +8,8 @@ import (
 // The resources that are used without their Go types.
 var (
 	Pods            = schema.GroupVersionResource{Version: "v1", Resource: "pods"}
+	Services        = schema.GroupVersionResource{Version: "v1", Resource: "services"}
+	APIServices     = schema.GroupVersionResource{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"}
 	Secrets         = schema.GroupVersionResource{Version: "v1", Resource: "secrets"}
 	ServiceAccounts = schema.GroupVersionResource{Version: "v1", Resource: "serviceaccounts"}
 	Namespaces      = schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}

@@ -16,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
@@ -30,8 +31,13 @@ type Survey struct {
 	// Dial lets it connect from this host to what lies outside the cluster.
 	Dial bool
 
+	// Holders are the configurations and CRDs that Entries has read, less the CRDs' schemas.
+	Holders []*unstructured.Unstructured
+
 	namespaces sync.Map
 	backends   sync.Map
+	addresses  sync.Map
+	unprobed   sync.Map
 }
 
 // NotDialled is the error of an entry that leads to an address outside the cluster.
@@ -56,12 +62,24 @@ func (s *Survey) Entries(ctx context.Context, resource schema.GroupVersionResour
 				return entries, err
 			}
 			entries = append(entries, found...)
+			s.Holders = append(s.Holders, withoutSchemas(page.Items[i]))
 		}
 		options.Continue = page.GetContinue()
 		if options.Continue == "" {
 			return entries, nil
 		}
 	}
+}
+
+func withoutSchemas(holder unstructured.Unstructured) *unstructured.Unstructured {
+	versions, _, _ := unstructured.NestedFieldNoCopy(holder.Object, "spec", "versions")
+	list, _ := versions.([]any)
+	for _, version := range list {
+		fields, _ := version.(map[string]any)
+		delete(fields, "schema")
+	}
+	holder.SetManagedFields(nil)
+	return &holder
 }
 
 // Backend returns what stands behind one entry. With an error, it holds what could be learnt.
@@ -153,6 +171,9 @@ func (s *Survey) handshakeReadyEndpoints(ctx context.Context, there *namespace, 
 				seen[target.TargetRef.Name] = true
 				server := webhooks.Server{Pod: there.pods[target.TargetRef.Name], Port: *slice.Ports[index].Port}
 				server.Chain, server.Err = Handshake(ctx, s.Client, server.Pod, server.Port, backend.DNSName())
+				if server.Err == nil {
+					server.Err = s.listensAtItsAddress(ctx, server, backend.DNSName())
+				}
 				backend.Servers = append(backend.Servers, server)
 			}
 		}

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,20 +20,6 @@ import (
 	"github.com/hookproof/hookproof/internal/webhooks"
 )
 
-var (
-	leases         = schema.GroupVersionResource{Group: "coordination.k8s.io", Version: "v1", Resource: "leases"}
-	endpointSlices = schema.GroupVersionResource{Group: "discovery.k8s.io", Version: "v1", Resource: "endpointslices"}
-	tokenReviews   = schema.GroupVersionResource{Group: "authentication.k8s.io", Version: "v1", Resource: "tokenreviews"}
-	accessReviews  = schema.GroupVersionResource{Group: "authorization.k8s.io", Version: "v1", Resource: "subjectaccessreviews"}
-)
-
-const (
-	// The kubelet gives a heartbeat as long as its nodeStatusUpdateFrequency.
-	heartbeatTimeout = 10 * time.Second
-	// A leader gives each renewal half of its renewDeadline.
-	leaderTimeout = 5 * time.Second
-)
-
 // identity is a user and their groups. An entry's matchConditions may go by either.
 type identity []string
 
@@ -43,15 +27,13 @@ func controller(name string) identity {
 	return identity{"system:serviceaccount:kube-system:" + name, "system:serviceaccounts", "system:serviceaccounts:kube-system"}
 }
 
-// vitalWrite is one that the control plane or a kubelet makes.
+// vitalWrite is how one is made on this cluster.
 type vitalWrite struct {
-	what        string
-	by          identity
-	to          objects.Ref
-	subresource string
+	webhooks.Vital
+	by   identity
+	name string
 	// creates is what is posted, and replaces what is put, less its apiVersion. With neither, the object is patched.
 	creates, replaces map[string]any
-	timeout           time.Duration
 }
 
 // vitalWrites are for objects that the cluster has. A kind of which it has none is left out.
@@ -59,8 +41,8 @@ func (o *Operator) vitalWrites(ctx context.Context) ([]vitalWrite, error) {
 	const system = metav1.NamespaceSystem
 	pods, podsErr := o.client.CoreV1().Pods(system).List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Running"})
 	node, nodeErr := o.firstOf(ctx, nodes, "")
-	slice, sliceErr := o.firstOf(ctx, endpointSlices, system)
-	serverLease, leaseErr := o.firstOf(ctx, leases, system)
+	slice, sliceErr := o.firstOf(ctx, webhooks.ServiceEndpoints.Resource, system)
+	serverLease, leaseErr := o.firstOf(ctx, webhooks.LeaseRenewal.Resource, system)
 	if err := cmp.Or(podsErr, nodeErr, sliceErr, leaseErr); err != nil {
 		return nil, err
 	}
@@ -70,38 +52,36 @@ func (o *Operator) vitalWrites(ctx context.Context) ([]vitalWrite, error) {
 		pod, node.Name = objects.PodRef(&pods.Items[index]), pods.Items[index].Spec.NodeName
 	}
 	kubelet := identity{"system:node:" + node.Name, "system:nodes"}
-	named := func(resource schema.GroupVersionResource, namespace, name string) objects.Ref {
-		return objects.Ref{Resource: resource, Namespace: namespace, Name: name}
-	}
+	const manager = "kube-controller-manager"
 	all := []vitalWrite{
-		{what: "a node's heartbeat", by: kubelet, to: named(leases, corev1.NamespaceNodeLease, node.Name), timeout: heartbeatTimeout},
-		{what: "a node's status", by: kubelet, to: node, subresource: "status", timeout: heartbeatTimeout},
-		{what: "a node's registration", by: kubelet, to: node, creates: map[string]any{"kind": "Node", "metadata": map[string]any{"name": node.Name}}},
-		{what: "a change of a node's taints", by: controller("node-controller"), to: node},
-		{what: "the renewal of a Lease in kube-system", by: identity{"system:apiserver", "system:masters"}, to: serverLease, timeout: leaderTimeout},
+		{Vital: webhooks.Heartbeat, by: kubelet, name: node.Name},
+		{Vital: webhooks.NodeStatus, by: kubelet, name: node.Name},
+		{Vital: webhooks.NodeRegistration, by: kubelet, name: node.Name, creates: map[string]any{"kind": "Node", "metadata": map[string]any{"name": node.Name}}},
+		{Vital: webhooks.NodeTaints, by: controller("node-controller"), name: node.Name},
+		{Vital: webhooks.LeaseRenewal, by: identity{"system:apiserver", "system:masters"}, name: serverLease.Name},
 		{
-			what: "the election of the controller manager", by: identity{"system:kube-controller-manager"}, to: named(leases, system, "kube-controller-manager"),
-			creates: map[string]any{"kind": "Lease", "metadata": map[string]any{"name": "kube-controller-manager"}}, timeout: leaderTimeout,
+			Vital: webhooks.Election, by: identity{"system:" + manager}, name: manager,
+			creates: map[string]any{"kind": "Lease", "metadata": map[string]any{"name": manager}},
 		},
 		{
-			what: "the scheduling of a pod in kube-system", by: identity{"system:kube-scheduler"}, to: pod, subresource: "binding",
+			Vital: webhooks.Scheduling, by: identity{"system:kube-scheduler"}, name: pod.Name,
 			creates: map[string]any{"kind": "Binding", "metadata": map[string]any{"name": pod.Name}, "target": map[string]any{"kind": "Node", "name": node.Name}},
 		},
-		{what: "the status of a pod in kube-system", by: kubelet, to: pod, subresource: "status"},
+		{Vital: webhooks.PodStatus, by: kubelet, name: pod.Name},
 		{
-			what: "the endpoints of a Service in kube-system", by: controller("endpointslice-controller"), to: slice,
+			Vital: webhooks.ServiceEndpoints, by: controller("endpointslice-controller"), name: slice.Name,
 			replaces: map[string]any{"kind": "EndpointSlice", "metadata": map[string]any{"name": slice.Name}, "addressType": "IPv4"},
 		},
 		{
-			what: "a kubelet's TokenReview", by: kubelet, to: named(tokenReviews, "", node.Name),
+			Vital: webhooks.TokenReview, by: kubelet, name: node.Name,
 			creates: map[string]any{"kind": "TokenReview", "spec": map[string]any{"token": "hookproof"}},
 		},
 		{
-			what: "a kubelet's SubjectAccessReview", by: kubelet, to: named(accessReviews, "", node.Name),
+			Vital: webhooks.AccessReview, by: kubelet, name: node.Name,
 			creates: map[string]any{"kind": "SubjectAccessReview", "spec": map[string]any{"user": "hookproof", "nonResourceAttributes": map[string]any{"path": "/", "verb": "get"}}},
 		},
 	}
-	return slices.DeleteFunc(all, func(write vitalWrite) bool { return write.to.Name == "" }), nil
+	return slices.DeleteFunc(all, func(write vitalWrite) bool { return write.name == "" }), nil
 }
 
 // firstOf returns a Ref with no name if there is no such object.
@@ -124,11 +104,11 @@ func (o *Operator) tryVitalWrites(ctx context.Context, record *check.Record) err
 		return err
 	}
 	for _, write := range writes {
-		request := write.request(namespaces[write.to.Namespace])
+		request := write.Request(namespaces[write.Namespace])
 		failOpen := record.Start.Entries.Where(func(entry webhooks.Entry) bool {
 			return entry.FailsOpen() && entry.Match(request) >= webhooks.OtherLabels
 		})
-		vital := check.VitalWrite{What: write.what, Timeout: write.timeout}
+		vital := check.VitalWrite{What: write.What, Timeout: write.Timeout}
 		vital.FailedOpen, err = o.failedOpenDuring(ctx, failOpen, func() (err error) {
 			vital.Outcome, err = o.tryVitalWrite(ctx, write)
 			return err
@@ -139,17 +119,6 @@ func (o *Operator) tryVitalWrites(ctx context.Context, record *check.Record) err
 		record.VitalWrites = append(record.VitalWrites, vital)
 	}
 	return nil
-}
-
-func (w vitalWrite) request(namespaceLabels map[string]string) webhooks.Request {
-	request := webhooks.Request{Operation: admissionv1.Update, Resource: w.to.Resource, Namespace: w.to.Namespace, NamespaceLabels: namespaceLabels}
-	if w.creates != nil {
-		request.Operation = admissionv1.Create
-	}
-	if w.subresource != "" {
-		request.Resource.Resource += "/" + w.subresource
-	}
-	return request
 }
 
 // failedOpenDuring returns those of the entries that the API server tried to call for a write. It counts other
@@ -181,19 +150,19 @@ func (o *Operator) tryVitalWrite(ctx context.Context, write vitalWrite) (cases.O
 	if err != nil {
 		return cases.Outcome{}, err
 	}
-	dryRun, subresource := []string{metav1.DryRunAll}, strings.Fields(write.subresource)
+	dryRun, subresource := []string{metav1.DryRunAll}, strings.Fields(write.Subresource)
 	sent := func(fields map[string]any) *unstructured.Unstructured {
 		object := &unstructured.Unstructured{Object: fields}
-		object.SetAPIVersion(write.to.Resource.GroupVersion().String())
+		object.SetAPIVersion(write.Resource.GroupVersion().String())
 		return object
 	}
-	switch api := client.At(write.to); {
+	switch api := client.At(objects.Ref{Resource: write.Resource, Namespace: write.Namespace}); {
 	case write.creates != nil:
 		_, err = api.Create(ctx, sent(write.creates), metav1.CreateOptions{DryRun: dryRun}, subresource...)
 	case write.replaces != nil:
 		_, err = api.Update(ctx, sent(write.replaces), metav1.UpdateOptions{DryRun: dryRun})
 	default:
-		_, err = api.Patch(ctx, write.to.Name, types.MergePatchType, []byte("{}"), metav1.PatchOptions{DryRun: dryRun}, subresource...)
+		_, err = api.Patch(ctx, write.name, types.MergePatchType, []byte("{}"), metav1.PatchOptions{DryRun: dryRun}, subresource...)
 	}
 	var refusal *apierrors.StatusError
 	switch {

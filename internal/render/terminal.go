@@ -48,6 +48,11 @@ func (t *Terminal) Begin(r *report.Report, where string) {
 	t.printf("%s: profile %s, %s\n", r.Scenario, r.Profile, Plain(where))
 }
 
+// Foreseen prints a finding of lint, which is no result of the run.
+func (t *Terminal) Foreseen(check, place, message string) {
+	t.printf("  %s%-26s%s\n          %s\n", t.paint(report.Warn, "lint    "), check, Plain(place), Plain(message))
+}
+
 // PhaseStarted leaves its line open for the time.
 func (t *Terminal) PhaseStarted(name string) { t.printf("  %-34s", name) }
 

@@ -5,9 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -16,9 +14,9 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
-	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/hookproof/hookproof/internal/addons"
+	"github.com/hookproof/hookproof/internal/install/all"
 	"github.com/hookproof/hookproof/internal/owners"
 	"github.com/hookproof/hookproof/internal/project"
 	"github.com/hookproof/hookproof/internal/tagged"
@@ -54,7 +52,7 @@ type draft struct {
 
 // Write prints a scenario for the package at source. Its paths are relative to the working folder.
 func Write(ctx context.Context, out io.Writer, source string, set []string) error {
-	spec, location, err := recognise(source)
+	spec, location, err := all.Recognise(source)
 	if err != nil {
 		return err
 	}
@@ -136,48 +134,6 @@ func (d *draft) findOwner(ctx context.Context, r rendering) {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
-}
-
-// recognise also returns the place on this host from which to look for the project.
-func recognise(source string) (spec scenario.Install, location string, err error) {
-	if strings.Contains(source, "://") {
-		return scenario.Install{Helm: &scenario.Helm{Chart: source}}, "", nil
-	}
-	if location, err = filepath.Abs(source); err != nil {
-		return spec, "", err
-	}
-	info, err := os.Stat(location)
-	if err != nil {
-		return spec, "", err
-	}
-	if !info.IsDir() && (info.Name() == "Chart.yaml" || slices.Contains(konfig.RecognizedKustomizationFileNames(), info.Name())) {
-		return recognise(filepath.Dir(location))
-	}
-	has := func(name string) bool { return exists(filepath.Join(location, name)) }
-	switch extension := strings.ToLower(filepath.Ext(location)); {
-	case has("Chart.yaml"), !info.IsDir() && (extension == ".tgz" || extension == ".gz"):
-		spec.Helm = &scenario.Helm{Chart: location}
-	case has("manifests") && has("metadata"):
-		spec.OLM = &scenario.OLM{Bundle: location}
-	case slices.ContainsFunc(konfig.RecognizedKustomizationFileNames(), has):
-		spec.Kustomize = &scenario.Kustomize{Path: location}
-	case info.IsDir() && len(packagesIn(source)) > 0:
-		return spec, "", fmt.Errorf("%s is no chart, kustomization or bundle itself; name one of %s", source, strings.Join(packagesIn(source), ", "))
-	default:
-		spec.Manifests = []string{location}
-	}
-	return spec, location, nil
-}
-
-// packagesIn lists the usual places of a project's packages that are there.
-func packagesIn(dir string) (found []string) {
-	for _, pattern := range []string{"default/kustomization.yaml", "config/default/kustomization.yaml", "*/Chart.yaml", "*/*/Chart.yaml", "*/*/*/Chart.yaml", "*/manifests/*.clusterserviceversion.yaml"} {
-		matches, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are sound
-		for _, match := range matches {
-			found = append(found, filepath.Join(dir, strings.TrimSuffix(filepath.Dir(match), "/manifests")))
-		}
-	}
-	return found
 }
 
 var notForLabels = regexp.MustCompile(`[^a-z0-9]+`)

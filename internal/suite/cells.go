@@ -24,7 +24,7 @@ import (
 // Load makes a plan for each scenario on each Kubernetes version. A scenario is given as a file, as
 // a name in ./scenarios, or as all of those. StatusOf tells whose fault an error is.
 func Load(ctx context.Context, arguments []string, options Options) ([]*Plan, error) {
-	files, err := findScenarios(arguments)
+	files, err := FindScenarios(arguments)
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +128,8 @@ func KnownScenarios() (names []string) {
 	return names
 }
 
-func findScenarios(arguments []string) (files []string, err error) {
+// FindScenarios returns the files that the arguments of Load stand for.
+func FindScenarios(arguments []string) (files []string, err error) {
 	names := KnownScenarios()
 	fileOf := func(name string) string { return filepath.Join("scenarios", name+".yaml") }
 	for _, argument := range arguments {
@@ -144,7 +145,7 @@ func findScenarios(arguments []string) (files []string, err error) {
 				files = append(files, fileOf(name))
 			}
 		case len(parts) > 1 && (strings.Contains(argument, ",") || slices.Contains(names, parts[0])):
-			listed, err := findScenarios(parts)
+			listed, err := FindScenarios(parts)
 			if err != nil {
 				return nil, err
 			}

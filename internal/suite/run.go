@@ -51,6 +51,7 @@ func (p *Plan) StartOn(ctx context.Context, out io.Writer, where target.Target) 
 		return r
 	}
 	r.noteSource()
+	r.showLint()
 	r.broken = r.setUp()
 	if _, hasBegun := where.Scope(p.Needs); r.broken != nil && hasBegun && r.ctx.Err() == nil {
 		r.diagnose(ctx, "setup", "")

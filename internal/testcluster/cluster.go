@@ -41,6 +41,9 @@ type Cluster struct {
 	// served is the pair that each pod presents, and metrics the API server's counters.
 	served  map[types.UID]*pki.Pair
 	metrics map[string]int
+	// rising is added to the counters after each reading.
+	rising    map[string]int
+	forbidden []string
 }
 
 type event struct {
@@ -53,7 +56,7 @@ type event struct {
 func New(t testing.TB, operator Operator) *Cluster {
 	c := &Cluster{
 		t: t, operator: operator, changed: make(chan struct{}),
-		objects: map[objects.Ref]*unstructured.Unstructured{}, served: map[types.UID]*pki.Pair{}, metrics: map[string]int{},
+		objects: map[objects.Ref]*unstructured.Unstructured{}, served: map[types.UID]*pki.Pair{}, metrics: map[string]int{}, rising: map[string]int{},
 	}
 	server := httptest.NewServer(c)
 	t.Cleanup(func() {
@@ -84,6 +87,20 @@ func (c *Cluster) Apply(manifests string) {
 	parsed, err := objects.Parse([]byte(manifests))
 	c.must(err)
 	c.must(c.Client.Apply(c.t.Context(), parsed, metav1.NamespaceDefault))
+}
+
+// Count gives one of the API server's metrics a value, which rises by step after each reading.
+func (c *Cluster) Count(series string, value, step int) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.metrics[series], c.rising[series] = value, step
+}
+
+// Forbid refuses each request whose path ends in one of these, such as metrics or deployments.
+func (c *Cluster) Forbid(ends ...string) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.forbidden = ends
 }
 
 // Get returns a copy of an object, or nil.

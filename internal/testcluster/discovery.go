@@ -17,6 +17,8 @@ var builtIn = map[string]string{
 	"apps/v1":                         "Deployment StatefulSet DaemonSet",
 	"coordination.k8s.io/v1":          "Lease",
 	"discovery.k8s.io/v1":             "EndpointSlice",
+	"networking.k8s.io/v1":            "NetworkPolicy",
+	"apiregistration.k8s.io/v1":       "*APIService",
 	"policy/v1":                       "PodDisruptionBudget",
 	"rbac.authorization.k8s.io/v1":    "*ClusterRole *ClusterRoleBinding RoleBinding",
 	"apiextensions.k8s.io/v1":         "*CustomResourceDefinition",

@@ -24,6 +24,8 @@ type Operator struct {
 	SwapsCA bool
 	// KeepsNoSecret leaves the Secret to somebody else.
 	KeepsNoSecret bool
+	// ListensOnLoopback has a port-forward reach the pods, and nothing else.
+	ListensOnLoopback bool
 	// Renews, if set, says when a Secret that is not sound is made anew. A pod is starting until it has a pair.
 	Renews func(secret *corev1.Secret, isStarting bool) bool
 }
@@ -66,8 +68,8 @@ func (c *Cluster) serve(pod *corev1.Pod, backend *webhooks.Backend) bool {
 	}
 	// With the bundles as they are now, so that a repair never makes it unready.
 	now := webhooks.Backend{Endpoint: backend.Endpoint, Entries: c.entries().Where(func(entry webhooks.Entry) bool {
-		_, isOwn := backend.Entries.Find(entry)
-		return isOwn
+		own, isNamed := backend.Entries.Find(entry)
+		return isNamed && own.Holder == entry.Holder
 	})}
 	return now.Trusts([]*x509.Certificate{c.served[pod.UID].Cert}, time.Now()) == nil
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -66,6 +67,9 @@ func (c *Cluster) ServeHTTP(response http.ResponseWriter, incoming *http.Request
 }
 
 func (c *Cluster) answer(r request) (code int, answer any, err error) {
+	if slices.ContainsFunc(c.forbidden, func(end string) bool { return strings.HasSuffix(strings.TrimSuffix(r.URL.Path, "/"), "/"+end) }) {
+		return 0, nil, apierrors.NewForbidden(r.Resource.GroupResource(), r.Name, errors.New("no role allows it"))
+	}
 	if r.Resource.Empty() {
 		return c.answerPlainPath(r.URL.Path)
 	}
@@ -83,6 +87,8 @@ func (c *Cluster) answer(r request) (code int, answer any, err error) {
 		return http.StatusOK, "a line of the log\n", nil
 	case r.subresource == "eviction":
 		return c.tryEviction(r)
+	case r.subresource == "proxy" && strings.HasPrefix(r.Name, "http:") && !c.operator.ListensOnLoopback:
+		return http.StatusBadRequest, "Client sent an HTTP request to an HTTPS server.", nil
 	case r.subresource == "proxy":
 		return 0, nil, apierrors.NewServiceUnavailable("connection refused")
 	case r.Method != http.MethodGet:
@@ -104,6 +110,9 @@ func (c *Cluster) answerPlainPath(path string) (code int, answer any, err error)
 		var text strings.Builder
 		for series, count := range c.metrics {
 			fmt.Fprintln(&text, series, count)
+		}
+		for series, step := range c.rising {
+			c.metrics[series] += step
 		}
 		return http.StatusOK, text.String(), nil
 	}

@@ -222,6 +222,16 @@ func route(backend *Backend) error {
 	return remedy.With(noPods, "See that the pods are created, and that the Service's selector and targetPort fit their labels and ports.")
 }
 
+// HasClusterIP holds unless the backend's Service is headless. Only an API server with
+// --enable-aggregator-routing goes by the endpoints, and so can call such a one.
+func HasClusterIP(backend *Backend) error {
+	if backend.Service == nil || backend.Service.Spec.ClusterIP != corev1.ClusterIPNone {
+		return nil
+	}
+	err := assert.Wanted("a cluster IP for "+backend.String(), "a headless Service, to which the API server cannot route")
+	return remedy.With(err, "Take `clusterIP: None` out of the webhook's Service, or give the webhook a Service of its own.")
+}
+
 func podLink(backend *Backend, server Server, now time.Time) Link {
 	link := Link{Kind: PodLink, Name: server.Address, Detail: "not serving", Subject: server.String()}
 	link.note(Served, served(backend, server, now))

@@ -3,6 +3,7 @@ package webhooks
 import (
 	"maps"
 	"slices"
+	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 )
@@ -19,11 +20,18 @@ type Coverage struct {
 	Answered map[Call]int
 	// FailedOpen counts the calls whose failure failurePolicy Ignore hid. Their Operation is empty.
 	FailedOpen map[Call]int
+	// FailedClosed counts the calls whose failure made a request fail. Their Operation is empty too.
+	FailedClosed map[Call]int
+	// Started is when the API server began to count. It tells one of several from another.
+	Started time.Time
 }
 
 // Since leaves what was counted after an earlier reading.
 func (c Coverage) Since(earlier Coverage) Coverage {
-	return Coverage{Answered: subtract(c.Answered, earlier.Answered), FailedOpen: subtract(c.FailedOpen, earlier.FailedOpen)}
+	return Coverage{
+		Answered: subtract(c.Answered, earlier.Answered), FailedOpen: subtract(c.FailedOpen, earlier.FailedOpen),
+		FailedClosed: subtract(c.FailedClosed, earlier.FailedClosed), Started: c.Started,
+	}
 }
 
 func subtract(counts, earlier map[Call]int) map[Call]int {
@@ -72,4 +80,10 @@ func (c Coverage) HiddenFailures(entries Entries) (failures int) {
 		failures += c.FailedOpen[Call{Type: entry.Type(), Name: entry.Name}]
 	}
 	return failures
+}
+
+// Failures counts an entry's calls that failed, open or closed.
+func (c Coverage) Failures(entry Entry) int {
+	call := Call{Type: entry.Type(), Name: entry.Name}
+	return c.FailedOpen[call] + c.FailedClosed[call]
 }

@@ -20,6 +20,8 @@ const (
 	Validating = "validating"
 	Mutating   = "mutating"
 	Conversion = "conversion"
+	// APIService is no webhook, but is reached and trusted as one is. Only `inspect` makes such entries.
+	APIService = "apiservice"
 )
 
 // Endpoint is a port of a Service.
@@ -46,13 +48,15 @@ type Entry struct {
 	StorageVersion string
 }
 
-// Type is Validating, Mutating or Conversion.
+// Type is one of the types of entry.
 func (e Entry) Type() string {
 	switch e.Holder.Resource {
 	case objects.Validating:
 		return Validating
 	case objects.Mutating:
 		return Mutating
+	case objects.APIServices:
+		return APIService
 	}
 	return Conversion
 }
@@ -63,10 +67,17 @@ func (e Entry) String() string { return e.Type() + " entry " + e.Name }
 // Bundle is the entry's caBundle.
 func (e Entry) Bundle() []byte { return e.ClientConfig.CABundle }
 
-// Endpoint is where the entry leads, unless it has a URL instead.
+// CallsAPIServer reports whether it leads to the Service default/kubernetes. The API server then calls
+// itself, with its own CA, and passes the call on to the APIService that the path names.
+func (e Entry) CallsAPIServer() bool {
+	service := e.ClientConfig.Service
+	return service != nil && service.Namespace == "default" && service.Name == "kubernetes" && (service.Port == nil || *service.Port == 443)
+}
+
+// Endpoint is where the entry leads, unless it has a URL instead or calls the API server.
 func (e Entry) Endpoint() (Endpoint, bool) {
 	service := e.ClientConfig.Service
-	if service == nil {
+	if service == nil || e.CallsAPIServer() {
 		return Endpoint{}, false
 	}
 	endpoint := Endpoint{Namespace: service.Namespace, Name: service.Name, Port: 443}
@@ -150,6 +161,22 @@ var holderKinds = map[string]schema.GroupVersionResource{
 	"ValidatingWebhookConfiguration": objects.Validating,
 	"MutatingWebhookConfiguration":   objects.Mutating,
 	"CustomResourceDefinition":       objects.CRDs,
+}
+
+// HolderKind is the kind of the configuration or the CRD.
+func (e Entry) HolderKind() string {
+	for kind, resource := range holderKinds {
+		if resource == e.Holder.Resource {
+			return kind
+		}
+	}
+	return ""
+}
+
+// IsHolder reports whether objects of a kind can hold entries.
+func IsHolder(kind string) bool {
+	_, isHolder := holderKinds[kind]
+	return isHolder
 }
 
 // EntriesOf reads the entries of the webhook configurations and CRDs among some objects.

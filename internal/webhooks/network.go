@@ -1,13 +1,16 @@
 package webhooks
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/pkg/assert"
 )
 
 // Ingress is what some NetworkPolicies let through to one port of a pod, from a host outside the pods' network.
@@ -23,6 +26,19 @@ type Ingress struct {
 
 // Blocked reports whether no such host can connect, whatever its address.
 func (i Ingress) Blocked() bool { return len(i.Policies) > 0 && !i.FromAnywhere && len(i.Ranges) == 0 }
+
+// Reaches holds unless the policies, which are those of the server's pod and port, keep every such host out.
+func (i Ingress) Reaches(server Server) error {
+	if !i.Blocked() {
+		return nil
+	}
+	how := "opens only other ports"
+	if i.PortIsOpen {
+		how = "opens it to pods alone"
+	}
+	return assert.Wanted(fmt.Sprintf("the port %d of %s to be open to another host", server.Port, server),
+		"that the NetworkPolicy %s %s (judged from the objects)", strings.Join(i.Policies, " with "), how)
+}
 
 // IngressTo adds the policies up, as Kubernetes does. Each must have its namespace.
 func IngressTo(pod *corev1.Pod, port int32, policies []*networkingv1.NetworkPolicy) (ingress Ingress) {

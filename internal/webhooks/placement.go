@@ -153,6 +153,9 @@ func awaitsItsTurn(pod *corev1.Pod, pods []*corev1.Pod) bool {
 	return slices.ContainsFunc(pods, isPlacedTwin) && slices.ContainsFunc(pods, isOld)
 }
 
+// HostPortAdvice is the remedy for a rollout that waits for its predecessor's port.
+const HostPortAdvice = "Give a Deployment that uses a port of the host the strategy Recreate, or a maxUnavailable of 1."
+
 // crowdedOut returns why the operator's own pods keep an unschedulable one from every node, or nil if they do not.
 func crowdedOut(pod *corev1.Pod, pods []*corev1.Pod, schedulerSays string) error {
 	byPort := strings.Contains(schedulerSays, "free ports")
@@ -168,7 +171,7 @@ func crowdedOut(pod *corev1.Pod, pods []*corev1.Pod, schedulerSays string) error
 		}
 		if byPort && port != 0 && other.Spec.NodeName != "" && isOfAnotherRollout(pod, other) {
 			err := assert.Wanted("the new pod "+pod.Name+" to find a node", "its host port %d held by the old pod %s, which goes only once the new one is Ready", port, other.Name)
-			return remedy.With(err, "Give a Deployment that uses a port of the host the strategy Recreate, or a maxUnavailable of 1.")
+			return remedy.With(err, HostPortAdvice)
 		}
 		rivals = append(rivals, other)
 	}

@@ -43,8 +43,13 @@ func isManifestName(name string) bool {
 
 // ReadManifests is Read, with each List replaced by its items. It leaves out hookproof's own files,
 // such as a scenario or a report that lies among the manifests.
-func ReadManifests(file string) (manifests []Document, err error) {
+func ReadManifests(file string) ([]Document, error) {
 	documents, err := Read(file)
+	return Manifests(documents), err
+}
+
+// Manifests is ReadManifests for documents that have been read.
+func Manifests(documents []Document) (manifests []Document) {
 	for _, document := range documents {
 		if strings.HasPrefix(document.At("apiVersion").Node.Value, "hookproof/") {
 			continue
@@ -55,10 +60,10 @@ func ReadManifests(file string) (manifests []Document, err error) {
 			continue
 		}
 		for _, node := range items.Node.Content {
-			manifests = append(manifests, Document{File: file, Node: node})
+			manifests = append(manifests, Document{File: document.File, Node: node})
 		}
 	}
-	return manifests, err
+	return manifests
 }
 
 // Object decodes a manifest as kubectl would.

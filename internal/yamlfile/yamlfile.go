@@ -19,6 +19,8 @@ import (
 type Document struct {
 	File string
 	Node *yaml.Node
+	// Comment is the one at the top of a whole document.
+	Comment string
 }
 
 // Read returns the documents of a file, without the empty ones.
@@ -28,7 +30,12 @@ func Read(path string) ([]Document, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
+	return ReadFrom(path, file)
+}
+
+// ReadFrom is Read for a stream, which errors call path.
+func ReadFrom(path string, stream io.Reader) ([]Document, error) {
+	data, err := io.ReadAll(io.LimitReader(stream, MaxSize+1))
 	if err != nil {
 		return nil, err
 	}
@@ -49,9 +56,17 @@ func Read(path string) ([]Document, error) {
 		}
 		keepDatesAsText(&node)
 		if root := node.Content[0]; root.ShortTag() != "!!null" {
-			documents = append(documents, Document{File: path, Node: root})
+			documents = append(documents, Document{File: path, Node: root, Comment: commentAbove(&node)})
 		}
 	}
+}
+
+// commentAbove gathers what the parser spreads over a document, its root and the first key.
+func commentAbove(node *yaml.Node) string {
+	if len(node.Content) == 0 {
+		return node.HeadComment
+	}
+	return node.HeadComment + "\n" + commentAbove(node.Content[0])
 }
 
 // ReadOne reads a file of one of hookproof's own kinds.

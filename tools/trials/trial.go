@@ -35,6 +35,8 @@ type expectation struct {
 	Says map[string]string `yaml:"says"`
 	// May are further checks that the same cause may fail.
 	May []string `yaml:"may"`
+	// Lint are the checks under which `hookproof lint` has a finding. The run has them too, and none may pass.
+	Lint []string `yaml:"lint"`
 	// Profile is core for a variant that differs in nothing that full would meet, but for the checks that it names.
 	Profile string `yaml:"profile"`
 
@@ -100,6 +102,7 @@ func (e expectation) checksFor(s *scenario.Scenario, requiredOnly bool) (profile
 	if !isCoreOnly && !requiredOnly {
 		return checks.Full, nil
 	}
+	only = slices.Clone(e.Lint)
 	for _, named := range []map[string]string{e.Fails, e.Warns, e.Says} {
 		only = slices.AppendSeq(only, maps.Keys(named))
 	}
@@ -156,8 +159,12 @@ func (e expectation) judge(r *report.Report) (alarms, problems []string) {
 			alarms = append(alarms, check.ID)
 		}
 		cause, named := expected[check.Status][check.ID]
+		isLinted := slices.Contains(e.Lint, check.ID)
 		switch {
+		case isLinted && (check.Status == report.Pass || check.Status == report.Skip):
+			problems = append(problems, fmt.Sprintf("%s: %s, though lint has a finding", check.ID, check.Status))
 		case check.Status == report.Pass, check.Status == report.Skip, check.Filtered:
+		case isLinted && alarm && e.isDefect && !named:
 		case named && strings.Contains(check.Message, cause), alarm && slices.Contains(e.May, check.ID):
 		case e.Says[check.ID] != "" && says(check, e.Says[check.ID]):
 		case check.Status == report.NotRun && e.isDefect: // its premise failed

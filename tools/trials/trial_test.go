@@ -4,8 +4,10 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/hookproof/hookproof/internal/checks"
+	"github.com/hookproof/hookproof/internal/lint"
 	"github.com/hookproof/hookproof/internal/suite"
 	"github.com/hookproof/hookproof/pkg/report"
 )
@@ -65,6 +67,38 @@ func TestADefectIsCaughtOnlyForItsCause(t *testing.T) {
 	} {
 		if _, problems := expected.judge(&report.Report{Checks: test.results}); (len(problems) == 0) != test.caught {
 			t.Errorf("%s: got %q", name, problems)
+		}
+	}
+}
+
+func TestARunMustBearLintOut(t *testing.T) {
+	expected := expectation{Lint: []string{"a"}, isDefect: true}
+	for status, agrees := range map[report.Status]bool{report.Fail: true, report.NotRun: true, report.Pass: false, report.Skip: false} {
+		if _, problems := expected.judge(&report.Report{Checks: []report.Check{{ID: "a", Status: status}}}); (len(problems) == 0) != agrees {
+			t.Errorf("%s: got %q", status, problems)
+		}
+	}
+}
+
+func TestLintFindsWhatIsListedAndNoMore(t *testing.T) {
+	for _, dir := range []string{"../../fixtures/defects", "../../fixtures/variants"} {
+		trials, err := load(t.Context(), dir, selection{}, suite.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, trial := range trials {
+			subject, err := lint.OfScenario(t.Context(), trial.plan.Scenario, lint.Options{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			result, err := lint.Run([]*lint.Subject{subject}, time.Now())
+			var found []string
+			for _, finding := range result.Findings {
+				found = append(found, finding.Check)
+			}
+			if slices.Sort(found); err != nil || !slices.Equal(slices.Compact(found), slices.Sorted(slices.Values(trial.Lint))) {
+				t.Errorf("%s: wanted %q; got %v and\n%s", trial.Name, trial.Lint, err, result.Text())
+			}
 		}
 	}
 }

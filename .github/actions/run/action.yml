@@ -2,8 +2,11 @@ name: hookproof
 description: Prove that an operator's admission webhooks work, on a throwaway kind cluster
 
 inputs:
+  mode:
+    description: run, or lint to read the package alone, with no cluster
+    default: run
   scenario:
-    description: Scenario files, separated by commas
+    description: Scenario files, separated by commas; for lint, packages too
     default: hookproof.yaml
   profile:
     description: core or full
@@ -15,9 +18,19 @@ inputs:
     description: The name of the uploaded reports, which must differ between the jobs of a matrix
     default: hookproof
 
+outputs:
+  sarif:
+    description: The file that lint wrote, for github/codeql-action/upload-sarif
+    value: ${{ runner.temp }}/${{ inputs.artifact }}/lint.sarif
+
 runs:
   using: composite
   steps:
+    - run: |
+        echo "mode must be run or lint" >&2
+        exit 2
+      if: ${{ inputs.mode != 'run' && inputs.mode != 'lint' }}
+      shell: bash
     - uses: actions/setup-go@v6
       with:
         go-version: "1.26"
@@ -25,7 +38,20 @@ runs:
     - run: make -C "$GITHUB_ACTION_PATH/../../.." build
       shell: bash
     - run: |
+        hookproof=$GITHUB_ACTION_PATH/../../../bin/hookproof
+        IFS=, read -ra packages <<<"$SCENARIO"
+        mkdir -p "$ARTIFACTS"
+        # The second call fails the step, and says why.
+        "$hookproof" lint --output sarif -- "${packages[@]}" >"$ARTIFACTS/lint.sarif" || true
+        exec "$hookproof" lint -- "${packages[@]}"
+      if: ${{ inputs.mode == 'lint' }}
+      shell: bash
+      env:
+        SCENARIO: ${{ inputs.scenario }}
+        ARTIFACTS: ${{ runner.temp }}/${{ inputs.artifact }}
+    - run: |
         exec "$GITHUB_ACTION_PATH/../../../bin/hookproof" run --profile "$PROFILE" --k8s "$K8S" --artifacts "$ARTIFACTS" -- "$SCENARIO"
+      if: ${{ inputs.mode == 'run' }}
       shell: bash
       env:
         SCENARIO: ${{ inputs.scenario }}
@@ -35,7 +61,7 @@ runs:
     - run: |
         "$GITHUB_ACTION_PATH/../../../bin/hookproof" report "$ARTIFACTS"
         cat "$ARTIFACTS/summary.md" >>"$GITHUB_STEP_SUMMARY"
-      if: ${{ !cancelled() }}
+      if: ${{ !cancelled() && inputs.mode == 'run' }}
       shell: bash
       env:
         ARTIFACTS: ${{ runner.temp }}/${{ inputs.artifact }}

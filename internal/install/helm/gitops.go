@@ -26,6 +26,12 @@ func (p *path) RenderAlone(ctx context.Context, client *kube.Client) ([]*unstruc
 	return p.edits.Apply(rendered, p.current.patches)
 }
 
+func (p *path) RenderAgain() ([]*unstructured.Unstructured, error) {
+	again := *p
+	again.shipped = nil
+	return again.Objects()
+}
+
 func (p *path) renderUnedited(ctx context.Context, client *kube.Client) ([]*unstructured.Unstructured, error) {
 	alone := *p
 	server, err := client.Version(ctx)

@@ -13,6 +13,7 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/hookproof/hookproof/internal/addons"
 	"github.com/hookproof/hookproof/internal/detach"
@@ -32,8 +33,9 @@ type path struct {
 	name, namespace  string
 	timeout          time.Duration
 	minor            string                       // of Kubernetes, for rendering without a cluster
-	apis             []string                     // that the add-ons serve, for the same
+	apis             []string                     // that the cluster would serve, for the same
 	shipped          []*unstructured.Unstructured // by the last install or upgrade
+	text             string                       // that shipped was read from
 	shippedEarlier   []*unstructured.Unstructured
 }
 
@@ -72,10 +74,10 @@ func New(ctx context.Context, s *scenario.Scenario, setting install.Setting) (in
 		sdk: helm3{}, current: current, edits: edits, timeout: s.Timeouts.Install,
 		name: cmp.Or(s.Install.Helm.Release, current.chart.Name()), namespace: cmp.Or(s.Install.Namespace, install.DefaultNamespace),
 		minor: strings.TrimPrefix(cmp.Or(setting.Kubernetes, images.DefaultKubernetes), "1."),
-		apis:  []string{addons.CertManager.API, addons.CertManager.API + "/Certificate", addons.CertManager.API + "/Issuer"},
+		apis:  stableKinds(),
 	}
-	if s.Certificates.Owner != addons.CertManager.Name && s.Certificates.Owner != "" && !slices.Contains(s.Addons, addons.CertManager.Name) {
-		p.apis = nil
+	if s.Certificates.Owner == addons.CertManager.Name || s.Certificates.Owner == "" || slices.Contains(s.Addons, addons.CertManager.Name) {
+		p.apis = append(p.apis, addons.CertManager.API, addons.CertManager.API+"/Certificate", addons.CertManager.API+"/Issuer")
 	}
 	if s.Install.Helm.HelmVersion == 4 {
 		p.sdk = helm4{}
@@ -87,6 +89,18 @@ func New(ctx context.Context, s *scenario.Scenario, setting install.Setting) (in
 		p.earlier, err = load(ctx, s.UpgradeFrom.Install, edits)
 	}
 	return p, err
+}
+
+// stableKinds lists Kubernetes' own, such as policy/v1/PodDisruptionBudget. Helm learns them only from
+// a cluster, and a chart that misses one falls back on a version that is long gone.
+func stableKinds() (kinds []string) {
+	for kind := range scheme.Scheme.AllKnownTypes() {
+		if kind.Version == "v1" || kind.Version == "v2" {
+			kinds = append(kinds, kind.GroupVersion().String()+"/"+kind.Kind)
+		}
+	}
+	slices.Sort(kinds)
+	return kinds
 }
 
 func (p *path) Describe() install.Description {
@@ -112,7 +126,8 @@ func (p *path) keep(manifests rendered, err error) error {
 	if err != nil {
 		return fmt.Errorf("helm: %w", err)
 	}
-	all, err := objects.Parse([]byte(strings.Join(manifests, "\n---\n")))
+	p.text = strings.Join(manifests, "\n---\n")
+	all, err := objects.Parse([]byte(p.text))
 	p.shipped = slices.DeleteFunc(all, func(object *unstructured.Unstructured) bool {
 		return strings.HasPrefix(object.GetAnnotations()[install.HookAnnotation], "test") // only `helm test` runs these
 	})

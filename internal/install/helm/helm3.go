@@ -97,14 +97,14 @@ func (h helm3) uninstall(c command) error {
 func (helm3) manifests(c command, made *release.Release) (rendered, error) {
 	all := rendered{made.Manifest}
 	for _, crd := range made.Chart.CRDObjects() {
-		all = append(all, string(crd.File.Data))
+		all = append(all, sourceComment+crd.Filename+"\n"+string(crd.File.Data))
 	}
 	for _, hook := range made.Hooks {
 		edited, err := c.Run(bytes.NewBufferString(hook.Manifest))
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, edited.String())
+		all = append(all, sourceComment+hook.Path+"\n"+edited.String())
 	}
 	return all, nil
 }

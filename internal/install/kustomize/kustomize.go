@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -35,27 +36,35 @@ func New(ctx context.Context, s *scenario.Scenario, setting install.Setting) (in
 }
 
 func build(spec scenario.Install, namespace string) ([]*unstructured.Unstructured, error) {
+	if namespace == "" {
+		return buildWith(spec, nil)
+	}
+	return buildWith(spec, map[string]any{"namespace": namespace})
+}
+
+func buildWith(spec scenario.Install, fields map[string]any) ([]*unstructured.Unstructured, error) {
 	root, err := filepath.EvalSymlinks(spec.Kustomize.Path)
 	if err != nil {
 		return nil, err
 	}
-	manifests, err := install.Kustomize(withNamespace{filesys.MakeFsOnDisk(), root, namespace}, root)
+	manifests, err := install.Kustomize(withFields{filesys.MakeFsOnDisk(), root, fields}, root)
 	if err != nil {
 		return nil, fmt.Errorf("kustomize: %w", err)
 	}
 	return objects.Parse(manifests)
 }
 
-// withNamespace shows the root kustomization as `kustomize edit set namespace` would leave it. An
+// withFields shows the root kustomization as `kustomize edit set` would leave it. An
 // overlay would not do: it comes too late for the root's own replacements.
-type withNamespace struct {
+type withFields struct {
 	filesys.FileSystem
-	root, namespace string
+	root   string
+	fields map[string]any
 }
 
-func (w withNamespace) ReadFile(name string) ([]byte, error) {
+func (w withFields) ReadFile(name string) ([]byte, error) {
 	content, err := w.FileSystem.ReadFile(name)
-	if err != nil || w.namespace == "" || filepath.Dir(name) != w.root ||
+	if err != nil || len(w.fields) == 0 || filepath.Dir(name) != w.root ||
 		!slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(name)) {
 		return content, err
 	}
@@ -63,6 +72,6 @@ func (w withNamespace) ReadFile(name string) ([]byte, error) {
 	if err := yaml.Unmarshal(content, &kustomization); err != nil || kustomization == nil {
 		return content, nil // kustomize names the mistake
 	}
-	kustomization["namespace"] = w.namespace
+	maps.Copy(kustomization, w.fields)
 	return yaml.Marshal(kustomization)
 }

@@ -27,13 +27,14 @@ type bundle struct {
 	image       string            // that it was read from, if any
 	files       map[string][]byte // as their author wrote them
 	annotations map[string]string
+	origins     install.Origins
 	written     []*unstructured.Unstructured
 	objects     []*unstructured.Unstructured
 	csv         *operatorsv1alpha1.ClusterServiceVersion
 }
 
 func loadBundle(ctx context.Context, spec scenario.Install, edits *install.Edits) (b *bundle, err error) {
-	b = &bundle{image: spec.OLM.Image}
+	b = &bundle{image: spec.OLM.Image, origins: install.Origins{}}
 	if b.image == "" {
 		b.files, err = readFolder(spec.OLM.Bundle)
 	} else if b.files, err = images.Extract(ctx, b.image); err != nil {
@@ -85,6 +86,9 @@ func (b *bundle) parse(patches []scenario.Patch, edits *install.Edits) (err erro
 				return fmt.Errorf("%s: %w", name[1:], err)
 			}
 			b.written = append(b.written, parsed...)
+			for _, object := range parsed {
+				b.origins.Add(object, install.Origin{File: name[1:]})
+			}
 		}
 	}
 	if b.objects, err = edits.Apply(b.written, patches); err != nil {

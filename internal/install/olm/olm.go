@@ -99,6 +99,8 @@ func (p *path) Describe() install.Description {
 
 func (p *path) Objects() ([]*unstructured.Unstructured, error) { return p.current.objects, nil }
 
+func (p *path) Origins() (install.Origins, error) { return p.current.origins, nil }
+
 func (p *path) Install(ctx context.Context, client *kube.Client) error {
 	return p.subscribe(ctx, client, p.current, operatorsv1alpha1.ApprovalAutomatic)
 }

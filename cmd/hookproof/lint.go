@@ -1,0 +1,106 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hookproof/hookproof/internal/lint"
+	"github.com/hookproof/hookproof/internal/spelling"
+	"github.com/hookproof/hookproof/internal/suite"
+	"github.com/hookproof/hookproof/pkg/report"
+	"github.com/hookproof/hookproof/pkg/scenario"
+)
+
+func lintCommand() *cobra.Command {
+	var options lint.Options
+	var output string
+	formats := []string{"text", "json", "sarif"}
+	cmd := &cobra.Command{
+		Use:   "lint SCENARIO|PATH...",
+		Short: "Find the faults that show in a package's objects, with no cluster",
+		Long: `Find the faults that show in a package's objects, with no cluster.
+
+A path is a chart, a kustomization, a bundle, a file or folder of manifests, or - for standard input.
+Several are taken for packages of one operator, and their rules are compared.
+
+Exit status: 0 nothing fails, which is no pass; 1 something fails; 2 a wrong call.`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := spelling.Unknown("output", output, formats); err != nil {
+				return err
+			}
+			var subjects []*lint.Subject
+			for _, argument := range args {
+				read, err := readSubjects(cmd, argument, options)
+				if err != nil {
+					return exit{suite.StatusOf(cmd.Context(), err), err}
+				}
+				subjects = append(subjects, read...)
+			}
+			if len(options.Set) > 0 && !slices.ContainsFunc(subjects, (*lint.Subject).IsChart) {
+				return errors.New("--set is for a chart")
+			}
+			result, err := lint.Run(subjects, time.Now())
+			if err != nil {
+				return err
+			}
+			switch output {
+			case "json":
+				err = writeJSON(cmd.OutOrStdout(), result)
+			case "sarif":
+				err = writeJSON(cmd.OutOrStdout(), result.SARIF(suite.Version()))
+			default:
+				_, err = fmt.Fprint(cmd.OutOrStdout(), result.Text())
+			}
+			if result.Count(report.Fail) > 0 {
+				return exit{suite.ExitFailed, err}
+			} else if err != nil {
+				return exit{suite.ExitHost, err}
+			}
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&options.Set, "set", nil, "a value for the chart, as for Helm")
+	flags.StringVarP(&options.Namespace, "namespace", "n", "", "the namespace that the package is installed into")
+	flags.BoolVar(&options.Strict, "strict", false, "fail on what would only warn, as strict does in a scenario")
+	flags.StringVarP(&output, "output", "o", "text", "text, json or sarif")
+	complete(cmd, "output", formats...)
+	return cmd
+}
+
+func readSubjects(cmd *cobra.Command, argument string, options lint.Options) (subjects []*lint.Subject, err error) {
+	if argument == "-" {
+		subject, err := lint.OfStream(cmd.InOrStdin(), options)
+		return []*lint.Subject{subject}, err
+	}
+	if lint.IsPackage(argument) {
+		subject, err := lint.OfPath(cmd.Context(), argument, options)
+		return []*lint.Subject{subject}, err
+	}
+	if _, err := os.Stat(argument); err != nil && strings.Contains(argument, "/") && !strings.Contains(argument, ",") {
+		return nil, err
+	}
+	files, err := suite.FindScenarios([]string{argument})
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		loaded, err := scenario.Load(file)
+		if err != nil {
+			return nil, err
+		}
+		subject, err := lint.OfScenario(cmd.Context(), loaded, options)
+		if err != nil {
+			return nil, err
+		}
+		subjects = append(subjects, subject)
+	}
+	return subjects, nil
+}

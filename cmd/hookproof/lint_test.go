@@ -1,0 +1,35 @@
+package main
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+)
+
+func TestLintExitsByItsFindings(t *testing.T) {
+	t.Chdir("../..")
+	for args, want := range map[string]struct {
+		status int
+		says   string
+	}{
+		"all":                                           {0, "may register some themselves"},
+		"kustomize olm --strict":                        {0, "0 fail, 0 warn, 0 waived, 0 unseen"},
+		"fixtures/variants/fails-open.yaml":             {0, "0 fail, 1 warn"},
+		"fixtures/defects/subpath-mount.yaml":           {1, "fail    secret-mounted            reference-operator/deploy/kustomize/"},
+		"olm fixtures/defects/create-only.yaml -o json": {1, `"check": "paths-agree"`},
+		"fixtures/widget-operator/chart --set targetPort=1 -o sarif": {1, `"ruleId": "served-chain-trusted"`},
+	} {
+		status, stdout, stderr := call(t, append([]string{"lint"}, strings.Fields(args)...)...)
+		if status != want.status || !strings.Contains(stdout, want.says) || strings.Contains(args, "-o ") && !json.Valid([]byte(stdout)) {
+			t.Errorf("%s: got %d and\n%s%s", args, status, stdout, stderr)
+		}
+	}
+}
+
+func TestRunShowsLintBeforeItNeedsAnEngine(t *testing.T) {
+	t.Chdir("../..")
+	status, stdout, _ := call(t, "run", "fixtures/defects/budget-blocks-drain.yaml", "--artifacts", t.TempDir())
+	if status != 3 || !strings.Contains(stdout, "lint    drain-completes") || !strings.Contains(stdout, "--profile full has that check") {
+		t.Errorf("got %d and\n%s", status, stdout)
+	}
+}

@@ -1,0 +1,102 @@
+package inventory
+
+import (
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/webhooks"
+)
+
+// Backend has one server for each workload behind its Service.
+type Backend struct {
+	*webhooks.Backend
+	// Workloads are those of the servers, in the same order.
+	Workloads []*Workload
+	// ByOLM is set if OLM makes the Service, the certificate and the bundles.
+	ByOLM bool
+	// Presumed is set if no entry of the objects leads to it. It then has one with no rules and no holder.
+	Presumed bool
+}
+
+var errTemplate = errors.New("a template serves nothing")
+
+// Presume adds a backend to which the operator is expected to register entries.
+func (inv *Inventory) Presume(endpoint webhooks.Endpoint) {
+	entry := webhooks.Entry{Holder: objects.Ref{Resource: objects.Validating}}
+	backend := inv.follow(&webhooks.Backend{Endpoint: endpoint, Entries: webhooks.Entries{entry}})
+	backend.Presumed = true
+	inv.Backends = append(inv.Backends, backend)
+}
+
+func (inv *Inventory) follow(grouped *webhooks.Backend) *Backend {
+	backend := &Backend{Backend: grouped}
+	for _, service := range inv.Services {
+		if service.Namespace == backend.Namespace && service.Name == backend.Name {
+			backend.Service = service
+		}
+	}
+	if backend.Service == nil {
+		return backend
+	}
+	backend.ByOLM = inv.madeFrom[inv.Find("Service", backend.Namespace, backend.Name)] != nil
+	backend.Outside = backend.Service.Spec.Type == corev1.ServiceTypeExternalName
+	index := slices.IndexFunc(backend.Service.Spec.Ports, func(port corev1.ServicePort) bool { return port.Port == backend.Port })
+	if index < 0 || backend.Outside {
+		return backend
+	}
+	backend.Exposed = new(backend.Service.Spec.Ports[index])
+	// The API server's defaulting does the same.
+	if target := backend.Exposed.TargetPort; target.IntVal == 0 && target.StrVal == "" {
+		backend.Exposed.TargetPort = intstr.FromInt32(backend.Port)
+	}
+	for _, workload := range inv.Workloads {
+		isSelected := workload.Pod.Namespace == backend.Namespace && objects.Selects(backend.Service, workload.Pod.Labels)
+		if !isSelected || workload.RunsOnce() {
+			continue
+		}
+		if port, container := objects.TargetPort(*backend.Exposed, workload.Pod); port != 0 {
+			backend.Servers = append(backend.Servers, webhooks.Server{Pod: workload.Pod, Port: port, Container: container, Err: errTemplate})
+			backend.Workloads = append(backend.Workloads, workload)
+		}
+	}
+	return backend
+}
+
+// Mounts reports whether a container that may serve the port mounts a Secret.
+func (b *Backend) Mounts(secret string) bool {
+	return slices.ContainsFunc(b.Servers, func(server webhooks.Server) bool {
+		return slices.ContainsFunc(server.Containers(), func(container corev1.Container) bool {
+			return len(objects.SecretMounts(server.Pod, &container, secret)) > 0
+		})
+	})
+}
+
+// MountedSecrets lists the Secrets for which Mounts holds.
+func (b *Backend) MountedSecrets() (secrets []string) {
+	for _, server := range b.Servers {
+		for _, secret := range objects.MountedSecrets(server.Pod) {
+			if b.Mounts(secret) && !slices.Contains(secrets, secret) {
+				secrets = append(secrets, secret)
+			}
+		}
+	}
+	return secrets
+}
+
+// Serving lists the workloads behind any backend, each once.
+func (inv *Inventory) Serving() (workloads []*Workload) {
+	seen := map[*Workload]bool{}
+	for _, backend := range inv.Backends {
+		for _, workload := range backend.Workloads {
+			if !seen[workload] {
+				workloads = append(workloads, workload)
+			}
+			seen[workload] = true
+		}
+	}
+	return workloads
+}

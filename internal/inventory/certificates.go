@@ -1,0 +1,79 @@
+package inventory
+
+import (
+	"crypto/x509"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// Certificate is what matters of cert-manager's kind.
+type Certificate struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		SecretName string   `json:"secretName"`
+		CommonName string   `json:"commonName"`
+		DNSNames   []string `json:"dnsNames"`
+		IsCA       bool     `json:"isCA"`
+		Usages     []string `json:"usages"`
+		IssuerRef  struct {
+			Name string `json:"name"`
+			Kind string `json:"kind"`
+		} `json:"issuerRef"`
+	} `json:"spec"`
+}
+
+// Leaf is what cert-manager would issue, less its key and signature.
+func (c *Certificate) Leaf(now time.Time) *x509.Certificate {
+	leaf := &x509.Certificate{DNSNames: c.Spec.DNSNames, NotBefore: now, NotAfter: now.Add(time.Hour)}
+	leaf.Subject.CommonName = c.Spec.CommonName
+	extended := map[string]x509.ExtKeyUsage{"any": x509.ExtKeyUsageAny, "server auth": x509.ExtKeyUsageServerAuth, "client auth": x509.ExtKeyUsageClientAuth}
+	for _, usage := range c.Spec.Usages {
+		if known, isExtended := extended[usage]; isExtended {
+			leaf.ExtKeyUsage = append(leaf.ExtKeyUsage, known)
+		}
+	}
+	return leaf
+}
+
+// Names reports whether it is for a DNS name.
+func (c *Certificate) Names(dnsName string) bool {
+	return (&x509.Certificate{DNSNames: c.Spec.DNSNames}).VerifyHostname(dnsName) == nil
+}
+
+// CertificateNamed takes namespace/name, as the injection annotation has it. It returns nil if there is none.
+func (inv *Inventory) CertificateNamed(reference string) *Certificate {
+	for _, certificate := range inv.Certificates {
+		if certificate.Namespace+"/"+certificate.Name == reference {
+			return certificate
+		}
+	}
+	return nil
+}
+
+// RootOf follows a certificate's issuers to the one that signs itself, and so is new at each install.
+// It returns nil if they lead out of the objects.
+func (inv *Inventory) RootOf(certificate *Certificate) *Certificate {
+	for range inv.Certificates { // issuers may go round in a circle
+		kind := "Issuer"
+		if certificate.Spec.IssuerRef.Kind != "" {
+			kind = certificate.Spec.IssuerRef.Kind
+		}
+		issuer := inv.Find(kind, certificate.Namespace, certificate.Spec.IssuerRef.Name)
+		if issuer == nil {
+			return nil
+		}
+		if at(issuer.Object, "spec", "selfSigned") != nil {
+			return certificate
+		}
+		secret, _, _ := unstructured.NestedString(issuer.Object, "spec", "ca", "secretName")
+		index := slices.IndexFunc(inv.Certificates, func(ca *Certificate) bool { return ca.Spec.SecretName == secret })
+		if index < 0 {
+			return nil
+		}
+		certificate = inv.Certificates[index]
+	}
+	return nil
+}

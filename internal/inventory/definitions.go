@@ -1,0 +1,72 @@
+package inventory
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Definition is a CRD. It is read in place, since its schemas can run to a megabyte.
+type Definition struct {
+	Object     *unstructured.Unstructured
+	Resource   schema.GroupResource
+	Kind       string
+	Namespaced bool
+	Converts   bool // by a webhook
+	Versions   []Version
+}
+
+// Version is one of a CRD's.
+type Version struct {
+	Name            string
+	Served, Storage bool
+	Subresources    []string
+	// Schema is nil if it has none.
+	Schema map[string]any
+}
+
+func definitionOf(crd *unstructured.Unstructured) *Definition {
+	text := func(path ...string) string {
+		value, _, _ := unstructured.NestedString(crd.Object, path...)
+		return value
+	}
+	plural, group, _ := strings.Cut(crd.GetName(), ".")
+	definition := &Definition{
+		Object: crd, Resource: schema.GroupResource{Group: group, Resource: plural}, Kind: text("spec", "names", "kind"),
+		Namespaced: text("spec", "scope") != "Cluster", Converts: text("spec", "conversion", "strategy") == "Webhook",
+	}
+	versions, _ := at(crd.Object, "spec", "versions").([]any)
+	for _, item := range versions {
+		fields, _ := item.(map[string]any)
+		version := Version{Served: fields["served"] == true, Storage: fields["storage"] == true}
+		version.Name, _ = fields["name"].(string)
+		version.Schema, _ = at(fields, "schema", "openAPIV3Schema").(map[string]any)
+		for _, subresource := range []string{"status", "scale"} {
+			if at(fields, "subresources", subresource) != nil {
+				version.Subresources = append(version.Subresources, subresource)
+			}
+		}
+		definition.Versions = append(definition.Versions, version)
+	}
+	return definition
+}
+
+func at(fields map[string]any, path ...string) any {
+	value, _, _ := unstructured.NestedFieldNoCopy(fields, path...)
+	return value
+}
+
+// Served lists its resources as API discovery would.
+func (d *Definition) Served() (served []schema.GroupVersionResource) {
+	for _, version := range d.Versions {
+		if !version.Served {
+			continue
+		}
+		served = append(served, d.Resource.WithVersion(version.Name))
+		for _, subresource := range version.Subresources {
+			served = append(served, schema.GroupVersionResource{Group: d.Resource.Group, Version: version.Name, Resource: d.Resource.Resource + "/" + subresource})
+		}
+	}
+	return served
+}

@@ -1,0 +1,66 @@
+package lint
+
+import (
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hookproof/hookproof/pkg/report"
+)
+
+type object = map[string]any
+
+// SARIF is the result in version 2.1.0 of that format. What was not seen is among the tool's notifications.
+func (r Result) SARIF(version string) any {
+	var ids []string
+	described, results, notifications := []object{}, []object{}, []object{}
+	for _, finding := range r.Findings {
+		if !slices.Contains(ids, finding.Check) {
+			c := checkOf(finding.Check)
+			ids = append(ids, c.ID)
+			described = append(described, object{"id": c.ID, "shortDescription": text(c.Holds), "fullDescription": text(c.Why), "help": text(c.Remedy)})
+		}
+		result := object{
+			"ruleId": finding.Check, "ruleIndex": slices.Index(ids, finding.Check), "level": "warning",
+			"message": finding.sarifMessage(), "locations": finding.sarifLocations(),
+		}
+		if finding.Status == report.Fail {
+			result["level"] = "error"
+		}
+		if finding.Waiver != nil {
+			result["level"], result["suppressions"] = "note", []object{{"kind": "external", "justification": finding.Waiver.Reason}}
+		}
+		results = append(results, result)
+	}
+	for _, open := range r.Unseen {
+		notifications = append(notifications, object{"level": "note", "descriptor": object{"id": open.Check}, "message": open.sarifMessage(), "locations": open.sarifLocations()})
+	}
+	return object{
+		"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0",
+		"runs": []object{{
+			"tool":        object{"driver": object{"name": "hookproof", "version": version, "rules": described}},
+			"invocations": []object{{"executionSuccessful": true, "toolExecutionNotifications": notifications}},
+			"results":     results,
+		}},
+	}
+}
+
+func text(plain string) object { return object{"text": plain} }
+
+// In a message, square brackets would make a link.
+var asText = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`)
+
+func (f Finding) sarifMessage() object {
+	message := strings.TrimPrefix(f.Object+": ", ": ") + f.Message + ". " + f.Remedy
+	return text(asText.Replace(strings.TrimSpace(message)))
+}
+
+// sarifLocations always has a line, since GitHub shows no result without one.
+func (f Finding) sarifLocations() []object {
+	address := url.URL{Path: filepath.ToSlash(f.File)}
+	if filepath.IsAbs(f.File) {
+		address.Scheme = "file"
+	}
+	return []object{{"physicalLocation": object{"artifactLocation": object{"uri": address.String()}, "region": object{"startLine": max(f.Line, 1)}}}}
+}

@@ -1,0 +1,181 @@
+package lint
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/hookproof/hookproof/internal/install"
+	"github.com/hookproof/hookproof/internal/install/all"
+	"github.com/hookproof/hookproof/internal/operator"
+	"github.com/hookproof/hookproof/internal/rules"
+	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/internal/yamlfile"
+	"github.com/hookproof/hookproof/pkg/scenario"
+)
+
+const standardInput = "standard input"
+
+// Subject is one package that has been read.
+type Subject struct {
+	// Name is as the user gave it.
+	Name string
+	// scenario is made up unless hasScenario is set.
+	scenario    *scenario.Scenario
+	hasScenario bool
+	applier     rules.Applier
+	// path is nil for manifests that were read directly. They are in objects and origins.
+	path    install.Path
+	objects []*unstructured.Unstructured
+	origins install.Origins
+	beside  []*unstructured.Unstructured
+}
+
+// Options are what a call adds to its packages.
+type Options struct {
+	// Set are values for each chart, as for `helm --set`.
+	Set []string
+	// Namespace takes the place of the package's or the scenario's.
+	Namespace string
+	Strict    bool
+	// Kubernetes is the minor version that a chart sees. The default is hookproof's.
+	Kubernetes string
+}
+
+// IsChart reports whether Options.Set applies to it.
+func (s *Subject) IsChart() bool { return s.applier == rules.Helm }
+
+// IsPackage reports whether an argument names something that is there, and is no scenario.
+func IsPackage(argument string) bool {
+	info, err := os.Stat(argument)
+	if err != nil || !info.Mode().IsRegular() {
+		return err == nil || strings.Contains(argument, "://")
+	}
+	documents, _ := yamlfile.Read(argument) // whichever reader comes next names the mistake
+	return len(documents) != 1 || !strings.HasPrefix(documents[0].At("apiVersion").Node.Value, "hookproof/")
+}
+
+// OfScenario reads a scenario's package, and leaves the scenario as it is.
+func OfScenario(ctx context.Context, given *scenario.Scenario, options Options) (*Subject, error) {
+	if given.Install.Existing != nil {
+		return nil, fmt.Errorf("%s: an existing operator has no package; `hookproof inspect` reads a cluster", given.Position("install"))
+	}
+	s := &Subject{Name: given.File(), hasScenario: true}
+	s.adopt(*given, options)
+	definition, err := operator.Define(ctx, s.scenario, options.Kubernetes)
+	if err != nil {
+		return nil, err
+	}
+	if err := definition.LoadPackage(ctx, false); err != nil {
+		return nil, err
+	}
+	s.path, s.beside = definition.Path, definition.Prerequisites
+	return s, nil
+}
+
+// OfPath reads a chart, a kustomization, a bundle, or a file or folder of manifests.
+func OfPath(ctx context.Context, path string, options Options) (*Subject, error) {
+	spec, _, err := all.Recognise(path)
+	if err != nil {
+		return nil, err
+	}
+	s := &Subject{Name: path}
+	s.adopt(madeUp(spec), options)
+	if spec.Manifests == nil {
+		s.path, err = all.New(ctx, s.scenario, install.Setting{Edits: &install.Edits{}, Kubernetes: options.Kubernetes})
+		return s, err
+	}
+	if err := yamlfile.EachManifest(path, s.add); err != nil {
+		return nil, err
+	}
+	return s, s.mustHaveObjects()
+}
+
+// OfStream reads manifests, such as the output of `helm template` or `kustomize build`.
+func OfStream(stream io.Reader, options Options) (*Subject, error) {
+	s := &Subject{Name: standardInput}
+	s.adopt(madeUp(scenario.Install{}), options)
+	documents, err := yamlfile.ReadFrom(s.Name, stream)
+	if err != nil {
+		return nil, err
+	}
+	for _, manifest := range yamlfile.Manifests(documents) {
+		if err := s.add(manifest); err != nil {
+			return nil, err
+		}
+	}
+	return s, s.mustHaveObjects()
+}
+
+func madeUp(spec scenario.Install) scenario.Scenario {
+	return scenario.Scenario{Revision: scenario.NewestRevision, Webhooks: true, Release: scenario.Release{Install: spec}}
+}
+
+func (s *Subject) adopt(own scenario.Scenario, options Options) {
+	own.Strict = own.Strict || options.Strict
+	own.Install.Namespace = cmp.Or(options.Namespace, own.Install.Namespace)
+	if chart := own.Install.Helm; chart != nil {
+		own.Install.Helm, s.applier = new(*chart), rules.Helm
+		own.Install.Helm.Set = slices.Concat(chart.Set, options.Set)
+	} else if own.Install.OLM != nil {
+		s.applier = rules.OLM
+	}
+	s.scenario = &own
+}
+
+func (s *Subject) add(manifest yamlfile.Document) error {
+	object, err := manifest.Sample()
+	if err != nil {
+		return err
+	}
+	origin := install.Origin{File: manifest.File, Line: manifest.Node.Line}
+	if template := templateOf(manifest); template != "" {
+		s.applier = rules.HelmOutput
+		if manifest.File == standardInput {
+			origin = install.Origin{File: template}
+		}
+	}
+	if s.origins == nil {
+		s.origins = install.Origins{}
+	}
+	s.objects = append(s.objects, object)
+	s.origins.Add(object, origin)
+	return nil
+}
+
+// templateOf returns the file that Helm names in a comment before a manifest, or nothing.
+func templateOf(manifest yamlfile.Document) string {
+	_, rest, _ := strings.Cut(manifest.Comment, "# Source: ")
+	file, _, _ := strings.Cut(rest, "\n")
+	return strings.TrimSpace(file)
+}
+
+func (s *Subject) mustHaveObjects() error {
+	if len(s.objects) == 0 {
+		return errors.New(s.Name + " holds no manifest")
+	}
+	return nil
+}
+
+// namespaceOf is where objects that name none are meant to go.
+func (s *Subject) namespaceOf(path install.Path, shipped []*unstructured.Unstructured) string {
+	if s.hasScenario || s.applier == rules.Helm || s.applier == rules.OLM {
+		return path.Describe().Namespace
+	}
+	// Whoever applies such manifests names the namespace that they refer to.
+	namespace := s.scenario.Install.Namespace
+	entries, _ := webhooks.EntriesOf(shipped...) // a malformed one is found later
+	for _, entry := range entries.InUse() {
+		endpoint, _ := entry.Endpoint()
+		namespace = cmp.Or(namespace, endpoint.Namespace)
+	}
+	return cmp.Or(namespace, metav1.NamespaceDefault)
+}

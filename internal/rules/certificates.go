@@ -1,0 +1,123 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hookproof/hookproof/internal/inventory"
+	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/pki"
+	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/pkg/assert"
+)
+
+const secretValid = "secret-valid"
+
+func (j *judge) certificates() {
+	for _, backend := range j.Backends {
+		switch found := j.pairs[backend]; found.owner {
+		case webhooks.OwnerCertManager:
+			j.certificate(backend, found.certificate)
+			j.readable(backend, found.secret)
+		case webhooks.OwnerServiceCA:
+			j.readable(backend, found.secret)
+		case webhooks.OwnerInstaller:
+			j.shippedCertificate(backend, found)
+		case webhooks.OwnerOLM:
+		default:
+			if backend.Service != nil {
+				j.unseen(secretValid, nil, "the certificate of %s is not in the package, so its names and dates were not judged", backend)
+			}
+		}
+	}
+}
+
+func (j *judge) certificate(backend *inventory.Backend, certificate *inventory.Certificate) {
+	object := j.Find("Certificate", certificate.Namespace, certificate.Name)
+	j.fault(secretValid, object, assert.ServesName(certificate.Leaf(j.Now), backend.DNSName(), j.Now),
+		"Build the Certificate's dnsNames from the Service's real name and namespace, and issue it for server use.")
+	issuer := certificate.Spec.IssuerRef
+	if issuer.Kind != "" && issuer.Kind != "Issuer" {
+		if j.Find(issuer.Kind, certificate.Namespace, issuer.Name) == nil {
+			j.unseen(secretValid, object, "its %s %s is not in the package, and has to be on the cluster", issuer.Kind, issuer.Name)
+		}
+		return
+	}
+	switch {
+	case j.Find("Issuer", certificate.Namespace, issuer.Name) != nil:
+	case j.Scenario != nil || j.shipsIdleIssuer():
+		j.fault(secretValid, object, assert.Wanted(fmt.Sprintf("the Issuer %s/%s", certificate.Namespace, issuer.Name), "none of that name"),
+			"Make issuerRef name the Issuer as it is rendered, with its prefix.")
+	default:
+		j.unseen(secretValid, object, "its Issuer %s is not in the package, and has to be on the cluster", issuer.Name)
+	}
+}
+
+// shipsIdleIssuer reports whether the package has an Issuer that no Certificate uses.
+func (j *judge) shipsIdleIssuer() bool {
+	for _, object := range j.Objects {
+		uses := func(certificate *inventory.Certificate) bool {
+			return certificate.Spec.IssuerRef.Name == object.GetName()
+		}
+		if object.GetKind() == "Issuer" && !slices.ContainsFunc(j.Certificates, uses) {
+			return true
+		}
+	}
+	return false
+}
+
+// readable finds pods that have no way to get at their Secret.
+func (j *judge) readable(backend *inventory.Backend, secret string) {
+	for _, workload := range backend.Workloads {
+		if workload.Reads(secret) {
+			continue
+		}
+		if j.May(workload, inventory.Get, objects.SecretRef(backend.Namespace, secret)) {
+			j.unseen("secret-mounted", workload.Object, "it does not mount the Secret %s, and may read it through the API; whether it does was not judged", secret)
+			continue
+		}
+		j.fault("secret-mounted", workload.Object, assert.Wanted("a mount of the Secret "+secret+", or the right to read it", "neither"),
+			"Mount the whole Secret at a folder of its own, in the container that serves the webhook.")
+	}
+}
+
+// withPair is the backend as it would be with its Secret in place.
+func withPair(backend *inventory.Backend, found pair) *webhooks.Backend {
+	installed := *backend.Backend
+	installed.SecretName, installed.Keys = found.secret, found.keys
+	if found.data != nil {
+		installed.Secret, installed.Owner.HasSecret = &corev1.Secret{Data: found.data}, true
+	}
+	return &installed
+}
+
+// isPlaceholder reports whether a shipped pair may be there only until the pods have made the real one.
+func (j *judge) isPlaceholder(backend *inventory.Backend, found pair) bool {
+	if owner := j.declared().Owner; owner != "" {
+		return owner != webhooks.OwnerInstaller
+	}
+	isInBundle := assert.Trusted(pki.Parse(found.data[found.keys.Cert]), backend.Entries[0].Bundle(), "", j.Now) == nil
+	return !isInBundle && j.SomeMay(inventory.Change, objects.SecretRef(backend.Namespace, found.secret)) && j.SomeMay(inventory.Change, backend.Entries[0].Holder)
+}
+
+func (j *judge) shippedCertificate(backend *inventory.Backend, found pair) {
+	secret := j.Find("Secret", backend.Namespace, found.secret)
+	if j.isPlaceholder(backend, found) {
+		j.unseen(secretValid, secret, "the pods may replace its certificate, so that was not judged")
+		return
+	}
+	j.add(Fault, secretValid, secret, webhooks.Walk(withPair(backend, found), j.Now).First(webhooks.Stored))
+}
+
+func (j *judge) mounts() {
+	for _, backend := range j.Backends {
+		found := j.pairs[backend]
+		for i, workload := range backend.Workloads {
+			alone := withPair(backend, found)
+			alone.Servers = backend.Servers[i : i+1]
+			j.add(Fault, "secret-mounted", workload.Object, webhooks.Walk(alone, j.Now).First(webhooks.Mount))
+		}
+	}
+}

@@ -1,0 +1,103 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hookproof/hookproof/internal/inventory"
+	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/pkg/assert"
+)
+
+// coldStart finds the entries that keep out their own pods, or those of kube-system, while they are down.
+func (j *judge) coldStart() {
+	const check = "cold-start-recovers"
+	for _, backend := range j.Backends {
+		for _, entry := range backend.Entries {
+			if entry.FailsOpen() {
+				continue
+			}
+			for _, workload := range backend.Workloads {
+				for _, request := range j.requestsToStart(workload.Pod) {
+					if j.catches(check, entry, request) {
+						j.add(Fault, check, j.HolderOf(entry), keptOut(entry, fmt.Sprintf("the pods of %s to start", workload)))
+					}
+				}
+			}
+		}
+	}
+	system := j.requestsToStart(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem}})[0]
+	for _, entry := range j.Entries {
+		if !entry.FailsOpen() && j.catches(check, entry, system) {
+			j.add(Fault, check, j.HolderOf(entry), keptOut(entry, "kube-system to take pods"))
+		}
+	}
+}
+
+// requestsToStart are a pod's creation, its binding to a node, and the report that it is Ready.
+func (j *judge) requestsToStart(pod *corev1.Pod) []webhooks.Request {
+	creation := webhooks.Request{Operation: admissionv1.Create, Resource: objects.Pods, Namespace: pod.Namespace, NamespaceLabels: j.LabelsOf(pod.Namespace), Labels: pod.Labels}
+	binding, status := creation, creation
+	binding.Resource.Resource, binding.Labels = "pods/binding", nil
+	status.Resource.Resource, status.Operation, status.OldLabels = "pods/status", admissionv1.Update, pod.Labels
+	return []webhooks.Request{creation, binding, status}
+}
+
+func keptOut(entry webhooks.Entry, what string) error {
+	return assert.Wanted(what+" while the webhook is down", "that %s is called for that, and fails closed", entry)
+}
+
+// catches reports whether an entry is sure to be called for a request. It notes where that is left open.
+func (j *judge) catches(check string, entry webhooks.Entry, request webhooks.Request) bool {
+	switch {
+	case entry.Match(request) != webhooks.Selected:
+	case len(entry.MatchConditions) > 0:
+		j.unseen(check, j.HolderOf(entry), "the matchConditions of %s were not evaluated", entry)
+	case request.Namespace != "" && j.mayBeLabelledOut(entry, request.Namespace):
+		j.unseen(check, j.HolderOf(entry), "%s leaves out namespaces by a label, which the package's pods may set; whether they do was not judged", entry)
+	default:
+		return true
+	}
+	return false
+}
+
+// mayBeLabelledOut holds where a hook Job could give a namespace the label that keeps an entry away.
+func (j *judge) mayBeLabelledOut(entry webhooks.Entry, namespace string) bool {
+	if entry.NamespaceSelector == nil {
+		return false
+	}
+	return slices.ContainsFunc(entry.NamespaceSelector.MatchExpressions, func(term metav1.LabelSelectorRequirement) bool {
+		return term.Key != corev1.LabelMetadataName && slices.ContainsFunc(j.Workloads, func(workload *inventory.Workload) bool {
+			return workload.RunsOnce() && workload.Mentions(term.Key) && workload.Mentions(namespace)
+		})
+	})
+}
+
+// controlPlane finds the entries that refuse or hold up what keeps a cluster alive.
+func (j *judge) controlPlane() {
+	const check = "spares-control-plane"
+	for _, entry := range j.Entries.OfType(webhooks.Validating, webhooks.Mutating) {
+		var refused []string
+		var heldUp error
+		for _, vital := range webhooks.Vitals {
+			late := webhooks.FailsOpenInTime(entry, vital.What, vital.Timeout)
+			if entry.FailsOpen() && (late == nil || heldUp != nil) || !j.catches(check, entry, vital.Request(j.LabelsOf(vital.Namespace))) {
+				continue
+			}
+			if entry.FailsOpen() {
+				heldUp = late
+			} else {
+				refused = append(refused, vital.What)
+			}
+		}
+		j.add(Fault, check, j.HolderOf(entry), heldUp)
+		if len(refused) > 0 {
+			j.add(Fault, check, j.HolderOf(entry), keptOut(entry, some(refused)+" to go through"))
+		}
+	}
+}
