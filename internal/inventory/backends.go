@@ -34,11 +34,7 @@ func (inv *Inventory) Presume(endpoint webhooks.Endpoint) {
 
 func (inv *Inventory) follow(grouped *webhooks.Backend) *Backend {
 	backend := &Backend{Backend: grouped}
-	for _, service := range inv.Services {
-		if service.Namespace == backend.Namespace && service.Name == backend.Name {
-			backend.Service = service
-		}
-	}
+	backend.Service = inv.index.services[key{backend.Namespace, backend.Name}]
 	if backend.Service == nil {
 		return backend
 	}
@@ -53,9 +49,8 @@ func (inv *Inventory) follow(grouped *webhooks.Backend) *Backend {
 	if target := backend.Exposed.TargetPort; target.IntVal == 0 && target.StrVal == "" {
 		backend.Exposed.TargetPort = intstr.FromInt32(backend.Port)
 	}
-	for _, workload := range inv.Workloads {
-		isSelected := workload.Pod.Namespace == backend.Namespace && objects.Selects(backend.Service, workload.Pod.Labels)
-		if !isSelected || workload.RunsOnce() {
+	for _, workload := range inv.mayBeSelected(backend.Service) {
+		if !objects.Selects(backend.Service, workload.Pod.Labels) || workload.RunsOnce() {
 			continue
 		}
 		if port, container := objects.TargetPort(*backend.Exposed, workload.Pod); port != 0 {

@@ -45,12 +45,7 @@ func (c *Certificate) Names(dnsName string) bool {
 
 // CertificateNamed takes namespace/name, as the injection annotation has it. It returns nil if there is none.
 func (inv *Inventory) CertificateNamed(reference string) *Certificate {
-	for _, certificate := range inv.Certificates {
-		if certificate.Namespace+"/"+certificate.Name == reference {
-			return certificate
-		}
-	}
-	return nil
+	return inv.index.certificates[reference]
 }
 
 // RootOf follows a certificate's issuers to the one that signs itself, and so is new at each install.

@@ -50,6 +50,7 @@ type Inventory struct {
 	byName   map[name]*unstructured.Unstructured
 	madeFrom map[*unstructured.Unstructured]*unstructured.Unstructured
 	rights   rights
+	index    index
 	scalers  []*unstructured.Unstructured
 }
 
@@ -83,6 +84,7 @@ func Read(source Source) (*Inventory, error) {
 	for _, bundle := range inv.Bundles {
 		bundle.convert(inv)
 	}
+	inv.buildIndex()
 	for _, backend := range webhooks.Group(inv.Entries) {
 		inv.Backends = append(inv.Backends, inv.follow(backend))
 	}

@@ -87,6 +87,18 @@ func TestAChartIsMovedAndGivenValues(t *testing.T) {
 	}
 }
 
+func TestAChartThatSparesItsUsualNamespaceOnlyWarns(t *testing.T) {
+	t.Chdir(testfiles.Write(t, chartOf(edited(
+		"apiGroups: [example.com], apiVersions: [v1], resources: [widgets]", `apiGroups: [""], apiVersions: [v1], resources: [pods]`,
+		"sideEffects: None", "sideEffects: None\n    namespaceSelector: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, usual]}]}"))))
+	for namespace, want := range map[string][2]int{"": {0, 1}, "usual": {0, 0}, "other": {1, 0}} {
+		result := run(must(OfPath(t.Context(), "a b", Options{Namespace: namespace})))
+		if got := [2]int{result.Count(report.Fail), result.Count(report.Warn)}; got != want {
+			t.Errorf("in %q, got\n%s", namespace, result.Text())
+		}
+	}
+}
+
 func TestAChartSeesTheKindsOfKubernetes(t *testing.T) {
 	const choice = `admissionregistration.k8s.io/{{ ternary "v1" "v1beta1" (.Capabilities.APIVersions.Has "admissionregistration.k8s.io/v1/ValidatingWebhookConfiguration") }}`
 	t.Chdir(testfiles.Write(t, chartOf(edited("admissionregistration.k8s.io/v1", choice))))

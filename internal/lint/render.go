@@ -84,6 +84,7 @@ func (s *Subject) judgeObjects(path install.Path, shipped []*unstructured.Unstru
 		return judged{objects: shipped, findings: []rules.Finding{{Check: "installs", Object: malformed.Object, Err: refused}}}
 	}
 	p := rules.Package{Inventory: inv, Applier: s.applier, Now: now}
+	p.NamespaceIsMadeUp = !s.hasScenario && spec.Namespace == "" && s.applier == rules.Helm
 	if s.hasScenario {
 		p.Scenario = s.scenario
 	}

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -21,27 +22,34 @@ func naming(entries webhooks.Entries, definition *inventory.Definition, operatio
 	return entries.Where(func(entry webhooks.Entry) bool { return entry.Match(request) > webhooks.OtherOperation })
 }
 
-// byGroup indexes entries by the groups that their rules spell out. A rule on * is a policy engine's, and not about one kind.
-func byGroup(entries webhooks.Entries) map[string]webhooks.Entries {
-	index := map[string]webhooks.Entries{}
+// byResource holds entries under each group and resource that their rules spell out.
+type byResource map[schema.GroupResource]webhooks.Entries
+
+func indexByResource(entries webhooks.Entries) byResource {
+	index := byResource{}
 	for _, entry := range entries {
-		var groups []string
-		for _, rule := range entry.Rules {
-			groups = append(groups, rule.APIGroups...)
+		listed := map[schema.GroupResource]bool{}
+		for _, trigger := range entry.Triggers() {
+			parent, _, _ := strings.Cut(trigger.Resource.Resource, "/")
+			listed[schema.GroupResource{Group: trigger.Resource.Group, Resource: parent}] = true
 		}
-		slices.Sort(groups)
-		for _, group := range slices.Compact(groups) {
-			index[group] = append(index[group], entry)
+		for resource := range listed {
+			index[resource] = append(index[resource], entry)
 		}
 	}
 	return index
 }
 
+// about leaves out the rules on every group, which are a policy engine's and not about one kind.
+func (index byResource) about(definition *inventory.Definition) webhooks.Entries {
+	return slices.Concat(index[definition.Resource], index[schema.GroupResource{Group: definition.Resource.Group, Resource: "*"}])
+}
+
 // bypasses finds ways to store a custom object that no validating entry sees. Whether the handler has a rule to get round is not known.
 func (j *judge) bypasses() {
-	validators := byGroup(j.Entries.OfType(webhooks.Validating))
+	validators := indexByResource(j.Entries.OfType(webhooks.Validating))
 	for _, definition := range j.Definitions {
-		entries := validators[definition.Resource.Group]
+		entries := validators.about(definition)
 		var checked webhooks.Entries
 		var unchecked []string
 		for _, version := range where(definition.Versions, func(version inventory.Version) bool { return version.Served }) {

@@ -14,7 +14,7 @@ import (
 // conversions finds, among the kinds that the entries see, fields that are pruned on the way to storage.
 func (j *judge) conversions() {
 	const check = "conversion-round-trips"
-	entries := byGroup(j.Entries)
+	entries := indexByResource(j.Entries)
 	for _, definition := range j.Definitions {
 		index := slices.IndexFunc(definition.Versions, func(version inventory.Version) bool { return version.Storage })
 		if definition.Converts || index < 0 {
@@ -22,7 +22,7 @@ func (j *judge) conversions() {
 		}
 		storage := definition.Versions[index]
 		for _, version := range definition.Versions {
-			isSeen := len(naming(entries[definition.Resource.Group], definition, admissionv1.Create, definition.Resource.WithVersion(version.Name))) > 0
+			isSeen := len(naming(entries.about(definition), definition, admissionv1.Create, definition.Resource.WithVersion(version.Name))) > 0
 			if !version.Served || version.Storage || !isSeen {
 				continue
 			}

@@ -9,7 +9,6 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/hookproof/hookproof/internal/inventory"
 	"github.com/hookproof/hookproof/internal/objects"
@@ -64,21 +63,7 @@ func (j *judge) makersOf(needy *inventory.Workload, secret string) (makers []*un
 	if shipped := j.Find("Secret", namespace, secret); shipped != nil {
 		return append(makers, shipped)
 	}
-	for _, service := range j.Services {
-		if service.Namespace == namespace && askedOfServiceCA(service) == secret {
-			makers = append(makers, j.Find("Service", namespace, service.Name))
-		}
-	}
-	// A Certificate, or another project's kind that names it.
-	for _, object := range slices.Concat(j.Beside, j.Objects) {
-		group := object.GroupVersionKind().Group
-		isCustom := !scheme.Scheme.IsGroupRegistered(group) && !strings.HasSuffix(group, ".k8s.io") && group != "operators.coreos.com"
-		isHere := cmp.Or(object.GetNamespace(), j.Namespace) == namespace
-		if isCustom && isHere && object.GetKind() != "Issuer" && (holdsText(object.Object["spec"], secret) || object.GetName() == secret && object.GetKind() != "Certificate") {
-			makers = append(makers, object)
-		}
-	}
-	if len(makers) > 0 {
+	if makers := j.Asking(namespace, secret); len(makers) > 0 {
 		return makers
 	}
 	able := where(j.Workloads, func(workload *inventory.Workload) bool {
@@ -91,20 +76,6 @@ func (j *judge) makersOf(needy *inventory.Workload, secret string) (makers []*un
 		makers = append(makers, workload.Object)
 	}
 	return makers
-}
-
-func holdsText(value any, text string) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		for key, item := range value {
-			if key != "issuerRef" && holdsText(item, text) {
-				return true
-			}
-		}
-	case []any:
-		return slices.ContainsFunc(value, func(item any) bool { return holdsText(item, text) })
-	}
-	return value == any(text)
 }
 
 // racesOwnWebhook finds objects that are applied right after an entry which must admit them, before its pods can be up.

@@ -50,7 +50,7 @@ func (j *judge) findPair(backend *inventory.Backend) pair {
 	if certificate := j.findCertificate(backend); certificate != nil {
 		return pair{owner: webhooks.OwnerCertManager, secret: certificate.Spec.SecretName, certificate: certificate}
 	}
-	if secret := askedOfServiceCA(backend.Service); secret != "" {
+	if secret := inventory.AskedOfServiceCA(backend.Service); secret != "" {
 		return pair{owner: webhooks.OwnerServiceCA, secret: secret}
 	}
 	for _, secret := range backend.MountedSecrets() {
@@ -64,10 +64,6 @@ func (j *judge) findPair(backend *inventory.Backend) pair {
 	return pair{secret: guessSecret(backend)}
 }
 
-func askedOfServiceCA(service *corev1.Service) string {
-	return cmp.Or(service.Annotations["service.beta.openshift.io/serving-cert-secret-name"], service.Annotations["service.alpha.openshift.io/serving-cert-secret-name"])
-}
-
 // findCertificate returns the likeliest to be the backend's, or nil. Its name may be the very fault,
 // but one that is only mounted may be for metrics.
 func (j *judge) findCertificate(backend *inventory.Backend) (best *inventory.Certificate) {
@@ -78,7 +74,13 @@ func (j *judge) findCertificate(backend *inventory.Backend) (best *inventory.Cer
 	delete(injected, "")
 	usesCertManager := len(injected) > 0 || j.declared().Owner == webhooks.OwnerCertManager
 	bestScore := 0
-	for _, certificate := range j.Certificates {
+	candidates := j.CertificatesAbout(backend)
+	for _, reference := range slices.Sorted(maps.Keys(injected)) {
+		if certificate := j.CertificateNamed(reference); certificate != nil {
+			candidates = append(candidates, certificate)
+		}
+	}
+	for _, certificate := range candidates {
 		isOnlyCA := certificate.Spec.IsCA && len(certificate.Spec.DNSNames) == 0
 		if isOnlyCA || certificate.Namespace != backend.Namespace {
 			continue

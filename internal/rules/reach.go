@@ -1,8 +1,10 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -14,9 +16,11 @@ import (
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
+const coldStartRecovers = "cold-start-recovers"
+
 // coldStart finds the entries that keep out their own pods, or those of kube-system, while they are down.
 func (j *judge) coldStart() {
-	const check = "cold-start-recovers"
+	const check = coldStartRecovers
 	for _, backend := range j.Backends {
 		for _, entry := range backend.Entries {
 			if entry.FailsOpen() {
@@ -25,7 +29,7 @@ func (j *judge) coldStart() {
 			for _, workload := range backend.Workloads {
 				for _, request := range j.requestsToStart(workload.Pod) {
 					if j.catches(check, entry, request) {
-						j.add(Fault, check, j.HolderOf(entry), keptOut(entry, fmt.Sprintf("the pods of %s to start", workload)))
+						j.blocksItself(entry, workload)
 					}
 				}
 			}
@@ -37,6 +41,23 @@ func (j *judge) coldStart() {
 			j.add(Fault, check, j.HolderOf(entry), keptOut(entry, "kube-system to take pods"))
 		}
 	}
+}
+
+// blocksItself is only a risk where the entry spares a namespace in which the package may be meant to run.
+func (j *judge) blocksItself(entry webhooks.Entry, workload *inventory.Workload) {
+	err := keptOut(entry, fmt.Sprintf("the pods of %s to start", workload))
+	var spared []string
+	for _, term := range cmp.Or(entry.NamespaceSelector, &metav1.LabelSelector{}).MatchExpressions {
+		if term.Key == corev1.LabelMetadataName && term.Operator == metav1.LabelSelectorOpNotIn {
+			spared = append(spared, where(term.Values, func(name string) bool { return !strings.HasPrefix(name, "kube-") })...)
+		}
+	}
+	if !j.NamespaceIsMadeUp || workload.Pod.Namespace != j.Namespace || len(spared) == 0 {
+		j.add(Fault, coldStartRecovers, j.HolderOf(entry), err)
+		return
+	}
+	j.risk(coldStartRecovers, j.HolderOf(entry), fmt.Errorf("in any namespace but %s: %w", some(spared), err),
+		"Leave the release's own namespace out too. If it is only ever installed in one of those, say so with --namespace.")
 }
 
 // requestsToStart are a pod's creation, its binding to a node, and the report that it is Ready.

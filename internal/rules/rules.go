@@ -55,6 +55,8 @@ type Package struct {
 	Applier Applier
 	// Scenario is nil unless there is one. With it, what it and the package lack is known to be missing.
 	Scenario *scenario.Scenario
+	// NamespaceIsMadeUp is set if nobody has said where the package is to be installed.
+	NamespaceIsMadeUp bool
 	// RenderAgain renders a chart a second time. It is nil for any other package.
 	RenderAgain func() ([]*unstructured.Unstructured, error)
 	Now         time.Time
