@@ -12,6 +12,7 @@ SCENARIO ?= helm
 PROFILE ?= core
 K8S ?= 1.34
 KEEP ?=
+SHARD ?=
 ARTIFACTS ?= artifacts
 RUN ?=
 DEFECT ?=
@@ -23,7 +24,7 @@ POLICY ?= reference-operator/policy.yaml
 COMMIT ?= $(shell git rev-parse HEAD)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 # Recipes read these from the environment, so that spaces and quotes in them stay text.
-export SCENARIO K8S ARTIFACTS RUN DEFECT VARIANT BUILT POLICY
+export SCENARIO SHARD K8S ARTIFACTS RUN DEFECT VARIANT BUILT POLICY
 
 .PHONY: help setup build test cover test-cluster test-browser e2e defects variants bench mirror-test images
 .PHONY: operator-images gate dist release-files signoff lint vet generate verify
@@ -61,23 +62,27 @@ test-cluster: ## Test the binary on real clusters: packaging, other people's clu
 test-browser: ## Test the HTML report in Chromium, which needs chromedriver on the PATH
 	go test -tags browser -count=1 -run Chromium ./internal/page
 
-e2e: ## Run SCENARIO (a name, a file, a comma-separated list or all) on kind; PROFILE=core|full K8S=1.33,1.34 KEEP=1 RUN=regexp
+e2e: ## Run SCENARIO (a name, a file, a comma-separated list or all) on kind; PROFILE=core|full K8S=1.33,1.34 KEEP=1 RUN=regexp SHARD=1/3
+	@hack/setup.sh --if-needed
 	@go test -c -tags e2e -o bin/e2e.test ./e2e
 	@go build -o bin/images ./tools/images
 	@bin/images -if-needed -k8s "$$K8S" -scenarios "$$SCENARIO"
-	@exec bin/e2e.test -test.run "$$RUN" -scenarios "$$SCENARIO" -profile $(PROFILE) -k8s "$$K8S" -artifacts "$$ARTIFACTS" -built "$$BUILT" $(if $(filter-out 0,$(KEEP)),-keep)
+	@exec bin/e2e.test -test.run "$$RUN" -scenarios "$$SCENARIO" -profile $(PROFILE) -shard "$$SHARD" -k8s "$$K8S" -artifacts "$$ARTIFACTS" -built "$$BUILT" $(if $(filter-out 0,$(KEEP)),-keep)
 
 defects: ## Show that each seeded defect is caught; DEFECT=name,name runs some
+	@hack/setup.sh --if-needed
 	@go build -o bin/ ./tools/images ./tools/trials
 	@bin/images -if-needed -k8s "$$K8S"
 	@exec bin/trials -k8s "$$K8S" -artifacts "$$ARTIFACTS/defects" -only "$$DEFECT" defects
 
 variants: ## Show that healthy variants of the fixture operator raise no alarm; VARIANT=name,name runs some, REQUIRED=1 fewer checks
+	@hack/setup.sh --if-needed
 	@go build -o bin/ ./tools/images ./tools/trials
 	@bin/images -if-needed -k8s "$$K8S"
 	@exec bin/trials -k8s "$$K8S" -artifacts "$$ARTIFACTS/variants" -only "$$VARIANT" $(if $(REQUIRED),-required) variants
 
 bench: build ## Time the main scenarios against a plain install, into artifacts/bench.json
+	@hack/setup.sh --if-needed
 	@go build -o bin/ ./tools/images ./tools/bench
 	@bin/images -if-needed -k8s "$$K8S"
 	@exec bin/bench -k8s "$$K8S" -artifacts "$$ARTIFACTS" helm kustomize olm

@@ -34,6 +34,7 @@ func TestMain(m *testing.M) {
 	flag.StringVar(&options.Kubernetes, "k8s", "", "Kubernetes minor versions, separated by commas")
 	flag.StringVar(&options.Built, "built", "", "a folder that `hookproof build` filled")
 	flag.StringVar(&options.Artifacts, "artifacts", "artifacts", "the folder for reports")
+	flag.StringVar(&options.Shard, "shard", "", "K/N, for one part of the profile")
 	flag.BoolVar(&options.Keep, "keep", false, "leave the clusters running")
 	config, err := envconf.NewFromFlags()
 	var stop context.CancelFunc
@@ -63,6 +64,6 @@ func reportedSince(plan *suite.Plan, began time.Time) bool {
 
 func TestScenarios(t *testing.T) {
 	for _, plan := range plans {
-		t.Run(plan.Cell, func(t *testing.T) { environment.Test(t, featuresOf(interrupted, t, plan)...) })
+		t.Run(plan.Cell, func(t *testing.T) { environment.Test(t, newLazyRun(interrupted, t, plan, os.Stdout).features()...) })
 	}
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs what this host lacks for `make e2e`, or says exactly what to install.
+# With --if-needed it is silent and quick on a host that lacks nothing.
 set -euo pipefail
 
 packages=()
@@ -47,6 +48,12 @@ fit_podman_to_host() {
   echo "wrote $file"
 }
 
+# Once images are in the cache, no registry need be asked and none built.
+cached=$(find "${HOOKPROOF_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/hookproof}/images" -name 'node*.tar' 2>/dev/null || true)
+if [[ ${1:-} == --if-needed && -n $cached ]] && { docker_works || has podman; }; then
+  exit 0
+fi
+
 has go || manual+=("Go 1.26 or later: https://go.dev/doc/install")
 if ! docker_works && ! has podman; then
   packages+=(podman netavark aardvark-dns runc iptables uidmap)
@@ -56,6 +63,11 @@ if builds_from_source; then
   if ! has micromamba && [[ -z ${HOOKPROOF_KUBERNETES_BIN:-} ]]; then
     manual+=("micromamba; or set HOOKPROOF_KUBERNETES_BIN to a folder with the Kubernetes server binaries")
   fi
+fi
+
+if [[ ${1:-} == --if-needed ]]; then
+  ((${#packages[@]} + ${#manual[@]})) || exit 0
+  echo "this host lacks something, so \`make setup\` runs first"
 fi
 
 if ((${#packages[@]})); then

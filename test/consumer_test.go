@@ -36,7 +36,7 @@ func consumer(t *testing.T) func(args ...string) (string, error) {
 
 func TestAnotherModuleCanUseTheLibrary(t *testing.T) {
 	run := consumer(t)
-	if output, err := run("test", "-run", "TestOwnAssertion", "./..."); err != nil || !strings.HasPrefix(output, "ok") {
+	if output, err := run("test", "-run", "TestOwn", "./..."); err != nil || !strings.HasPrefix(output, "ok") {
 		t.Errorf("got %q and %v", output, err)
 	}
 	imported, err := run("list", "-deps", "./alone")

@@ -175,7 +175,19 @@ func TestAnotherModuleRunsTheChecks(t *testing.T) {
 	if output, err := run("test", "-v", "-run", "TestWebhooks", ".", "-scenario", p.dir+"/hookproof.yaml"); err != nil || !strings.Contains(output, "--- PASS: TestWebhooks/rotation-converges") {
 		t.Errorf("got %v and\n%s", err, output)
 	}
-	if output, err := run("run", "./alone", images.Component{Name: "node", Version: images.DefaultKubernetes}.ArchiveName("")); err != nil || !strings.Contains(output, "kube-apiserver") {
+	if output, err := run("run", "./alone", images.DefaultKubernetes); err != nil || !strings.Contains(output, "kube-apiserver") {
 		t.Errorf("got %v and\n%s", err, output)
 	}
+}
+
+func TestAnotherModuleExtendsTheSuite(t *testing.T) {
+	p := newProject(t)
+	widgets := must(filepath.Abs("../fixtures/widget-operator"))
+	output, err := consumer(t)("test", "-v", "-run", "TestSuite", ".", "-widgets", widgets, "-artifacts", p.dir+"/artifacts")
+	if err != nil || !strings.Contains(output, "--- PASS: TestSuite/x-large") || !strings.Contains(output, "--- PASS: TestSuite/own") {
+		t.Fatalf("got %v and\n%s", err, output)
+	}
+	p.run("gate", "artifacts").expect(0, "x-small failed under a waiver")
+	p.write(map[string]string{"policy.yaml": "{apiVersion: hookproof/v1, kind: Policy, checks: [x-large, x-other]}"})
+	p.run("gate", "artifacts", "--policy", "policy.yaml").expect(1, "missing from the report: x-other", "x-small failed under a waiver that the policy does not allow")
 }

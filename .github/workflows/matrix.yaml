@@ -44,7 +44,15 @@ jobs:
       matrix:
         scenario: [helm, kustomize, olm, helm-cert-manager, helm-secret, helm-three-nodes, olm-service-ca, no-webhooks, helm-no-webhooks]
         kubernetes: ${{ fromJSON(inputs.kubernetes) }}
+        shard: [1, 2, 3]
+        # These have one check.
+        exclude:
+          - {scenario: no-webhooks, shard: 2}
+          - {scenario: no-webhooks, shard: 3}
+          - {scenario: helm-no-webhooks, shard: 2}
+          - {scenario: helm-no-webhooks, shard: 3}
     env:
+      SHARD: ${{ matrix.shard }}/${{ endsWith(matrix.scenario, 'no-webhooks') && 1 || 3 }}
       SCENARIO: ${{ matrix.scenario }}
       K8S: ${{ matrix.kubernetes }}
     steps:
@@ -63,7 +71,7 @@ jobs:
       - uses: actions/upload-artifact@v6
         if: ${{ always() }}
         with:
-          name: cell-${{ matrix.scenario }}-${{ matrix.kubernetes }}-attempt${{ github.run_attempt }}
+          name: cell-${{ matrix.scenario }}-${{ matrix.kubernetes }}-${{ matrix.shard }}-attempt${{ github.run_attempt }}
           path: artifacts
 
   gate:

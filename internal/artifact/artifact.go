@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/hookproof/hookproof/internal/cache"
@@ -109,7 +108,7 @@ var ownDiagnostic = regexp.MustCompile(`^[a-z-]+(\.[^/]+)?/(logs/[^/]+\.log|[a-z
 
 // CheckDiagnostics returns nil if a folder has none, or only those of the run whose report is there.
 // names are those that their folders may have.
-func CheckDiagnostics(dir string, names []string) error {
+func CheckDiagnostics(dir string, isOurs func(folder string) bool) error {
 	root := filepath.Join(dir, Diagnostics)
 	if _, err := os.Lstat(root); errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -120,7 +119,7 @@ func CheckDiagnostics(dir string, names []string) error {
 			return nil
 		}
 		first, _, _ := strings.Cut(strings.ReplaceAll(name, ".", "/"), "/")
-		isKnown := first == "" || slices.Contains(names, first)
+		isKnown := first == "" || isOurs(first)
 		if err != nil || !hasReport || !isKnown || !ownDiagnostic.MatchString(name) {
 			return Foreign{filepath.Join(root, name)}
 		}

@@ -51,6 +51,8 @@ type Check struct {
 	// Follows names a check that leaves the install as this one would first have to make it. Right after
 	// that has passed, nothing is restored or cleared, and T.Follows is set.
 	Follows string
+	// Feeds are the later checks that can be judged on this one's disturbance; see T.Feed.
+	Feeds []string
 	// Upgrades is set if it installs the earlier release, whose images are built only then.
 	Upgrades bool
 	// Scales is set if it begins by setting the replicas, so that the last check's need not be undone.
@@ -106,8 +108,11 @@ type T struct {
 	// Follows is set if the install is as the check of that name left it.
 	Follows bool
 
-	result *report.Check
-	keep   func(comment string, list []*cases.Case) string
+	check    *Check
+	executor *Executor
+	feeds    map[string]fed
+	result   *report.Check
+	keep     func(comment string, list []*cases.Case) string
 }
 
 // Keep writes cases that show a finding to a file of the run, and returns its name, or nothing.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hookproof/hookproof/internal/cases"
@@ -22,7 +23,10 @@ type Executor struct {
 	OnFailure func(ctx context.Context, id, step string, result *report.Check)
 	// Keep, if set, writes the cases of a check's finding, and returns the name of the file.
 	Keep func(id, comment string, list []*cases.Case) string
+	// Planned has the ids of all checks of the run, so that one can feed a later one.
+	Planned []string
 
+	fed    map[string]fed
 	failed []string // failed or warned, and not waived
 	waived bool
 	// blocked is why no check that disturbs can run, and unjudged why none at all can.
@@ -119,16 +123,18 @@ func (e *Executor) runStep(ctx context.Context, check *Check, step Step) report.
 	if reason := skipReason(step.Skip, facts); reason != "" {
 		return report.Check{Status: report.Skip, Message: reason}
 	}
-	t := &T{Operator: e.Operator, result: &report.Check{}}
+	t := &T{Operator: e.Operator, result: &report.Check{}, check: check, executor: e, feeds: map[string]fed{}}
 	t.keep = func(comment string, list []*cases.Case) string {
 		if e.Keep == nil {
 			return ""
 		}
 		return e.Keep(check.ID, comment, list)
 	}
-	var message string
-	err := e.begin(ctx, t, check)
-	if err == nil {
+	earlier, isFed := e.fed[strings.TrimSuffix(check.ID+"/"+step.Name, "/")]
+	message, err := earlier.message, earlier.err
+	if isFed {
+		t.result = earlier.result
+	} else if err = e.begin(ctx, t, check); err == nil {
 		message, err = step.Run(ctx, t)
 	}
 	if ctx.Err() != nil {
@@ -145,7 +151,10 @@ func (e *Executor) runStep(ctx context.Context, check *Check, step Step) report.
 			result = report.Check{Status: report.Error, Message: err.Error()}
 		}
 	}
-	if check.Effect != Reads {
+	if result.Status == report.Pass {
+		e.keepFeeds(t)
+	}
+	if check.Effect != Reads && !isFed {
 		e.lastPassed = ""
 		if result.Status == report.Pass {
 			e.lastPassed = check.ID
@@ -212,6 +221,13 @@ func (e *Executor) begin(ctx context.Context, t *T, check *Check) (err error) {
 			e.Operator.JudgeReadiness(true)
 		}
 	}
+	return err
+}
+
+// HandOver readies a healthy install for somebody who may do anything to it, so the next check trusts nothing of the last.
+func (e *Executor) HandOver(ctx context.Context) error {
+	_, err := e.restore(ctx, false)
+	e.lastPassed = ""
 	return err
 }
 

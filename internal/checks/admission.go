@@ -121,22 +121,43 @@ func works(t *check.T) string {
 
 // underTraffic does an action while requests are sent on a clock, and shows their timeline.
 func underTraffic(ctx context.Context, t *check.T, action check.Action) (*check.Record, error) {
-	// Only an invalid object shows that one slips through. There need not be any.
-	if _, err := deniedCanaries(ctx, t); err != nil && !errors.As(err, new(check.Skipped)) && !errors.As(err, new(check.NotRun)) {
-		return nil, err
-	}
-	if len(t.Facts().Canaries) == 0 && !listsAny(t.Start.Entries, "CREATE", webhooks.Convert) {
-		return nil, check.Skipped("the traffic is made of creations, and no entry is called on CREATE")
-	}
-	if len(t.Facts().Canaries) == 0 {
-		return nil, check.NotRun("no case reaches an entry, so there is nothing to send; add a manifest under `cases`")
-	}
-	// A pod that is on its way out from an earlier check must not be counted against this one.
-	calm := check.Wait{For: "a calm install to start from", Until: []webhooks.Rule{webhooks.Calm}, State: check.Proven}
-	if _, err := t.Await(ctx, calm); err != nil {
+	if err := prepareTraffic(ctx, t); err != nil {
 		return nil, err
 	}
 	record, err := t.Act(ctx, check.UnderTraffic{Action: action})
 	t.ShowTimeline(record)
 	return record, err
+}
+
+// actAndFeed does an action, and under traffic if a later check wants to judge that.
+func actAndFeed(ctx context.Context, t *check.T, action check.Action, later string, judge func(*check.T, *check.Record) (string, error)) (*check.Record, error) {
+	// Whatever keeps the traffic from starting is for the later check to report.
+	if !t.Wanted(later) || prepareTraffic(ctx, t) != nil {
+		return t.Act(ctx, action)
+	}
+	record, err := t.Act(ctx, check.UnderTraffic{Action: action})
+	if err == nil {
+		t.Feed(ctx, later, func(_ context.Context, t *check.T) (string, error) {
+			t.ShowTimeline(record)
+			return judge(t, record)
+		})
+	}
+	return record, err
+}
+
+func prepareTraffic(ctx context.Context, t *check.T) error {
+	// Only an invalid object shows that one slips through. There need not be any.
+	if _, err := deniedCanaries(ctx, t); err != nil && !errors.As(err, new(check.Skipped)) && !errors.As(err, new(check.NotRun)) {
+		return err
+	}
+	if len(t.Facts().Canaries) == 0 && !listsAny(t.Start.Entries, "CREATE", webhooks.Convert) {
+		return check.Skipped("the traffic is made of creations, and no entry is called on CREATE")
+	}
+	if len(t.Facts().Canaries) == 0 {
+		return check.NotRun("no case reaches an entry, so there is nothing to send; add a manifest under `cases`")
+	}
+	// A pod that is on its way out from an earlier check must not be counted against this one.
+	calm := check.Wait{For: "a calm install to start from", Until: []webhooks.Rule{webhooks.Calm}, State: check.Proven}
+	_, err := t.Await(ctx, calm)
+	return err
 }

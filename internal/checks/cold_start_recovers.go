@@ -14,12 +14,17 @@ import (
 
 var coldStartRecovers = &check.Check{
 	ID: "cold-start-recovers", Level: check.Required, Effect: check.Disrupts, Scales: true, Needs: working,
+	Feeds:      []string{"outage-fails-closed", "spares-control-plane"},
 	Holds:      "From zero pods the operator returns unaided, and kube-system takes pods meanwhile.",
 	How:        "Scales to zero, creates a pod in kube-system as a dry run, and scales back.",
 	Why:        "A webhook that fails closed and matches what it needs to start locks the whole cluster after one node reboot.",
 	InTheField: "A webhook on pods, or on their bindings, has no selector for its own namespace or the system's.",
 	Remedy:     "Give webhooks on built-in kinds a namespaceSelector that leaves out kube-system and the operator's own namespace.",
 	Run: func(ctx context.Context, t *check.T) (string, error) {
+		var invalid []*cases.Case
+		if t.Wanted("outage-fails-closed") {
+			invalid, _ = deniedCanaries(ctx, t) // with none, that check says why
+		}
 		if _, err := t.Act(ctx, check.Stop{}); err != nil {
 			return "", err
 		}
@@ -32,6 +37,10 @@ var coldStartRecovers = &check.Check{
 		case answer.Verdict != cases.Accepted:
 			return "", fmt.Errorf("kube-system takes no plain pod: %s", answer.Outcome)
 		}
+		if len(invalid) > 0 {
+			t.Feed(ctx, "outage-fails-closed", keepsOut(invalid))
+		}
+		t.Feed(ctx, "spares-control-plane", sparesVitalWrites)
 		_, err = t.Act(ctx, check.Start{For: "the operator to return unaided", Until: []webhooks.Rule{webhooks.RolledOut}})
 		return "the operator returned from zero pods, and kube-system took pods meanwhile", err
 	},

@@ -2,6 +2,7 @@
 package checks
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -97,6 +98,8 @@ func ProfileOf(c *check.Check) string {
 		return Core
 	case slices.Contains(further, c):
 		return Full
+	case IsOwn(c.ID):
+		return "own"
 	case c == PathsAgree:
 		return "the gate"
 	}
@@ -119,8 +122,19 @@ func Find(id string) (*check.Check, error) {
 	return nil, spelling.Unknown("check", id, IDs())
 }
 
+// OwnID is the pattern for the ids of an operator's own checks.
+const OwnID = `x-[a-z0-9-]{1,60}`
+
+var ownID = regexp.MustCompile(`^` + OwnID + `$`)
+
+// IsOwn reports whether an id is that of an operator's own check, and so never one of these.
+func IsOwn(id string) bool { return ownID.MatchString(id) }
+
 // ValidateStep checks that a name is that of a check, or of one of its steps as check/step.
 func ValidateStep(name string) error {
+	if IsOwn(name) {
+		return nil
+	}
 	id, step, hasStep := strings.Cut(name, "/")
 	found, err := Find(id)
 	if err != nil || !hasStep || found.EachEntry != nil { // entries are known only on a cluster

@@ -23,12 +23,18 @@ var outageFailsClosed = &check.Check{
 		if _, err := t.Act(ctx, check.Stop{}); err != nil {
 			return "", err
 		}
-		_, err = judgeCases(ctx, t, invalid, func(c *cases.Case, answer check.Answer) error {
+		return keepsOut(invalid)(ctx, t)
+	},
+}
+
+func keepsOut(invalid []*cases.Case) check.Body {
+	return func(ctx context.Context, t *check.T) (string, error) {
+		_, err := judgeCases(ctx, t, invalid, func(c *cases.Case, answer check.Answer) error {
 			if answer.Verdict == cases.Accepted {
 				return assert.Wanted(c.String()+" to be kept out while the webhook is down", "it admitted: the webhook fails open")
 			}
 			return nil
 		})
 		return "invalid objects were kept out with no pod running", err
-	},
+	}
 }

@@ -12,6 +12,12 @@ import (
 // The premises of every check that needs admission to work.
 var working = []string{"installs", "webhooks-registered", "secret-valid", "cabundle-matches", "served-chain-trusted"}
 
+// Working lists those premises.
+func Working() []string { return slices.Clone(working) }
+
+// CannotRenew says why no owner can be asked for a renewal, or nothing.
+func CannotRenew(facts check.Facts) string { return unless(webhooks.RenewsOnRequest)(facts) }
+
 func needsWorking(further ...string) []string { return slices.Concat(working, further) }
 
 // unless skips where no Service's owner makes a promise.

@@ -12,6 +12,7 @@ import (
 
 var restartKeepsTrust = &check.Check{
 	ID: "restart-keeps-trust", Level: check.Required, Effect: check.Disrupts, GuardsEntries: true, Needs: working,
+	Feeds:      []string{"rollout-completes"},
 	Holds:      "After a restart, with the old pod fully gone, admission works, no entry or rule is lost, and no bundle was ever blank.",
 	How:        "Does a rolling restart with a watch on every configuration, and probes on a new connection once the old pods have ended.",
 	Why:        "Restarts happen at every node upgrade. What the old pod does last comes after what the new one did first.",
@@ -20,8 +21,18 @@ var restartKeepsTrust = &check.Check{
 	Run: func(ctx context.Context, t *check.T) (string, error) {
 		record, err := t.Act(ctx, check.Restart{UntilEnded: true, Proven: true})
 		err = cmp.Or(neverBlank(record.Writes, t.Facts().Baseline.Installed), err)
+		if rollsOneFreely(t.Start) {
+			t.Feed(ctx, "rollout-completes/one", func(context.Context, *check.T) (string, error) { return rolloutFinished, nil })
+		}
 		return works(t) + " with the old pods gone, no entry or rule was lost, and no bundle was blank", err
 	},
+}
+
+// rollsOneFreely holds if a restart is a rollout at one replica. Where pods cannot share a node, it may delete them instead.
+func rollsOneFreely(snapshot *webhooks.Snapshot) bool {
+	isPlaced := func(workload webhooks.Workload) bool { return workload.Placement != webhooks.Placement{} }
+	hasMore := func(workload webhooks.Workload) bool { return workload.Replicas != 1 }
+	return !slices.ContainsFunc(snapshot.Workloads, isPlaced) && !slices.ContainsFunc(snapshot.Serving(), hasMore)
 }
 
 func neverBlank(writes []webhooks.Write, installed webhooks.Entries) error {

@@ -8,6 +8,7 @@ import (
 
 var rolloutCompletes = &check.Check{
 	ID: "rollout-completes", Level: check.Required, Effect: check.Disrupts, Scales: true, Needs: working,
+	Feeds:      []string{"rollout-no-drops"},
 	Holds:      "A rolling restart finishes, at one replica and at two, or with a port of the host at the shipped number if that is more.",
 	How:        "Scales, restarts as `kubectl rollout restart` does (under OLM, through the CSV), and waits for healthy new pods. A port of the host that the shipped replicas hold against their successors is a failure. Otherwise a step that needs more nodes skips.",
 	Why:        "A rollout that hangs blocks every upgrade and every change of settings.",
@@ -16,13 +17,20 @@ var rolloutCompletes = &check.Check{
 	Steps:      []check.Step{{Name: "one", Run: rollsOut(1)}, {Name: "two", Skip: unlessScalable, Run: rollsOut(2)}},
 }
 
-func rollsOut(replicas int32) check.Body {
+const rolloutFinished = "the rollout finished"
+
+func rollsOut(asked int32) check.Body {
 	return func(ctx context.Context, t *check.T) (string, error) {
-		if _, err := t.Act(ctx, check.Scale{Replicas: replicasToRoll(t.Facts(), replicas)}); err != nil {
-			return "", err
+		replicas := replicasToRoll(t.Facts(), asked)
+		_, err := t.Act(ctx, check.Scale{Replicas: replicas})
+		switch {
+		case err != nil:
+		case replicas == 2 && t.Wanted("rollout-no-drops"):
+			_, err = actAndFeed(ctx, t, check.Restart{MustRoll: true, UntilEnded: true}, "rollout-no-drops", droppedNothing)
+		default:
+			_, err = t.Act(ctx, check.Restart{MustRoll: true})
 		}
-		_, err := t.Act(ctx, check.Restart{MustRoll: true})
-		return "the rollout finished", err
+		return rolloutFinished, err
 	}
 }
 

@@ -23,6 +23,10 @@ var rolloutNoDrops = &check.Check{
 		if err != nil {
 			return "", err
 		}
-		return fmt.Sprintf("none of %d requests failed or slipped through", len(record.Traffic.Requests)), record.NoRequestFailed()
+		return droppedNothing(t, record)
 	},
+}
+
+func droppedNothing(_ *check.T, record *check.Record) (string, error) {
+	return fmt.Sprintf("none of %d requests failed or slipped through", len(record.Traffic.Requests)), record.NoRequestFailed()
 }

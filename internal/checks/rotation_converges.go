@@ -14,6 +14,7 @@ import (
 
 var rotationConverges = &check.Check{
 	ID: "rotation-converges", Level: check.Required, Effect: check.Disrupts, Needs: needsWorking("secret-mounted"),
+	Feeds:      []string{"rotation-no-gap"},
 	Holds:      "Twice over, once with a new CA where the owner can, the Secret and every pod get a new leaf, and trust and rejection hold again.",
 	How:        "Asks the owner for a renewal, in the first way that works if the scenario names none, and compares by fingerprint what each pod serves with the Secret. Neither the first leaf nor one that the harness planted counts. The message says whether the CA changed.",
 	Why:        "The first renewal comes months after the install, when nobody is looking. A broken watch may deliver one change and no second.",
@@ -26,7 +27,7 @@ var rotationConverges = &check.Check{
 		found := ""
 		changedCA := map[webhooks.Endpoint]bool{}
 		for round, newCA := range []bool{false, true} {
-			record, err := t.Act(ctx, check.Renew{NewCA: newCA, Old: old})
+			record, err := renew(ctx, t, check.Renew{NewCA: newCA, Old: old})
 			if err != nil {
 				return "", fmt.Errorf("renewal %d: %w", round+1, err)
 			}
@@ -46,6 +47,13 @@ var rotationConverges = &check.Check{
 		}
 		return "2 renewals reached every pod and bundle" + describeCAChange(changedCA) + found, nil
 	},
+}
+
+func renew(ctx context.Context, t *check.T, renewal check.Renew) (*check.Record, error) {
+	if !renewal.NewCA {
+		return t.Act(ctx, renewal)
+	}
+	return actAndFeed(ctx, t, renewal, "rotation-no-gap", leftNoGap)
 }
 
 // describeSearches says which triggers were found, where that limits what the pass shows.

@@ -19,18 +19,22 @@ var rotationNoGap = &check.Check{
 	Remedy:     "Publish the new CA beside the old one first, then change the leaf, and drop the old CA only once no pod serves its leaf.",
 	Skip:       unless(webhooks.RenewsOnRequest),
 	Run: func(ctx context.Context, t *check.T) (string, error) {
-		noteLeftOut(t, webhooks.RenewsOnRequest)
 		record, err := underTraffic(ctx, t, check.Renew{NewCA: true})
 		if err != nil {
 			return "", err
 		}
-		// The order first: whether a request happens to fall into a short gap is chance.
-		if err := cmp.Or(record.NoGap(), remedy.With(record.NoRequestFailed(), keepServing)); err != nil {
-			return "", err
-		}
-		message := fmt.Sprintf("none of %d requests failed, and every served leaf was trusted throughout", len(record.Traffic.Requests))
-		return message + describeOverlap(renewedBackends(record)), nil
+		return leftNoGap(t, record)
 	},
+}
+
+func leftNoGap(t *check.T, record *check.Record) (string, error) {
+	noteLeftOut(t, webhooks.RenewsOnRequest)
+	// The order first: whether a request happens to fall into a short gap is chance.
+	if err := cmp.Or(record.NoGap(), remedy.With(record.NoRequestFailed(), keepServing)); err != nil {
+		return "", err
+	}
+	message := fmt.Sprintf("none of %d requests failed, and every served leaf was trusted throughout", len(record.Traffic.Requests))
+	return message + describeOverlap(renewedBackends(record)), nil
 }
 
 const keepServing = "The certificates changed in a safe order, so the requests were lost with a pod. Reload without a restart, or go on serving after SIGTERM until requests stop."

@@ -25,32 +25,36 @@ var sparesControlPlane = &check.Check{
 				return "", err
 			}
 		}
-		record, err := t.Act(ctx, check.TryVitalWrites{})
-		if err != nil {
-			return "", err
-		}
-		var first error
-		spared := 0
-		for _, write := range record.VitalWrites {
-			fault := judgeVital(write, record.Start.Entries)
-			first = cmp.Or(first, fault)
-			switch {
-			case fault != nil:
-				t.Notef("%v", fault)
-			case write.Verdict != cases.Accepted:
-				t.Notef("%s could not be tried: %s", write.What, write.Outcome)
-			default:
-				spared++
-				for _, entry := range write.FailedOpen {
-					t.Notef("%s went through, but %s is called for it", write.What, entry)
-				}
+		return sparesVitalWrites(ctx, t)
+	},
+}
+
+func sparesVitalWrites(ctx context.Context, t *check.T) (string, error) {
+	record, err := t.Act(ctx, check.TryVitalWrites{})
+	if err != nil {
+		return "", err
+	}
+	var first error
+	spared := 0
+	for _, write := range record.VitalWrites {
+		fault := judgeVital(write, record.Start.Entries)
+		first = cmp.Or(first, fault)
+		switch {
+		case fault != nil:
+			t.Notef("%v", fault)
+		case write.Verdict != cases.Accepted:
+			t.Notef("%s could not be tried: %s", write.What, write.Outcome)
+		default:
+			spared++
+			for _, entry := range write.FailedOpen {
+				t.Notef("%s went through, but %s is called for it", write.What, entry)
 			}
 		}
-		if first == nil && spared == 0 {
-			return "", check.NotRun("the cluster let hookproof make no write under the names of its own parts")
-		}
-		return fmt.Sprintf("%d of %d writes of the kubelet and the control plane were tried with no pod running, and went through", spared, len(record.VitalWrites)), first
-	},
+	}
+	if first == nil && spared == 0 {
+		return "", check.NotRun("the cluster let hookproof make no write under the names of its own parts")
+	}
+	return fmt.Sprintf("%d of %d writes of the kubelet and the control plane were tried with no pod running, and went through", spared, len(record.VitalWrites)), first
 }
 
 func judgeVital(write check.VitalWrite, entries webhooks.Entries) error {

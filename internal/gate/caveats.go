@@ -19,6 +19,8 @@ func (d *Decision) noteCaveats(cell *Cell) {
 		level := check.Required
 		if known, err := checks.Find(result.ID); err == nil {
 			level = known.Level
+		} else if checks.IsOwn(result.ID) && result.Level == string(check.Recommended) {
+			level = check.Recommended
 		}
 		for _, part := range partsOf(result) {
 			if part.Status == report.Waived && part.Waiver != nil {

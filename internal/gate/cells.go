@@ -20,7 +20,7 @@ import (
 // maxReportSize is some twenty times that of a report with the most cases that a scenario may have.
 const maxReportSize = 32 << 20
 
-// Cell is one report: one scenario on one Kubernetes version.
+// Cell is one report, or all shards of one: one scenario on one Kubernetes version.
 type Cell struct {
 	// Folder is relative to the folder of all reports.
 	Folder     string `json:"folder"`
@@ -29,8 +29,9 @@ type Cell struct {
 	Profile    string `json:"profile"`
 	// Accepted is set if nothing in this report alone is a reason to refuse.
 	Accepted bool `json:"accepted"`
-	// Digest is that of the report's file.
+	// Digest is that of the report's file, or of the shards' digests.
 	Digest string         `json:"digest"`
+	Shards []*Cell        `json:"shards,omitempty"`
 	Report *report.Report `json:"-"`
 }
 

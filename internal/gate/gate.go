@@ -18,6 +18,8 @@ type Code string
 const (
 	NoReports        Code = "no-reports"
 	MissingCell      Code = "missing-cell"
+	MissingShard     Code = "missing-shard"
+	ShardsDiffer     Code = "shards-differ"
 	CutShort         Code = "cut-short"
 	Unreadable       Code = "unreadable"
 	UnknownVersion   Code = "unknown-version"
@@ -108,13 +110,18 @@ func Decide(dir string, terms Terms, now time.Time) (*Decision, error) {
 	if len(d.Cells) == 0 {
 		d.refuse(NoReports, "", "there is no report to go by")
 	}
+	d.joinShards()
 	slices.SortStableFunc(d.Cells, func(a, b *Cell) int {
 		return cmp.Or(cmp.Compare(a.Scenario, b.Scenario), cmp.Compare(a.Kubernetes, b.Kubernetes))
 	})
 	for _, cell := range d.Cells {
 		before := len(d.Reasons)
-		d.judgeRun(cell)
-		d.judgeChecks(cell)
+		if len(cell.Shards) > 0 {
+			d.judgeShards(cell)
+		} else {
+			d.judgeRun(cell)
+			d.judgeChecks(cell, func(string) bool { return false })
+		}
 		cell.Accepted = len(d.Reasons) == before
 		d.noteCaveats(cell)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/checks"
 	"github.com/hookproof/hookproof/pkg/report"
 	"github.com/hookproof/hookproof/pkg/scenario"
@@ -51,7 +52,8 @@ func hasWebhooks(r *report.Report) bool {
 	return len(r.Checks) != 1 || r.Checks[0].ID != off[0].ID
 }
 
-func (d *Decision) judgeChecks(cell *Cell) {
+// judgeChecks lets a check be filtered out where mayLeaveOut says so.
+func (d *Decision) judgeChecks(cell *Cell, mayLeaveOut func(id string) bool) {
 	r := cell.Report
 	wanted, err := checks.For(r.Profile, hasWebhooks(r))
 	if err != nil {
@@ -78,8 +80,15 @@ func (d *Decision) judgeChecks(cell *Cell) {
 			}
 		}
 	}
+	for _, id := range d.ownChecks(r) {
+		if !slices.ContainsFunc(r.Checks, func(result report.Check) bool { return result.ID == id }) {
+			lacking[MissingCheck] = append(lacking[MissingCheck], id)
+		}
+	}
 	for _, result := range r.Checks {
-		d.judgeResult(cell, result.ID, result, lacking)
+		if !result.Filtered || !mayLeaveOut(result.ID) {
+			d.judgeResult(cell, result.ID, result, lacking)
+		}
 	}
 	for _, line := range []struct {
 		code Code
@@ -89,6 +98,14 @@ func (d *Decision) judgeChecks(cell *Cell) {
 			d.refuse(line.code, cell.Folder, "%s: %s", line.text, strings.Join(ids, ", "))
 		}
 	}
+}
+
+// ownChecks are those of the operator's own suite that the policy asks of a report.
+func (d *Decision) ownChecks(r *report.Report) []string {
+	if d.Policy == nil || !hasWebhooks(r) {
+		return nil
+	}
+	return d.Policy.Checks
 }
 
 // judgeResult judges the steps too, whatever their check's own status claims.
@@ -103,7 +120,7 @@ func (d *Decision) judgeResult(cell *Cell, id string, result report.Check, lacki
 	case result.Filtered:
 		lacking[Filtered] = append(lacking[Filtered], id)
 	case result.Status == report.Pass, slices.ContainsFunc(result.Steps, func(step report.Check) bool { return step.Status == result.Status }):
-	case result.Status == report.Fail, result.Status == report.Warn && !mayWarn(cell.Report, id):
+	case result.Status == report.Fail, result.Status == report.Warn && !mayWarn(cell.Report, id, result):
 		d.refuse(Failed, cell.Folder, "%s failed: %s", id, result.Message)
 	case result.Status == report.Warn:
 	case result.Status == report.Waived:
@@ -121,11 +138,14 @@ func (d *Decision) judgeResult(cell *Cell, id string, result report.Check, lacki
 	}
 }
 
-// mayWarn goes by the check's level as this hookproof knows it.
-func mayWarn(r *report.Report, id string) bool {
+// mayWarn goes by the check's level as this hookproof knows it. Of an operator's own check, only the report knows.
+func mayWarn(r *report.Report, id string, result report.Check) bool {
+	if checks.IsOwn(id) {
+		return result.Level == string(check.Recommended) && !r.Strict
+	}
 	id, step, _ := strings.Cut(id, "/")
-	check, err := checks.Find(id)
-	return err == nil && check.MayWarn(step, r.Strict, r.Revision)
+	known, err := checks.Find(id)
+	return err == nil && known.MayWarn(step, r.Strict, r.Revision)
 }
 
 func revisionOf(r *report.Report) int { return max(r.Revision, 1) }

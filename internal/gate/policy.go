@@ -28,6 +28,8 @@ type Policy struct {
 	MaxAge  string      `yaml:"maxAge"  json:"maxAge,omitempty"`
 	Skips   []Allowance `yaml:"skips"   json:"skips,omitempty"`
 	Waivers []Allowance `yaml:"waivers" json:"waivers,omitempty"`
+	// Checks are the ids of the operator's own, which each report with webhooks must have.
+	Checks []string `yaml:"checks" json:"checks,omitempty"`
 	// WebhooksOff are the scenarios that may have no webhooks, and so none of the checks on them.
 	WebhooksOff []string `yaml:"webhooksOff" json:"webhooksOff,omitempty"`
 }
@@ -66,6 +68,11 @@ func LoadPolicy(path string) (*Policy, error) {
 	for i, written := range policy.Kubernetes {
 		if policy.Kubernetes[i] = minorOf(written); policy.Kubernetes[i] != strings.TrimPrefix(written, "v") || written == "" {
 			fault(fmt.Errorf("%q is no minor version, such as 1.34", written), "kubernetes", strconv.Itoa(i))
+		}
+	}
+	for i, id := range policy.Checks {
+		if !checks.IsOwn(id) {
+			fault(fmt.Errorf("%q is no id of a check of your own, which begins with x-; `profile` asks for hookproof's", id), "checks", strconv.Itoa(i))
 		}
 	}
 	for field, allowances := range map[string][]Allowance{"skips": policy.Skips, "waivers": policy.Waivers} {

@@ -45,7 +45,7 @@ func TestRevisions(t *testing.T) {
 		}
 		decision, cell := &Decision{Terms: Terms{Policy: policy}}, &Cell{Report: r}
 		decision.judgeRun(cell)
-		decision.judgeChecks(cell)
+		decision.judgeChecks(cell, func(string) bool { return false })
 		var got []Code
 		for _, reason := range decision.Reasons {
 			got = append(got, reason.Code)

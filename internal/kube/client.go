@@ -71,6 +71,9 @@ func Open(kubeconfig string) (*Client, error) {
 	return newClient(config, kubeconfig)
 }
 
+// For makes a client from somebody else's settings.
+func For(config *rest.Config) (*Client, error) { return newClient(rest.CopyConfig(config), "") }
+
 // Through returns a client for the same cluster whose requests pass through wrap, as JSON.
 func (c *Client) Through(wrap func(http.RoundTripper) http.RoundTripper) (*Client, error) {
 	config := rest.CopyConfig(c.Config)

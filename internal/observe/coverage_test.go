@@ -16,8 +16,10 @@ apiserver_admission_webhook_fail_open_count{name="b",type="admit"} 4
 apiserver_crd_conversion_webhook_duration_seconds_count{crd_name="c",from_version="v1",succeeded="true",to_version="v2"} 1e+06
 apiserver_crd_conversion_webhook_duration_seconds_count{crd_name="c",from_version="v1",succeeded="false",to_version="v2"} 9
 apiserver_request_total{code="200"} 100
+process_start_time_seconds 1.70000000025e+09
 `))
-	if got := fmt.Sprint(coverage); err != nil || got != "{map[{conversion c CONVERT}:1000000 {validating a CREATE}:5] map[{mutating b }:4]}" {
+	if got := fmt.Sprint(coverage.Answered, coverage.FailedOpen, coverage.FailedClosed, coverage.Started.Unix()); err != nil ||
+		got != "map[{conversion c CONVERT}:1000000 {validating a CREATE}:5] map[{mutating b }:4] map[{conversion c }:9 {validating a }:7] 1700000000" {
 		t.Errorf("got %s, %v", got, err)
 	}
 }

@@ -40,7 +40,7 @@ func (l *logReader) of(f *finding) (logs []logFile) {
 		return nil
 	}
 	defer func() { _ = root.Close() }() // only read
-	folder := path.Join(f.Column.Folder, artifact.Diagnostics, f.ID)
+	folder := path.Join(f.Column.FolderOf(f.ID), artifact.Diagnostics, f.ID)
 	entries, _ := fs.ReadDir(root.FS(), folder+"/logs") // a waived check has none
 	var names []string
 	for _, entry := range entries {

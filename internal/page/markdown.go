@@ -43,7 +43,7 @@ func Summary(decision *gate.Decision) []byte {
 		out.row(code(c.Scenario), code(c.Kubernetes), code(c.Profile), answer, render.Tally(c.Report.Checks), code(render.Coverage(c.Report.Coverage)), fmt.Sprintf("%.0f s", c.Report.Seconds))
 	}
 	for _, f := range v.Findings {
-		out.line("\n### %s %s: %s in %s\n", sign(f.Status), f.Status, code(f.ID), code(f.Column.Folder))
+		out.line("\n### %s %s: %s in %s\n", sign(f.Status), f.Status, code(f.ID), code(f.Column.FolderOf(f.ID)))
 		for _, item := range [][2]string{{"wanted", f.Wanted}, {"found", f.Found}, {"details", f.Context()}, {"remedy", f.Remedy}} {
 			if item[1] != "" {
 				out.line("- %s: %s", item[0], code(item[1]))

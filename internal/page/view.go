@@ -4,6 +4,7 @@ package page
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/hookproof/hookproof/internal/checks"
@@ -104,16 +105,17 @@ func arrange(decision *gate.Decision) *view {
 		}
 	}
 	// In the order of the profile. One that this hookproof does not know has its line among the reasons.
-	for _, check := range checks.All() {
-		if marks[check.ID] == nil {
+	own := slices.DeleteFunc(slices.Sorted(maps.Keys(marks)), func(id string) bool { return !checks.IsOwn(id) })
+	for _, id := range append(checks.IDs(), own...) {
+		if marks[id] == nil {
 			continue
 		}
-		line := row{Check: check.ID}
+		line := row{Check: id}
 		for _, c := range v.Columns {
 			if c.Report == nil {
 				line.Marks = append(line.Marks, mark{Status: missing})
 			} else {
-				line.Marks = append(line.Marks, cmp.Or(marks[check.ID][c], mark{Status: absent}))
+				line.Marks = append(line.Marks, cmp.Or(marks[id][c], mark{Status: absent}))
 			}
 		}
 		v.Rows = append(v.Rows, line)

@@ -45,6 +45,9 @@ func (t *Terminal) paint(status report.Status, text string) string {
 
 // Begin prints the heading of a run.
 func (t *Terminal) Begin(r *report.Report, where string) {
+	if r.Shard != nil {
+		where = fmt.Sprintf("shard %d/%d, %s", r.Shard.Index, r.Shard.Count, where)
+	}
 	t.printf("%s: profile %s, %s\n", r.Scenario, r.Profile, Plain(where))
 }
 
@@ -111,6 +114,9 @@ func (t *Terminal) End(r *report.Report, dir string) {
 	}
 	for _, note := range r.Notes {
 		t.printf("  note: %s\n", Plain(note))
+	}
+	if r.Shard != nil && r.Shard.Count > 1 {
+		t.printf("  note: one shard alone is incomplete; `hookproof gate` judges all %d as one run\n", r.Shard.Count)
 	}
 	t.printf("%s %s in %.0fs (%s); reports in %s\n", t.verdict(r, "%s"), r.Scenario, r.Seconds, Tally(r.Checks), Plain(dir))
 }

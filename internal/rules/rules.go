@@ -43,9 +43,11 @@ type Applier int
 const (
 	// Kubectl applies server-side.
 	Kubectl Applier = iota
+	// Helm has the chart, and so can render it again.
 	Helm
 	// HelmOutput is one render of a chart that is not at hand.
 	HelmOutput
+	// OLM installs a bundle.
 	OLM
 )
 

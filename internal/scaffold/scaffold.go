@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -129,11 +128,6 @@ func (d *draft) findOwner(ctx context.Context, r rendering) {
 	if d.Owner.Name != addons.CertManager.Name && addons.CertManager.ServesAny(r.shipped) {
 		d.Addons = []string{addons.CertManager.Name}
 	}
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 var notForLabels = regexp.MustCompile(`[^a-z0-9]+`)

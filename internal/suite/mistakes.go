@@ -39,6 +39,10 @@ func (p *Plan) checkIdleLines(s *scenario.Scenario) error {
 // whyNeverFails goes by the scenario alone. Owners count as promising all, since a second Service may have any.
 func (p *Plan) whyNeverFails(s *scenario.Scenario, name string) string {
 	id, _, _ := strings.Cut(name, "/")
+	// Only the suite that has the check knows of it.
+	if checks.IsOwn(id) {
+		return ""
+	}
 	waived, err := checks.Find(id)
 	all, profileErr := checks.For(checks.Full, s.Webhooks)
 	if errors.Join(err, profileErr) != nil || !slices.Contains(all, waived) {
@@ -47,9 +51,10 @@ func (p *Plan) whyNeverFails(s *scenario.Scenario, name string) string {
 	if waived.Skip == nil {
 		return ""
 	}
-	lacks := p.Path.Describe().Lacks
+	path := p.Path.Describe()
+	lacks := path.Lacks
 	return waived.Skip(check.Facts{
-		Scenario: s, CannotInstall: lacks[install.Installs], CannotRelocate: lacks[install.Relocates],
+		Scenario: s, Path: path.Name, IsChart: s.Install.Helm != nil, CannotInstall: lacks[install.Installs], CannotRelocate: lacks[install.Relocates],
 		Owners: []webhooks.Owner{{HasSecret: true, SuppliedByUser: s.Certificates.Owner == webhooks.OwnerUser}},
 	})
 }

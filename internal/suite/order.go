@@ -51,7 +51,11 @@ func (p *Plan) Selects(c *check.Check) bool {
 		return true
 	}
 	isAsked := len(p.options.Only) == 0 || slices.Contains(p.options.Only, c.ID)
-	return isAsked && !slices.Contains(p.options.Skip, c.ID) && !p.withholds(c)
+	return isAsked && !p.isInAnotherShard(c) && !slices.Contains(p.options.Skip, c.ID) && !p.withholds(c)
+}
+
+func (p *Plan) isInAnotherShard(c *check.Check) bool {
+	return p.shard != nil && !slices.Contains(p.inShard, c)
 }
 
 func (p *Plan) isReadOnly() bool { return p.Existing() && !p.options.Disrupt }

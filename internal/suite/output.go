@@ -92,7 +92,7 @@ func (o *output) writeFirst(r *report.Report) error {
 	if err := signoff.Withdraw(o.dir, time.Now()); err != nil {
 		return err
 	}
-	if err := artifact.CheckDiagnostics(o.dir, append(checks.IDs(), "setup")); err != nil {
+	if err := artifact.CheckDiagnostics(o.dir, isDiagnosed); err != nil {
 		// An earlier report of ours is replaced all the same, and so still vouches for the rest of the folder.
 		if artifact.HasReport(o.dir) {
 			_ = o.write(r) // the refusal is what is reported
@@ -144,4 +144,9 @@ func (o *output) writeLast(r *report.Report, runErr error) error {
 		_ = o.write(r) // so that the one file that could be written holds no pass
 	}
 	return o.redacted(runErr)
+}
+
+// isDiagnosed reports whether a run may have a folder of diagnostics by this name.
+func isDiagnosed(name string) bool {
+	return name == "setup" || slices.Contains(checks.IDs(), name) || checks.IsOwn(name)
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/rest"
 
 	"github.com/hookproof/hookproof/internal/addons"
 	"github.com/hookproof/hookproof/internal/builder"
@@ -25,6 +26,7 @@ import (
 	"github.com/hookproof/hookproof/internal/target"
 	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/internal/yamlfile"
+	"github.com/hookproof/hookproof/pkg/report"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
@@ -33,8 +35,10 @@ type Options struct {
 	Profile    string
 	Kubernetes string // a minor version; for Load, a list
 	Only, Skip []string
-	Repeat     int
-	Artifacts  string
+	// Shard is K/N.
+	Shard     string
+	Repeat    int
+	Artifacts string
 	// Built is a folder that Build filled with the operator's images.
 	Built string
 
@@ -45,6 +49,10 @@ type Options struct {
 	Kubeconfig, Registry string
 	// Disrupt allows the checks that disturb an existing operator, and generated objects to be stored.
 	Disrupt bool
+
+	// Own are the checks of the operator's own suite, and BeforeInstall its set-up.
+	Own           []*check.Check
+	BeforeInstall func(context.Context, *rest.Config) error
 }
 
 // Plan is one run that is known to make sense. Making one starts no cluster, and asks somebody else's only for its version.
@@ -59,6 +67,9 @@ type Plan struct {
 	builder *builder.Builder
 	orders  builder.Orders
 	notes   []string
+	// shard is nil for a whole run.
+	shard   *report.Shard
+	inShard []*check.Check
 }
 
 // NewPlan checks a loaded scenario against what the harness offers, and reads all that it names.
@@ -75,7 +86,14 @@ func NewPlan(ctx context.Context, s *scenario.Scenario, options Options) (*Plan,
 	if err := yamlfile.JoinSome(nodeErr, providerErr, profileErr, definitionErr, p.checkAddons(), p.checkWaivers()); err != nil {
 		return nil, err
 	}
+	if len(options.Own) > 0 && !s.Webhooks {
+		return nil, errors.New("a check of your own needs a scenario with webhooks")
+	}
 	if err := p.checkFilters(); err != nil {
+		return nil, err
+	}
+	p.Checks = append(p.Checks, options.Own...)
+	if err := p.takeShard(); err != nil {
 		return nil, err
 	}
 	if err := p.chooseTarget(ctx); err != nil {
@@ -136,8 +154,7 @@ func (p *Plan) countNodes() error {
 
 // goesBeyondCore reports whether the run has a check that may apply the release again, or uninstall it.
 func (p *Plan) goesBeyondCore() bool {
-	core, _ := checks.For(checks.Core, p.Scenario.Webhooks) // that profile exists
-	return slices.ContainsFunc(p.Checks, func(c *check.Check) bool { return p.Selects(c) && !slices.Contains(core, c) })
+	return slices.ContainsFunc(p.Checks, func(c *check.Check) bool { return p.Selects(c) && checks.ProfileOf(c) == checks.Full })
 }
 
 func (p *Plan) checkAddons() error {

@@ -15,7 +15,7 @@ func (p *Plan) newReport() *report.Report {
 	r := &report.Report{
 		APIVersion: report.APIVersion, Kind: report.Kind,
 		Scenario: p.Scenario.Name, Profile: p.options.Profile, Strict: p.Scenario.Strict, Revision: max(p.Scenario.Revision, 1),
-		Started: time.Now(), Error: "the run has not finished", Phases: []report.Phase{}, Notes: slices.Clone(p.notes),
+		Shard: p.shard, Started: time.Now(), Error: "the run has not finished", Phases: []report.Phase{}, Notes: slices.Clone(p.notes),
 		Environment: report.Environment{Hookproof: Version()},
 		Tested:      report.Tested{Path: path.Name, Package: path.Digest, Owner: p.Scenario.Certificates.Owner},
 	}

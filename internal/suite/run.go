@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/client-go/rest"
+
 	"github.com/hookproof/hookproof/internal/artifact"
 	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/operator"
@@ -110,6 +112,18 @@ func (r *Run) Check(c *check.Check) report.Check {
 	return *result
 }
 
+// Healthy returns the cluster's credentials once admission works, for somebody else's use of it.
+func (r *Run) Healthy() (*rest.Config, error) {
+	if err := cmp.Or(r.broken, context.Cause(r.ctx)); err != nil {
+		return nil, r.output.redacted(err)
+	}
+	err := r.operator.Facts().Unsettled
+	if err == nil && r.plan.Scenario.Webhooks && !r.plan.isReadOnly() {
+		err = r.executor.HandOver(r.ctx)
+	}
+	return rest.CopyConfig(r.target.Cluster().Kube.Config), r.output.redacted(err)
+}
+
 // Operator is the one under test, or nil if the set-up failed.
 func (r *Run) Operator() *operator.Operator { return r.operator }
 
@@ -146,6 +160,8 @@ func (r *Run) closeChecks(endedEarly bool) {
 		result := &r.report.Checks[i]
 		switch {
 		case r.reached[c]:
+		case r.plan.isInAnotherShard(c):
+			result.Filtered, result.Message = true, "it is in another shard"
 		case r.plan.withholds(c):
 			result.Filtered, result.Message = true, "it disturbs a running operator, so it needs --disrupt"
 		case endedEarly && r.plan.Selects(c):

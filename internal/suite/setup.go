@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
 
 	"github.com/hookproof/hookproof/internal/builder"
 	"github.com/hookproof/hookproof/internal/check"
@@ -49,6 +50,11 @@ func (r *Run) setUp() error {
 	cluster.WatchHeartbeat(r.ctx, r.cancel)
 	if err := r.phase("ready for "+needs.Path.Describe().Name, func() error { return r.prepare(built, unlisted) }); err != nil {
 		return err
+	}
+	if own := r.plan.options.BeforeInstall; own != nil {
+		if err := r.phase("the suite's own set-up", func() error { return own(r.ctx, rest.CopyConfig(cluster.Kube.Config)) }); err != nil {
+			return err
+		}
 	}
 	return r.startObserving()
 }
@@ -125,6 +131,9 @@ func (r *Run) startObserving() (err error) {
 		PlatformAlive: r.platformAlive,
 		OnFailure:     r.onFailure,
 		Keep:          r.keep,
+	}
+	for _, c := range plan.InOrder() {
+		r.executor.Planned = append(r.executor.Planned, c.ID)
 	}
 	return nil
 }

@@ -125,8 +125,13 @@ func (d Document) Find(path ...string) (Document, bool) {
 	return d, false
 }
 
-// Position is file:line.
-func (d Document) Position() string { return fmt.Sprintf("%s:%d", d.File, d.Node.Line) }
+// Position is file:line, or File alone for a document that was never text.
+func (d Document) Position() string {
+	if d.Node.Line == 0 {
+		return d.File
+	}
+	return fmt.Sprintf("%s:%d", d.File, d.Node.Line)
+}
 
 // Errorf is an error at this place.
 func (d Document) Errorf(format string, args ...any) error {

@@ -3,6 +3,7 @@
 package clusters
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,12 +18,16 @@ import (
 
 	"github.com/hookproof/hookproof/internal/detach"
 	"github.com/hookproof/hookproof/internal/engine"
+	"github.com/hookproof/hookproof/internal/images"
 )
 
 // Options says what kind of cluster to make.
 type Options struct {
 	// NodeImage is a kind node image that the container engine already has. It is never pulled.
 	NodeImage string
+	// Kubernetes is a minor version, such as 1.34, and counts where NodeImage is empty. The node image is
+	// then the one that hookproof's own runs take, as HOOKPROOF_IMAGES says.
+	Kubernetes string
 	// Purpose is any text by which Resume can find the cluster after Keep.
 	Purpose string
 	// Nodes is their number; by default one. All take pods, and the first also runs the control plane.
@@ -41,6 +46,11 @@ func Create(ctx context.Context, options Options) (*Cluster, error) {
 	found, err := engine.Find(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if options.NodeImage == "" {
+		if options.NodeImage, err = nodeImage(ctx, found, cmp.Or(options.Kubernetes, images.DefaultKubernetes)); err != nil {
+			return nil, err
+		}
 	}
 	if !found.HasImage(ctx, options.NodeImage) {
 		return nil, fmt.Errorf("%s does not have the node image %s; load or pull it first", found.Name, options.NodeImage)

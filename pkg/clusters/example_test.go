@@ -8,10 +8,10 @@ import (
 	"github.com/hookproof/hookproof/pkg/clusters"
 )
 
-// The engine must have the node image: hookproof's own runs leave theirs as localhost/hookproof/node:1.34.
+// It needs Docker or podman.
 func ExampleCreate() {
 	ctx := context.Background()
-	cluster, err := clusters.Create(ctx, clusters.Options{NodeImage: "localhost/hookproof/node:1.34"})
+	cluster, err := clusters.Create(ctx, clusters.Options{Kubernetes: "1.34"})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -2,11 +2,29 @@ package clusters
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
 	"github.com/hookproof/hookproof/internal/command"
+	"github.com/hookproof/hookproof/internal/engine"
+	"github.com/hookproof/hookproof/internal/images"
 )
+
+// nodeImage pulls or finds the one for a version, and has the engine load it.
+func nodeImage(ctx context.Context, into engine.Engine, kubernetes string) (string, error) {
+	node, nodeErr := images.Node(kubernetes)
+	provider, providerErr := images.ProviderFromEnvironment()
+	if err := errors.Join(nodeErr, providerErr); err != nil {
+		return "", err
+	}
+	provider.Arch = into.Arch
+	archive, err := provider.Resolve(node).Archive(ctx, node)
+	if err != nil {
+		return "", err
+	}
+	return images.LoadNode(ctx, into, node, archive)
+}
 
 // LoadArchive side-loads the images of a `docker save` or OCI archive onto every node, under the names that it gives them.
 func (c *Cluster) LoadArchive(ctx context.Context, path string) error {

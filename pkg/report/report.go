@@ -49,6 +49,9 @@ type Report struct {
 	Started  time.Time `json:"started"`
 	Seconds  float64   `json:"seconds"`
 
+	// Shard is set for one part of a run. The other parts' checks are then Filtered.
+	Shard *Shard `json:"shard,omitempty"`
+
 	Environment Environment `json:"environment"`
 	Tested      Tested      `json:"tested"`
 	Phases      []Phase     `json:"phases"`
@@ -65,6 +68,15 @@ type Report struct {
 	// Notes are about the scenario, such as a waiver that is no longer needed.
 	Notes []string `json:"notes,omitempty"`
 }
+
+// Shard is the part Index, from 1, of Count.
+type Shard struct {
+	Index int `json:"index"`
+	Count int `json:"count"`
+}
+
+// MaxShards is the limit of Shard.Count.
+const MaxShards = 20
 
 // The values of Environment.Cluster.
 const (

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/hookproof/hookproof/internal/spelling"
@@ -21,12 +22,7 @@ func Load(path string) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	scenario := &Scenario{
-		Revision: 1,
-		Webhooks: true,
-		Timeouts: Timeouts{Install: 3 * time.Minute, Converge: 2 * time.Minute, Repair: 30 * time.Second, Idle: 10 * time.Second},
-		source:   source,
-	}
+	scenario := withDefaults(source)
 	for _, release := range []yamlfile.Document{source, source.At("upgradeFrom")} {
 		if values, given := release.Find("install", "helm", "values"); given {
 			values.ReadAsValues()
@@ -35,7 +31,32 @@ func Load(path string) (*Scenario, error) {
 	if err := source.DecodeStrict(scenario); err != nil {
 		return nil, err
 	}
-	return scenario, scenario.complete()
+	return scenario, scenario.Complete()
+}
+
+func withDefaults(source yamlfile.Document) *Scenario {
+	return &Scenario{
+		Revision: 1,
+		Webhooks: true,
+		Timeouts: Timeouts{Install: 3 * time.Minute, Converge: 2 * time.Minute, Repair: 30 * time.Second, Idle: 10 * time.Second},
+		source:   source,
+	}
+}
+
+// New begins a scenario in Go, with a file's defaults. Its paths are relative to the working folder.
+// Set Revision as a file would, and the rest, and then call Complete.
+func New(name string) *Scenario {
+	s := withDefaults(yamlfile.Document{File: "the scenario " + name, Node: &yaml.Node{}})
+	s.APIVersion, s.Kind, s.Name = "hookproof/v1", "Scenario", name
+	return s
+}
+
+// Complete checks a scenario, makes its paths absolute and fills in what follows from the rest. Load has done that already.
+func (s *Scenario) Complete() error {
+	if s.source.Node == nil {
+		return errors.New("a scenario must come from scenario.New or scenario.Load")
+	}
+	return s.complete()
 }
 
 func (s *Scenario) complete() error {
@@ -43,7 +64,7 @@ func (s *Scenario) complete() error {
 	if s.Revision < 1 || s.Revision > NewestRevision {
 		errs = append(errs, s.source.At("revision").Errorf("revision is %d; this hookproof knows 1 to %d", s.Revision, NewestRevision))
 	}
-	if at, given := s.source.Find("nodes"); given && (s.Nodes < 1 || s.Nodes > MaxNodes) {
+	if at, given := s.source.Find("nodes"); (given || s.Nodes != 0) && (s.Nodes < 1 || s.Nodes > MaxNodes) {
 		errs = append(errs, at.Errorf("nodes is %d; it must be from 1 to %d", s.Nodes, MaxNodes))
 	}
 	errs = append(errs, s.completeEarlier())
@@ -58,7 +79,7 @@ func (s *Scenario) complete() error {
 	if s.CaseNamespace != "" {
 		errs = append(errs, dnsLabel(s.source.At("caseNamespace"), "caseNamespace", s.CaseNamespace))
 	}
-	if at, given := s.source.Find("generate", "requests"); given && (s.Generate.Requests < 1 || s.Generate.Requests > MaxRequests) {
+	if at, given := s.source.Find("generate", "requests"); (given || s.Generate.Requests != 0) && (s.Generate.Requests < 1 || s.Generate.Requests > MaxRequests) {
 		errs = append(errs, at.Errorf("requests is %d; it must be from 1 to %d", s.Generate.Requests, MaxRequests))
 	}
 	if min(s.Timeouts.Install, s.Timeouts.Converge, s.Timeouts.Repair, s.Timeouts.Idle) < time.Second {

@@ -86,9 +86,17 @@ func timeFloor(ctx context.Context, plan *suite.Plan) (timed sample, err error) 
 			err = step(next.phase, func() error { return next.do(ctx) })
 		}
 	}
-	err = errors.Join(err, step("delete the cluster", func() error { return provider.Delete(name, kubeconfig) }))
+	err = errors.Join(err, step("delete the cluster", func() error { return deleteAsARunDoes(context.WithoutCancel(ctx), found, name) }))
 	timed.seconds = stopwatch.Since(began)
 	return timed, err
+}
+
+// deleteAsARunDoes gives both sides the same teardown. kind's own waits about 9 s for the node to stop.
+func deleteAsARunDoes(ctx context.Context, found engine.Engine, cluster string) error {
+	if _, err := found.RemoveContainers(ctx, "io.x-k8s.kind.cluster="+cluster); err != nil {
+		return err
+	}
+	return found.RemoveVolumes(ctx, cluster+"-control-plane")
 }
 
 // gather builds and finds the images, before the clock starts.

@@ -1,4 +1,4 @@
-// Command bench times each scenario's core run against a plain install. It is what `make bench` runs.
+// Command bench times each scenario's core run against a plain install, and its full run. It is what `make bench` runs.
 package main
 
 import (
@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/hookproof/hookproof/internal/checks"
 	"github.com/hookproof/hookproof/internal/images"
 	"github.com/hookproof/hookproof/internal/process"
 	"github.com/hookproof/hookproof/internal/stopwatch"
@@ -22,10 +23,13 @@ import (
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
-// figures are the medians for one scenario.
+// figures are the medians for one scenario. Those of full are from one run.
 type figures struct {
 	Seconds      float64            `json:"seconds"`
 	FloorSeconds float64            `json:"floorSeconds"`
+	FullSeconds  float64            `json:"fullSeconds"`
+	FullPeakMB   float64            `json:"fullPeakMemoryMB"`
+	FullPhases   map[string]float64 `json:"fullPhases"`
 	PeakMB       float64            `json:"peakMemoryMB"`
 	Phases       map[string]float64 `json:"phases"`
 	FloorPhases  map[string]float64 `json:"floorPhases"`
@@ -57,7 +61,7 @@ func run(ctx context.Context, binary string, options suite.Options) error {
 	if err != nil {
 		return err
 	}
-	runs, floors := map[string][]sample{}, map[string][]sample{}
+	runs, floors, fulls := map[string][]sample{}, map[string][]sample{}, map[string]sample{}
 	for _, plan := range plans {
 		name := plan.Scenario.Name
 		// First, since it also leaves the images cached.
@@ -65,17 +69,27 @@ func run(ctx context.Context, binary string, options suite.Options) error {
 		if err != nil {
 			return fmt.Errorf("the floor of %s: %w", name, err)
 		}
-		whole, err := timeRun(ctx, binary, plan, options.Kubernetes)
+		whole, err := timeRun(ctx, binary, plan, checks.Core)
 		if err != nil {
 			return fmt.Errorf("%s: %w; see %s", name, err, plan.Dir())
 		}
 		runs[name], floors[name] = append(runs[name], whole), append(floors[name], floor)
 		fmt.Printf("%-20s%6.1fs, its floor %.1fs, %.0f MB\n", plan.Cell, whole.seconds, floor.seconds, whole.peakMB)
+		if len(runs[name]) < options.Repeat {
+			continue
+		}
+		if fulls[name], err = timeRun(ctx, binary, plan, checks.Full); err != nil {
+			return fmt.Errorf("%s with the profile full: %w; see %s", name, err, plan.Dir())
+		}
+		fmt.Printf("%-20s%6.1fs with the profile full, %.0f MB\n", name, fulls[name].seconds, fulls[name].peakMB)
 	}
 	all := map[string]figures{}
 	for name := range runs {
 		whole, floor := medians(runs[name]), medians(floors[name])
-		all[name] = figures{whole.seconds, floor.seconds, whole.peakMB, whole.phases, floor.phases}
+		all[name] = figures{
+			Seconds: whole.seconds, PeakMB: whole.peakMB, Phases: whole.phases, FloorSeconds: floor.seconds, FloorPhases: floor.phases,
+			FullSeconds: fulls[name].seconds, FullPeakMB: fulls[name].peakMB, FullPhases: fulls[name].phases,
+		}
 	}
 	text, err := json.MarshalIndent(all, "", "  ")
 	return cmp.Or(err, os.WriteFile(options.Artifacts+".json", append(text, '\n'), 0o644))
@@ -84,8 +98,8 @@ func run(ctx context.Context, binary string, options suite.Options) error {
 var highWaterMark = regexp.MustCompile(`VmHWM:\s+(\d+) kB`)
 
 // timeRun goes from the command's start to its exit. Only a run that passes has a time.
-func timeRun(ctx context.Context, binary string, plan *suite.Plan, kubernetes string) (timed sample, err error) {
-	cmd := exec.CommandContext(ctx, binary, "run", plan.Scenario.File(), "--k8s", kubernetes, "--artifacts", plan.Dir())
+func timeRun(ctx context.Context, binary string, plan *suite.Plan, profile string) (timed sample, err error) {
+	cmd := exec.CommandContext(ctx, binary, "run", plan.Scenario.File(), "--profile", profile, "--k8s", plan.Kubernetes, "--artifacts", plan.Dir())
 	cmd.Cancel, cmd.Stderr = func() error { return cmd.Process.Signal(os.Interrupt) }, os.Stderr
 	began := time.Now()
 	if err := cmd.Start(); err != nil {

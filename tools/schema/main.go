@@ -47,7 +47,7 @@ func write(out io.Writer) error {
 	// These lists belong to the packages that act on them.
 	root.Definitions["Certificates"].Properties.Value("owner").Enum = anyOf(owners.Names())
 	root.Properties.Value("addons").Items.Enum = anyOf(addons.Names())
-	root.Definitions["Waiver"].Properties.Value("check").Pattern = "^(" + strings.Join(checks.IDs(), "|") + ")(/.+)?$"
+	root.Definitions["Waiver"].Properties.Value("check").Pattern = "^(" + strings.Join(append(checks.IDs(), checks.OwnID), "|") + ")(/.+)?$"
 	encoder := json.NewEncoder(out)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(root)

@@ -14,6 +14,9 @@ inputs:
   kubernetes:
     description: Minor versions, separated by commas
     default: "1.34"
+  shard:
+    description: K/N, for one part of the profile; `hookproof gate` takes the N artifacts as one run
+    default: ""
   artifact:
     description: The name of the uploaded reports, which must differ between the jobs of a matrix
     default: hookproof
@@ -50,18 +53,19 @@ runs:
         SCENARIO: ${{ inputs.scenario }}
         ARTIFACTS: ${{ runner.temp }}/${{ inputs.artifact }}
     - run: |
-        exec "$GITHUB_ACTION_PATH/../../../bin/hookproof" run --profile "$PROFILE" --k8s "$K8S" --artifacts "$ARTIFACTS" -- "$SCENARIO"
+        exec "$GITHUB_ACTION_PATH/../../../bin/hookproof" run --profile "$PROFILE" --k8s "$K8S" --shard "$SHARD" --artifacts "$ARTIFACTS" -- "$SCENARIO"
       if: ${{ inputs.mode == 'run' }}
       shell: bash
       env:
         SCENARIO: ${{ inputs.scenario }}
         PROFILE: ${{ inputs.profile }}
         K8S: ${{ inputs.kubernetes }}
+        SHARD: ${{ inputs.shard }}
         ARTIFACTS: ${{ runner.temp }}/${{ inputs.artifact }}
     - run: |
         "$GITHUB_ACTION_PATH/../../../bin/hookproof" report "$ARTIFACTS"
         cat "$ARTIFACTS/summary.md" >>"$GITHUB_STEP_SUMMARY"
-      if: ${{ !cancelled() && inputs.mode == 'run' }}
+      if: ${{ !cancelled() && inputs.mode == 'run' && inputs.shard == '' }}
       shell: bash
       env:
         ARTIFACTS: ${{ runner.temp }}/${{ inputs.artifact }}

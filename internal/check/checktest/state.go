@@ -170,6 +170,7 @@ func (s *State) Snapshot() *webhooks.Snapshot {
 		servers[i].Pod = servers[i].Pod.DeepCopy()
 		workload.Pods = append(workload.Pods, servers[i].Pod)
 	}
+	workload.Replicas = int32(len(servers))
 	if workload.UnreadyPod() != nil {
 		workload.Pending = "a pod is not Ready"
 	}

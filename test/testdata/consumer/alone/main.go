@@ -1,4 +1,4 @@
-// Command alone starts a cluster on the node image that it is given, and prints which of its pods are Ready.
+// Command alone starts a cluster of the Kubernetes version that it is given, and prints which of its pods are Ready.
 package main
 
 import (
@@ -21,8 +21,8 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, nodeImage string) (err error) {
-	cluster, err := clusters.Create(ctx, clusters.Options{NodeImage: nodeImage})
+func run(ctx context.Context, version string) (err error) {
+	cluster, err := clusters.Create(ctx, clusters.Options{Kubernetes: version})
 	if err != nil {
 		return err
 	}

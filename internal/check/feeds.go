@@ -1,0 +1,46 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hookproof/hookproof/pkg/assert"
+	"github.com/hookproof/hookproof/pkg/report"
+)
+
+// fed is the outcome of a check or a step that was judged during an earlier check's disturbance.
+type fed struct {
+	message string
+	err     error
+	result  *report.Check
+}
+
+// Wanted reports whether a later check, or check/step, is yet to run and would take this one's disturbance.
+func (t *T) Wanted(name string) bool {
+	id, _, _ := strings.Cut(name, "/")
+	return slices.Contains(t.check.Feeds, id) && slices.Contains(t.executor.Planned, id)
+}
+
+// Feed judges a later check now, if it is wanted, so that it need not disturb the operator again. That counts
+// only if this check passes, and only where it gave a verdict. Otherwise the later one runs by itself.
+func (t *T) Feed(ctx context.Context, name string, judge Body) {
+	if !t.Wanted(name) {
+		return
+	}
+	later := &T{Operator: t.Operator, Start: t.Start, result: &report.Check{}, keep: t.keep, check: t.check, executor: t.executor}
+	later.Notef("judged during %s", t.check.ID)
+	message, err := judge(ctx, later)
+	if err == nil || errors.As(err, new(*assert.Mismatch)) {
+		t.feeds[name] = fed{message, err, later.result}
+	}
+}
+
+func (e *Executor) keepFeeds(t *T) {
+	if e.fed == nil {
+		e.fed = map[string]fed{}
+	}
+	maps.Copy(e.fed, t.feeds)
+}

@@ -1,0 +1,88 @@
+package checks
+
+import (
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/check/checktest"
+	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/pkg/report"
+)
+
+// runPlanned returns each check's status, and how often the operator met an action of one type.
+func runPlanned(t *testing.T, o *checktest.Operator, action check.Action, planned ...*check.Check) (statuses []report.Status, times int) {
+	executor := &check.Executor{Operator: o}
+	for _, c := range planned {
+		executor.Planned = append(executor.Planned, c.ID)
+	}
+	for _, c := range planned {
+		statuses = append(statuses, executor.Execute(t.Context(), c).Status)
+	}
+	return statuses, len(slices.DeleteFunc(o.Done, func(event any) bool { return reflect.TypeOf(event) != reflect.TypeOf(action) }))
+}
+
+func TestOneDisturbanceFeedsEveryCheckThatCanJudgeIt(t *testing.T) {
+	const pass, fail = report.Pass, report.Fail
+	dropsARequest := func(o *checktest.Operator) {
+		if o.Record.Traffic != nil {
+			o.Record.Traffic.Requests[0].Failure = "EOF"
+		}
+	}
+	restarts, renewals := []*check.Check{restartKeepsTrust, rolloutCompletes, rolloutNoDrops}, []*check.Check{rotationConverges, rotationNoGap}
+	outages := []*check.Check{coldStartRecovers, outageFailsClosed, sparesControlPlane}
+	for name, test := range map[string]struct {
+		planned []*check.Check
+		script  func(*checktest.Operator)
+		action  check.Action
+		times   int
+		want    []report.Status
+	}{
+		"restarts": {restarts, nil, check.Restart{}, 2, []report.Status{pass, pass, pass}},
+		"renewals": {renewals, nil, check.Renew{}, 2, []report.Status{pass, pass}},
+		"outages":  {outages, nil, check.Stop{}, 1, []report.Status{pass, pass, pass}},
+		"a dropped request gets no second try": {restarts, func(o *checktest.Operator) {
+			checktest.After(o, func(check.Restart) { dropsARequest(o) })
+		}, check.Restart{}, 2, []report.Status{pass, pass, fail}},
+		"nor does a gap": {renewals, func(o *checktest.Operator) {
+			checktest.After(o, func(check.Renew) { dropsARequest(o) })
+		}, check.Renew{}, 2, []report.Status{pass, fail}},
+		"a refused heartbeat is the later check's": {outages, func(o *checktest.Operator) {
+			checktest.After(o, func(check.TryVitalWrites) {
+				o.Record.VitalWrites[0].Verdict, o.Record.VitalWrites[0].Webhook = "call failed", checktest.EntryName
+			})
+		}, check.Stop{}, 1, []report.Status{pass, pass, fail}},
+		"a restart that fails feeds nothing": {restarts[:2], func(o *checktest.Operator) {
+			checktest.After(o, func(restart check.Restart) {
+				if !restart.MustRoll {
+					o.Record.Writes = []webhooks.Write{{Before: &webhooks.Content{Entries: o.Entries}}}
+				}
+			})
+		}, check.Restart{}, 3, []report.Status{fail, pass}},
+	} {
+		o := checktest.New(t)
+		if test.script != nil {
+			test.script(o)
+		}
+		if statuses, times := runPlanned(t, o, test.action, test.planned...); !slices.Equal(statuses, test.want) || times != test.times {
+			t.Errorf("%s: got %v, after %d of %T", name, statuses, times, test.action)
+		}
+	}
+}
+
+func TestOnlyARolloutAtOneReplicaStandsForOne(t *testing.T) {
+	for name, test := range map[string]struct {
+		change func(*webhooks.Workload)
+		stands bool
+	}{
+		"as it is":      {func(*webhooks.Workload) {}, true},
+		"two replicas":  {func(workload *webhooks.Workload) { workload.Replicas = 2 }, false},
+		"a host's port": {func(workload *webhooks.Workload) { workload.Placement.ByPort = true }, false},
+	} {
+		snapshot := checktest.New(t).Snapshot()
+		if test.change(&snapshot.Workloads[0]); rollsOneFreely(snapshot) != test.stands {
+			t.Error(name)
+		}
+	}
+}
