@@ -131,7 +131,7 @@ vet: ## Type-check both modules
 	go vet -tags e2e,cluster,browser ./...
 	cd offline && go vet ./...
 
-generate: ## Write the CRDs, the webhook manifests, the JSON Schema and docs/checks.md from their sources
+generate: ## Write the CRDs, the webhook manifests, the JSON Schema, docs/checks.md and docs/defects.md from their sources
 	go build -o bin/controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen
 	bin/controller-gen crd:maxDescLen=0,allowDangerousTypes=true paths=./reference-operator/api/... \
 		output:crd:dir=reference-operator/deploy/kustomize/base/crds
@@ -140,6 +140,7 @@ generate: ## Write the CRDs, the webhook manifests, the JSON Schema and docs/che
 	cd reference-operator && go run ./cmd/generate
 	go run ./tools/schema >cmd/hookproof/scenario.schema.json
 	go run ./tools/checkdocs >docs/checks.md
+	go run ./tools/trials page >docs/defects.md
 
 verify: ## Fail if `make generate` would change anything
 	@state() { git ls-files -z --cached --others --exclude-standard | xargs -0 git hash-object --; }; \

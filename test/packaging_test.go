@@ -183,7 +183,7 @@ func TestAnotherModuleRunsTheChecks(t *testing.T) {
 func TestAnotherModuleExtendsTheSuite(t *testing.T) {
 	p := newProject(t)
 	widgets := must(filepath.Abs("../fixtures/widget-operator"))
-	output, err := consumer(t)("test", "-v", "-run", "TestSuite", ".", "-widgets", widgets, "-artifacts", p.dir+"/artifacts")
+	output, err := consumer(t)("test", "-v", "-run", "TestSuite", ".", "-widgets", widgets, "-reports", p.dir+"/artifacts")
 	if err != nil || !strings.Contains(output, "--- PASS: TestSuite/x-large") || !strings.Contains(output, "--- PASS: TestSuite/own") {
 		t.Fatalf("got %v and\n%s", err, output)
 	}

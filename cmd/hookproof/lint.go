@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/hookproof/hookproof/internal/lint"
 	"github.com/hookproof/hookproof/internal/spelling"
@@ -35,8 +36,14 @@ Exit status: 0 nothing fails, which is no pass; 1 something fails; 2 a wrong cal
 			if err := spelling.Unknown("output", output, formats); err != nil {
 				return err
 			}
+			if options.Namespace != "" && len(validation.IsDNS1123Label(options.Namespace)) > 0 {
+				return fmt.Errorf("--namespace is %q; it must be 1 to 63 lower-case letters, digits and hyphens", options.Namespace)
+			}
 			var subjects []*lint.Subject
-			for _, argument := range args {
+			for i, argument := range args {
+				if slices.Contains(args[:i], argument) {
+					continue
+				}
 				read, err := readSubjects(cmd, argument, options)
 				if err != nil {
 					return exit{suite.StatusOf(cmd.Context(), err), err}

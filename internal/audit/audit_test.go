@@ -107,6 +107,7 @@ func TestTheAPIServersCounts(t *testing.T) {
 		"a rise that Ignore hides":    {counts: map[string][2]int{open: {0, 2}}, status: Broken, says: "2 failed calls"},
 		"a rise that fails closed":    {counts: map[string][2]int{closed: {7, 1}}, status: Broken, says: "1 failed call"},
 		"an earlier count":            {counts: map[string][2]int{open: {3, 0}}, status: Sound, says: "has counted 3 failed calls"},
+		"a patch that does not apply": {counts: map[string][2]int{strings.Replace(closed, "calling_webhook", "apiserver_internal", 1): {0, 1}}, status: Broken, says: "1 failed call"},
 		"denials":                     {counts: map[string][2]int{denied: {3, 5}}, status: Sound},
 		"another API server":          {counts: map[string][2]int{open: {0, 9}, started: {1000, 60}}, status: Sound, says: "different API servers"},
 		"headless":                    {service: headless, status: Broken, says: "a headless one"},

@@ -72,10 +72,10 @@ func (in *inspection) interval(before webhooks.Coverage) time.Duration {
 	return in.Interval
 }
 
-// isRoutedByEndpoints holds if calls were answered, and none failed, while the headless Service was there.
+// isRoutedByEndpoints holds if more calls were answered than failed while the headless Service was there.
 func isRoutedByEndpoints(entry webhooks.Entry, made time.Time, before, since webhooks.Coverage) bool {
 	works := func(counts webhooks.Coverage) bool {
-		return len(counts.Called(webhooks.Entries{entry})) > 0 && counts.Failures(entry) == 0
+		return counts.Failures(entry) < counts.AllAnswers(entry)
 	}
 	return works(since) || made.Before(before.Started) && works(before)
 }
@@ -99,8 +99,11 @@ func (in *inspection) blameCalls(before, since webhooks.Coverage, waited time.Du
 			in.Entries[i].conclude(assert.Wanted("an answer to each call", "%s%s within %.0fs, by the API server's count; its log has the cause",
 				check.Count(rise, "failed call", "failed calls"), whose, waited.Seconds()))
 		} else if earlier := before.Failures(entry); earlier > 0 {
-			in.Risks = append(in.Risks, Risk{Check: "entries-answer", Object: entry.String(), Message: fmt.Sprintf(
-				"the API server has counted %s%s since it started, and none in the last %.0fs", check.Count(earlier, "failed call", "failed calls"), whose, waited.Seconds())})
+			message := fmt.Sprintf("the API server has counted %s%s since it started", check.Count(earlier, "failed call", "failed calls"), whose)
+			if waited > 0 {
+				message += fmt.Sprintf(", and none in the last %.0fs", waited.Seconds())
+			}
+			in.Risks = append(in.Risks, Risk{Check: "entries-answer", Object: entry.String(), Message: message})
 		}
 	}
 }

@@ -141,7 +141,7 @@ func (e *Executor) runStep(ctx context.Context, check *Check, step Step) report.
 		return report.Check{Status: report.NotRun, Message: "the run ended first"}
 	}
 	result := classify(message, e.unlessReported(err, check))
-	result.Evidence, result.Timeline = t.result.Evidence, t.result.Timeline
+	result.Evidence, result.Timeline, result.Chains = t.result.Evidence, t.result.Timeline, t.result.Chains
 	if result.Status == report.Fail && result.Remedy == "" {
 		result.Remedy = check.Remedy
 	}
@@ -162,7 +162,7 @@ func (e *Executor) runStep(ctx context.Context, check *Check, step Step) report.
 	}
 	result = Soften(result, check, step.Name, facts.Scenario, time.Now())
 	e.noteLoss(err, check, result)
-	if e.OnFailure != nil && slices.Contains([]report.Status{report.Fail, report.Warn, report.Error}, result.Status) {
+	if e.OnFailure != nil && !isFed && slices.Contains([]report.Status{report.Fail, report.Warn, report.Error}, result.Status) {
 		e.OnFailure(ctx, check.ID, step.Name, &result)
 	}
 	return excuse(result, check.RevisionOf(step.Name), facts.Scenario)

@@ -33,8 +33,13 @@ func (t *T) Feed(ctx context.Context, name string, judge Body) {
 	later := &T{Operator: t.Operator, Start: t.Start, result: &report.Check{}, keep: t.keep, check: t.check, executor: t.executor}
 	later.Notef("judged during %s", t.check.ID)
 	message, err := judge(ctx, later)
-	if err == nil || errors.As(err, new(*assert.Mismatch)) {
+	isFailure := errors.As(err, new(*assert.Mismatch))
+	if err == nil || isFailure {
 		t.feeds[name] = fed{message, err, later.result}
+	}
+	// By its own turn the evidence would be gone.
+	if id, step, _ := strings.Cut(name, "/"); isFailure && t.executor.OnFailure != nil {
+		t.executor.OnFailure(ctx, id, step, later.result)
 	}
 }
 

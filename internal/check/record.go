@@ -66,6 +66,11 @@ type Traffic struct {
 	FailedOpen int
 }
 
+// NoTraffic is the error of an action whose traffic could not be sent or counted. With Record.Traffic set, the action itself has succeeded.
+type NoTraffic struct{ Err error }
+
+func (n NoTraffic) Error() string { return n.Err.Error() }
+
 // Sent is one request of the traffic.
 type Sent struct {
 	At time.Time

@@ -136,7 +136,12 @@ func actAndFeed(ctx context.Context, t *check.T, action check.Action, later stri
 		return t.Act(ctx, action)
 	}
 	record, err := t.Act(ctx, check.UnderTraffic{Action: action})
-	if err == nil {
+	switch lacksTraffic := errors.As(err, &check.NoTraffic{}); {
+	case lacksTraffic && record.Traffic == nil:
+		return t.Act(ctx, action)
+	case lacksTraffic:
+		return record, nil
+	case err == nil:
 		t.Feed(ctx, later, func(_ context.Context, t *check.T) (string, error) {
 			t.ShowTimeline(record)
 			return judge(t, record)

@@ -45,7 +45,14 @@ func TestOneDisturbanceFeedsEveryCheckThatCanJudgeIt(t *testing.T) {
 		"a dropped request gets no second try": {restarts, func(o *checktest.Operator) {
 			checktest.After(o, func(check.Restart) { dropsARequest(o) })
 		}, check.Restart{}, 2, []report.Status{pass, pass, fail}},
-		"nor does a gap": {renewals, func(o *checktest.Operator) {
+		"lost traffic is the later check's trouble": {renewals, func(o *checktest.Operator) {
+			checktest.After(o, func(check.Renew) {
+				if o.Record.Traffic != nil {
+					o.Record.End, o.ActErr = o.Snapshot(), check.NoTraffic{Err: checktest.ErrUnreachable}
+				}
+			})
+		}, check.Renew{}, 3, []report.Status{pass, report.Error}},
+		"a gap gets no second try": {renewals, func(o *checktest.Operator) {
 			checktest.After(o, func(check.Renew) { dropsARequest(o) })
 		}, check.Renew{}, 2, []report.Status{pass, fail}},
 		"a refused heartbeat is the later check's": {outages, func(o *checktest.Operator) {

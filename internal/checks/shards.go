@@ -26,6 +26,12 @@ func isInEveryShard(c *check.Check) bool {
 	return c.Effect == check.Installs || c.Effect == check.Concludes || slices.Contains(needsWorking("secret-mounted"), c.ID)
 }
 
+// InEveryShard reports whether each shard must have the check with this id.
+func InEveryShard(id string) bool {
+	c, err := Find(id)
+	return err == nil && isInEveryShard(c)
+}
+
 // Shard returns the checks of one of count shards, counting from 1. A check stays with those that it
 // needs, follows or is fed by. The split depends on nothing but the list and what the facts let skip.
 func Shard(all []*check.Check, facts check.Facts, index, count int) []*check.Check {

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -75,12 +76,18 @@ func shareAnImage(one, other *Cell) bool {
 // compareTwins keeps a second try from outvoting the first.
 func (d *Decision) compareTwins() {
 	statuses := firsts{}
-	for _, cell := range d.Cells {
+	compare := func(cell *Cell, name string) {
 		for _, check := range cell.Report.Checks {
-			if other, where := statuses.differs(cell.String()+" "+check.ID, string(check.Status), cell); where != nil {
+			if other, where := statuses.differs(name+" "+check.ID, string(check.Status), cell); where != nil {
 				d.refuse(ReportsDisagree, cell.Folder, "two reports for %s disagree: %s is %s here and %s in %s", cell, check.ID, check.Status, other, where.Folder)
-				break
+				return
 			}
+		}
+	}
+	for _, cell := range d.Cells {
+		compare(cell, cell.String())
+		for _, shard := range cell.Shards {
+			compare(shard, fmt.Sprint(cell, *shard.Report.Shard))
 		}
 	}
 }

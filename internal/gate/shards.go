@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/hookproof/hookproof/internal/checks"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -61,6 +62,14 @@ func (c *Cell) worst(id string) (worst report.Check, where *Cell) {
 		}
 	}
 	return worst, where
+}
+
+// Reports are its shards, or else the cell itself.
+func (c *Cell) Reports() []*Cell {
+	if len(c.Shards) > 0 {
+		return c.Shards
+	}
+	return []*Cell{c}
 }
 
 // FolderOf returns the one with a check's diagnostics.
@@ -114,7 +123,8 @@ func (d *Decision) judgeShards(whole *Cell) {
 		d.judgeRun(shard)
 		d.judgeChecks(shard, func(id string) bool {
 			result, _ := whole.worst(id)
-			return !result.Filtered || !isComplete || shard != whole.Shards[0] // said once
+			isSaidElsewhere := !isComplete || shard != whole.Shards[0]
+			return !checks.InEveryShard(id) && (!result.Filtered || isSaidElsewhere)
 		})
 		build := buildOf(shard.Report)
 		for _, part := range slices.Sorted(maps.Keys(build)) {

@@ -7,10 +7,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hookproof/hookproof/internal/checks"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
-// shard splits one of the reports in three. Each has the first check and every third.
+// shard splits one of the reports in three. Each has the checks that all must have, and every third of the rest.
 func (e *evidence) shard() (shards []*report.Report) {
 	text, _ := json.Marshal(e.reports["olm-1.34"])
 	delete(e.reports, "olm-1.34")
@@ -19,7 +20,7 @@ func (e *evidence) shard() (shards []*report.Report) {
 		_ = json.Unmarshal(text, r)
 		r.Shard = &report.Shard{Index: index + 1, Count: 3}
 		for i, result := range r.Checks {
-			if i > 0 && i%3 != index {
+			if !checks.InEveryShard(result.ID) && i%3 != index {
 				r.Checks[i] = report.Check{ID: result.ID, Status: report.NotRun, Filtered: true}
 			}
 		}
@@ -41,7 +42,7 @@ func TestShardsAreOneCell(t *testing.T) {
 	e.shard()
 	d := e.decide(t)
 	cell := d.Cells[len(d.Cells)-1]
-	if !d.Passed || len(d.Cells) != 4 || len(cell.Shards) != 3 || cell.FolderOf(whole.Checks[4].ID) != "shard2" {
+	if !d.Passed || len(d.Cells) != 4 || len(cell.Shards) != 3 || cell.FolderOf(whole.Checks[7].ID) != "shard2" {
 		t.Fatalf("got %+v", d)
 	}
 	if !slices.EqualFunc(cell.Report.Checks, whole.Checks, func(a, b report.Check) bool { return a.ID == b.ID && a.Status == b.Status }) {
@@ -66,12 +67,15 @@ func TestASetOfShardsIsRefused(t *testing.T) {
 		}, []Code{ShardsDiffer}},
 		"the install fails in one": {func(_ *evidence, s []*report.Report) { s[2].Checks[0].Status = report.Fail }, []Code{Failed}},
 		"one was cut short":        {func(_ *evidence, s []*report.Report) { s[1].Error = "interrupted" }, []Code{Unfinished}},
-		"none has a check":         {func(_ *evidence, s []*report.Report) { s[1].Checks[1] = s[0].Checks[1] }, []Code{Filtered}},
+		"none has a check":         {func(_ *evidence, s []*report.Report) { s[1].Checks[7] = s[0].Checks[7] }, []Code{Filtered}},
+		"one leaves out what all must have": {func(_ *evidence, s []*report.Report) {
+			s[1].Checks[2].Status, s[1].Checks[2].Filtered = report.NotRun, true
+		}, []Code{Filtered}},
 		"a second try passes": {func(e *evidence, s []*report.Report) {
 			again := *s[1]
 			again.Checks = slices.Clone(again.Checks)
-			e.reports["shard2-again"], s[1].Checks[1].Status = &again, report.Fail
-		}, []Code{Failed}},
+			e.reports["shard2-again"], s[1].Checks[7].Status = &again, report.Fail
+		}, []Code{Failed, ReportsDisagree}},
 	} {
 		e := newEvidence(t)
 		test.change(e, e.shard())

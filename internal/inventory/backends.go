@@ -40,7 +40,9 @@ func (inv *Inventory) follow(grouped *webhooks.Backend) *Backend {
 	}
 	backend.ByOLM = inv.madeFrom[inv.Find("Service", backend.Namespace, backend.Name)] != nil
 	backend.Outside = backend.Service.Spec.Type == corev1.ServiceTypeExternalName
-	index := slices.IndexFunc(backend.Service.Spec.Ports, func(port corev1.ServicePort) bool { return port.Port == backend.Port })
+	index := slices.IndexFunc(backend.Service.Spec.Ports, func(port corev1.ServicePort) bool {
+		return port.Port == backend.Port && (port.Protocol == "" || port.Protocol == corev1.ProtocolTCP)
+	})
 	if index < 0 || backend.Outside {
 		return backend
 	}

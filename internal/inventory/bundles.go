@@ -33,7 +33,6 @@ func (b *Bundle) Supports(mode operatorsv1alpha1.InstallModeType) bool {
 
 // expandBundles adds to the objects those that OLM would make.
 func (inv *Inventory) expandBundles() error {
-	inv.Objects = slices.Clone(inv.Objects)
 	for _, object := range inv.Objects {
 		if object.GetKind() != operatorsv1alpha1.ClusterServiceVersionKind {
 			continue

@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"crypto/x509"
 	"slices"
 	"time"
@@ -19,8 +20,9 @@ type Certificate struct {
 		IsCA       bool     `json:"isCA"`
 		Usages     []string `json:"usages"`
 		IssuerRef  struct {
-			Name string `json:"name"`
-			Kind string `json:"kind"`
+			Name  string `json:"name"`
+			Kind  string `json:"kind"`
+			Group string `json:"group"`
 		} `json:"issuerRef"`
 	} `json:"spec"`
 }
@@ -48,15 +50,22 @@ func (inv *Inventory) CertificateNamed(reference string) *Certificate {
 	return inv.index.certificates[reference]
 }
 
+// HasPlainIssuer reports whether it names an Issuer of cert-manager's own, and so one in its namespace.
+func (c *Certificate) HasPlainIssuer() bool {
+	issuer := c.Spec.IssuerRef
+	return cmp.Or(issuer.Kind, "Issuer") == "Issuer" && cmp.Or(issuer.Group, "cert-manager.io") == "cert-manager.io"
+}
+
+// IssuerOf returns nil if it is not among the objects.
+func (inv *Inventory) IssuerOf(certificate *Certificate) *unstructured.Unstructured {
+	return inv.Find(cmp.Or(certificate.Spec.IssuerRef.Kind, "Issuer"), certificate.Namespace, certificate.Spec.IssuerRef.Name)
+}
+
 // RootOf follows a certificate's issuers to the one that signs itself, and so is new at each install.
 // It returns nil if they lead out of the objects.
 func (inv *Inventory) RootOf(certificate *Certificate) *Certificate {
 	for range inv.Certificates { // issuers may go round in a circle
-		kind := "Issuer"
-		if certificate.Spec.IssuerRef.Kind != "" {
-			kind = certificate.Spec.IssuerRef.Kind
-		}
-		issuer := inv.Find(kind, certificate.Namespace, certificate.Spec.IssuerRef.Name)
+		issuer := inv.IssuerOf(certificate)
 		if issuer == nil {
 			return nil
 		}

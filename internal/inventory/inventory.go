@@ -47,11 +47,11 @@ type Inventory struct {
 	Definitions  []*Definition
 	Certificates []*Certificate
 
-	byName   map[name]*unstructured.Unstructured
-	madeFrom map[*unstructured.Unstructured]*unstructured.Unstructured
-	rights   rights
-	index    index
-	scalers  []*unstructured.Unstructured
+	byName     map[name]*unstructured.Unstructured
+	madeFrom   map[*unstructured.Unstructured]*unstructured.Unstructured
+	rights     rights
+	index      index
+	leastScale map[string]int32
 }
 
 // name has no namespace for a kind that has none.
@@ -65,6 +65,8 @@ var clusterKinds = []string{
 // Read fails for an object that the API server would not decode.
 func Read(source Source) (*Inventory, error) {
 	inv := &Inventory{Source: source, byName: map[name]*unstructured.Unstructured{}, madeFrom: map[*unstructured.Unstructured]*unstructured.Unstructured{}}
+	inv.leastScale = map[string]int32{}
+	inv.dropRepeats()
 	if err := inv.expandBundles(); err != nil {
 		return nil, err
 	}
@@ -91,6 +93,23 @@ func Read(source Source) (*Inventory, error) {
 	return inv, nil
 }
 
+// dropRepeats keeps the last of objects with one name, as applying them in order would.
+func (inv *Inventory) dropRepeats() {
+	seen := map[string]bool{}
+	once := func(list []*unstructured.Unstructured) (kept []*unstructured.Unstructured) {
+		for _, object := range slices.Backward(list) {
+			id := fmt.Sprint(object.GroupVersionKind().Group, inv.nameOf(object.GetKind(), object.GetNamespace(), object.GetName()))
+			if !seen[id] || object.GetName() == "" {
+				kept, seen[id] = append(kept, object), true
+			}
+		}
+		slices.Reverse(kept)
+		return kept
+	}
+	inv.Objects = once(inv.Objects)
+	inv.Beside = once(inv.Beside)
+}
+
 // Malformed is the error of an object with a field of the wrong type.
 type Malformed struct {
 	Object *unstructured.Unstructured
@@ -114,7 +133,9 @@ func (inv *Inventory) add(object *unstructured.Unstructured) error {
 	case "CustomResourceDefinition.apiextensions.k8s.io":
 		inv.Definitions = append(inv.Definitions, definitionOf(object))
 	case "HorizontalPodAutoscaler.autoscaling":
-		inv.scalers = append(inv.scalers, object)
+		inv.addScaler(object, "minReplicas")
+	case "ScaledObject.keda.sh":
+		inv.addScaler(object, "minReplicaCount")
 	case "Role.rbac.authorization.k8s.io", "ClusterRole.rbac.authorization.k8s.io":
 		return appendAs(inv, &inv.rights.roles, object)
 	case "RoleBinding.rbac.authorization.k8s.io", "ClusterRoleBinding.rbac.authorization.k8s.io":

@@ -18,7 +18,7 @@ type Workload struct {
 	Object *unstructured.Unstructured
 	// Pod is its template, under the workload's name.
 	Pod *corev1.Pod
-	// Replicas is how many it starts with, and 1 for a DaemonSet.
+	// Replicas is how many it has at least, and 1 for a DaemonSet.
 	Replicas int32
 	// Strategy is nil for all but a Deployment.
 	Strategy *appsv1.DeploymentStrategy
@@ -105,8 +105,12 @@ func (inv *Inventory) addWorkload(object *unstructured.Unstructured) error {
 	case containers != nil:
 		var read *withTemplate
 		read, err = objects.As[withTemplate](object)
+		// Another project's kind may mean anything by these fields.
+		if err != nil && isForeign(object) {
+			return nil
+		}
 		pod.ObjectMeta, pod.Spec = read.Spec.Template.ObjectMeta, read.Spec.Template.Spec
-		replicas = *cmp.Or(read.Spec.Replicas, new(inv.leastScale(object)))
+		replicas = max(*cmp.Or(read.Spec.Replicas, new(int32(1))), inv.leastScale[object.GetName()])
 	default:
 		return nil
 	}
@@ -124,14 +128,9 @@ func (inv *Inventory) addWorkload(object *unstructured.Unstructured) error {
 	return err
 }
 
-// leastScale is what an autoscaler soon gives a workload that names no replicas, or else 1.
-func (inv *Inventory) leastScale(workload *unstructured.Unstructured) int32 {
-	for _, scaler := range inv.scalers {
-		target, _, _ := unstructured.NestedString(scaler.Object, "spec", "scaleTargetRef", "name")
-		least, isSet, _ := unstructured.NestedInt64(scaler.Object, "spec", "minReplicas")
-		if isSet && target == workload.GetName() {
-			return int32(least)
-		}
-	}
-	return 1
+// addScaler notes how many pods an autoscaler soon gives its workload at least.
+func (inv *Inventory) addScaler(scaler *unstructured.Unstructured, field string) {
+	target, _, _ := unstructured.NestedString(scaler.Object, "spec", "scaleTargetRef", "name")
+	least, _, _ := unstructured.NestedInt64(scaler.Object, "spec", field)
+	inv.leastScale[target] = int32(least)
 }

@@ -37,13 +37,24 @@ func (s *Subject) locate(object *unstructured.Unstructured) install.Origin {
 	switch {
 	case origin.File == "" && (s.hasScenario || root == ""):
 		origin.File = s.Name
-	case root != "" && !filepath.IsAbs(root): // it was fetched, and its address may hold a token
+	case root == "":
+	case !filepath.IsAbs(root): // it was fetched, and its address may hold a token
 		origin.File = cmp.Or(origin.File, mainFile)
 	default:
-		origin.File = filepath.Join(root, cmp.Or(origin.File, mainFile))
+		origin.File = firstThatExists(filepath.Join(root, cmp.Or(origin.File, mainFile)), filepath.Join(root, mainFile), root)
 	}
 	origin.File = nearby(origin.File)
 	return origin
+}
+
+// firstThatExists is for a template inside an archive, or in a dependency that has an alias.
+func firstThatExists(paths ...string) string {
+	for _, path := range paths {
+		if _, err := os.Stat(path); err == nil {
+			return path
+		}
+	}
+	return paths[0]
 }
 
 // nearby makes a path below the working folder relative to it.

@@ -37,6 +37,8 @@ func (s *Survey) listensAtItsAddress(ctx context.Context, server webhooks.Server
 				return struct{}{}, err
 			}
 			return struct{}{}, assert.Wanted("a server on the pod's own address", "port %s open on its loopback alone, and a refused connection from the API server", port)
+		case err != nil && strings.Contains(string(answer)+err.Error(), "dial"):
+			s.unprobed.Store(fmt.Sprintf("the API server could not connect to %s/%s on port %s; a firewall or a NetworkPolicy may be in the way", pod.Namespace, pod.Name, port), true)
 		}
 		return struct{}{}, nil
 	})

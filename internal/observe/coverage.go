@@ -67,7 +67,8 @@ func count(coverage *webhooks.Coverage, name string, metric *clientmodel.Metric)
 		coverage.Answered[call] += value
 	case name == rejectionsMetric && labels["error_type"] == "no_error":
 		coverage.Answered[call] += value
-	case name == rejectionsMetric && labels["error_type"] == "calling_webhook_error":
+	// The call failed, or its patch could not be applied.
+	case name == rejectionsMetric:
 		coverage.FailedClosed[webhooks.Call{Type: call.Type, Name: call.Name}] += value
 	case name == startMetric:
 		coverage.Started = time.UnixMilli(int64(metric.GetUntyped().GetValue() * 1000))

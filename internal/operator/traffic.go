@@ -38,11 +38,11 @@ func (o *Operator) paceTraffic(ctx context.Context) error {
 // underTraffic does some work while the canaries are sent in turn. There must be some.
 func (o *Operator) underTraffic(ctx context.Context, record *check.Record, work func() error) error {
 	if err := o.paceTraffic(ctx); err != nil {
-		return err
+		return check.NoTraffic{Err: err}
 	}
 	before, err := o.Coverage(ctx)
 	if err != nil {
-		return err
+		return check.NoTraffic{Err: err}
 	}
 	sender := &sender{admitter: o.cases.admitter, canaries: o.canaries(), every: o.trafficEvery}
 	traffic := &check.Traffic{Began: time.Now()}
@@ -60,7 +60,10 @@ func (o *Operator) underTraffic(ctx context.Context, record *check.Record, work 
 	if !o.definition.Existing() {
 		traffic.FailedOpen = after.Since(before).HiddenFailures(record.Start.Entries)
 	}
-	return cmp.Or(workErr, sender.noAnswer, err)
+	if lost := cmp.Or(sender.noAnswer, err); lost != nil && workErr == nil {
+		return check.NoTraffic{Err: lost}
+	}
+	return workErr
 }
 
 type sender struct {

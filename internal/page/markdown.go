@@ -22,8 +22,10 @@ func Decision(decision *gate.Decision) []byte {
 	out.verdict(v)
 	out.digests(v)
 	out.heading("Reports", "folder", "scenario", "Kubernetes", "profile", "acceptable", "digest of the report")
-	for _, cell := range v.Cells {
-		out.row(code(cell.Folder), code(cell.Scenario), code(cell.Kubernetes), code(cell.Profile), map[bool]string{true: "yes", false: "no"}[cell.Accepted], code(cell.Digest))
+	for _, whole := range v.Cells {
+		for _, cell := range whole.Reports() {
+			out.row(code(cell.Folder), code(cell.Scenario), code(cell.Kubernetes), code(cell.Profile), map[bool]string{true: "yes", false: "no"}[cell.Accepted], code(cell.Digest))
+		}
 	}
 	return out.Bytes()
 }

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -14,11 +15,10 @@ import (
 
 const bundleMatches = "cabundle-matches"
 
-// otherInjections are the further annotations on which cert-manager or OpenShift fills a caBundle.
-var otherInjections = []string{
-	"cert-manager.io/inject-ca-from-secret", "cert-manager.io/inject-apiserver-ca",
-	"service.beta.openshift.io/inject-cabundle", "service.alpha.openshift.io/inject-cabundle",
-}
+const injectFromSecret = "cert-manager.io/inject-ca-from-secret"
+
+// injectionSwitches are the further annotations on which cert-manager or OpenShift fills a caBundle.
+var injectionSwitches = []string{"cert-manager.io/inject-apiserver-ca", "service.beta.openshift.io/inject-cabundle", "service.alpha.openshift.io/inject-cabundle"}
 
 // holding is those of one holder's entries that lead to one backend.
 type holding struct {
@@ -41,13 +41,16 @@ func (j *judge) bundles() {
 
 func (j *judge) bundlesOf(h holding) {
 	found := j.pairs[h.backend]
-	isInjected := slices.ContainsFunc(otherInjections, func(key string) bool { return annotation(h.holder, key) != "" })
+	isInjected := slices.ContainsFunc(injectionSwitches, func(key string) bool { return strings.EqualFold(annotation(h.holder, key), "true") })
 	podsMayFill := j.SomeMay(inventory.Change, h.entries[0].Holder)
 	reference := annotation(h.holder, injectFrom)
 	isShipped := found.owner == webhooks.OwnerInstaller && !j.isPlaceholder(h.backend, found)
 	switch {
 	case reference != "" && (found.owner == webhooks.OwnerCertManager || found.owner == "" && !podsMayFill && !isInjected):
 		j.injection(h, reference)
+		j.overwritten(h, "cert-manager")
+	case annotation(h.holder, injectFromSecret) != "":
+		j.injectionFromSecret(h)
 		j.overwritten(h, "cert-manager")
 	case isInjected:
 		j.overwritten(h, "an injector")
@@ -75,6 +78,19 @@ func (j *judge) injection(h holding, reference string) {
 	case served == nil:
 	case j.RootOf(injected) != nil && j.RootOf(served) != nil && j.RootOf(injected) != j.RootOf(served):
 		j.fault(bundleMatches, h.holder, assert.Wanted("the CA of the Certificate "+served.Name, "that of %s, which has another", reference), advice)
+	}
+}
+
+func (j *judge) injectionFromSecret(h holding) {
+	reference := annotation(h.holder, injectFromSecret)
+	namespace, secret, _ := strings.Cut(reference, "/")
+	switch {
+	case j.isBroughtAbout(namespace, secret):
+	case j.pairs[h.backend].owner == webhooks.OwnerCertManager && j.RootOf(j.pairs[h.backend].certificate) != nil:
+		j.fault(bundleMatches, h.holder, assert.Wanted(injectFromSecret+" to name a Secret of the package", "%s, which is none", reference),
+			"Make the annotation name the serving Secret, as NAMESPACE/NAME.")
+	default:
+		j.unseen(bundleMatches, h.holder, "the Secret %s, from which its CA is injected, is not in the package", reference)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hookproof/hookproof/internal/inventory"
 	"github.com/hookproof/hookproof/internal/objects"
@@ -38,21 +39,34 @@ func (j *judge) certificate(backend *inventory.Backend, certificate *inventory.C
 	object := j.Find("Certificate", certificate.Namespace, certificate.Name)
 	j.fault(secretValid, object, assert.ServesName(certificate.Leaf(j.Now), backend.DNSName(), j.Now),
 		"Build the Certificate's dnsNames from the Service's real name and namespace, and issue it for server use.")
-	issuer := certificate.Spec.IssuerRef
-	if issuer.Kind != "" && issuer.Kind != "Issuer" {
-		if j.Find(issuer.Kind, certificate.Namespace, issuer.Name) == nil {
-			j.unseen(secretValid, object, "its %s %s is not in the package, and has to be on the cluster", issuer.Kind, issuer.Name)
-		}
-		return
-	}
-	switch {
-	case j.Find("Issuer", certificate.Namespace, issuer.Name) != nil:
-	case j.Scenario != nil || j.shipsIdleIssuer():
-		j.fault(secretValid, object, assert.Wanted(fmt.Sprintf("the Issuer %s/%s", certificate.Namespace, issuer.Name), "none of that name"),
+	name := certificate.Spec.IssuerRef.Name
+	switch issuer := j.IssuerOf(certificate); {
+	case issuer != nil:
+		j.signingSecret(issuer, certificate)
+	case certificate.HasPlainIssuer() && (j.Scenario != nil || j.shipsIdleIssuer()):
+		j.fault(secretValid, object, assert.Wanted(fmt.Sprintf("the Issuer %s/%s", certificate.Namespace, name), "none of that name"),
 			"Make issuerRef name the Issuer as it is rendered, with its prefix.")
 	default:
-		j.unseen(secretValid, object, "its Issuer %s is not in the package, and has to be on the cluster", issuer.Name)
+		j.unseen(secretValid, object, "its issuer %s is not in the package, and has to be on the cluster", name)
 	}
+}
+
+// signingSecret is for an Issuer that signs with the CA in a Secret.
+func (j *judge) signingSecret(issuer *unstructured.Unstructured, issued *inventory.Certificate) {
+	secret, _, _ := unstructured.NestedString(issuer.Object, "spec", "ca", "secretName")
+	if secret == "" || !issued.HasPlainIssuer() || j.isBroughtAbout(issued.Namespace, secret) {
+		return
+	}
+	if slices.ContainsFunc(j.Certificates, func(certificate *inventory.Certificate) bool { return certificate.Spec.IsCA }) {
+		j.fault(secretValid, issuer, assert.Wanted("the Secret "+secret+", with which it signs", "that the package's CA goes into another"), "Make ca.secretName that of the CA's Certificate.")
+	} else {
+		j.unseen(secretValid, issuer, "the Secret %s, with which it signs, is not in the package", secret)
+	}
+}
+
+// isBroughtAbout reports whether the package has a Secret, or asks a controller for it.
+func (j *judge) isBroughtAbout(namespace, secret string) bool {
+	return j.Find("Secret", namespace, secret) != nil || len(j.Asking(namespace, secret)) > 0
 }
 
 // shipsIdleIssuer reports whether the package has an Issuer that no Certificate uses.
@@ -72,6 +86,9 @@ func (j *judge) shipsIdleIssuer() bool {
 func (j *judge) readable(backend *inventory.Backend, secret string) {
 	for _, workload := range backend.Workloads {
 		if workload.Reads(secret) {
+			if !backend.Mounts(secret) {
+				j.unseen("secret-mounted", workload.Object, "the serving container does not mount the Secret %s; whether it gets each new pair was not judged", secret)
+			}
 			continue
 		}
 		if j.May(workload, inventory.Get, objects.SecretRef(backend.Namespace, secret)) {

@@ -69,8 +69,9 @@ func (j *judge) makersOf(needy *inventory.Workload, secret string) (makers []*un
 	able := where(j.Workloads, func(workload *inventory.Workload) bool {
 		return !slices.Contains(workload.Needs(), secret) && j.May(workload, inventory.Create, objects.SecretRef(namespace, secret))
 	})
-	if naming := where(able, func(workload *inventory.Workload) bool { return workload.Mentions(secret) }); len(naming) > 0 {
-		able = naming
+	// Where a Job names it, the pods that run for good are taken not to make it. Any Job may, from a script.
+	if slices.ContainsFunc(able, func(workload *inventory.Workload) bool { return workload.RunsOnce() && workload.Mentions(secret) }) {
+		able = where(able, (*inventory.Workload).RunsOnce)
 	}
 	for _, workload := range able {
 		makers = append(makers, workload.Object)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -27,7 +28,7 @@ func (j *judge) coldStart() {
 				continue
 			}
 			for _, workload := range backend.Workloads {
-				for _, request := range j.requestsToStart(workload.Pod) {
+				for _, request := range append(j.requestsToStart(workload.Pod), j.requestsToScale(workload)...) {
 					if j.catches(check, entry, request) {
 						j.blocksItself(entry, workload)
 					}
@@ -67,6 +68,16 @@ func (j *judge) requestsToStart(pod *corev1.Pod) []webhooks.Request {
 	binding.Resource.Resource, binding.Labels = "pods/binding", nil
 	status.Resource.Resource, status.Operation, status.OldLabels = "pods/status", admissionv1.Update, pod.Labels
 	return []webhooks.Request{creation, binding, status}
+}
+
+// requestsToScale is the update by which a Deployment gives its ReplicaSet pods.
+func (j *judge) requestsToScale(workload *inventory.Workload) []webhooks.Request {
+	if workload.Strategy == nil {
+		return nil
+	}
+	update := j.requestsToStart(workload.Pod)[0]
+	update.Resource, update.Operation, update.OldLabels = appsv1.SchemeGroupVersion.WithResource("replicasets"), admissionv1.Update, update.Labels
+	return []webhooks.Request{update}
 }
 
 func keptOut(entry webhooks.Entry, what string) error {

@@ -119,7 +119,9 @@ func (r *Run) Healthy() (*rest.Config, error) {
 	}
 	err := r.operator.Facts().Unsettled
 	if err == nil && r.plan.Scenario.Webhooks && !r.plan.isReadOnly() {
+		// Otherwise no report would show damage that came after the last check.
 		err = r.executor.HandOver(r.ctx)
+		r.broken = err
 	}
 	return rest.CopyConfig(r.target.Cluster().Kube.Config), r.output.redacted(err)
 }

@@ -20,7 +20,7 @@ func planOfChart(t *testing.T, options Options, waivers ...scenario.Waiver) (*Pl
 }
 
 func TestAChartMayWaiveTheChecksForCharts(t *testing.T) {
-	if _, err := planOfChart(t, Options{}, scenario.Waiver{Check: "renders-stably"}, scenario.Waiver{Check: "installs-with-wait"}, scenario.Waiver{Check: "x-own"}); err != nil {
+	if _, err := planOfChart(t, Options{}, scenario.Waiver{Check: "renders-stably", Reason: "known"}, scenario.Waiver{Check: "installs-with-wait", Reason: "known"}, scenario.Waiver{Check: "x-own", Reason: "known"}); err != nil {
 		t.Error(err)
 	}
 }

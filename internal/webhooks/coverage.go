@@ -87,3 +87,11 @@ func (c Coverage) Failures(entry Entry) int {
 	call := Call{Type: entry.Type(), Name: entry.Name}
 	return c.FailedOpen[call] + c.FailedClosed[call]
 }
+
+// AllAnswers counts an entry's answered calls, whatever their operation.
+func (c Coverage) AllAnswers(entry Entry) (answers int) {
+	for _, operation := range entry.Operations() {
+		answers += c.Answers(entry, operation)
+	}
+	return answers
+}

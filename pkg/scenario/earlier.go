@@ -10,8 +10,8 @@ import (
 
 // completeEarlier gives a release that is named by a tag the present one's files. A run that upgrades finds them in that tag.
 func (s *Scenario) completeEarlier() error {
-	for _, field := range []string{"tag", "published"} {
-		if at, given := s.source.Find(field); given {
+	for field, isSet := range map[string]bool{"tag": s.Tag != "", "published": s.Published != nil} {
+		if at, given := s.source.Find(field); given || isSet {
 			return at.Errorf("%s belongs under upgradeFrom", field)
 		}
 	}
@@ -23,6 +23,7 @@ func (s *Scenario) completeEarlier() error {
 		earlier.Certificates = s.Certificates
 	}
 	_, hasInstall := at.Find("install")
+	hasInstall = hasInstall || len(earlier.Install.paths()) > 0 && !s.isComplete
 	hasTag, isPublished := earlier.Tag != "", earlier.Published != nil
 	switch {
 	case !hasTag && !isPublished:

@@ -56,7 +56,9 @@ func (s *Scenario) Complete() error {
 	if s.source.Node == nil {
 		return errors.New("a scenario must come from scenario.New or scenario.Load")
 	}
-	return s.complete()
+	err := s.complete()
+	s.isComplete = true
+	return err
 }
 
 func (s *Scenario) complete() error {

@@ -52,6 +52,8 @@ type Scenario struct {
 	Waivers             []Waiver          `yaml:"waivers"`
 
 	source yamlfile.Document
+	// isComplete is set once Complete has filled fields in.
+	isComplete bool
 }
 
 // Release is one version of the operator, and how it is installed.

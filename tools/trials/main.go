@@ -46,6 +46,9 @@ func main() {
 var errSomeWrong = errors.New("some trials went wrong")
 
 func run(ctx context.Context, set string, chosen selection, parallel int, options suite.Options) error {
+	if set == "page" {
+		return writePage(os.Stdout)
+	}
 	if err := spelling.Unknown("set", set, []string{"defects", "variants"}); err != nil {
 		return err
 	}

@@ -59,13 +59,17 @@ type selection struct {
 	requiredOnly bool
 }
 
-func load(ctx context.Context, dir string, only selection, options suite.Options) ([]*trial, error) {
+func readExpectations(dir string) (expectations []expectation, err error) {
 	documents, err := yamlfile.Read(filepath.Join(dir, "expected.yaml"))
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = documents[0].DecodeStrict(&expectations)
 	}
-	var expectations []expectation
-	if err := documents[0].DecodeStrict(&expectations); err != nil {
+	return expectations, err
+}
+
+func load(ctx context.Context, dir string, only selection, options suite.Options) ([]*trial, error) {
+	expectations, err := readExpectations(dir)
+	if err != nil {
 		return nil, err
 	}
 	chosen := strings.Fields(strings.ReplaceAll(only.names, ",", " "))

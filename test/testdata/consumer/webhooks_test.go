@@ -28,7 +28,7 @@ import (
 var (
 	scenarioFile = flag.String("scenario", "hookproof.yaml", "")
 	widgets      = flag.String("widgets", "", "the widget operator's folder")
-	artifacts    = flag.String("artifacts", "artifacts", "")
+	artifacts    = flag.String("reports", "artifacts", "")
 )
 
 func TestWebhooks(t *testing.T) {
