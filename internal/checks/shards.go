@@ -65,15 +65,16 @@ func groupsOf(all []*check.Check) (groups [][]*check.Check) {
 			return isLinked || slices.Contains(exploring, c) && slices.Contains(exploring, earlier)
 		}
 		joined := []*check.Check{c}
-		var rest [][]*check.Check
+		var regrouped [][]*check.Check
 		for _, group := range groups {
 			if slices.ContainsFunc(group, leansOn) {
 				joined = append(joined, group...)
 			} else {
-				rest = append(rest, group)
+				regrouped = append(regrouped, group)
 			}
 		}
-		groups = append(rest, joined)
+		regrouped = append(regrouped, joined)
+		groups = regrouped
 	}
 	return groups
 }
