@@ -93,7 +93,9 @@ func (in *inspection) addRisks(ctx context.Context) {
 	for _, finding := range rules.Risks(running, time.Now()) {
 		id, _, _ := strings.Cut(finding.Check, "/")
 		if finding.Certainty != rules.Unseen && (labelsErr == nil || !slices.Contains(needLabels, id)) {
-			in.Risks = append(in.Risks, Risk{Check: id, Object: describe(finding.Object), Message: redact.Text(finding.Err.Error())})
+			object := describe(finding.Object)
+			message := strings.TrimPrefix(finding.Err.Error(), object+": ")
+			in.Risks = append(in.Risks, Risk{Check: id, Object: object, Message: redact.Text(message)})
 		}
 	}
 }

@@ -26,7 +26,7 @@ var commonWords = strings.Fields(`
 	app application apps kubernetes k8s io name instance component part of managed created by version tier role type
 	control plane controller controllers manager operator webhook webhooks hook admission validating validation validator
 	mutating mutation mutator conversion server service svc system backend api apiserver main default core pod deployment
-	leader primary injector inject certs cert tls admin
+	leader primary injector inject certs tls admin
 	helm kustomize olm heritage tiller true false enabled yes latest stable env environment prod production dev`)
 
 var (
