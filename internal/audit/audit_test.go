@@ -2,6 +2,7 @@ package audit
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -193,6 +194,18 @@ func TestRisksLeaveTheStatusAlone(t *testing.T) {
 	audit = run(t, cluster, Options{})
 	if audit.Count(Sound) != 1 || len(audit.Unread) > 0 || strings.Contains(fmt.Sprint(audit.Risks), "cold-start") || len(audit.LeftOut) != 7 {
 		t.Errorf("with few permissions, got %+v", audit)
+	}
+}
+
+func TestARiskNamesItsObjectOnce(t *testing.T) {
+	cluster := installed(t, testcluster.Operator{}, "app: widgets", "app: webhook")
+	risks := run(t, cluster, Options{}).Risks
+	want := Risk{
+		Check: "service-selects-own-pods", Object: "Service widgets/webhook",
+		Message: "wanted a selector that only this operator's pods match; found app=webhook, in which no word is this operator's own",
+	}
+	if !slices.Contains(risks, want) {
+		t.Errorf("no %+v in %+v", want, risks)
 	}
 }
 

@@ -65,10 +65,11 @@ func (in *inspection) addRisks(ctx context.Context) {
 		namespaces = append(namespaces, backend.Namespace)
 	}
 	slices.Sort(namespaces)
+	namespaces = slices.Compact(namespaces)
 	for _, resource := range aroundWebhooks {
 		var unread []string
 		var cause error
-		for _, namespace := range slices.Compact(slices.Clone(namespaces)) {
+		for _, namespace := range namespaces {
 			found, err := in.list(ctx, resource, namespace)
 			all = append(all, found...)
 			if err != nil {
@@ -93,6 +94,7 @@ func (in *inspection) addRisks(ctx context.Context) {
 	for _, finding := range rules.Risks(running, time.Now()) {
 		id, _, _ := strings.Cut(finding.Check, "/")
 		if finding.Certainty != rules.Unseen && (labelsErr == nil || !slices.Contains(needLabels, id)) {
+			// A run needs the object's name in the message. Here it has a field of its own.
 			object := describe(finding.Object)
 			message := strings.TrimPrefix(finding.Err.Error(), object+": ")
 			in.Risks = append(in.Risks, Risk{Check: id, Object: object, Message: redact.Text(message)})
