@@ -62,6 +62,8 @@ func (r *Record) Planted() (planted []*x509.Certificate) {
 type Traffic struct {
 	Began, Ended time.Time
 	Requests     []Sent
+	// Slowdown is how many times fewer requests were sent than usual, to spare a slow handler.
+	Slowdown int
 	// FailedOpen is the API server's count of calls whose failure failurePolicy Ignore hid.
 	FailedOpen int
 }

@@ -45,7 +45,7 @@ func (o *Operator) underTraffic(ctx context.Context, record *check.Record, work 
 		return check.NoTraffic{Err: err}
 	}
 	sender := &sender{admitter: o.cases.admitter, canaries: o.canaries(), every: o.trafficEvery}
-	traffic := &check.Traffic{Began: time.Now()}
+	traffic := &check.Traffic{Began: time.Now(), Slowdown: int(o.trafficEvery.Round(requestEvery) / requestEvery)}
 	done := make(chan struct{})
 	sender.underWay.Go(func() { sender.run(ctx, done) })
 	workErr := work()
