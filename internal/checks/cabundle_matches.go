@@ -15,7 +15,7 @@ import (
 var cabundleMatches = &check.Check{
 	ID: "cabundle-matches", Level: check.Required,
 	Holds:      "On a fresh install, every validating, mutating and conversion entry holds the owner's CAs or the leaf itself, and nothing else.",
-	How:        "Compares each caBundle with the owner's CAs as sets; they may be in a second Secret. Where they are kept nowhere, the bundle must trust the certificate. The conversion entry of a CRD with one version is never called, and is only listed.",
+	How:        "Compares each caBundle with the owner's CAs as sets; they may be in a second Secret. Where they are kept nowhere, the bundle must trust the certificate. cert-manager may issue twice during an install and keep both CAs, so there a CA is only listed if it has the current one's subject, is older by at most `timeouts.install`, and is not in the package. The conversion entry of a CRD with one version is never called, and is only listed.",
 	Why:        "Each entry has a bundle of its own, and one stale entry takes down all that it matches.",
 	InTheField: "Only the first entry is injected. The mutating configuration or a CRD lacks the injection annotation. A placeholder CA stays beside the real one.",
 	Remedy:     "Have the CA written into every entry of every configuration and CRD, and ship no placeholder.",
@@ -38,7 +38,7 @@ var cabundleMatches = &check.Check{
 			for _, entry := range backend.Entries {
 				anchor, err := webhooks.AnchorOf(backend, entry, t.Start.At)
 				if err == nil && !allowsOthers {
-					err = webhooks.NoStrayCA(backend, entry)
+					err = holdsNoStrayCA(t, backend, entry)
 				}
 				if err != nil {
 					return "", err
@@ -48,6 +48,15 @@ var cabundleMatches = &check.Check{
 		}
 		return describeAnchors(anchors), nil
 	},
+}
+
+func holdsNoStrayCA(t *check.T, backend *webhooks.Backend, entry webhooks.Entry) error {
+	facts := t.Facts()
+	superseded := webhooks.SupersededCAs(backend, entry, facts.Baseline.Shipped, facts.Timeouts.Install)
+	if len(superseded) > 0 {
+		t.Notef("%s also holds %s, which its owner replaced during the install", entry, pki.Describe(superseded...))
+	}
+	return webhooks.NoStrayCA(backend, entry, superseded)
 }
 
 func describeAnchors(anchors map[webhooks.Anchor]int) string {

@@ -10,6 +10,7 @@ import (
 	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/check/checktest"
+	"github.com/hookproof/hookproof/internal/pki"
 	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
 	"github.com/hookproof/hookproof/pkg/report"
@@ -36,6 +37,19 @@ func noMount(o *operator) {
 func servePlaceholder(o *operator) {
 	placeholder, _ := o.CA.Issue([]string{o.Endpoint.DNSName()}, time.Now().AddDate(0, 10, 0))
 	o.Serve(placeholder.Cert)
+}
+
+// mergeCA has the owner keep another CA in the bundles, which is older than its own by lead.
+func mergeCA(o *operator, name string, lead time.Duration) {
+	other, _ := pki.NewCA(name, o.CA.Cert.NotAfter.Add(-lead))
+	o.Owner.Merging = "merging"
+	o.Known.Timeouts.Install = time.Minute
+	o.Known.Baseline.Shipped = nil
+	o.Publish(other.Cert, o.CA.Cert)
+}
+
+func earlierCA(lead time.Duration) func(*operator) {
+	return func(o *operator) { mergeCA(o, o.CA.Cert.Subject.CommonName, lead) }
 }
 
 func webhooksOff(o *operator) { o.Entries = nil }
@@ -98,6 +112,16 @@ var installExamples = []example{
 	{id: "cabundle-matches", name: "the second entry", status: report.Fail, says: "second.example.com",
 		script: together(withSecondEntry, func(o *operator) { o.Entries[1].ClientConfig.CABundle = nil })},
 	{id: "cabundle-matches", name: "a stray CA", script: func(o *operator) { o.Publish(o.CA.Cert, o.NewCA().Cert) }, status: report.Fail, says: "only the owner's CA", advises: "placeholder"},
+	{id: "cabundle-matches", name: "issued twice", script: earlierCA(time.Second), status: report.Pass, notes: "replaced during the install"},
+	{id: "cabundle-matches", name: "issued twice in one second", script: earlierCA(0), status: report.Pass, notes: "replaced during the install"},
+	{id: "cabundle-matches", name: "a CA of an earlier install", script: earlierCA(time.Hour), status: report.Fail, says: "only the owner's CA"},
+	{id: "cabundle-matches", name: "a later CA", script: earlierCA(-time.Second), status: report.Fail, says: "only the owner's CA"},
+	{id: "cabundle-matches", name: "an earlier CA that is shipped", status: report.Fail, says: "only the owner's CA",
+		script: together(earlierCA(time.Second), func(o *operator) { o.Known.Baseline.Shipped = o.Entries })},
+	{id: "cabundle-matches", name: "an earlier CA and no merging", status: report.Fail, says: "only the owner's CA",
+		script: together(earlierCA(time.Second), func(o *operator) { o.Owner.Merging = "" })},
+	{id: "cabundle-matches", name: "an earlier CA of another name", status: report.Fail, says: "only the owner's CA",
+		script: func(o *operator) { mergeCA(o, "placeholder", time.Second) }},
 
 	{id: "served-chain-trusted", status: report.Pass, says: "connected anew through 1 of 1 entry"},
 	{id: "served-chain-trusted", name: "no case", status: report.Pass, says: "by the handshake alone",

@@ -1,6 +1,8 @@
 package webhooks
 
 import (
+	"bytes"
+	"crypto/x509"
 	"fmt"
 	"slices"
 	"time"
@@ -40,12 +42,35 @@ func AnchorOf(backend *Backend, entry Entry, now time.Time) (Anchor, error) {
 	return anchor, nil
 }
 
-// NoStrayCA holds if the entry's bundle has nothing but the owner's CAs and the current chain.
-func NoStrayCA(backend *Backend, entry Entry) error {
+// SupersededCAs are those in the entry's bundle that the owner made and replaced during an install,
+// which takes no longer than span. cert-manager may issue twice for a new Certificate, and then
+// merges the second CA with the first. A CA that the package ships is never one of them.
+func SupersededCAs(backend *Backend, entry Entry, shipped Entries, span time.Duration) (superseded []*x509.Certificate) {
+	if backend.Owner.Merging == "" {
+		return nil
+	}
+	others := pki.Without(pki.Parse(entry.Bundle()), backend.Authorities)
+	for _, inPackage := range shipped {
+		others = pki.Without(others, pki.Parse(inPackage.Bundle()))
+	}
+	for _, other := range others {
+		replacesIt := func(current *x509.Certificate) bool {
+			later := current.NotBefore.Sub(other.NotBefore)
+			return bytes.Equal(current.RawSubject, other.RawSubject) && later >= 0 && later <= span
+		}
+		if slices.ContainsFunc(backend.Authorities, replacesIt) {
+			superseded = append(superseded, other)
+		}
+	}
+	return superseded
+}
+
+// NoStrayCA holds if the entry's bundle has nothing but the owner's CAs, current or superseded, and the current chain.
+func NoStrayCA(backend *Backend, entry Entry, superseded []*x509.Certificate) error {
 	if len(backend.Authorities) == 0 {
 		return nil
 	}
-	stray := pki.Without(pki.Parse(entry.Bundle()), slices.Concat(backend.Authorities, backend.CurrentChain()))
+	stray := pki.Without(pki.Parse(entry.Bundle()), slices.Concat(backend.Authorities, superseded, backend.CurrentChain()))
 	if len(stray) == 0 {
 		return nil
 	}
