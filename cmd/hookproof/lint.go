@@ -30,7 +30,7 @@ func lintCommand() *cobra.Command {
 A path is a chart, a kustomization, a bundle, a file or folder of manifests, or - for standard input.
 Several are taken for packages of one operator, and their rules are compared.
 
-Exit status: 0 nothing fails, which is no pass; 1 something fails; 2 a wrong call.`,
+Exit status: 0 nothing fails, which is no pass; 1 something fails; 2 a wrong call; 3 a chart cannot be fetched.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := spelling.Unknown("output", output, formats); err != nil {
