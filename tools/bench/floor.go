@@ -30,6 +30,7 @@ import (
 // floor is a plain install with no checks, one step after another. docs/figures.md fixes the procedure.
 type floor struct {
 	plan     *suite.Plan
+	valid    *cases.Case // the object of its one admission
 	cluster  addons.Cluster
 	node     nodes.Node
 	archives []images.Archive
@@ -37,11 +38,15 @@ type floor struct {
 }
 
 func timeFloor(ctx context.Context, plan *suite.Plan) (timed sample, err error) {
+	valid, err := firstValid(slices.Concat(plan.Cases, plan.Samples))
+	if err != nil {
+		return timed, err
+	}
 	found, err := engine.Find(ctx)
 	if err != nil {
 		return timed, err
 	}
-	f := &floor{plan: plan, ids: map[string]string{}}
+	f := &floor{plan: plan, valid: valid, ids: map[string]string{}}
 	nodeImage, err := f.gather(ctx, found)
 	if err != nil {
 		return timed, err
@@ -89,6 +94,15 @@ func timeFloor(ctx context.Context, plan *suite.Plan) (timed sample, err error) 
 	err = errors.Join(err, step("delete the cluster", func() error { return deleteAsARunDoes(context.WithoutCancel(ctx), found, name) }))
 	timed.seconds = stopwatch.Since(began)
 	return timed, err
+}
+
+func firstValid(list []*cases.Case) (*cases.Case, error) {
+	for _, c := range list {
+		if c.Expect == cases.Accepted {
+			return c, nil
+		}
+	}
+	return nil, errors.New("it ends with an accepted admission, so the scenario needs a valid object under `cases`")
 }
 
 // deleteAsARunDoes gives both sides the same teardown. kind's own waits about 9 s for the node to stop.
@@ -156,14 +170,13 @@ func (f *floor) install(ctx context.Context) error {
 // admit waits for an entry too, since with none an object is accepted at once.
 func (f *floor) admit(ctx context.Context) error {
 	client := f.cluster.Kube
-	valid := f.plan.Cases[slices.IndexFunc(f.plan.Cases, func(c *cases.Case) bool { return c.Expect == cases.Accepted })]
 	return client.Await(ctx, "an accepted admission", addons.Timeout, func(ctx context.Context) error {
 		registered, err := client.Metadata.Resource(objects.Validating).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name!=cert-manager-webhook"})
 		if err != nil || len(registered.Items) == 0 {
 			return cmp.Or(err, errors.New("no webhook is registered"))
 		}
-		outcome, err := admit.Admitter{Kube: client, Namespace: metav1.NamespaceDefault}.Try(ctx, valid)
-		return cmp.Or(err, valid.JudgeVerdict(outcome))
+		outcome, err := admit.Admitter{Kube: client, Namespace: metav1.NamespaceDefault}.Try(ctx, f.valid)
+		return cmp.Or(err, f.valid.JudgeVerdict(outcome))
 	})
 }
 
