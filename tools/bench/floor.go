@@ -132,6 +132,10 @@ func (f *floor) gather(ctx context.Context, found engine.Engine) (nodeImage stri
 			return "", err
 		}
 	}
+	// As in a run, or a package with imagePullPolicy Always would ask a registry for them.
+	for _, image := range f.plan.Scenario.Images {
+		f.plan.Edits.UseImage(image, images.Tagged(image.Name))
+	}
 	own, err := f.plan.BuildImages(ctx, found.Arch)
 	f.archives = append(f.archives, own...)
 	return nodeImage, err
