@@ -22,7 +22,7 @@ func buildCommand() *cobra.Command {
 			if dir == "" {
 				return errors.New("build needs --built DIR")
 			}
-			plans, err := load(cmd, args, suite.Options{Profile: checks.Full})
+			plans, err := load(cmd, args, suite.Options{Profile: checks.Full, Built: dir})
 			if err != nil {
 				return err
 			}

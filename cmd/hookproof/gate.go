@@ -44,6 +44,7 @@ func (f *termFlags) terms(cmd *cobra.Command) (terms gate.Terms, err error) {
 
 func gateCommand() *cobra.Command {
 	var flags termFlags
+	var printsPolicy bool
 	cmd := &cobra.Command{
 		Use:   "gate DIR",
 		Short: "Sign a release off, if the reports in a folder are complete evidence",
@@ -53,6 +54,9 @@ Exit status: 0 signed off; 1 refused; 2 a wrong call or policy; 3 the decision c
 		Args: func(cmd *cobra.Command, args []string) error { return refuseCall(args, cobra.ExactArgs(1)(cmd, args)) },
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir := args[0]
+			if printsPolicy {
+				return printPolicy(cmd, dir, flags)
+			}
 			terms, err := flags.terms(cmd)
 			if err != nil {
 				return refuseCall(args, err)
@@ -62,7 +66,7 @@ Exit status: 0 signed off; 1 refused; 2 a wrong call or policy; 3 the decision c
 				return err
 			}
 			for _, reason := range slices.Concat(decision.Reasons, decision.Caveats) {
-				cmd.Println(render.Plain(fmt.Sprintf("%-20s%s: %s", reason.Code, cmp.Or(reason.Where, dir), reason.Message)))
+				cmd.Println(reasonLine(reason, dir))
 			}
 			err = signoff.Record(dir, decision)
 			switch {
@@ -77,8 +81,38 @@ Exit status: 0 signed off; 1 refused; 2 a wrong call or policy; 3 the decision c
 		},
 	}
 	flags.addTo(cmd)
+	cmd.Flags().BoolVar(&printsPolicy, "print-policy", false, "print the policy under which these reports would pass, and record no decision")
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return refuseCall(cmd.Flags().Args(), err) })
 	return cmd
+}
+
+func reasonLine(reason gate.Reason, dir string) string {
+	return render.Plain(fmt.Sprintf("%-20s%s: %s", reason.Code, cmp.Or(reason.Where, dir), reason.Message))
+}
+
+// printPolicy writes nothing into the folder, and nothing but a policy to standard output.
+func printPolicy(cmd *cobra.Command, dir string, flags termFlags) error {
+	if cmd.Flags().Changed("policy") {
+		return errors.New("--print-policy goes by the reports alone, so it cannot be used with --policy")
+	}
+	terms, err := flags.terms(cmd)
+	if err != nil {
+		return err
+	}
+	decision, err := gate.Propose(dir, terms.Commit, time.Now())
+	if err != nil {
+		return err
+	}
+	if !decision.Passed {
+		for _, reason := range decision.Reasons {
+			cmd.PrintErrln(reasonLine(reason, dir))
+		}
+		return exit{suite.ExitFailed, errors.New("no policy can make these reports pass, for the reasons above")}
+	}
+	if err := decision.Policy.Write(cmd.OutOrStdout()); err != nil {
+		return exit{suite.ExitHost, err}
+	}
+	return nil
 }
 
 // refuseCall records a wrong call in its folder, so that neither an earlier sign-off stays nor a later

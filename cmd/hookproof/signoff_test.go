@@ -74,6 +74,42 @@ func TestNoSignOffOutlivesItsGrounds(t *testing.T) {
 	}
 }
 
+func TestAPrintedPolicySignsItsFolderOff(t *testing.T) {
+	dir := signedOff(t)
+	status, policy, stderr := call(t, "gate", dir, "--print-policy")
+	if status != 0 || !strings.Contains(policy, "revision: 1\n") {
+		t.Fatalf("got %d, %s and\n%s", status, stderr, policy)
+	}
+	// Neither a policy nor the lack of one is a decision.
+	status, stdout, stderr := call(t, "gate", dir, "--print-policy", "--commit", "0000000")
+	if status != 1 || stdout != "" || !strings.Contains(stderr, "wrong-commit") || !strings.Contains(stderr, "no policy can") || len(signatures(dir)) != 4 {
+		t.Errorf("for another commit: got %d, %q and %q", status, stdout, stderr)
+	}
+	testfiles.WriteInto(t, dir, map[string]string{"printed.yaml": policy})
+	if status, stdout, _ := call(t, "gate", dir, "--policy", filepath.Join(dir, "printed.yaml")); status != 0 {
+		t.Errorf("got %d and %s", status, stdout)
+	}
+}
+
+func TestEveryFormOfADecisionHasItsCaveats(t *testing.T) {
+	r := testreports.Released(t)
+	r.Tested.Removed = []string{"the hook Job migrate"}
+	text, _ := json.Marshal(r)
+	dir := testfiles.Write(t, map[string]string{"released/report.json": string(text)})
+	_, terminal, _ := call(t, "gate", dir)
+	call(t, "report", dir)
+	forms := map[string]string{"the terminal": terminal}
+	for _, name := range []string{"gate.json", "gate.md", "summary.md", "report.html"} {
+		text, _ := os.ReadFile(filepath.Join(dir, name))
+		forms[name] = string(text)
+	}
+	for name, text := range forms {
+		if !strings.Contains(text, "patched-out") || !strings.Contains(text, "the hook Job migrate") {
+			t.Errorf("%s lacks the caveat", name)
+		}
+	}
+}
+
 func TestTheUsersFilesAreNeitherReplacedNorDeleted(t *testing.T) {
 	t.Chdir("../..")
 	for file, test := range map[string]struct {

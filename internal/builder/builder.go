@@ -5,14 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
-	"strings"
 	"sync"
 
 	"github.com/hookproof/hookproof/internal/engine"
 	"github.com/hookproof/hookproof/internal/images"
+	"github.com/hookproof/hookproof/internal/provenance"
+	"github.com/hookproof/hookproof/pkg/report"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
@@ -20,7 +18,7 @@ import (
 // if the source changes meanwhile.
 type Builder struct {
 	mutex sync.Mutex
-	built map[string]images.Archive // by the orders' keys
+	built map[string]Image // by the orders' keys
 }
 
 // Order is all that an image depends on.
@@ -35,34 +33,55 @@ func (o Order) key() string {
 	return fmt.Sprintf("%s %q %s", image, o.commands, o.arch)
 }
 
-// BuildAll returns an archive for each order, from a folder that Save filled if one is named.
-func (b *Builder) BuildAll(ctx context.Context, orders []Order, arch, folder string) (archives []images.Archive, err error) {
+// Image is an order that has been carried out.
+type Image struct {
+	Name, ID string
+	Archive  images.Archive
+	Origin   report.Origin
+
+	file string // its name in a folder that Save fills
+}
+
+// Setting is what one scenario's orders have in common.
+type Setting struct {
+	Arch       string
+	Repository provenance.Repository
+	// Saved is a folder that Save filled. If it is named, the images are taken from there and none is built.
+	Saved string
+}
+
+// BuildAll returns an image for each order.
+func (b *Builder) BuildAll(ctx context.Context, orders []Order, setting Setting) (built []Image, err error) {
 	for _, wanted := range orders {
-		wanted.arch = arch
-		archive, err := b.build(ctx, wanted, folder)
+		wanted.arch = setting.Arch
+		image, err := b.build(ctx, wanted, setting)
 		if err != nil {
 			return nil, err
 		}
-		archives = append(archives, archive)
+		built = append(built, image)
 	}
-	return archives, nil
+	return built, nil
 }
 
-func (b *Builder) build(ctx context.Context, wanted Order, folder string) (images.Archive, error) {
+func (b *Builder) build(ctx context.Context, wanted Order, setting Setting) (image Image, err error) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	if archive, done := b.built[wanted.key()]; done {
-		return archive, nil
+	if image, done := b.built[wanted.key()]; done {
+		return image, nil
 	}
-	archive, err := wanted.make(ctx, folder)
+	if setting.Saved != "" {
+		image, err = wanted.load(ctx, setting.Saved)
+	} else {
+		image, err = wanted.makeIn(ctx, setting.Repository)
+	}
 	if err != nil {
-		return archive, failure{wanted.Image, err}
+		return Image{}, failure{wanted.Image, err}
 	}
 	if b.built == nil {
-		b.built = map[string]images.Archive{}
+		b.built = map[string]Image{}
 	}
-	b.built[wanted.key()] = archive
-	return archive, nil
+	b.built[wanted.key()] = image
+	return image, nil
 }
 
 // failure is that of one image's build.
@@ -74,12 +93,36 @@ type failure struct {
 func (f failure) Error() string { return fmt.Sprintf("image %s: %v", f.image.Name, f.err) }
 func (f failure) Unwrap() error { return f.err }
 
-// make takes the image from a folder that Save filled, if one is named.
-func (o Order) make(ctx context.Context, folder string) (images.Archive, error) {
+// makeIn looks at the repository on both sides of the build, since the user may edit or commit during it.
+func (o Order) makeIn(ctx context.Context, repository provenance.Repository) (Image, error) {
+	before := repository.State(ctx)
+	archive, err := o.make(ctx)
+	if err != nil {
+		return Image{}, err
+	}
+	state := before.Until(repository.State(ctx))
+	from, folder := o.source()
+	image := o.imageIn(archive)
+	image.Origin = report.Origin{From: from, Tracked: folder != "" && repository.Tracks(ctx, folder), Commit: state.Commit, Dirty: state.Dirty}
+	return image, nil
+}
+
+// source says how the image is made and, if it is built, from which folder.
+func (o Order) source() (from, folder string) {
+	switch {
+	case o.Go != "":
+		return report.FromGo, o.Go
+	case o.Archive != "":
+		return report.FromArchive, ""
+	case o.Dockerfile != "":
+		return report.FromDockerfile, o.Context
+	}
+	return report.FromEngine, ""
+}
+
+func (o Order) make(ctx context.Context) (images.Archive, error) {
 	name := images.Tagged(o.Name)
 	switch {
-	case folder != "":
-		return images.FromArchive(ctx, name, filepath.Join(folder, o.file(o.arch)))
 	case o.Go != "":
 		return images.FromGo(ctx, name, o.goImage(), o.arch)
 	case o.Archive != "":
@@ -95,58 +138,23 @@ func (o Order) make(ctx context.Context, folder string) (images.Archive, error) 
 	return images.FromEngine(ctx, name, o.Local, found)
 }
 
-var notForFileNames = regexp.MustCompile(`[^\w.-]+`)
-
-// file holds no path, since the folder travels between machines.
-func (o Order) file(arch string) string {
-	return notForFileNames.ReplaceAllString(strings.Join([]string{o.Name, strings.Join(o.commands, " "), arch}, " "), "_") + ".tar"
+func (o Order) imageIn(archive images.Archive) Image {
+	return Image{Name: o.Name, ID: archive.IDs[images.Tagged(o.Name)], Archive: archive, file: o.file()}
 }
 
-// commitFile, beside the images, has the commit that they were built from. A dirty tree leaves it empty.
-const commitFile = "commit"
-
-// Save writes the images into a folder, for runs on other machines. It returns their IDs by their names.
-func (b *Builder) Save(ctx context.Context, orders []Order, arch, folder string) (map[string]string, error) {
-	if err := os.MkdirAll(folder, 0o755); err != nil {
-		return nil, err
-	}
-	archives, err := b.BuildAll(ctx, orders, arch, "")
-	if err != nil {
-		return nil, err
-	}
-	written := map[string]string{}
-	for i, wanted := range orders {
-		id, file := archives[i].IDs[images.Tagged(wanted.Name)], wanted.file(arch)
-		if written[file] == id {
-			continue
-		}
-		if written[file] != "" {
-			return nil, fmt.Errorf("two scenarios make different images under the name %s", wanted.Name)
-		}
-		if err := archives[i].CopyTo(filepath.Join(folder, file)); err != nil {
-			return nil, err
-		}
-		written[file] = id
-	}
-	return IDs(orders, archives), nil
-}
-
-// IDs maps the orders' names to the IDs of their archives.
-func IDs(orders []Order, archives []images.Archive) map[string]string {
+// IDs maps the images' names to their IDs.
+func IDs(built []Image) map[string]string {
 	ids := map[string]string{}
-	for i, archive := range archives {
-		ids[orders[i].Name] = archive.IDs[images.Tagged(orders[i].Name)]
+	for _, image := range built {
+		ids[image.Name] = image.ID
 	}
 	return ids
 }
 
-// NoteCommit records beside a folder's images the commit that they were built from.
-func NoteCommit(folder, commit string) error {
-	return os.WriteFile(filepath.Join(folder, commitFile), []byte(commit), 0o644)
-}
-
-// CommitOf returns what NoteCommit recorded, or nothing.
-func CommitOf(folder string) string {
-	commit, _ := os.ReadFile(filepath.Join(folder, commitFile)) // with no record it is not known
-	return string(commit)
+// Archives lists the images' archives.
+func Archives(built []Image) (archives []images.Archive) {
+	for _, image := range built {
+		archives = append(archives, image.Archive)
+	}
+	return archives
 }

@@ -39,14 +39,14 @@ func (c *Cell) String() string {
 	return c.Scenario + " on " + cmp.Or(c.Kubernetes, "an unknown version")
 }
 
-// read takes every report.json below dir. One that cannot be used is a reason to refuse.
+// read makes cells, in order, of every report.json below dir. One that cannot be used is a reason to refuse.
 func (d *Decision) read(dir string) error {
 	if info, err := os.Stat(dir); err != nil {
 		return err
 	} else if !info.IsDir() {
 		return fmt.Errorf("%s is not a folder", dir)
 	}
-	return walk.Files(dir, func(name string, _ bool, err error) error {
+	err := walk.Files(dir, func(name string, _ bool, err error) error {
 		switch {
 		case err != nil:
 			d.refuse(Unreadable, name, "%v", err)
@@ -55,6 +55,11 @@ func (d *Decision) read(dir string) error {
 		}
 		return nil
 	})
+	d.joinShards()
+	slices.SortStableFunc(d.Cells, func(a, b *Cell) int {
+		return cmp.Or(cmp.Compare(a.Scenario, b.Scenario), cmp.Compare(a.Kubernetes, b.Kubernetes))
+	})
+	return err
 }
 
 func (d *Decision) readCell(dir, folder string) {
@@ -86,6 +91,7 @@ func (d *Decision) readCell(dir, folder string) {
 		d.refuse(Unreadable, folder, "report.json names no scenario")
 	default:
 		dropUnusedImages(read)
+		restoreUnjudged(read.Checks)
 		d.Cells = append(d.Cells, &Cell{
 			Folder: folder, Scenario: read.Scenario, Kubernetes: minorOf(read.Environment.Kubernetes), Profile: read.Profile,
 			Digest: fmt.Sprintf("sha256:%x", sha256.Sum256(text)), Report: read,

@@ -4,7 +4,6 @@ package gate
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -38,6 +37,7 @@ const (
 	ImagesDiffer     Code = "images-differ"
 	PackagesDiffer   Code = "packages-differ"
 	WrongCommit      Code = "wrong-commit"
+	CommitsDiffer    Code = "commits-differ"
 	DirtyTree        Code = "dirty-tree"
 	ReportsDisagree  Code = "reports-disagree"
 	WrongCall        Code = "wrong-call"
@@ -45,11 +45,18 @@ const (
 	PathsDisagree    Code = "paths-agree"
 )
 
-// The kinds of caveat.
+// The kinds of caveat. DirtyTree is one too, where no commit is asked for.
 const (
-	Waived        Code = "waived"
-	Skipped       Code = "skipped"
-	ReusedCluster Code = "reused-cluster"
+	Warned          Code = "warned"
+	Waived          Code = "waived"
+	Skipped         Code = "skipped"
+	NewerSkip       Code = "newer-skip"
+	OlderReport     Code = "older-report"
+	PatchedOut      Code = "patched-out"
+	StandInImage    Code = "stand-in-image"
+	NotBuilt        Code = "not-built"
+	ReusedCluster   Code = "reused-cluster"
+	ExistingCluster Code = "existing-cluster"
 )
 
 // Kind is that of gate.json.
@@ -107,13 +114,14 @@ func Decide(dir string, terms Terms, now time.Time) (*Decision, error) {
 	if err := d.read(dir); err != nil {
 		return nil, err
 	}
+	d.judge()
+	return d, nil
+}
+
+func (d *Decision) judge() {
 	if len(d.Cells) == 0 {
 		d.refuse(NoReports, "", "there is no report to go by")
 	}
-	d.joinShards()
-	slices.SortStableFunc(d.Cells, func(a, b *Cell) int {
-		return cmp.Or(cmp.Compare(a.Scenario, b.Scenario), cmp.Compare(a.Kubernetes, b.Kubernetes))
-	})
 	for _, cell := range d.Cells {
 		before := len(d.Reasons)
 		if len(cell.Shards) > 0 {
@@ -126,15 +134,23 @@ func Decide(dir string, terms Terms, now time.Time) (*Decision, error) {
 		d.noteCaveats(cell)
 	}
 	d.requireCells()
+	d.compareCommits()
 	d.compareTested()
 	d.compareTwins()
 	d.comparePaths()
 	d.Passed = len(d.Reasons) == 0
-	return d, nil
+}
+
+func newReason(code Code, where, format string, args ...any) Reason {
+	return Reason{Code: code, Where: where, Message: fmt.Sprintf("%.2000s", fmt.Sprintf(format, args...))}
 }
 
 func (d *Decision) refuse(code Code, where, format string, args ...any) {
-	d.Reasons = append(d.Reasons, Reason{Code: code, Where: where, Message: fmt.Sprintf("%.2000s", fmt.Sprintf(format, args...))})
+	d.Reasons = append(d.Reasons, newReason(code, where, format, args...))
+}
+
+func (d *Decision) note(code Code, where, format string, args ...any) {
+	d.Caveats = append(d.Caveats, newReason(code, where, format, args...))
 }
 
 // Missing lists the cells that the policy needs and that have no report, as scenario and version.

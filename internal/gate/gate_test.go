@@ -45,7 +45,7 @@ func (e *evidence) check(id string) *report.Check {
 	return &all[slices.IndexFunc(all, func(check report.Check) bool { return check.ID == id })]
 }
 
-func (e *evidence) decide(t *testing.T) *Decision {
+func (e *evidence) write(t *testing.T) (dir string) {
 	t.Helper()
 	files := map[string]string{"other.txt": ""}
 	for folder, r := range e.reports {
@@ -53,7 +53,12 @@ func (e *evidence) decide(t *testing.T) *Decision {
 		files[folder+"/report.json"] = string(text)
 	}
 	maps.Copy(files, e.raw)
-	decision, err := Decide(testfiles.Write(t, files), e.terms, e.now)
+	return testfiles.Write(t, files)
+}
+
+func (e *evidence) decide(t *testing.T) *Decision {
+	t.Helper()
+	decision, err := Decide(e.write(t), e.terms, e.now)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -131,6 +136,12 @@ func TestEachFlawHasItsOwnReason(t *testing.T) {
 		PackagesDiffer: {func(_ *evidence, r *report.Report) { r.Tested.Package = "another" }},
 		WrongCommit:    {func(_ *evidence, r *report.Report) { r.Tested.Commit = "another" }, func(_ *evidence, r *report.Report) { r.Tested.Commit = "" }},
 		DirtyTree:      {func(_ *evidence, r *report.Report) { r.Tested.Dirty = true }},
+		CommitsDiffer: {
+			func(e *evidence, r *report.Report) { r.Tested.Commit, e.terms = "another", Terms{} },
+			func(_ *evidence, r *report.Report) {
+				r.Tested.Origins = map[string]report.Origin{"example.com/nim-operator:dev": {From: report.FromGo, Commit: "another"}}
+			},
+		},
 		ReportsDisagree: {func(e *evidence, _ *report.Report) {
 			e.reports["again"] = newEvidence(t).reports["olm-1.34"]
 			e.check("rotation-no-gap").Status = report.Pass

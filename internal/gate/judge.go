@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -14,16 +13,11 @@ import (
 
 // judgeRun looks at what a report says of the run as a whole. It never reads the verdict.
 func (d *Decision) judgeRun(cell *Cell) {
-	r, tested := cell.Report, cell.Report.Tested
+	r := cell.Report
 	if r.Error != "" {
 		d.refuse(Unfinished, cell.Folder, "the run was cut short: %s", r.Error)
 	}
-	if d.Commit != "" && !strings.HasPrefix(tested.Commit, d.Commit) {
-		d.refuse(WrongCommit, cell.Folder, "it tested the commit %s, and not %s", cmp.Or(tested.Commit, "(none recorded)"), d.Commit)
-	}
-	if d.Commit != "" && tested.Dirty {
-		d.refuse(DirtyTree, cell.Folder, "it tested a dirty tree, with changes that are not in the commit")
-	}
+	d.judgeCommit(cell)
 	if revisionOf(r) > scenario.NewestRevision {
 		d.refuse(WrongRevision, cell.Folder, "it is of revision %d, whose checks this hookproof does not know; use a newer one", r.Revision)
 	}
@@ -61,9 +55,10 @@ func (d *Decision) judgeChecks(cell *Cell, mayLeaveOut func(id string) bool) {
 	}
 	// One line for all the checks that share a cause.
 	lacking := map[Code][]string{}
+	known := revisionKnownTo(r)
 	for _, check := range wanted {
 		index := slices.IndexFunc(r.Checks, func(result report.Check) bool { return result.ID == check.ID })
-		if check.RevisionOf("") > revisionOf(r) {
+		if check.RevisionOf("") > known {
 			continue
 		}
 		if index < 0 {
@@ -74,14 +69,14 @@ func (d *Decision) judgeChecks(cell *Cell, mayLeaveOut func(id string) bool) {
 		for _, step := range check.Steps {
 			result := r.Checks[index]
 			hasSteps := result.Status != report.Skip && result.Status != report.NotRun
-			isDue := hasSteps && check.RevisionOf(step.Name) <= revisionOf(r)
-			if isDue && !slices.ContainsFunc(result.Steps, func(ran report.Check) bool { return ran.ID == step.Name }) {
+			isDue := hasSteps && check.RevisionOf(step.Name) <= known
+			if isDue && !has(result.Steps, step.Name) {
 				lacking[MissingCheck] = append(lacking[MissingCheck], check.ID+"/"+step.Name)
 			}
 		}
 	}
 	for _, id := range d.ownChecks(r) {
-		if !slices.ContainsFunc(r.Checks, func(result report.Check) bool { return result.ID == id }) {
+		if !has(r.Checks, id) {
 			lacking[MissingCheck] = append(lacking[MissingCheck], id)
 		}
 	}
@@ -100,6 +95,10 @@ func (d *Decision) judgeChecks(cell *Cell, mayLeaveOut func(id string) bool) {
 	}
 }
 
+func has(results []report.Check, id string) bool {
+	return slices.ContainsFunc(results, func(result report.Check) bool { return result.ID == id })
+}
+
 // ownChecks are those of the operator's own suite that the policy asks of a report.
 func (d *Decision) ownChecks(r *report.Report) []string {
 	if d.Policy == nil || !hasWebhooks(r) {
@@ -113,10 +112,7 @@ func (d *Decision) judgeResult(cell *Cell, id string, result report.Check, lacki
 	for _, step := range result.Steps {
 		d.judgeResult(cell, id+"/"+step.ID, step, lacking)
 	}
-	revision := revisionOfCheck(id)
-	isNewer := revision > revisionOf(cell.Report)
 	switch {
-	case isNewer && (result.Filtered || result.Status == report.Skip):
 	case result.Filtered:
 		lacking[Filtered] = append(lacking[Filtered], id)
 	case result.Status == report.Pass, slices.ContainsFunc(result.Steps, func(step report.Check) bool { return step.Status == result.Status }):
@@ -126,11 +122,7 @@ func (d *Decision) judgeResult(cell *Cell, id string, result report.Check, lacki
 	case result.Status == report.Waived:
 		d.judgeWaiver(cell, id, result.Waiver)
 	case result.Status == report.Skip:
-		// A policy answers only for the skips of its own revision's checks.
-		mustBeListed := d.Policy != nil && (revision == 1 || d.Policy.Revision >= revision)
-		if mustBeListed && !allows(d.Policy.Skips, cell.Scenario, id) {
-			d.refuse(SkipNotAllowed, cell.Folder, "%s was skipped, which the policy does not allow: %s", id, result.Message)
-		}
+		d.judgeSkip(cell, id, result.Message)
 	case result.Status == report.NotRun:
 		lacking[NotRun] = append(lacking[NotRun], id)
 	default:
@@ -148,16 +140,16 @@ func mayWarn(r *report.Report, id string, result report.Check) bool {
 	return err == nil && known.MayWarn(step, r.Strict, r.Revision)
 }
 
-func revisionOf(r *report.Report) int { return max(r.Revision, 1) }
-
-// revisionOfCheck gives one that this hookproof does not know no excuse.
-func revisionOfCheck(id string) int {
-	id, step, _ := strings.Cut(id, "/")
-	check, err := checks.Find(id)
-	if err != nil {
-		return 1
+// judgeSkip lets a policy answer only for the skips that its revision had.
+func (d *Decision) judgeSkip(cell *Cell, id, reason string) {
+	if d.Policy == nil || allows(d.Policy.Skips, cell.Scenario, id) {
+		return
 	}
-	return check.RevisionOf(step)
+	if revision := revisionOfSkip(id, reason); revision > max(d.Policy.Revision, 1) {
+		d.note(NewerSkip, cell.Folder, "%s was skipped, which came with revision %d, after the policy's: %s", id, revision, reason)
+		return
+	}
+	d.refuse(SkipNotAllowed, cell.Folder, "%s was skipped, which the policy does not allow: %s", id, reason)
 }
 
 func (d *Decision) judgeWaiver(cell *Cell, id string, waiver *report.Waiver) {

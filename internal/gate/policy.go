@@ -14,37 +14,39 @@ import (
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
+const policyKind = "Policy"
+
 // Policy is what a release needs beyond complete reports. docs/formats.md describes it.
 type Policy struct {
 	APIVersion string `yaml:"apiVersion" json:"apiVersion"`
-	Kind       string `yaml:"kind"       json:"kind"`
+	Kind       string `yaml:"kind" json:"kind"`
 	// Each scenario is needed on each version.
-	Scenarios  []string `yaml:"scenarios"  json:"scenarios,omitempty"`
-	Kubernetes []string `yaml:"kubernetes" json:"kubernetes,omitempty"`
-	Profile    string   `yaml:"profile"    json:"profile,omitempty"`
+	Scenarios  []string `yaml:"scenarios,omitempty,flow" json:"scenarios,omitempty"`
+	Kubernetes []string `yaml:"kubernetes,omitempty,flow" json:"kubernetes,omitempty"`
+	Profile    string   `yaml:"profile,omitempty" json:"profile,omitempty"`
 	// Revision is the least that a report may have.
-	Revision int `yaml:"revision" json:"revision,omitempty"`
+	Revision int `yaml:"revision,omitempty" json:"revision,omitempty"`
 	// MaxAge is a duration such as 48h, or a number of days such as 7d.
-	MaxAge  string      `yaml:"maxAge"  json:"maxAge,omitempty"`
-	Skips   []Allowance `yaml:"skips"   json:"skips,omitempty"`
-	Waivers []Allowance `yaml:"waivers" json:"waivers,omitempty"`
+	MaxAge  string      `yaml:"maxAge,omitempty" json:"maxAge,omitempty"`
+	Skips   []Allowance `yaml:"skips,omitempty" json:"skips,omitempty"`
+	Waivers []Allowance `yaml:"waivers,omitempty" json:"waivers,omitempty"`
 	// Checks are the ids of the operator's own, which each report with webhooks must have.
-	Checks []string `yaml:"checks" json:"checks,omitempty"`
+	Checks []string `yaml:"checks,omitempty,flow" json:"checks,omitempty"`
 	// WebhooksOff are the scenarios that may have no webhooks, and so none of the checks on them.
-	WebhooksOff []string `yaml:"webhooksOff" json:"webhooksOff,omitempty"`
+	WebhooksOff []string `yaml:"webhooksOff,omitempty,flow" json:"webhooksOff,omitempty"`
 }
 
 // Allowance covers a check with all its steps, or one check/step. With no scenarios it holds in all.
 type Allowance struct {
-	Check     string   `yaml:"check"     json:"check"`
-	Scenarios []string `yaml:"scenarios" json:"scenarios,omitempty"`
+	Check     string   `yaml:"check" json:"check"`
+	Scenarios []string `yaml:"scenarios,omitempty,flow" json:"scenarios,omitempty"`
 }
 
 var minorVersion = regexp.MustCompile(`^v?(\d+\.\d+)`)
 
 // LoadPolicy reads and checks a policy file. Errors name the file and the line.
 func LoadPolicy(path string) (*Policy, error) {
-	source, err := yamlfile.ReadOne(path, "Policy")
+	source, err := yamlfile.ReadOne(path, policyKind)
 	if err != nil {
 		return nil, err
 	}

@@ -100,7 +100,8 @@ func (c *Cell) joinedReport() *report.Report {
 		joined.Tested.Images = labels.Merge(joined.Tested.Images, r.Tested.Images)
 		joined.Tested.PulledImages = labels.Merge(joined.Tested.PulledImages, r.Tested.PulledImages)
 		joined.Tested.EarlierImages = labels.Merge(joined.Tested.EarlierImages, r.Tested.EarlierImages)
-		if r.Environment.Cluster == report.ReusedCluster {
+		joined.Tested.Removed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(joined.Tested.Removed, r.Tested.Removed))))
+		if r.Environment.Cluster == report.ExistingCluster || r.Environment.Cluster == report.ReusedCluster {
 			joined.Environment.Cluster = r.Environment.Cluster
 		}
 	}
@@ -166,6 +167,7 @@ func buildOf(r *report.Report) map[string]string {
 	// A run that was cut short may not have learnt these.
 	if r.Error == "" {
 		build["commit"], build["dirty"] = r.Tested.Commit, strconv.FormatBool(r.Tested.Dirty)
+		build["fingerprint of the Helm values and patches"] = r.Tested.Values
 	}
 	for _, images := range []map[string]string{r.Tested.Images, r.Tested.UnusedImages, r.Tested.PulledImages} {
 		for name, id := range images {

@@ -60,6 +60,7 @@ func TestASetOfShardsIsRefused(t *testing.T) {
 		"of another split": {func(_ *evidence, s []*report.Report) { s[1].Shard.Count = 2 }, []Code{MissingShard, ShardsDiffer}},
 		"another package":  {func(_ *evidence, s []*report.Report) { s[1].Tested.Package = "other" }, []Code{ShardsDiffer}},
 		"another commit":   {func(_ *evidence, s []*report.Report) { s[2].Tested.Commit += "x" }, []Code{ShardsDiffer}},
+		"other values":     {func(_ *evidence, s []*report.Report) { s[2].Tested.Values = "other" }, []Code{ShardsDiffer}},
 		"another image": {func(_ *evidence, s []*report.Report) {
 			for name := range s[1].Tested.Images {
 				s[1].Tested.Images[name] = "other"

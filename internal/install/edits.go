@@ -25,6 +25,7 @@ type Edits struct {
 	shares     Shares
 	matched    map[scenario.Patch]bool
 	changes    []string
+	removed    []string
 }
 
 // UseImage has pods that name an image run reference instead.
@@ -80,6 +81,13 @@ func (e *Edits) Changes() []string {
 	return slices.Clone(e.changes)
 }
 
+// Removed lists, in order of name, what the patches have taken out.
+func (e *Edits) Removed() []string {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	return slices.Clone(e.removed)
+}
+
 // Apply returns the objects with the patches and the images in place. Unchanged ones are not copied.
 func (e *Edits) Apply(shipped []*unstructured.Unstructured, patches []scenario.Patch) (edited []*unstructured.Unstructured, err error) {
 	e.mutex.Lock()
@@ -91,6 +99,9 @@ func (e *Edits) Apply(shipped []*unstructured.Unstructured, patches []scenario.P
 				return nil, Mistake{fmt.Errorf("patch %s %s: %w", object.GetKind(), object.GetName(), err)}
 			}
 			e.notef("patched %s %s", object.GetKind(), object.GetName())
+			e.removed = append(e.removed, removedFrom(object, results)...)
+			slices.Sort(e.removed)
+			e.removed = slices.Compact(e.removed)
 		}
 		for _, result := range results { // none, if a patch deleted it
 			edited = append(edited, e.withContainers(result))

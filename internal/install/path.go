@@ -100,6 +100,8 @@ type Description struct {
 	Builds string
 	// MadeByCluster are the objects outside Namespace that the cluster, and not the path, will make.
 	MadeByCluster []objects.Ref
+	// Values are those that the scenario gives a chart. They can be secret, and are only to be read.
+	Values map[string]any
 	// Secrets are values that the path is given and that must reach no artifact.
 	Secrets [][]byte
 }

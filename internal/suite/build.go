@@ -5,28 +5,25 @@ import (
 
 	"github.com/hookproof/hookproof/internal/builder"
 	"github.com/hookproof/hookproof/internal/images"
-	"github.com/hookproof/hookproof/internal/provenance"
 )
 
 // BuildImages makes those of the present release.
 func (p *Plan) BuildImages(ctx context.Context, arch string) ([]images.Archive, error) {
-	return p.builder.BuildAll(ctx, p.orders.Present, arch, "")
+	built, err := p.builder.BuildAll(ctx, p.orders.Present, builder.Setting{Arch: arch, Repository: p.repository})
+	return builder.Archives(built), err
 }
 
 // Build writes the plans' images into a folder, for runs on other machines to take with Options.Built.
 // It returns their IDs by their names.
 func Build(ctx context.Context, plans []*Plan, arch, folder string) (map[string]string, error) {
-	var orders []builder.Order
+	var all []builder.Image
 	for _, plan := range plans {
-		orders = append(orders, plan.orders.All()...)
+		setting := builder.Setting{Arch: arch, Repository: plan.repository}
+		built, err := plan.builder.BuildAll(ctx, plan.orders.All(), setting)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, built...)
 	}
-	ids, err := plans[0].builder.Save(ctx, orders, arch, folder)
-	if err != nil {
-		return nil, err
-	}
-	commit, dirty := provenance.Of(ctx, plans[0].Scenario.File(), folder)
-	if dirty {
-		commit = ""
-	}
-	return ids, builder.NoteCommit(folder, commit)
+	return builder.IDs(all), builder.Save(all, folder)
 }

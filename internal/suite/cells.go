@@ -17,6 +17,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/builder"
 	"github.com/hookproof/hookproof/internal/images"
+	"github.com/hookproof/hookproof/internal/provenance"
 	"github.com/hookproof/hookproof/internal/spelling"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
@@ -38,7 +39,9 @@ func Load(ctx context.Context, arguments []string, options Options) ([]*Plan, er
 		return nil, errors.New("--repeat makes a fresh cluster each time, so it cannot be used with --keep")
 	}
 	var scenarios []*scenario.Scenario
+	var loadedAt []provenance.State
 	for _, file := range files {
+		loadedAt = append(loadedAt, options.repositoryOf(file).State(ctx))
 		loaded, err := scenario.Load(file)
 		if err != nil {
 			return nil, err
@@ -50,13 +53,14 @@ func Load(ctx context.Context, arguments []string, options Options) ([]*Plan, er
 	// Round by round, so that whatever else goes on on the machine meets all scenarios alike.
 	for round := range max(options.Repeat, 1) {
 		for _, kubernetes := range versions {
-			for _, loaded := range scenarios {
+			for i, loaded := range scenarios {
 				options.Kubernetes = kubernetes
 				plan, err := NewPlan(ctx, loaded, options)
 				if err != nil {
 					return nil, err
 				}
 				plan.builder = shared
+				plan.source = loadedAt[i].Until(plan.source)
 				if len(versions) > 1 {
 					plan.Cell += "-" + kubernetes
 				}

@@ -6,26 +6,14 @@ import (
 	"slices"
 
 	"github.com/hookproof/hookproof/internal/admit"
-	"github.com/hookproof/hookproof/internal/builder"
 	"github.com/hookproof/hookproof/internal/diagnostics"
 	"github.com/hookproof/hookproof/internal/images"
 	"github.com/hookproof/hookproof/internal/operator"
-	"github.com/hookproof/hookproof/internal/provenance"
 	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
 func (r *Run) note(text string) { r.report.Notes = append(r.report.Notes, text) }
-
-// noteSource records the commit that is tested. Images that were built from another make it dirty.
-func (r *Run) noteSource() {
-	tested, built := &r.report.Tested, r.plan.options.Built
-	tested.Commit, tested.Dirty = provenance.Of(r.ctx, r.plan.Scenario.File(), r.plan.options.Artifacts, built)
-	if built != "" && tested.Commit != "" && builder.CommitOf(built) != tested.Commit {
-		tested.Dirty = true
-		r.note("the operator's images were not built from this commit in a clean tree")
-	}
-}
 
 // noteInstall records what the install registered and runs, for the gate to compare with other runs.
 func (r *Run) noteInstall() error {

@@ -22,6 +22,7 @@ import (
 	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/operator"
 	"github.com/hookproof/hookproof/internal/owners"
+	"github.com/hookproof/hookproof/internal/provenance"
 	"github.com/hookproof/hookproof/internal/spelling"
 	"github.com/hookproof/hookproof/internal/target"
 	"github.com/hookproof/hookproof/internal/webhooks"
@@ -67,6 +68,9 @@ type Plan struct {
 	builder *builder.Builder
 	orders  builder.Orders
 	notes   []string
+	// source is the state of the repository while the scenario and its package were read.
+	source     provenance.State
+	repository provenance.Repository
 	// shard is nil for a whole run.
 	shard   *report.Shard
 	inShard []*check.Check
@@ -76,8 +80,9 @@ type Plan struct {
 func NewPlan(ctx context.Context, s *scenario.Scenario, options Options) (*Plan, error) {
 	options.Profile = cmp.Or(options.Profile, checks.Core)
 	options.Kubernetes = cmp.Or(strings.TrimPrefix(options.Kubernetes, "v"), images.DefaultKubernetes)
-	options.Artifacts = cmp.Or(options.Artifacts, "artifacts")
-	p := &Plan{Cell: s.Name, options: options, builder: &builder.Builder{}}
+	options.Artifacts = cmp.Or(options.Artifacts, defaultArtifacts)
+	p := &Plan{Cell: s.Name, options: options, builder: &builder.Builder{}, repository: options.repositoryOf(s.File())}
+	before := p.repository.State(ctx)
 	var nodeErr, providerErr, profileErr, definitionErr error
 	p.Node, nodeErr = images.Node(options.Kubernetes)
 	p.Provider, providerErr = images.ProviderFromEnvironment()
@@ -102,6 +107,7 @@ func NewPlan(ctx context.Context, s *scenario.Scenario, options Options) (*Plan,
 	if err := p.readPackage(ctx); err != nil {
 		return nil, err
 	}
+	p.source = before.Until(p.repository.State(ctx))
 	if err := p.checkIdleLines(s); err != nil {
 		return nil, err
 	}

@@ -48,11 +48,10 @@ func (p *Plan) StartOn(ctx context.Context, out io.Writer, where target.Target) 
 	r := &Run{caller: ctx, plan: p, target: where, output: p.newOutput(out), report: p.newReport(), reached: map[*check.Check]bool{}, kept: map[string]int{}}
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
 	r.output.terminal.Begin(r.report, redact.Text(where.Labels(p.Needs).Where))
-	r.broken = cmp.Or(r.output.writeFirst(r.report), ctx.Err())
+	r.broken = cmp.Or(r.output.writeFirst(r.report), r.noteSource(), ctx.Err())
 	if r.broken != nil {
 		return r
 	}
-	r.noteSource()
 	r.showLint()
 	r.broken = r.setUp()
 	if _, hasBegun := where.Scope(p.Needs); r.broken != nil && hasBegun && r.ctx.Err() == nil {
@@ -183,7 +182,7 @@ func (r *Run) closeRecord(result *Result) {
 	environment.Hookproof = Version()
 	environment.Kubernetes = cmp.Or(environment.Kubernetes, r.report.Environment.Kubernetes)
 	r.report.Environment = environment
-	r.report.Tested.Changes = r.plan.Edits.Changes()
+	r.report.Tested.Changes, r.report.Tested.Removed = r.plan.Edits.Changes(), r.plan.Edits.Removed()
 	if r.operator == nil {
 		return
 	}

@@ -61,19 +61,20 @@ func (r *Run) setUp() error {
 
 // buildImages notes their IDs in the report. The unlisted ones are noted later, with those that are pulled.
 func (r *Run) buildImages(ctx context.Context, unlisted []builder.Order) ([]images.Archive, error) {
-	plan, arch := r.plan, r.target.Cluster().Arch
-	present, err := plan.builder.BuildAll(ctx, plan.orders.Present, arch, plan.options.Built)
+	plan := r.plan
+	setting := builder.Setting{Arch: r.target.Cluster().Arch, Repository: plan.repository, Saved: plan.options.Built}
+	present, err := plan.builder.BuildAll(ctx, plan.orders.Present, setting)
 	if err != nil {
 		return nil, plan.orders.Advise(err)
 	}
-	r.report.Tested.Images = builder.IDs(plan.orders.Present, present)
-	local, err := plan.builder.BuildAll(ctx, unlisted, arch, "")
+	earlier, err := plan.builder.BuildAll(ctx, plan.orders.Earlier, setting)
+	r.noteImages(present, earlier)
 	if err != nil {
 		return nil, err
 	}
-	earlier, err := plan.builder.BuildAll(ctx, plan.orders.Earlier, arch, plan.options.Built)
-	r.report.Tested.EarlierImages = builder.IDs(plan.orders.Earlier, earlier)
-	return slices.Concat(present, local, earlier), err
+	setting.Saved = ""
+	local, err := plan.builder.BuildAll(ctx, unlisted, setting)
+	return builder.Archives(slices.Concat(present, local, earlier)), err
 }
 
 // prepare starts all that runs in pods before it waits for any of it.

@@ -114,7 +114,32 @@ type Tested struct {
 	PulledImages map[string]string `json:"pulledImages,omitempty"`
 	// Changes lists what the harness changed in the package: patches, images, pull policies and dependencies.
 	Changes []string `json:"changes,omitempty"`
-	// Commit is that of the git repository which holds the scenario, and Dirty says that it had changes.
+	// Removed lists the objects, containers and hooks that the scenario's patches took out of the package.
+	Removed []string `json:"removed,omitempty"`
+	// Values is a one-way fingerprint of the Helm values and the patches. Only a shard has one.
+	Values string `json:"values,omitempty"`
+	// Commit is the one that the scenario's repository was at when the package was read. Dirty says that
+	// the repository had changes then, or that an image is not known to be of that commit in a clean tree.
+	Commit string `json:"commit,omitempty"`
+	Dirty  bool   `json:"dirty,omitempty"`
+	// Origins has an item for each of Images and UnusedImages.
+	Origins map[string]Origin `json:"origins,omitempty"`
+}
+
+// The values of Origin.From.
+const (
+	FromGo         = "go"
+	FromDockerfile = "dockerfile"
+	FromArchive    = "archive"
+	FromEngine     = "engine"
+)
+
+// Origin is where one of the scenario's images came from. It is empty if that is not known.
+type Origin struct {
+	From string `json:"from,omitempty"`
+	// Tracked is set if the image was built from a folder that the scenario's repository tracks.
+	Tracked bool `json:"tracked,omitempty"`
+	// Commit and Dirty describe the scenario's repository while the image was built or read.
 	Commit string `json:"commit,omitempty"`
 	Dirty  bool   `json:"dirty,omitempty"`
 }

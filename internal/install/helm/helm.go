@@ -104,7 +104,7 @@ func stableKinds() (kinds []string) {
 }
 
 func (p *path) Describe() install.Description {
-	description := install.Description{Name: "helm", Namespace: p.namespace, Digest: install.Digest(p.current.files), Secrets: p.current.secrets}
+	description := install.Description{Name: "helm", Namespace: p.namespace, Digest: install.Digest(p.current.files), Values: p.current.given, Secrets: p.current.secrets}
 	if p.earlier != nil {
 		description.Secrets = slices.Concat(description.Secrets, p.earlier.secrets)
 	}
