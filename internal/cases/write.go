@@ -9,6 +9,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/generate"
 	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/redact"
 )
 
 // Format writes generated cases as a file that Load reads. The base of an update comes before it.
@@ -20,9 +21,40 @@ func Format(list ...*Case) ([]byte, error) {
 			manifests = append(manifests, c.Base.manifest())
 			written[c.Base] = true
 		}
-		manifests = append(manifests, c.manifest())
+		if !written[c] {
+			manifests = append(manifests, c.manifest())
+			written[c] = true
+		}
 	}
 	return objects.Format(manifests...)
+}
+
+// WithoutSecrets returns copies of the cases that have stand-ins for secrets, and can still be sent and judged.
+func WithoutSecrets(list []*Case, standIns redact.StandIns) (clean []*Case) {
+	copies := map[*Case]*Case{}
+	var copyOf func(*Case) *Case
+	copyOf = func(c *Case) *Case {
+		if c != nil && copies[c] == nil {
+			copies[c] = c.withoutSecrets(standIns)
+			copies[c].Base = copyOf(c.Base)
+		}
+		return copies[c]
+	}
+	for _, c := range list {
+		clean = append(clean, copyOf(c))
+	}
+	return clean
+}
+
+func (c *Case) withoutSecrets(standIns redact.StandIns) *Case {
+	clean := *c
+	clean.Object = &unstructured.Unstructured{Object: standIns.Object(c.Object.Object)}
+	clean.Message = standIns.Excerpt(c.Message)
+	clean.Fields = nil
+	for _, field := range c.Fields {
+		clean.Fields = append(clean.Fields, standIns.Key(field))
+	}
+	return &clean
 }
 
 func (c *Case) manifest() *unstructured.Unstructured {

@@ -4,7 +4,6 @@ package diagnostics
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"os"
@@ -18,11 +17,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/yaml"
 
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
-	"github.com/hookproof/hookproof/internal/pki"
 	"github.com/hookproof/hookproof/internal/redact"
 )
 
@@ -35,8 +32,7 @@ const (
 )
 
 var resources = []schema.GroupVersionResource{
-	objects.Secrets, // first, for their values to be known
-	objects.Validating, objects.Mutating, objects.Deployments, objects.StatefulSets, objects.DaemonSets, objects.Pods,
+	objects.Secrets, objects.Validating, objects.Mutating, objects.Deployments, objects.StatefulSets, objects.DaemonSets, objects.Pods,
 	{Version: "v1", Resource: "services"},
 	{Group: "discovery.k8s.io", Version: "v1", Resource: "endpointslices"},
 	{Group: "batch", Version: "v1", Resource: "jobs"},
@@ -47,18 +43,20 @@ var resources = []schema.GroupVersionResource{
 }
 
 type collector struct {
-	client   *kube.Client
-	covers   func(namespace string) bool
-	files    map[string]string
-	redactor *redact.Redactor
+	client *kube.Client
+	covers func(namespace string) bool
+	files  map[string]string
+	// manifests wait, by their file, until all that may be secret has been learnt.
+	manifests map[string][]*unstructured.Unstructured
+	redactor  *redact.Redactor
 }
 
-// Collect writes the events, the pods' logs and the objects concerned into dir, with no Secret data.
+// Collect writes the events, the pods' logs and the objects concerned into dir, with no Secret data and no environment values.
 // What it cannot read is listed in a file there. The redactor learns the secrets that it comes across.
 func Collect(ctx context.Context, client *kube.Client, dir string, covers func(namespace string) bool, redactor *redact.Redactor) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	c := &collector{client: client, covers: covers, files: map[string]string{}, redactor: redactor}
+	c := &collector{client: client, covers: covers, files: map[string]string{}, manifests: map[string][]*unstructured.Unstructured{}, redactor: redactor}
 	errs := []error{c.events(ctx)}
 	for _, resource := range resources {
 		errs = append(errs, c.objects(ctx, resource))
@@ -69,7 +67,8 @@ func Collect(ctx context.Context, client *kube.Client, dir string, covers func(n
 	return c.write(dir)
 }
 
-// LearnSecrets has the redactor take in the Secrets of some namespaces, which an operator's messages may quote.
+// LearnSecrets has the redactor take in the Secrets and the pods' environment values of some namespaces,
+// which an operator's messages may quote.
 func LearnSecrets(ctx context.Context, client *kube.Client, covers func(namespace string) bool, redactor *redact.Redactor) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -77,19 +76,24 @@ func LearnSecrets(ctx context.Context, client *kube.Client, covers func(namespac
 	if err != nil {
 		return err
 	}
+	var errs []error
 	for _, namespace := range namespaces.Items {
+		redactor.LearnNames(namespace.Name)
 		if !covers(namespace.Name) {
 			continue
 		}
-		secrets, err := client.Dynamic.Resource(objects.Secrets).Namespace(namespace.Name).List(ctx, metav1.ListOptions{FieldSelector: "type!=helm.sh/release.v1"})
-		if err != nil {
-			return err
-		}
-		for i := range secrets.Items {
-			redactor.LearnFrom(&secrets.Items[i])
+		for resource, selector := range map[schema.GroupVersionResource]string{objects.Secrets: "type!=helm.sh/release.v1", objects.Pods: ""} {
+			list, err := client.Dynamic.Resource(resource).Namespace(namespace.Name).List(ctx, metav1.ListOptions{FieldSelector: selector})
+			if err != nil {
+				errs = append(errs, err)
+				continue
+			}
+			for i := range list.Items {
+				redactor.LearnFrom(&list.Items[i])
+			}
 		}
 	}
-	return nil
+	return errors.Join(errs...)
 }
 
 func (c *collector) write(dir string) error {
@@ -97,7 +101,17 @@ func (c *collector) write(dir string) error {
 		return err
 	}
 	for name, text := range c.files {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(c.redactor.Text(text)), 0o644); err != nil {
+		c.files[name] = c.redactor.Text(text)
+	}
+	for name, manifests := range c.manifests {
+		text, err := objects.Format(c.redactor.Manifests(manifests)...)
+		if err != nil {
+			return err
+		}
+		c.files[name] = "---\n" + string(text)
+	}
+	for name, text := range c.files {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
 			return err
 		}
 	}
@@ -135,39 +149,11 @@ func (c *collector) objects(ctx context.Context, resource schema.GroupVersionRes
 			continue
 		}
 		c.redactor.LearnFrom(&object)
-		object.SetManagedFields(nil)
-		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
-		if resource == objects.Secrets {
-			leaveOutData(&object)
-		}
-		webhooks, _ := object.Object["webhooks"].([]any)
-		for _, item := range webhooks {
-			// It may be somebody else's, with a token in its path.
-			if target, _ := item.(map[string]any)["clientConfig"].(map[string]any); target["url"] != nil {
-				target["url"] = "left out"
-			}
-		}
-		text, err := yaml.Marshal(c.redactor.Fields(object.Object))
-		if err != nil {
-			return err
-		}
-		c.files[resource.Resource+".yaml"] += "---\n" + string(text)
+		leaveOutValues(&object)
+		file := resource.Resource + ".yaml"
+		c.manifests[file] = append(c.manifests[file], &object)
 	}
 	return nil
-}
-
-// leaveOutData leaves the keys' names and sizes.
-func leaveOutData(secret *unstructured.Unstructured) {
-	data, _ := secret.Object["data"].(map[string]any)
-	for key, value := range data {
-		text, _ := value.(string)
-		decoded, _ := base64.StdEncoding.DecodeString(text) // the API server wrote it
-		if certificates := pki.Parse(decoded); len(certificates) > 0 {
-			data[key] = "left out: the certificates " + pki.Describe(certificates...)
-			continue
-		}
-		data[key] = fmt.Sprintf("left out: %d bytes", len(decoded))
-	}
 }
 
 func (c *collector) logs(ctx context.Context) error {

@@ -69,11 +69,21 @@ func (o *output) diagnose(ctx context.Context, client *kube.Client, covers func(
 	return diagnostics.Collect(ctx, client, dir, covers, &o.redactor)
 }
 
+const standInNote = "Each run of x, X and 0 stands in for a secret. If the answer depends on its value, put the value back."
+
 // writeCases returns the file's name within the run's folder.
 func (o *output) writeCases(name, comment string, list []*cases.Case) (string, error) {
-	manifests, err := cases.Format(list...)
+	for _, c := range list {
+		o.redactor.LearnNames(c.Object.GetAPIVersion(), c.Object.GetKind())
+	}
+	clean := cases.WithoutSecrets(list, o.redactor.StandIns())
+	manifests, err := cases.Format(clean...)
 	if err != nil {
 		return "", err
+	}
+	// A case's key is a digest of all that it sends.
+	if !slices.EqualFunc(list, clean, func(a, b *cases.Case) bool { return a.Key() == b.Key() }) {
+		comment += "\n" + standInNote
 	}
 	text := artifact.FoundHeader
 	for line := range strings.Lines(wordwrap.WrapString(render.Plain(o.redactor.Text(comment)), 110)) {
@@ -83,7 +93,7 @@ func (o *output) writeCases(name, comment string, list []*cases.Case) (string, e
 	if err := os.MkdirAll(filepath.Join(o.dir, artifact.Found), 0o755); err != nil {
 		return "", err
 	}
-	return file, artifact.Write(filepath.Join(o.dir, file), []byte(text+o.redactor.Text(string(manifests))))
+	return file, artifact.Write(filepath.Join(o.dir, file), []byte(text+string(manifests)))
 }
 
 // writeFirst replaces an earlier run's reports, so that neither a kill nor a full disk leaves its

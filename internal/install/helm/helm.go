@@ -124,14 +124,14 @@ func (p *path) Entries() (webhooks.Entries, error) { return install.EntriesOf(p)
 
 func (p *path) keep(manifests rendered, err error) error {
 	if err != nil {
-		return fmt.Errorf("helm: %w", err)
+		return fmt.Errorf("helm: %w", withoutValues(err, p.current, p.earlier))
 	}
 	p.text = strings.Join(manifests, "\n---\n")
 	all, err := objects.Parse([]byte(p.text))
 	p.shipped = slices.DeleteFunc(all, func(object *unstructured.Unstructured) bool {
 		return strings.HasPrefix(object.GetAnnotations()[install.HookAnnotation], "test") // only `helm test` runs these
 	})
-	return err
+	return withoutValues(err, p.current, p.earlier)
 }
 
 func (p *path) installWith(ctx context.Context, c command) error {

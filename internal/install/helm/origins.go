@@ -23,7 +23,7 @@ func (p *path) withComments() (string, error) {
 	plain.edits, unpatched.patches = &install.Edits{}, nil
 	plain.edits.UseValues(p.edits.Values())
 	manifests, err := helm3{}.install(context.Background(), command{path: &plain, from: &unpatched})
-	return strings.Join(manifests, "\n---\n"), err
+	return strings.Join(manifests, "\n---\n"), withoutValues(err, p.current)
 }
 
 func (p *path) Origins() (install.Origins, error) {

@@ -30,7 +30,7 @@ type source struct {
 func load(ctx context.Context, spec scenario.Install, edits *install.Edits) (*source, error) {
 	given, err := readValues(spec.Helm)
 	if err != nil {
-		return nil, err
+		return nil, withoutValues(err)
 	}
 	location := spec.Helm.Chart
 	if spec.Helm.IsRemote() {
@@ -40,7 +40,7 @@ func load(ctx context.Context, spec scenario.Install, edits *install.Edits) (*so
 	}
 	s := &source{given: given, secrets: redact.SecretsIn(given), patches: spec.Patches}
 	if s.files, err = readWithDependencies(ctx, []string{location}, given, edits); err != nil {
-		return nil, err
+		return nil, withoutValues(err, s)
 	}
 	if s.chart, err = loadFiles(s.files); err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hookproof/hookproof/internal/install"
+	"github.com/hookproof/hookproof/internal/redact"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
@@ -70,6 +72,10 @@ func Required(of install.Path, failure error) string {
 	p, isChart := of.(*path)
 	if !isChart {
 		return ""
+	}
+	// The chart's own message may hold a word that was struck out.
+	if struck, isStruck := errors.AsType[redact.Struck](failure); isStruck {
+		failure = struck.Unwrap()
 	}
 	if match := missingBySchema.FindStringSubmatch(failure.Error()); match != nil {
 		return strings.Trim(strings.ReplaceAll(match[1], "/", ".")+"."+match[2], ".")

@@ -47,9 +47,10 @@ func buildWith(spec scenario.Install, fields map[string]any) ([]*unstructured.Un
 	if err != nil {
 		return nil, err
 	}
-	manifests, err := install.Kustomize(withFields{filesys.MakeFsOnDisk(), root, fields}, root)
+	files := recorder{filesys.MakeFsOnDisk(), map[string][]byte{}}
+	manifests, err := install.Kustomize(withFields{files, root, fields}, root)
 	if err != nil {
-		return nil, fmt.Errorf("kustomize: %w", err)
+		return nil, fmt.Errorf("kustomize: %w", files.withoutValues(err))
 	}
 	return objects.Parse(manifests)
 }
