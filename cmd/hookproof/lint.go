@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -30,7 +31,8 @@ func lintCommand() *cobra.Command {
 A path is a chart, a kustomization, a bundle, a file or folder of manifests, or - for standard input.
 Several are taken for packages of one operator, and their rules are compared.
 
-Exit status: 0 nothing fails, which is no pass; 1 something fails; 2 a wrong call; 3 a chart cannot be fetched.`,
+Exit status: 0 nothing fails, which is no pass; 1 something fails; 2 a wrong call; 3 a chart cannot be fetched;
+4 interrupted.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := spelling.Unknown("output", output, formats); err != nil {
@@ -54,7 +56,8 @@ Exit status: 0 nothing fails, which is no pass; 1 something fails; 2 a wrong cal
 				return errors.New("--set is for a chart")
 			}
 			result, err := lint.Run(subjects, time.Now())
-			if err != nil {
+			// Ctrl-C also ends whatever writes to standard input, and half a package must not be judged.
+			if err := cmp.Or(cmd.Context().Err(), err); err != nil {
 				return err
 			}
 			switch output {

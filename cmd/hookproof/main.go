@@ -8,9 +8,11 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/hookproof/hookproof/internal/detach"
 	"github.com/hookproof/hookproof/internal/process"
 	"github.com/hookproof/hookproof/internal/redact"
 	"github.com/hookproof/hookproof/internal/render"
@@ -43,8 +45,9 @@ Exit status: 0 passed; 1 the operator failed; 2 a wrong call or scenario; 3 the 
 cluster or an add-on failed; 4 incomplete for another reason.`,
 		SilenceUsage: true, SilenceErrors: true,
 	}
-	root.AddCommand(initCommand(), lintCommand(), runCommand(), buildCommand(), upCommand(), downCommand(), inspectCommand(),
-		gateCommand(), reportCommand(), explainCommand(), schemaCommand(), doctorCommand(), versionCommand())
+	root.AddCommand(runCommand(), buildCommand(), upCommand(), downCommand()) // these clean up after an interrupt
+	root.AddCommand(endingOnInterrupt(initCommand(), lintCommand(), inspectCommand(), gateCommand(), reportCommand(), doctorCommand())...)
+	root.AddCommand(explainCommand(), schemaCommand(), versionCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -60,6 +63,27 @@ cluster or an add-on failed; 4 incomplete for another reason.`,
 	}
 	printError(root, ended.err)
 	return ended.status
+}
+
+// lastMoment lets an interrupted command finish writing a file, or lets kustomize remove its clone of a remote base.
+const lastMoment = time.Second
+
+// endingOnInterrupt is for commands with nothing to clean up. An interrupt ends them even in a read or a render, which heed no context.
+func endingOnInterrupt(commands ...*cobra.Command) []*cobra.Command {
+	for _, command := range commands {
+		run := command.RunE
+		command.RunE = func(cmd *cobra.Command, args []string) error {
+			ctx := cmd.Context()
+			lingering, cancel := detach.Linger(ctx, lastMoment)
+			defer cancel()
+			_, err := detach.Call(lingering, func() (struct{}, error) { return struct{}{}, run(cmd, args) })
+			if ctx.Err() != nil {
+				return exit{suite.ExitIncomplete, errors.New("interrupted")}
+			}
+			return err
+		}
+	}
+	return commands
 }
 
 func printError(cmd *cobra.Command, err error) {
