@@ -108,7 +108,8 @@ func TestLoadRefuses(t *testing.T) {
 		thing("a", "hookproof/expect: denied"):                 "needs hookproof/fields or hookproof/message",
 		thing("a", "hookproof/fields: spec.a"):                 "so it needs hookproof/expect",
 		thing("a", "hookproof/fields: [spec.a]"):               "put it in quotes",
-		thing("a", "") + "spec: {}\nspec: {}\n":                `cases.yml:8: the key "spec" is already defined at line 7`,
+		thing("a", "") + thing("b", "")[4:]:                    `cases.yml:7: the key "apiVersion" is already defined at line 2; put a line with ---`,
+		thing("a", "hookproof/fields: a, hookproof/fields: b"): `cases.yml:6: the key "hookproof/fields" is already defined`,
 		thing("a", "") + "spec:\n  a: 1\n\tb: 2\n":             "cases.yml:9: a tab",
 		strings.Repeat(thing("a", ""), MaxCases+1):             "more than the limit of 10000 cases",
 		thing("a", "") + thing("b", "hookproof/update-of: aa"): `did you mean "Thing/a"?`,
@@ -122,7 +123,7 @@ func TestLoadRefuses(t *testing.T) {
 }
 
 func TestCasesAsPeopleSaveThem(t *testing.T) {
-	const clean = "apiVersion: x/v1\nkind: Thing\nmetadata:\n  name: a\n  annotations: {hookproof/kubernetes: \"1.30\"}\nspec: {on: true, town: Zürich, day: \"2026-01-02\", a: [1], b: [1]}\n"
+	const clean = "apiVersion: x/v1\nkind: Thing\nmetadata:\n  name: a\n  annotations: {hookproof/kubernetes: \"1.30\"}\nspec: {lit: true, town: Zürich, day: \"2026-01-02\", a: [1], b: [1]}\n"
 	utf16, err := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(clean)
 	want, loadErr := loadText(t, clean)
 	if err := errors.Join(err, loadErr); err != nil {
@@ -138,13 +139,45 @@ func TestCasesAsPeopleSaveThem(t *testing.T) {
 		"YAML 1.1":        strings.Replace(clean, "true", "yes", 1),
 		"List":            "apiVersion: v1\nkind: List\nitems:\n- " + strings.ReplaceAll(clean, "\n", "\n  "),
 		"JSON": "{\n\t\"apiVersion\": \"x\\/v1\", \"kind\": \"Thing\", \"metadata\": {\"name\": \"a\", \"annotations\": {\"hookproof/kubernetes\": \"1.30\"}},\n" +
-			"\t\"spec\": {\"on\": true, \"town\": \"Z\\u00fcrich\", \"day\": \"2026-01-02\", \"a\": [1], \"b\": [1]}\n}",
+			"\t\"spec\": {\"lit\": true, \"town\": \"Z\\u00fcrich\", \"day\": \"2026-01-02\", \"a\": [1], \"b\": [1]}\n}",
 	} {
 		got, err := loadText(t, text)
 		if err != nil || len(got) != 1 || !reflect.DeepEqual(got[0].Object, want[0].Object) {
 			t.Errorf("%s: got %v and %v", name, got, err)
 		} else if !got[0].AppliesTo(version.MustParseGeneric("1.30.2")) || got[0].AppliesTo(version.MustParseGeneric("1.31.0")) {
 			t.Errorf("%s: the case is not for 1.30 alone", name)
+		}
+	}
+}
+
+func TestCasesSavedFromACluster(t *testing.T) {
+	saved := func(annotations string) string {
+		return `- apiVersion: x/v1
+  kind: Thing
+  metadata:
+    annotations: {` + annotations + `}
+    creationTimestamp: "2026-01-02T03:04:05Z"
+    generation: 3
+    managedFields: [{manager: kubectl}]
+    name: a
+    ownerReferences: [{kind: Owner, name: b, uid: "2"}]
+    resourceVersion: "17"
+    uid: "1"
+  spec: {size: 1}
+  status: {ready: true}
+`
+	}
+	loaded, err := loadText(t, "apiVersion: v1\nkind: List\nmetadata: {resourceVersion: ''}\nitems:\n"+
+		saved("hookproof/expect: accepted")+saved("hookproof/update-of: a")+saved("hookproof/update-of: a, hookproof/subresource: status")+
+		"- {apiVersion: x/v1, kind: Thing, metadata: {name: a, annotations: {hookproof/update-of: a}}, spec: {size: 1}, status: {ready: true}}")
+	if err != nil || len(loaded) != 4 {
+		t.Fatal(loaded, err)
+	}
+	const plain = "apiVersion:x/v1 kind:Thing metadata:map[name:a] spec:map[size:1]"
+	const withStatus = plain + " status:map[ready:true]"
+	for i, want := range []string{plain, plain, withStatus, withStatus} {
+		if got := fmt.Sprint(loaded[i].Object.Object); got != "map["+want+"]" {
+			t.Errorf("%s: got %s", loaded[i].Position, got)
 		}
 	}
 }

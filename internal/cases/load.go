@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/spelling"
 	"github.com/hookproof/hookproof/internal/yamlfile"
 )
@@ -22,7 +23,7 @@ func Load(paths []string) ([]*Case, error) {
 	var loaded []*Case
 	for _, path := range paths {
 		before := len(loaded)
-		err := yamlfile.EachManifest(path, func(manifest yamlfile.Document) error {
+		err := yamlfile.EachManifest(path, func(manifest yamlfile.Manifest) error {
 			found, err := casesOf(manifest)
 			if loaded = append(loaded, found...); len(loaded) > MaxCases {
 				return manifest.Errorf("more than the limit of %d cases", MaxCases)
@@ -39,26 +40,37 @@ func Load(paths []string) ([]*Case, error) {
 }
 
 // casesOf takes a ClusterServiceVersion for its examples, and any other manifest for itself.
-func casesOf(manifest yamlfile.Document) (found []*Case, err error) {
+func casesOf(manifest yamlfile.Manifest) (found []*Case, err error) {
 	object, err := manifest.Sample()
 	if err != nil {
 		return nil, err
 	}
-	all := []*unstructured.Unstructured{object}
+	all, place := []*unstructured.Unstructured{object}, manifest.Document
 	if object.GetKind() == "ClusterServiceVersion" {
-		manifest = manifest.At("metadata", "annotations", "alm-examples")
+		place = manifest.At("metadata", "annotations", "alm-examples")
 		if all, err = Examples(object); err != nil {
-			return nil, manifest.Errorf("%w", err)
+			return nil, place.Errorf("%w", err)
 		}
 	}
 	for _, object := range all {
-		parsed, err := parse(object, manifest)
+		forgetCluster(object)
+		parsed, err := parse(object, place)
 		if err != nil {
 			return nil, err
 		}
 		found = append(found, parsed)
 	}
 	return found, nil
+}
+
+// forgetCluster keeps the status of a case that goes to that subresource.
+func forgetCluster(object *unstructured.Unstructured) {
+	status, hasStatus := object.Object["status"]
+	subresource, _, _ := unstructured.NestedString(object.Object, "metadata", "annotations", prefix+"subresource")
+	objects.ForgetCluster(object)
+	if hasStatus && strings.TrimSpace(subresource) == "status" {
+		object.Object["status"] = status
+	}
 }
 
 // Examples returns the sample objects of a ClusterServiceVersion.

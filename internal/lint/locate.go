@@ -32,7 +32,7 @@ func (s *Subject) locate(object *unstructured.Unstructured) install.Origin {
 		if traceable, is := s.path.(install.Traceable); is && s.origins == nil {
 			s.origins, _ = traceable.Origins() // without them, the package stands for each object
 		}
-		origin = s.origins.Of(object)
+		origin = cmp.Or(s.places[object], s.origins.Of(object))
 	}
 	switch {
 	case origin.File == "" && (s.hasScenario || root == ""):

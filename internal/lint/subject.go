@@ -32,9 +32,11 @@ type Subject struct {
 	scenario    *scenario.Scenario
 	hasScenario bool
 	applier     rules.Applier
-	// path is nil for manifests that were read directly. They are in objects and origins.
+	// path is nil for manifests that were read directly. They are in objects and places.
 	path    install.Path
 	objects []*unstructured.Unstructured
+	places  map[*unstructured.Unstructured]install.Origin
+	// origins are those of the path, once a finding has needed them.
 	origins install.Origins
 	beside  []*unstructured.Unstructured
 }
@@ -103,14 +105,8 @@ func OfPath(ctx context.Context, path string, options Options) (*Subject, error)
 func OfStream(stream io.Reader, options Options) (*Subject, error) {
 	s := &Subject{Name: standardInput}
 	s.adopt(madeUp(scenario.Install{}), options)
-	documents, err := yamlfile.ReadFrom(s.Name, stream)
-	if err != nil {
+	if err := yamlfile.EachManifestOf(s.Name, stream, s.add); err != nil {
 		return nil, err
-	}
-	for _, manifest := range yamlfile.Manifests(documents) {
-		if err := s.add(manifest); err != nil {
-			return nil, err
-		}
 	}
 	return s, s.mustHaveObjects()
 }
@@ -131,7 +127,7 @@ func (s *Subject) adopt(own scenario.Scenario, options Options) {
 	s.scenario = &own
 }
 
-func (s *Subject) add(manifest yamlfile.Document) error {
+func (s *Subject) add(manifest yamlfile.Manifest) error {
 	object, err := manifest.Sample()
 	if err != nil {
 		return err
@@ -143,16 +139,16 @@ func (s *Subject) add(manifest yamlfile.Document) error {
 			origin = install.Origin{File: template}
 		}
 	}
-	if s.origins == nil {
-		s.origins = install.Origins{}
+	if s.places == nil {
+		s.places = map[*unstructured.Unstructured]install.Origin{}
 	}
 	s.objects = append(s.objects, object)
-	s.origins.Add(object, origin)
+	s.places[object] = origin
 	return nil
 }
 
 // templateOf returns the file that Helm names in a comment before a manifest, or nothing.
-func templateOf(manifest yamlfile.Document) string {
+func templateOf(manifest yamlfile.Manifest) string {
 	_, rest, _ := strings.Cut(manifest.Comment, "# Source: ")
 	file, _, _ := strings.Cut(rest, "\n")
 	return strings.TrimSpace(file)

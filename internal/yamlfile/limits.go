@@ -1,6 +1,8 @@
 package yamlfile
 
 import (
+	"fmt"
+	"io"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -15,11 +17,20 @@ const (
 	MaxKeys = 5_000
 )
 
+func readLimited(path string, stream io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(stream, MaxSize+1))
+	if len(data) > MaxSize {
+		return nil, fmt.Errorf("%s: larger than the limit of %d MiB", path, MaxSize>>20)
+	}
+	return data, err
+}
+
 // meter measures a file as it would be with its aliases expanded, without expanding them.
 type meter struct {
-	file    string
-	values  int
-	anchors map[*yaml.Node]int
+	file      string
+	values    int
+	anchors   map[*yaml.Node]int
+	mayRepeat func(key string) bool
 }
 
 func (m *meter) add(node *yaml.Node) error {
@@ -60,7 +71,7 @@ func (m *meter) checkKeys(node *yaml.Node) error {
 	lines := map[string]int{}
 	for pair := range slices.Chunk(node.Content, 2) {
 		key := pair[0]
-		if first, isThere := lines[key.Value]; isThere && key.Kind == yaml.ScalarNode {
+		if first, isThere := lines[key.Value]; isThere && key.Kind == yaml.ScalarNode && !m.mayRepeat(key.Value) {
 			hint := ""
 			if key.Value == "apiVersion" {
 				hint = "; put a line with --- between two manifests"

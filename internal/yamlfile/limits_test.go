@@ -23,8 +23,13 @@ func TestLimits(t *testing.T) {
 		keys.String():                  "f.yaml:1: more than the limit of 5000 keys",
 		strings.Repeat("#", MaxSize+1): "larger than the limit of 8 MiB",
 	} {
-		if _, err := Read(filepath.Join(testfiles.Write(t, map[string]string{"f.yaml": text}), "f.yaml")); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
+		file := filepath.Join(testfiles.Write(t, map[string]string{"f.yaml": text}), "f.yaml")
+		_, readErr := Read(file)
+		_, objectsErr := Objects([]string{file})
+		for _, err := range []error{readErr, objectsErr} {
+			if err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("got %v, want %q", err, want)
+			}
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package yamlfile
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -9,9 +10,9 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/hookproof/hookproof/internal/artifact"
+	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/walk"
 )
 
@@ -41,67 +42,38 @@ func isManifestName(name string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(extension)) && name != "kustomization"+extension && !strings.HasPrefix(name, ".")
 }
 
-// ReadManifests is Read, with each List replaced by its items. It leaves out hookproof's own files,
-// such as a scenario or a report that lies among the manifests.
-func ReadManifests(file string) ([]Document, error) {
-	documents, err := Read(file)
-	return Manifests(documents), err
+// Manifest is one object, with the place where it is written.
+type Manifest struct {
+	Document
+	object *unstructured.Unstructured
 }
 
-// Manifests is ReadManifests for documents that have been read.
-func Manifests(documents []Document) (manifests []Document) {
-	for _, document := range documents {
-		if strings.HasPrefix(document.At("apiVersion").Node.Value, "hookproof/") {
-			continue
-		}
-		items, isList := document.Find("items")
-		if !isList || !strings.HasSuffix(document.At("kind").Node.Value, "List") {
-			manifests = append(manifests, document)
-			continue
-		}
-		for _, node := range items.Node.Content {
-			manifests = append(manifests, Document{File: document.File, Node: node})
-		}
-	}
-	return manifests
-}
-
-// Object decodes a manifest as kubectl would.
-func (d Document) Object() (*unstructured.Unstructured, error) {
-	object, err := d.Sample()
-	if err == nil && object.GetName() == "" {
-		return nil, d.Errorf("this manifest needs metadata.name; only a case may have generateName in its place")
-	}
-	return object, err
-}
-
-// Sample is Object for a manifest that may have generateName in place of a name.
-func (d Document) Sample() (*unstructured.Unstructured, error) {
-	eachPlainValue(d.Node, readOldBooleans)
-	var fields map[string]any
-	if err := d.Decode(&fields); err != nil {
+// Object returns the object, ready to be applied.
+func (m Manifest) Object() (*unstructured.Unstructured, error) {
+	object, err := m.Sample()
+	if err != nil {
 		return nil, err
 	}
-	// Through JSON, for the number types that unstructured objects use.
-	data, err := json.Marshal(fields)
-	if err != nil {
-		return nil, d.Errorf("not a Kubernetes object; put keys that are numbers or booleans in quotes: %w", err)
+	if object.GetName() == "" {
+		return nil, m.Errorf("this manifest needs metadata.name; only a case may have generateName in its place")
 	}
-	object := &unstructured.Unstructured{}
-	if err := json.Unmarshal(data, &object.Object); err != nil {
-		return nil, d.Errorf("%w", err)
-	}
-	if object.GetAPIVersion() == "" || object.GetKind() == "" || object.GetName()+object.GetGenerateName() == "" {
-		return nil, d.Errorf("a manifest needs apiVersion, kind and metadata.name")
-	}
+	objects.ForgetCluster(object)
 	return object, nil
+}
+
+// Sample returns the object as it is written. It may have generateName in place of a name.
+func (m Manifest) Sample() (*unstructured.Unstructured, error) {
+	if m.object.GetAPIVersion() == "" || m.object.GetKind() == "" || m.object.GetName()+m.object.GetGenerateName() == "" {
+		return nil, m.Errorf("a manifest needs apiVersion, kind and metadata.name")
+	}
+	return m.object, nil
 }
 
 // Objects reads the manifests of files and folders. Each must hold at least one.
 func Objects(paths []string) (all []*unstructured.Unstructured, err error) {
 	for _, path := range paths {
 		before := len(all)
-		err := EachManifest(path, func(manifest Document) error {
+		err := EachManifest(path, func(manifest Manifest) error {
 			object, err := manifest.Object()
 			all = append(all, object)
 			return err
@@ -116,20 +88,18 @@ func Objects(paths []string) (all []*unstructured.Unstructured, err error) {
 }
 
 // EachManifest visits the manifests of a file or a folder, until the first error.
-func EachManifest(path string, visit func(Document) error) error {
+func EachManifest(path string, visit func(Manifest) error) error {
 	files, err := Files(path)
 	if err != nil {
 		return err
 	}
 	for _, file := range files {
-		manifests, err := ReadManifests(file)
+		stream, err := os.Open(file)
 		if err != nil {
 			return err
 		}
-		for _, manifest := range manifests {
-			if err := visit(manifest); err != nil {
-				return err
-			}
+		if err := errors.Join(EachManifestOf(file, stream, visit), stream.Close()); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -23,7 +23,7 @@ func eachPlainValue(node *yaml.Node, visit func(*yaml.Node)) {
 	}
 }
 
-// keepDatesAsText does as kubectl and Helm do.
+// keepDatesAsText does as Helm does.
 func keepDatesAsText(node *yaml.Node) {
 	if node.Kind == yaml.ScalarNode && node.ShortTag() == "!!timestamp" {
 		node.Tag = "!!str"
@@ -40,17 +40,13 @@ var (
 	endsInZero = regexp.MustCompile(`^[1-9]\d*\.[1-9]\d*0$`)
 )
 
-// readOldBooleans follows YAML 1.1, as kubectl and Helm do.
-func readOldBooleans(node *yaml.Node) {
-	if isTrue := slices.Contains(oldTrue, node.Value); isTrue || slices.Contains(oldFalse, node.Value) {
-		node.Tag, node.Value = "!!bool", strconv.FormatBool(isTrue)
-	}
-}
-
-// ReadAsValues has this part decoded as a chart's values: `no` is false, and a version such as 1.30 stays as written.
+// ReadAsValues has this part decoded as a chart's values: `no` is false, as in YAML 1.1, and a version such as 1.30 stays as written.
 func (d Document) ReadAsValues() {
 	eachPlainValue(d.Node, func(node *yaml.Node) {
-		if readOldBooleans(node); endsInZero.MatchString(node.Value) {
+		switch isTrue := slices.Contains(oldTrue, node.Value); {
+		case isTrue, slices.Contains(oldFalse, node.Value):
+			node.Tag, node.Value = "!!bool", strconv.FormatBool(isTrue)
+		case endsInZero.MatchString(node.Value):
 			node.Tag = "!!str"
 		}
 	})

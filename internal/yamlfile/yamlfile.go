@@ -30,34 +30,47 @@ func Read(path string) ([]Document, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return ReadFrom(path, file)
-}
-
-// ReadFrom is Read for a stream, which errors call path.
-func ReadFrom(path string, stream io.Reader) ([]Document, error) {
-	data, err := io.ReadAll(io.LimitReader(stream, MaxSize+1))
+	data, err := readLimited(path, file)
 	if err != nil {
 		return nil, err
 	}
-	if len(data) > MaxSize {
-		return nil, fmt.Errorf("%s: larger than the limit of %d MiB", path, MaxSize>>20)
-	}
-	var documents []Document
-	size := meter{file: path, anchors: map[*yaml.Node]int{}}
-	for decoder := yaml.NewDecoder(bytes.NewReader(withYAMLEscapes(data))); ; {
+	return newParser(path, func(string) bool { return false }).parse(data)
+}
+
+// parser turns the text of one file into documents, whole or piece by piece.
+type parser struct {
+	meter
+	// linesBefore is how many lines of the file come before the next piece.
+	linesBefore int
+}
+
+func newParser(file string, mayRepeat func(key string) bool) *parser {
+	return &parser{meter: meter{file: file, anchors: map[*yaml.Node]int{}, mayRepeat: mayRepeat}}
+}
+
+func (p *parser) parse(text []byte) (documents []Document, _ error) {
+	for decoder := yaml.NewDecoder(bytes.NewReader(withYAMLEscapes(text))); ; {
 		var node yaml.Node
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, cmp.Or(tabIn(path, data, err), located(path, err))
+			return nil, cmp.Or(p.tabIn(text, err), located(p.file, p.linesBefore, err))
 		}
-		if err := size.add(&node); err != nil {
+		moveDown(&node, p.linesBefore)
+		if err := p.add(&node); err != nil {
 			return nil, err
 		}
 		keepDatesAsText(&node)
 		if root := node.Content[0]; root.ShortTag() != "!!null" {
-			documents = append(documents, Document{File: path, Node: root, Comment: commentAbove(&node)})
+			documents = append(documents, Document{File: p.file, Node: root, Comment: commentAbove(&node)})
 		}
+	}
+}
+
+func moveDown(node *yaml.Node, lines int) {
+	node.Line += lines
+	for _, child := range node.Content {
+		moveDown(child, lines)
 	}
 }
 
@@ -95,7 +108,7 @@ func ReadOne(path, kind string) (Document, error) {
 // Decode fills out from the document.
 func (d Document) Decode(out any) error {
 	if err := d.Node.Decode(out); err != nil {
-		return located(d.File, err)
+		return located(d.File, 0, err)
 	}
 	return nil
 }
@@ -117,7 +130,8 @@ func (d Document) Find(path ...string) (Document, bool) {
 	if index, err := strconv.Atoi(path[0]); err == nil && d.Node.Kind == yaml.SequenceNode && index < len(d.Node.Content) {
 		return Document{File: d.File, Node: d.Node.Content[index]}.Find(path[1:]...)
 	}
-	for i := 1; d.Node.Kind == yaml.MappingNode && i < len(d.Node.Content); i += 2 {
+	// Backwards, since the last of a manifest's repeated keys counts.
+	for i := len(d.Node.Content) - 1; d.Node.Kind == yaml.MappingNode && i > 0; i -= 2 {
 		if d.Node.Content[i-1].Value == path[0] {
 			return Document{File: d.File, Node: d.Node.Content[i]}.Find(path[1:]...)
 		}
@@ -140,19 +154,23 @@ func (d Document) Errorf(format string, args ...any) error {
 
 var parserPosition = regexp.MustCompile(`(?s)^yaml: (?:unmarshal errors:\s+)?line (\d+): (.*)`)
 
-func located(path string, err error) error {
+func located(path string, linesBefore int, err error) error {
 	var list *yaml.TypeError
 	if errors.As(err, &list) {
 		list.Errors = list.Errors[:min(len(list.Errors), MaxErrors)]
 	}
 	if match := parserPosition.FindStringSubmatch(err.Error()); match != nil {
-		return fmt.Errorf("%s:%s: %s", path, match[1], match[2])
+		line, _ := strconv.Atoi(match[1])
+		return fmt.Errorf("%s:%d: %s", path, linesBefore+line, match[2])
+	}
+	if linesBefore > 0 {
+		return fmt.Errorf("%s: in the document that starts at line %d: %w", path, linesBefore+1, err)
 	}
 	return fmt.Errorf("%s: %w", path, err)
 }
 
 // tabIn names the cause of the parser's commonest complaint, for which it may give an earlier line.
-func tabIn(path string, data []byte, err error) error {
+func (p *parser) tabIn(data []byte, err error) error {
 	match := parserPosition.FindStringSubmatch(err.Error())
 	if match == nil || !strings.Contains(match[2], "tab") && !strings.Contains(match[2], "cannot start any token") {
 		return nil
@@ -160,7 +178,7 @@ func tabIn(path string, data []byte, err error) error {
 	from, _ := strconv.Atoi(match[1])
 	for i, line := range bytes.Split(data, []byte("\n")) {
 		if i+1 >= from && bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")) {
-			return fmt.Errorf("%s:%d: a tab in the indentation; YAML takes only spaces there", path, i+1)
+			return fmt.Errorf("%s:%d: a tab in the indentation; YAML takes only spaces there", p.file, p.linesBefore+i+1)
 		}
 	}
 	return nil

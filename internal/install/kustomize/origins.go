@@ -15,7 +15,7 @@ import (
 func (p *path) Origins() (install.Origins, error) {
 	origins := install.Origins{}
 	for _, path := range p.spec.Manifests {
-		err := yamlfile.EachManifest(path, func(manifest yamlfile.Document) error {
+		err := yamlfile.EachManifest(path, func(manifest yamlfile.Manifest) error {
 			object, err := manifest.Object()
 			if err == nil {
 				origins.Add(object, install.Origin{File: manifest.File, Line: manifest.Node.Line})
