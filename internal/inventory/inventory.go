@@ -40,6 +40,8 @@ type Inventory struct {
 	Backends  []*Backend
 	Workloads []*Workload
 	Bundles   []*Bundle
+	// Repeats are the package's objects that a later one of the same name replaces. They are not among Objects.
+	Repeats []Repeat
 
 	Services     []*corev1.Service
 	Budgets      []*policyv1.PodDisruptionBudget
@@ -93,21 +95,28 @@ func Read(source Source) (*Inventory, error) {
 	return inv, nil
 }
 
+// Repeat is an object that is defined again.
+type Repeat struct{ Earlier, Last *unstructured.Unstructured }
+
 // dropRepeats keeps the last of objects with one name, as applying them in order would.
 func (inv *Inventory) dropRepeats() {
-	seen := map[string]bool{}
-	once := func(list []*unstructured.Unstructured) (kept []*unstructured.Unstructured) {
+	last := map[string]*unstructured.Unstructured{}
+	once := func(list []*unstructured.Unstructured) (kept []*unstructured.Unstructured, repeats []Repeat) {
 		for _, object := range slices.Backward(list) {
 			id := fmt.Sprint(object.GroupVersionKind().Group, inv.nameOf(object.GetKind(), object.GetNamespace(), object.GetName()))
-			if !seen[id] || object.GetName() == "" {
-				kept, seen[id] = append(kept, object), true
+			if last[id] != nil && object.GetName() != "" {
+				repeats = append(repeats, Repeat{object, last[id]})
+				continue
 			}
+			last[id] = object
+			kept = append(kept, object)
 		}
 		slices.Reverse(kept)
-		return kept
+		slices.Reverse(repeats)
+		return kept, repeats
 	}
-	inv.Objects = once(inv.Objects)
-	inv.Beside = once(inv.Beside)
+	inv.Objects, inv.Repeats = once(inv.Objects)
+	inv.Beside, _ = once(inv.Beside)
 }
 
 // Malformed is the error of an object with a field of the wrong type.

@@ -81,11 +81,17 @@ func Run(subjects []*Subject, now time.Time) (Result, error) {
 		if err != nil {
 			return result, errors.New(redactor.Text(err.Error()))
 		}
+		repeats, notes := s.describeRepeats(found.repeats)
+		found.findings = slices.Concat(found.findings, repeats, s.judgeReplaced(found, now))
+		for i, note := range notes {
+			notes[i] = redactor.Text(note)
+		}
 		if len(subjects) > 1 && s.scenario.Webhooks {
 			found.findings = append(found.findings, agreement.with(redactor.Text(s.Name), found.entries)...)
 		}
 		result.Packages = append(result.Packages, Package{
-			Name: redactor.Text(s.Name), Objects: len(found.objects), Entries: len(found.entries), Notes: check.ReviewWaivers(s.scenario.Waivers, nil, now),
+			Name: redactor.Text(s.Name), Objects: len(found.objects), Entries: len(found.entries),
+			Notes: append(check.ReviewWaivers(s.scenario.Waivers, nil, now), notes...),
 		})
 		for _, finding := range found.findings {
 			described := s.describe(finding, redactor, now)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -150,6 +151,27 @@ func TestPackagesMustAgree(t *testing.T) {
 	result := run(stream(sound, Options{}), stream("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}", Options{}))
 	if len(result.Findings) > 0 || !strings.Contains(result.Text(), "were not compared") {
 		t.Error(result.Text())
+	}
+}
+
+func TestAnObjectInTwoFiles(t *testing.T) {
+	for _, test := range []struct {
+		first    string
+		findings []string
+	}{
+		{sound, nil},
+		{withSubPath, []string{"warn installs b.yaml:17, Deployment manager", "warn secret-mounted a.yaml:17, Deployment manager"}},
+		{edited("port: 443", "port: https"), []string{"warn installs b.yaml:12, Service hooks-webhook", "fail installs a.yaml:12, Service hooks-webhook"}},
+	} {
+		t.Chdir(testfiles.Write(t, map[string]string{"a.yaml": test.first, "b.yaml": sound}))
+		result := run(must(OfPath(t.Context(), ".", Options{})))
+		var got []string
+		for _, finding := range result.Findings {
+			got = append(got, fmt.Sprint(finding.Status, " ", finding.Check, " ", finding.Place()))
+		}
+		if text := result.Text(); !slices.Equal(got, test.findings) || !strings.Contains(text, "at a.yaml:17") {
+			t.Errorf("got %q in\n%s", got, text)
+		}
 	}
 }
 

@@ -24,6 +24,7 @@ type judged struct {
 	objects  []*unstructured.Unstructured
 	entries  webhooks.Entries
 	findings []rules.Finding
+	repeats  []inventory.Repeat
 }
 
 // judge renders the package, and beside that a copy under another name and namespace.
@@ -91,7 +92,7 @@ func (s *Subject) judgeObjects(path install.Path, shipped []*unstructured.Unstru
 	if chart, is := path.(install.Chart); is && !isMoved {
 		p.RenderAgain = chart.RenderAgain
 	}
-	return judged{objects: shipped, entries: inv.Entries, findings: rules.Judge(p)}
+	return judged{objects: shipped, entries: inv.Entries, repeats: inv.Repeats, findings: rules.Judge(p)}
 }
 
 // playsNoPart holds for the hooks of other events than an install, and for a configuration that is deleted after it.
