@@ -154,6 +154,16 @@ func TestPackagesMustAgree(t *testing.T) {
 	}
 }
 
+func TestARepeatedKeyDoesNotHideWhatAFileIs(t *testing.T) {
+	t.Chdir(testfiles.Write(t, map[string]string{
+		"all.yaml": edited("tier: hooks", "app: widgets"),
+		"it.yaml":  "apiVersion: hookproof/v1\nkind: Scenario\nname: a\nname: b\n",
+	}))
+	if IsPackage("it.yaml") || !IsPackage("all.yaml") {
+		t.Error("the scenario and the manifests were not told apart")
+	}
+}
+
 func TestAnObjectInTwoFiles(t *testing.T) {
 	for _, test := range []struct {
 		first    string

@@ -61,7 +61,12 @@ func IsPackage(argument string) bool {
 	if err != nil || !info.Mode().IsRegular() {
 		return err == nil || strings.Contains(argument, "://")
 	}
-	documents, _ := yamlfile.Read(argument) // whichever reader comes next names the mistake
+	documents, err := yamlfile.Read(argument)
+	if err != nil {
+		// A repeated key is a mistake only in a scenario. Whichever reader comes next names the mistake.
+		stop := func(yamlfile.Manifest) error { return errors.New("it holds a manifest") }
+		return yamlfile.EachManifest(argument, stop) != nil
+	}
 	return len(documents) != 1 || !strings.HasPrefix(documents[0].At("apiVersion").Node.Value, "hookproof/")
 }
 

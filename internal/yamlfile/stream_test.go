@@ -58,6 +58,8 @@ func TestAMistakeInALaterManifestHasItsLine(t *testing.T) {
 	for text, want := range map[string]string{
 		first + "a:\n\tb: 1\n":                         "f:9: a tab",
 		first + "a: 1\nb: c: d\n":                      "f:9: mapping values",
+		first + "```yaml\na: 1\n```\n":                 "f:8: a Markdown fence",
+		first + "a:\u00a01\nb: 2\n":                    "f:8: a no-break space",
 		first + "a: *b\n":                              "starts at line 8: yaml: unknown anchor",
 		first + "a: Z\xfcrich\n":                       "starts at line 8: yaml: invalid",
 		first + "- a\n":                                "f:8: a manifest needs",

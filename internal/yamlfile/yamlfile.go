@@ -54,7 +54,7 @@ func (p *parser) parse(text []byte) (documents []Document, _ error) {
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, cmp.Or(p.tabIn(text, err), located(p.file, p.linesBefore, err))
+			return nil, cmp.Or(p.commonCause(text, err), located(p.file, p.linesBefore, err))
 		}
 		moveDown(&node, p.linesBefore)
 		if err := p.add(&node); err != nil {
@@ -169,16 +169,22 @@ func located(path string, linesBefore int, err error) error {
 	return fmt.Errorf("%s: %w", path, err)
 }
 
-// tabIn names the cause of the parser's commonest complaint, for which it may give an earlier line.
-func (p *parser) tabIn(data []byte, err error) error {
-	match := parserPosition.FindStringSubmatch(err.Error())
-	if match == nil || !strings.Contains(match[2], "tab") && !strings.Contains(match[2], "cannot start any token") {
-		return nil
+// commonCause names what an editor or a paste has left in a file. The parser may give a neighbouring line for it.
+func (p *parser) commonCause(text []byte, err error) error {
+	from := 0
+	if match := parserPosition.FindStringSubmatch(err.Error()); match != nil {
+		from, _ = strconv.Atoi(match[1])
 	}
-	from, _ := strconv.Atoi(match[1])
-	for i, line := range bytes.Split(data, []byte("\n")) {
-		if i+1 >= from && bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")) {
-			return fmt.Errorf("%s:%d: a tab in the indentation; YAML takes only spaces there", p.file, p.linesBefore+i+1)
+	isBadStart := strings.Contains(err.Error(), "tab") || strings.Contains(err.Error(), "cannot start any token")
+	for i, line := range strings.Split(string(text), "\n") {
+		at := fmt.Sprintf("%s:%d", p.file, p.linesBefore+i+1)
+		switch line = strings.TrimLeft(line, " "); {
+		case isBadStart && i+1 >= from && strings.HasPrefix(line, "\t"):
+			return fmt.Errorf("%s: a tab in the indentation; YAML takes only spaces there", at)
+		case isBadStart && i+1 >= from && strings.HasPrefix(line, "```"):
+			return fmt.Errorf("%s: a Markdown fence; take this line out", at)
+		case i+2 >= from && i <= from && (strings.HasPrefix(line, "\u00a0") || strings.Contains(line, ":\u00a0")):
+			return fmt.Errorf("%s: a no-break space; YAML takes only a plain space there", at)
 		}
 	}
 	return nil
