@@ -59,7 +59,7 @@ func splitFlags(words []string, withValue ...string) (found flags, rest []string
 
 func (s *shell) goBuild(arguments []string) {
 	flags, packages := splitFlags(arguments, "o", "C", "p", "tags", "ldflags", "gcflags", "asmflags", "mod", "modfile", "buildmode", "installsuffix", "coverpkg", "pgo")
-	inherited, _ := splitFlags(strings.Fields(s.env["GOFLAGS"]))
+	inherited, _ := splitFlags(strings.Fields(s.valueOf("GOFLAGS")))
 	dir := within(s.dir, flags.last("C"))
 	packages = slices.DeleteFunc(packages, func(word string) bool { return word == unknown })
 	if len(packages) == 0 {
@@ -67,21 +67,25 @@ func (s *shell) goBuild(arguments []string) {
 	}
 	var dirs []string
 	for _, name := range packages {
+		if !s.effort.spend(len(dirs)) {
+			return
+		}
 		dirs = append(dirs, s.project.packagesNamed(dir, name)...)
 	}
 	dirs = slices.Compact(dirs)
+	tags, ldflags := knownTags(cmp.Or(flags.last("tags"), inherited.last("tags"))), knownVariables(flags.last("ldflags"))
 	for _, found := range dirs {
 		output := flags.last("o")
 		if isFolder := strings.HasSuffix(output, "/") || filepath.Base(output) == "bin" || len(dirs) > 1; isFolder || output == "" {
-			name := NameOf(found)
+			name := s.project.NameOf(found)
 			if file, isFile := strings.CutSuffix(filepath.Base(packages[0]), ".go"); isFile {
 				name = file
 			}
 			output = filepath.Join(cmp.Or(output, "bin"), name)
 		}
 		s.found.programs = append(s.found.programs, Program{
-			Dir: found, output: output, SaidBy: s.file, UsesCgo: s.env["CGO_ENABLED"] == "1",
-			Tags: knownTags(cmp.Or(flags.last("tags"), inherited.last("tags"))), LDFlags: knownVariables(flags.last("ldflags")),
+			Dir: found, output: output, SaidBy: s.file, UsesCgo: s.valueOf("CGO_ENABLED") == "1",
+			Tags: tags, LDFlags: ldflags,
 		})
 	}
 }
@@ -96,7 +100,7 @@ func (p *Project) packagesNamed(dir, name string) []string {
 	}
 	// A script often begins a path with the project's folder, which it has asked for.
 	name = strings.Replace(name, unknown+"/", "./", 1)
-	if local := within(dir, name); isMain(local) {
+	if local := within(dir, name); isMain(local, p.read) {
 		return []string{local}
 	}
 	if imported := p.PackageOf(name); imported != "" {

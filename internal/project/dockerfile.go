@@ -2,167 +2,177 @@ package project
 
 import (
 	"cmp"
-	"encoding/json"
-	"maps"
-	"path"
 	"regexp"
 	"runtime"
-	"slices"
+	"strconv"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
+	"github.com/moby/buildkit/frontend/dockerfile/instructions"
+	"github.com/moby/buildkit/frontend/dockerfile/parser"
+	dockershell "github.com/moby/buildkit/frontend/dockerfile/shell"
 )
 
-// stage is one of a Dockerfile, with all that it has from the stages that it is built on.
-type stage struct {
-	name, base      string
-	env             map[string]string
-	workDir, user   string
-	entrypoint, cmd []string
-	volumes         []string
-	copies          []copied
-	runs            []run
+// dockerfile is one that was read with some build arguments. The last stage is the image.
+type dockerfile struct {
+	project *Project
+	lexer   *dockershell.Lex
+	given   map[string]string
+	// global has the arguments that stand before the first FROM.
+	global *stage
+	stages []*stage
+	// named has each stage by its name in lower case, and by its number.
+	named map[string]*stage
 }
 
-// copied is one source of a COPY.
-type copied struct {
-	from, source, target string
-	// intoFolder is set if target is where the source goes, and not its new name.
-	intoFolder bool
-}
-
-type run struct {
-	script, workDir string
-	variables       map[string]string
-}
-
-var (
-	commentLine = regexp.MustCompile(`(?m)^[ \t]*#.*\n`)
-	heredoc     = regexp.MustCompile(`<<-?["']?(\w+)["']?`)
-	ownFlags    = regexp.MustCompile(`^(--\S+\s+)*`)
-	fromFlag    = regexp.MustCompile(`--from=(\S+)`)
-)
-
-// readStages takes the values of build arguments. The last stage is the image.
-func readStages(file string, given map[string]string) (stages []*stage) {
-	arguments := map[string]string{"TARGETOS": "linux", "TARGETARCH": runtime.GOARCH, "TARGETPLATFORM": "linux/" + runtime.GOARCH}
-	current := &stage{env: map[string]string{}}
-	lines := strings.Split(continuation.ReplaceAllString(commentLine.ReplaceAllString(read(file), ""), " "), "\n")
-	for i := 0; i < len(lines); i++ {
-		keyword, rest, _ := strings.Cut(strings.TrimSpace(strings.ReplaceAll(lines[i], "\t", " ")), " ")
-		flags := ownFlags.FindString(strings.TrimSpace(rest))
-		rest = strings.TrimSpace(rest)[len(flags):]
-		if match := heredoc.FindStringSubmatch(rest); match != nil && slices.Contains(lines[i:], match[1]) {
-			end := i + slices.Index(lines[i:], match[1])
-			rest, i = strings.Join(lines[i+1:end], "\n"), end
-			if !strings.EqualFold(keyword, "RUN") {
-				continue
-			}
-		}
-		variables := maps.Clone(arguments)
-		maps.Copy(variables, current.env)
-		words := wordsOf(rest, variables)
-		switch keyword = strings.ToUpper(keyword); {
-		case keyword == "RUN":
-			current.runs = append(current.runs, run{rest, current.workDir, variables})
-		case len(words) == 0:
-		case keyword == "FROM":
-			current = newStage(words, stages)
-			stages = append(stages, current)
-		case keyword == "ARG":
-			for _, word := range words {
-				name, value, _ := strings.Cut(word, "=")
-				arguments[name] = cmp.Or(given[name], value, arguments[name])
-			}
-		default:
-			current.follow(keyword, flags, words)
-		}
+// readDockerfile finds no stage in a file that BuildKit cannot parse, and passes over an instruction that BuildKit does not know.
+func (p *Project) readDockerfile(file string, given map[string]string) *dockerfile {
+	d := &dockerfile{project: p, given: given, global: &stage{}, named: map[string]*stage{}}
+	parsed, err := guarded(func() (*parser.Result, error) { return parser.Parse(strings.NewReader(p.read(file))) })
+	if err != nil {
+		return d
 	}
-	return stages
-}
-
-// wordsOf reads either form of an instruction.
-func wordsOf(text string, variables map[string]string) (words []string) {
-	if json.Unmarshal([]byte(text), &words) == nil {
-		return words
-	}
-	var parsed []*syntax.Word
-	for word, err := range syntax.NewParser().WordsSeq(strings.NewReader(text)) {
+	d.lexer = dockershell.NewLex(parsed.EscapeToken)
+	d.global.args = d.global.args.with("TARGETOS", "linux").with("TARGETARCH", runtime.GOARCH).with("TARGETPLATFORM", "linux/"+runtime.GOARCH)
+	current := d.global
+	for _, node := range parsed.AST.Children {
+		if p.stopped() {
+			break
+		}
+		instruction, err := guarded(func() (any, error) { return instructions.ParseInstruction(node) })
 		if err != nil {
-			return nil
+			continue
 		}
-		parsed = append(parsed, word)
+		if from, isFrom := instruction.(*instructions.Stage); isFrom {
+			current = d.addStage(from)
+		} else {
+			d.follow(current, instruction)
+		}
 	}
-	words = (&shell{env: variables}).fields(parsed...)
-	return words
+	return d
 }
 
-func newStage(words []string, earlier []*stage) *stage {
-	made := stage{base: words[0], workDir: "/", env: map[string]string{}}
-	if parent := stageNamed(earlier, words[0]); parent != nil {
-		made = *parent
-		made.env, made.copies, made.runs = maps.Clone(parent.env), slices.Clone(parent.copies), slices.Clone(parent.runs)
+func (d *dockerfile) stageNamed(name string) *stage { return d.named[strings.ToLower(name)] }
+
+func (d *dockerfile) addStage(from *instructions.Stage) *stage {
+	base := d.expand(from.BaseName, d.global.variables)
+	added := &stage{inherited: inherited{base: base, workDir: "/"}}
+	if parent := d.stageNamed(base); parent != nil {
+		added = &stage{inherited: parent.inherited, parent: parent, depth: parent.depth + 1}
 	}
-	made.name = ""
-	if len(words) == 3 {
-		made.name = words[2]
+	added.name, added.index = from.Name, len(d.stages)
+	d.named[strconv.Itoa(added.index)] = added
+	if from.Name != "" {
+		d.named[from.Name] = added
 	}
-	return &made
+	d.stages = append(d.stages, added)
+	return added
 }
 
-func stageNamed(stages []*stage, name string) *stage {
-	for i, s := range stages {
-		if name != "" && strings.EqualFold(s.name, name) || name == string(rune('0'+i)) {
-			return s
+func (d *dockerfile) follow(s *stage, instruction any) {
+	before := s.variables // an instruction does not see what it sets itself
+	expand := func(word string) string { return d.expand(word, before) }
+	switch instruction := instruction.(type) {
+	case *instructions.ArgCommand:
+		for _, argument := range instruction.Args {
+			value := cmp.Or(d.given[argument.Key], d.expand(argument.ValueString(), s.variables), d.global.valueOf(argument.Key), s.valueOf(argument.Key))
+			d.project.noteVariable(argument.Key, value)
+			s.args = s.args.with(argument.Key, value)
+		}
+	case *instructions.EnvCommand:
+		for _, variable := range instruction.Env {
+			name, value := expand(variable.Key), expand(variable.Value)
+			d.project.noteVariable(name, value)
+			s.env = s.env.with(name, value)
+		}
+	case *instructions.WorkdirCommand:
+		s.enter(expand(instruction.Path))
+	case *instructions.UserCommand:
+		s.user = expand(instruction.User)
+	case *instructions.VolumeCommand:
+		for _, folder := range instruction.Volumes {
+			s.volumes = append(s.volumes, within("/", expand(folder)))
+		}
+	case *instructions.CmdCommand:
+		s.cmd, s.setsCmd = d.wordsOf(instruction.ShellDependantCmdLine, s), true
+	case *instructions.EntrypointCommand:
+		s.entrypoint = d.wordsOf(instruction.ShellDependantCmdLine, s)
+		if !s.setsCmd {
+			s.cmd = nil // only an inherited CMD is dropped
+		}
+	case *instructions.AddCommand:
+		d.addCopies(s, "", instruction.SourcesAndDest)
+	case *instructions.CopyCommand:
+		d.addCopies(s, instruction.From, instruction.SourcesAndDest)
+	case *instructions.RunCommand:
+		for _, mount := range instructions.GetMounts(instruction) {
+			s.use(d.stageNamed(mount.From))
+		}
+		for _, script := range scriptsOf(instruction.ShellDependantCmdLine) {
+			s.runs = append(s.runs, run{script, s.inherited})
 		}
 	}
-	return nil
 }
 
-func (s *stage) follow(keyword, flags string, words []string) {
-	switch keyword {
-	case "WORKDIR":
-		s.workDir = within(s.workDir, words[0])
-	case "USER":
-		s.user = words[0]
-	case "ENTRYPOINT":
-		s.entrypoint, s.cmd = words, nil
-	case "CMD":
-		s.cmd = words
-	case "VOLUME":
-		for _, folder := range words {
-			s.volumes = append(slices.Clip(s.volumes), within("/", folder))
-		}
-	case "ENV":
-		if !strings.Contains(words[0], "=") {
-			words = []string{words[0] + "=" + strings.Join(words[1:], " ")}
-		}
-		for _, word := range words {
-			name, value, _ := strings.Cut(word, "=")
-			s.env[name] = value
-		}
-	case "COPY", "ADD":
-		from := ""
-		if match := fromFlag.FindStringSubmatch(flags); match != nil {
-			from = match[1]
-		}
-		sources, target := words[:len(words)-1], words[len(words)-1]
-		intoFolder := strings.HasSuffix(target, "/") || path.Base(target) == "." || len(sources) > 1 || s.hasFolder(within(s.workDir, target))
-		for _, source := range sources {
-			s.copies = append(s.copies, copied{from, source, within(s.workDir, target), intoFolder})
-		}
+func (d *dockerfile) addCopies(s *stage, from string, paths instructions.SourcesAndDest) {
+	target := d.expand(paths.DestPath, s.variables)
+	for _, source := range paths.SourcePaths {
+		c := copied{from: from, fromStage: d.stageNamed(from), source: d.expand(source, s.variables), target: target}
+		s.addCopy(c, len(paths.SourcePaths) > 1)
 	}
 }
 
-func (s *stage) hasFolder(name string) bool {
-	isMade := slices.ContainsFunc(s.copies, func(c copied) bool { return c.intoFolder && c.target == name })
-	return isMade || name == s.workDir || slices.Contains([]string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt", "/etc"}, name)
+// replacesAll is ${NAME//a/b}, which can square the length of a value.
+var replacesAll = regexp.MustCompile(`\$\{[^:}]*//`)
+
+func (d *dockerfile) expand(word string, v variables) string {
+	if len(word) > maxValue || replacesAll.MatchString(word) {
+		return unknown
+	}
+	expanded, err := guarded(func() (dockershell.ProcessWordResult, error) {
+		return d.lexer.ProcessWordWithMatches(word, environment(rationed(v.valueOf)))
+	})
+	if err != nil {
+		return unknown
+	}
+	return expanded.Result
 }
 
-// targetOf is the path in the image of a file with a name.
-func (c copied) targetOf(name string) string {
-	if c.intoFolder {
-		return path.Join(c.target, name)
+// environment gives variables to BuildKit's lexer.
+type environment func(name string) string
+
+// Get counts an empty variable as not set.
+func (e environment) Get(name string) (string, bool) {
+	value := e(name)
+	return value, value != ""
+}
+
+// Keys is only asked for to suggest a spelling.
+func (environment) Keys() []string { return nil }
+
+// wordsOf reads either form of CMD and ENTRYPOINT. It gives nothing for a script of more than one command.
+func (d *dockerfile) wordsOf(line instructions.ShellDependantCmdLine, s *stage) []string {
+	if !line.PrependShell {
+		return line.CmdLine
 	}
-	return c.target
+	reader := shell{project: d.project, effort: &effort{project: d.project}, image: s.variables}
+	return reader.wordsOf(strings.Join(line.CmdLine, " "))
+}
+
+// scriptsOf gives the command of a RUN, and each of its here-documents.
+func scriptsOf(line instructions.ShellDependantCmdLine) (scripts []string) {
+	if !line.PrependShell && len(line.CmdLine) == 3 && line.CmdLine[1] == "-c" {
+		return line.CmdLine[2:]
+	}
+	var command strings.Builder
+	for _, word := range line.CmdLine {
+		if !line.PrependShell {
+			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "' "
+		}
+		command.WriteString(word)
+	}
+	for _, document := range line.Files {
+		command.WriteString("\n" + document.Name)
+		scripts = append(scripts, document.Data)
+	}
+	return append(scripts, command.String())
 }

@@ -1,7 +1,6 @@
 package project
 
 import (
-	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -17,26 +16,25 @@ const ownFolderMark = "/__makefile__"
 
 // makefile is as much of make as it takes to read recipes: variables, conditionals, includes and rules.
 type makefile struct {
+	// caller is the shell that runs make.
+	caller *shell
+	// effort is for expanding variables. It is not the caller's, so that a variable without end leaves the other rules to be read.
+	effort    *effort
 	dir       string
 	variables map[string]string
 	// given are from the command line, and win over any assignment.
 	given    map[string]string
 	rules    []*rule
-	included []string
-	// steps bounds the work, since variables can refer to themselves.
-	steps int
+	included map[string]bool
 }
 
 type rule struct {
 	targets, prerequisites, recipe []string
 }
 
-const maxSteps = 200_000
-
-func readMakefile(file string, environment, given map[string]string) *makefile {
-	m := &makefile{dir: filepath.Dir(file), variables: map[string]string{"MAKE": "make"}, given: given}
+func (s *shell) readMakefile(file string, given map[string]string) *makefile {
+	m := &makefile{caller: s, effort: &effort{project: s.project}, dir: filepath.Dir(file), variables: map[string]string{"MAKE": "make"}, given: given, included: map[string]bool{}}
 	m.variables["CURDIR"], m.variables["PWD"] = ownFolderMark, ownFolderMark
-	maps.Copy(m.variables, environment)
 	m.include(file)
 	return m
 }
@@ -48,14 +46,17 @@ var (
 )
 
 func (m *makefile) include(file string) {
-	if slices.Contains(m.included, file) {
+	if m.included[file] {
 		return
 	}
-	m.included = append(m.included, file)
+	m.included[file] = true
 	var current *rule
 	var branches conditionals
 	defining := ""
-	for line := range strings.SplitSeq(continuation.ReplaceAllString(read(file), " "), "\n") {
+	for line := range strings.SplitSeq(continuation.ReplaceAllString(m.caller.project.read(file), " "), "\n") {
+		if !m.caller.effort.spend(len(line)) {
+			return
+		}
 		text, _, _ := strings.Cut(strings.TrimSpace(line), "#")
 		word, rest, _ := strings.Cut(strings.TrimSpace(text), " ")
 		switch match := assignment.FindStringSubmatch(strings.TrimSpace(text)); {
@@ -63,6 +64,7 @@ func (m *makefile) include(file string) {
 			defining = ""
 		case defining != "":
 			m.variables[defining] += line + "\n"
+			m.caller.effort.spend(len(m.variables[defining]) / bytesPerStep)
 		case strings.HasPrefix(line, "\t") && current != nil:
 			if branches.taken() {
 				current.recipe = append(current.recipe, line)
@@ -71,12 +73,7 @@ func (m *makefile) include(file string) {
 		case word == "define":
 			defining = strings.TrimRight(rest, " :=")
 		case strings.TrimLeft(word, "-s") == "include":
-			for _, pattern := range strings.Fields(m.expand(rest)) {
-				matches, _ := filepath.Glob(within(m.dir, strings.Replace(pattern, ownFolderMark, ".", 1))) // a bad pattern matches nothing
-				for _, included := range matches {
-					m.include(included)
-				}
-			}
+			m.includeAll(strings.Fields(m.expand(rest)))
 		case match != nil:
 			current = nil
 			m.assign(m.expand(match[1]), match[2], match[3])
@@ -86,15 +83,39 @@ func (m *makefile) include(file string) {
 	}
 }
 
+func (m *makefile) includeAll(patterns []string) {
+	p := m.caller.project
+	for _, pattern := range patterns {
+		name := p.Relative(within(m.dir, strings.Replace(pattern, ownFolderMark, ".", 1)))
+		if filepath.IsAbs(name) || !m.caller.effort.spend(0) {
+			continue
+		}
+		for _, file := range glob(p.Root, name) {
+			m.include(file)
+		}
+	}
+}
+
+// lookUp gives a variable as it was written. One that the Makefile does not set may be in the environment.
+func (m *makefile) lookUp(name string) (value string, isSet bool) {
+	if value, isSet = m.variables[name]; isSet {
+		return value, true
+	}
+	value = m.caller.valueOf(name)
+	return value, value != ""
+}
+
 func (m *makefile) assign(name, operator, value string) {
-	_, isSet := m.variables[name]
+	m.caller.project.noteVariable(name, strings.Trim(value, `"'`))
+	before, isSet := m.lookUp(name)
 	switch operator {
 	case "?=":
 		if !isSet {
 			m.variables[name] = value
 		}
 	case "+=":
-		m.variables[name] = strings.TrimSpace(m.variables[name] + " " + value)
+		m.variables[name] = strings.TrimSpace(before + " " + value)
+		m.caller.effort.spend(len(before) / bytesPerStep)
 	case "!=":
 		m.variables[name] = unknown
 	case "=":
@@ -124,19 +145,20 @@ func (m *makefile) holds(directive, condition string) bool {
 }
 
 // conditionals are the open ones, the outermost first.
-type conditionals []struct{ isTaken, wasTaken bool }
+type conditionals []conditional
 
-func (c conditionals) taken() bool {
-	return !slices.ContainsFunc(c, func(branch struct{ isTaken, wasTaken bool }) bool { return !branch.isTaken })
-}
+// conditional is about its present branch, and wasTaken about any so far. Within a branch that is not taken, none is.
+type conditional struct{ isTaken, wasTaken bool }
+
+func (c conditionals) taken() bool { return len(c) == 0 || c[len(c)-1].isTaken }
 
 // follow reports whether a line is part of a conditional.
 func (c *conditionals) follow(word, rest string, holds func(directive, condition string) bool) bool {
 	last := len(*c) - 1
 	switch {
 	case slices.Contains([]string{"ifeq", "ifneq", "ifdef", "ifndef"}, word):
-		isTaken := holds(word, rest)
-		*c = append(*c, struct{ isTaken, wasTaken bool }{isTaken, isTaken})
+		isTaken := c.taken() && holds(word, rest)
+		*c = append(*c, conditional{isTaken: isTaken, wasTaken: isTaken || !c.taken()})
 	case word == "else" && last >= 0:
 		directive, condition, _ := strings.Cut(rest, " ")
 		branch := &(*c)[last]
@@ -152,31 +174,50 @@ func (c *conditionals) follow(word, rest string, holds func(directive, condition
 
 // commands returns the shell's lines for some targets and all that they need, or with none for every rule.
 func (m *makefile) commands(targets []string) (lines []string) {
+	making := map[string][]*rule{}
+	for _, r := range m.rules {
+		for _, target := range r.targets {
+			making[target] = append(making[target], r)
+		}
+	}
 	done := map[*rule]bool{}
-	var visit func(wanted func(*rule) bool)
-	visit = func(wanted func(*rule) bool) {
-		for _, r := range m.rules {
-			if done[r] || len(r.targets) == 0 || !wanted(r) {
-				continue
-			}
-			done[r] = true
-			visit(func(other *rule) bool { return sharesAny(other.targets, r.prerequisites) })
-			for _, target := range r.targets {
-				m.variables["@"], m.variables["@F"] = target, filepath.Base(target)
-				for _, line := range r.recipe {
-					for expanded := range strings.SplitSeq(m.expand(line), "\n") {
-						lines = append(lines, strings.TrimLeft(expanded, "\t @-+"))
-					}
-				}
+	var visit func(rules []*rule)
+	visitTargets := func(targets []string) {
+		for _, target := range targets {
+			rules := making[target]
+			delete(making, target)
+			visit(rules)
+		}
+	}
+	visit = func(rules []*rule) {
+		for _, r := range rules {
+			if !done[r] {
+				done[r] = true
+				visitTargets(r.prerequisites)
+				lines = append(lines, m.linesOf(r)...)
 			}
 		}
 	}
-	visit(func(r *rule) bool { return len(targets) == 0 || sharesAny(r.targets, targets) })
+	if len(targets) == 0 {
+		visit(m.rules)
+	}
+	visitTargets(targets)
 	return lines
 }
 
-func sharesAny(a, b []string) bool {
-	return slices.ContainsFunc(a, func(item string) bool { return slices.Contains(b, item) })
+func (m *makefile) linesOf(r *rule) (lines []string) {
+	for _, target := range r.targets {
+		m.variables["@"], m.variables["@F"] = target, filepath.Base(target)
+		for _, line := range r.recipe {
+			if !m.caller.effort.spend(len(line)) {
+				return lines
+			}
+			for expanded := range strings.SplitSeq(m.expand(line), "\n") {
+				lines = append(lines, strings.TrimLeft(expanded, "\t @-+"))
+			}
+		}
+	}
+	return lines
 }
 
 func (m *makefile) expand(text string) string { return m.expandAt(text, 0) }
@@ -186,11 +227,11 @@ func (m *makefile) expandAt(text string, depth int) string {
 	for {
 		before, after, found := strings.Cut(text, "$")
 		out.WriteString(before)
-		m.steps++
 		switch {
 		case !found || after == "":
+			m.effort.spend(len(before))
 			return out.String()
-		case depth > 20 || m.steps > maxSteps || out.Len() > maxText/16:
+		case !m.effort.spend(len(before)) || depth > 20 || out.Len() > maxValue:
 			return unknown
 		case after[0] == '$':
 			out.WriteByte('$')
@@ -229,13 +270,16 @@ var (
 
 // evaluate gives the value of what stands between the brackets of $(…).
 func (m *makefile) evaluate(reference string, depth int) string {
+	m.effort.spend(len(reference))
 	function, rest, isCall := strings.Cut(reference, " ")
 	if !isCall {
 		name := m.expandAt(reference, depth)
 		if value, isGiven := m.given[name]; isGiven {
+			m.effort.spend(len(value))
 			return value
 		}
-		return m.expandAt(m.variables[name], depth)
+		value, _ := m.lookUp(name)
+		return m.expandAt(value, depth)
 	}
 	var arguments []string
 	for rest != "" {

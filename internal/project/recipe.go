@@ -78,24 +78,32 @@ func (p *Project) Survey() Survey {
 }
 
 func (p *Project) readRules(makefile string, found *findings) {
-	for _, line := range readMakefile(makefile, nil, nil).commands(nil) {
-		shell{project: p, found: found, file: makefile, dir: filepath.Dir(makefile), makeDir: filepath.Dir(makefile)}.read(line)
+	s := shell{project: p, effort: &effort{project: p}, found: found, file: makefile, dir: filepath.Dir(makefile), makeDir: filepath.Dir(makefile)}
+	for _, line := range s.readMakefile(makefile, nil).commands(nil) {
+		s.read(line)
 	}
 }
+
+// maxGuessedDepth bounds the stages of a chain that are taken for images though nothing builds them, since each has all the earlier ones.
+const maxGuessedDepth = 10
 
 // recipesOf gives one for each way in which the project builds a Dockerfile, one for the file as it
 // is, and one for each other stage that has an entrypoint.
 func (p *Project) recipesOf(file string, found *findings) (recipes []*Recipe) {
 	builds := slices.DeleteFunc(slices.Clone(found.builds), func(build imageBuild) bool { return build.dockerfile != file })
 	builds = append(builds, imageBuild{dockerfile: file})
-	stages := readStages(file, nil)
-	for _, s := range stages[:max(len(stages)-1, 0)] {
-		if s.name != "" && len(s.entrypoint) > 0 {
+	plain := p.readDockerfile(file, nil)
+	for _, s := range plain.stages[:max(len(plain.stages)-1, 0)] {
+		if s.name != "" && len(s.entrypoint) > 0 && s.depth < maxGuessedDepth {
 			builds = append(builds, imageBuild{dockerfile: file, target: s.name})
 		}
 	}
 	for _, build := range builds {
-		if recipe := p.recipeOf(build, found.programs); recipe != nil {
+		read := plain
+		if len(build.arguments) > 0 {
+			read = p.readDockerfile(file, build.arguments)
+		}
+		if recipe := p.recipeOf(read, build, found.programs); recipe != nil {
 			recipes = append(recipes, recipe)
 		}
 	}
@@ -106,28 +114,32 @@ func (p *Project) recipesOf(file string, found *findings) (recipes []*Recipe) {
 type reading struct {
 	*Recipe
 	project *Project
-	stages  []*stage
+	// stages are those that the image needs.
+	stages []*stage
+	// built has the programs of each stage, by their paths in it, and made the folders that its own commands make.
+	built map[*stage]layered[Program]
+	made  map[*stage][]string
 	// own are the programs that the Dockerfile builds, and others those that the project builds elsewhere.
 	own, others []Program
 }
 
-func (p *Project) recipeOf(build imageBuild, others []Program) *Recipe {
-	stages := readStages(build.dockerfile, build.arguments)
-	if len(stages) == 0 {
+func (p *Project) recipeOf(d *dockerfile, build imageBuild, others []Program) *Recipe {
+	if len(d.stages) == 0 || p.stopped() {
 		return nil
 	}
-	last := stages[len(stages)-1]
+	last := d.stages[len(d.stages)-1]
 	if build.target != "" {
-		last = stageNamed(stages, build.target)
+		last = d.stageNamed(build.target)
 	}
 	if last == nil {
 		return nil
 	}
-	r := reading{project: p, stages: stages, others: others, Recipe: &Recipe{
+	r := reading{project: p, stages: last.needed(), others: others, built: map[*stage]layered[Program]{}, made: map[*stage][]string{}}
+	r.Recipe = &Recipe{
 		Dockerfile: build.dockerfile, Context: build.context, Names: build.names, NamedBy: build.saidBy,
-		Base: last.base, Entrypoint: last.entrypoint, Cmd: last.cmd, WorkDir: last.workDir, User: last.user, Folders: slices.Clone(last.volumes),
-		Programs: map[string]Program{}, Files: map[string]string{}, Env: maps.Clone(last.env),
-	}}
+		Base: last.base, Entrypoint: last.entrypoint, Cmd: last.cmd, WorkDir: last.workDir, User: last.user,
+		Files: map[string]string{}, Env: last.env.all(),
+	}
 	maps.DeleteFunc(r.Env, func(_, value string) bool { return value == "" || strings.Contains(value, unknown) })
 	if strings.Contains(r.Base, unknown) {
 		r.Base = ""
@@ -135,23 +147,20 @@ func (p *Project) recipeOf(build imageBuild, others []Program) *Recipe {
 	if r.Context == "" || strings.Contains(r.Context, unknown) {
 		r.Context = r.likelyContext()
 	}
-	if last != stages[len(stages)-1] {
+	if last.index != len(d.stages)-1 {
 		r.Stage = last.name
 	}
 	r.Buildable = r.Stage == "" && r.hasSourcesIn(r.Context)
-	for _, s := range stages {
-		found := r.readRuns(s)
-		r.own = append(r.own, found.programs...)
-		if s != last {
-			continue
-		}
-		r.Folders = append(r.Folders, found.folders...)
-		for _, program := range found.programs {
-			r.Programs[within(s.workDir, program.output)] = program
-		}
+	work := &effort{project: p}
+	for _, s := range r.stages {
+		r.readRuns(s, work)
 	}
-	for _, c := range last.copies {
-		r.addCopy(c)
+	r.Programs = r.built[last].all()
+	for _, s := range last.lineage() {
+		r.Folders = append(r.Folders, slices.Concat(s.volumes, r.made[s])...)
+		for _, c := range s.copies {
+			r.addCopy(c)
+		}
 	}
 	return r.Recipe
 }
@@ -161,7 +170,7 @@ func (r *reading) likelyContext() string {
 	compiles := slices.ContainsFunc(r.stages, func(s *stage) bool { return strings.Contains(s.base, "golang") })
 	nearestModule := ""
 	for dir := filepath.Dir(r.Dockerfile); strings.HasPrefix(dir+"/", r.project.Root+"/") && dir != "/"; dir = filepath.Dir(dir) {
-		hasModule := moduleOf(dir) != ""
+		hasModule := r.project.moduleOf(dir) != ""
 		if r.hasSourcesIn(dir) && (hasModule || !compiles) {
 			return dir
 		}
@@ -175,7 +184,7 @@ func (r *reading) likelyContext() string {
 func (r *reading) hasSourcesIn(dir string) bool {
 	for _, s := range r.stages {
 		for _, c := range s.copies {
-			if matches, _ := filepath.Glob(filepath.Join(dir, c.source)); c.from == "" && len(matches) == 0 && !strings.Contains(c.source, "://") {
+			if r.project.stopped() || c.from == "" && !strings.Contains(c.source, "://") && len(glob(dir, c.source)) == 0 {
 				return false
 			}
 		}
@@ -183,52 +192,68 @@ func (r *reading) hasSourcesIn(dir string) bool {
 	return exists(dir)
 }
 
-// onHost returns the file that a stage has copied from the context to a path, or nothing.
-func (r *reading) onHost(s *stage, inImage string) string {
-	for _, c := range slices.Backward(s.copies) {
-		for _, target := range []string{c.target, c.targetOf(path.Base(c.source))} {
-			rest, isBelow := strings.CutPrefix(inImage+"/", strings.TrimSuffix(target, "/")+"/")
-			if file := filepath.Join(r.Context, c.source, rest); c.from == "" && isBelow && exists(file) {
-				return file
+// onHost returns the file that a stage has copied from the context to a path, or nothing. The latest copy wins.
+func (r *reading) onHost(at inherited, inImage string) (found string) {
+	latest := -1
+	for target := inImage; ; target = path.Dir(target) {
+		copies, _ := at.fromContext.get(target)
+		for _, c := range copies {
+			if file := filepath.Join(r.Context, c.source, strings.TrimPrefix(inImage, target)); c.order >= latest && exists(file) {
+				found, latest = file, c.order
 			}
 		}
+		if target == path.Dir(target) {
+			return found
+		}
 	}
-	return ""
 }
 
-func (r *reading) readRuns(s *stage) *findings {
-	found := &findings{}
+// readRuns needs the stage's parent to have been read.
+func (r *reading) readRuns(s *stage, work *effort) {
+	built := r.built[s.parent]
 	for _, command := range s.runs {
-		dir := r.onHost(s, command.workDir)
+		if !work.spend(0) {
+			break
+		}
+		dir := r.onHost(command.at, command.at.workDir)
 		if !isFolder(dir) {
 			dir = r.Context // whose parts were copied or mounted one by one
 		}
-		shell{project: r.project, found: found, file: r.Dockerfile, dir: dir, env: command.variables, followsMake: true}.read(command.script)
+		found := &findings{}
+		shell{project: r.project, effort: work, found: found, file: r.Dockerfile, dir: dir, image: command.at.variables, followsMake: true}.read(command.script)
+		// Within one command the first program at a path wins, since the others are mostly its alternatives.
+		for _, program := range slices.Backward(found.programs) {
+			built = built.with(within(command.at.workDir, program.output), program)
+		}
+		r.own = append(r.own, found.programs...)
+		r.made[s] = append(r.made[s], found.folders...)
 	}
-	return found
+	r.built[s] = built
 }
-
-func isFolder(name string) bool { return name != "" && exists(name+"/.") }
 
 // ofNoAccount are files that a program which only talks to the API server does without.
 var ofNoAccount = regexp.MustCompile(`(?i)licen[sc]e|notice|readme|third.?party|/etc/(ssl|pki|passwd|group|nsswitch)|ca-certificates|^/tmp$|^/home/`)
 
 func (r *reading) addCopy(c copied) {
-	if ofNoAccount.MatchString(c.source) || ofNoAccount.MatchString(c.target) {
+	if r.project.stopped() || ofNoAccount.MatchString(c.source) || ofNoAccount.MatchString(c.target) {
 		return
 	}
-	from := stageNamed(r.stages, c.from)
-	file := filepath.Join(r.Context, c.source)
-	if c.from != "" {
-		file = ""
+	var matches []string
+	switch {
+	case c.from == "":
+		matches = glob(r.Context, c.source)
+	case c.fromStage == nil: // another image, of which nothing is known
+	case r.addBuilt(c):
+		return
+	default:
+		if file := r.onHost(c.fromStage.inherited, within("/", c.source)); file != "" {
+			matches = []string{file}
+		}
 	}
-	if from != nil {
-		file = r.onHost(from, within("/", c.source))
-	}
-	if r.addPrograms(c, r.own) || (c.from == "" || from != nil) && !isFolder(file) && r.addPrograms(c, r.others) {
+	isOneFolder := len(matches) == 1 && isFolder(matches[0]) && !strings.Contains(c.source, "*")
+	if (c.from == "" || c.fromStage != nil) && !isOneFolder && r.addPrograms(c, r.others) {
 		return
 	}
-	matches, _ := filepath.Glob(file) // a bad pattern matches nothing
 	for _, match := range matches {
 		switch {
 		case match == r.Context: // the source, in an image that is built in one stage
@@ -246,6 +271,21 @@ func (r *reading) addCopy(c copied) {
 	if len(matches) == 0 {
 		r.Lacks = append(r.Lacks, strings.ReplaceAll(c.targetOf(path.Base(c.source)), unknown, "*"))
 	}
+}
+
+// addBuilt reports whether a COPY takes programs that its stage has built, or has itself taken from another.
+func (r *reading) addBuilt(c copied) bool {
+	built := r.built[c.fromStage]
+	if program, isThere := built.get(within("/", c.source)); isThere {
+		r.Programs[c.targetOf(path.Base(c.source))] = program
+		return true
+	}
+	byPath := built.all()
+	var programs []Program
+	for _, name := range slices.Sorted(maps.Keys(byPath)) {
+		programs = append(programs, byPath[name])
+	}
+	return r.addPrograms(c, programs) || c.fromStage.relays && r.addPrograms(c, r.own)
 }
 
 // addPrograms reports whether a COPY takes some of the programs: one by its name, or all of a folder.
@@ -281,11 +321,11 @@ func areAlike(a, b string) bool {
 	return strings.Trim(a, "*") != "" && strings.Trim(b, "*") != "" && matches
 }
 
-// Script returns the text of a script of the project that the image has at a path.
-func (r *Recipe) Script(inImage string) string {
+// Script returns the text of a script of the project that an image has at a path.
+func (p *Project) Script(r *Recipe, inImage string) string {
 	for target, file := range r.Files {
 		if path.Base(target) == path.Base(inImage) {
-			return read(file)
+			return p.read(file)
 		}
 	}
 	return ""

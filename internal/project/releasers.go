@@ -46,10 +46,16 @@ var (
 	templateAction = regexp.MustCompile(`{{.*?}}`)
 )
 
-func readReleaser(file string) (r releaser) {
-	text := read(file)
+// maxName is the longest name that a file can have.
+const maxName = 255
+
+func (p *Project) readReleaser(file string) (r releaser) {
+	text := p.read(file)
 	_ = yaml.Unmarshal([]byte(text), &r) // the fields that fit are filled in all the same
-	name := cmp.Or(r.ProjectName, NameOf(filepath.Dir(file)))
+	name := cmp.Or(r.ProjectName, p.NameOf(filepath.Dir(file)))
+	if len(name) > maxName {
+		name = unknown
+	}
 	r = releaser{}
 	_ = yaml.Unmarshal([]byte(templateAction.ReplaceAllString(projectName.ReplaceAllLiteralString(text, name), unknown)), &r)
 	r.ProjectName = name
@@ -57,7 +63,7 @@ func readReleaser(file string) (r releaser) {
 }
 
 func (p *Project) readGoreleaser(file string, found *findings) {
-	r := readReleaser(file)
+	r := p.readReleaser(file)
 	for _, build := range r.Builds {
 		build.Binary = cmp.Or(build.Binary, r.ProjectName)
 		p.follow(build, file, found)
@@ -70,7 +76,7 @@ func (p *Project) readGoreleaser(file string, found *findings) {
 
 // follow notes a build as the command that it stands for.
 func (p *Project) follow(build releaserBuild, file string, found *findings) {
-	s := shell{project: p, found: found, file: file, dir: within(filepath.Dir(file), build.Dir), env: map[string]string{}}
+	s := shell{project: p, effort: &effort{project: p}, found: found, file: file, dir: within(filepath.Dir(file), build.Dir), env: map[string]string{}}
 	var tags []string
 	if len(build.Tags) > 0 {
 		tags = []string{"-tags", strings.Join(build.Tags, ",")}
@@ -89,8 +95,8 @@ func (p *Project) KoProgram(importPath string) *Program {
 }
 
 func (p *Project) koProgramIn(dir string) *Program {
-	for _, file := range p.shipped(koFile) {
-		r, found := readReleaser(file), &findings{}
+	for _, file := range p.koFiles() {
+		r, found := p.readReleaser(file), &findings{}
 		for _, build := range append(r.Builds, releaserBuild{Dir: dir, Flags: r.DefaultFlags, Ldflags: r.DefaultLdflags}) {
 			p.follow(build, file, found)
 		}
@@ -105,10 +111,13 @@ func (p *Project) koProgramIn(dir string) *Program {
 func (s *shell) koBuild(arguments []string) {
 	flags, packages := splitFlags(arguments, "t", "tags", "platform", "sbom", "sbom-dir", "image-label", "image-refs", "tarball")
 	for _, name := range packages {
+		if !s.effort.spend(0) {
+			return
+		}
 		for _, dir := range s.project.packagesNamed(s.dir, name) {
-			image, inImage := NameOf(dir), "/ko-app/"+NameOf(dir)
+			image, inImage := s.project.NameOf(dir), "/ko-app/"+s.project.NameOf(dir)
 			if flags["bare"] != nil {
-				image = s.env["KO_DOCKER_REPO"]
+				image = s.valueOf("KO_DOCKER_REPO")
 			}
 			s.found.byKo = append(s.found.byKo, &Recipe{
 				Names: []string{image}, NamedBy: s.file, User: "65532", WorkDir: "/",

@@ -1,13 +1,11 @@
 package project
 
 import (
-	"io"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -17,29 +15,40 @@ type findings struct {
 	builds   []imageBuild
 	byKo     []*Recipe
 	folders  []string // that mkdir makes
-	// steps counts the parts of commands that were read, since loops multiply.
-	steps int
-	// followed counts the scripts and the calls of make, which may call each other for ever.
-	followed int
 }
-
-const maxFollowed = 200
 
 // shell reads commands, and notes what they would build.
 type shell struct {
 	project *Project
+	effort  *effort
 	found   *findings
 	// file is the recipe that has the commands, and dir the folder on this host that they would run in.
 	file, dir string
 	// makeDir is the folder of the Makefile that the commands come from, if any.
 	makeDir string
-	env     map[string]string
+	// env has the variables that were set since those of the image, if the commands run in one.
+	env   map[string]string
+	image variables
 	// followsMake is not set where every rule is read anyway.
 	followsMake bool
+	// depth counts the scripts and the calls of make that led here.
+	depth int
+}
+
+func (s *shell) valueOf(name string) string {
+	if value, isSet := s.env[name]; isSet {
+		return value
+	}
+	return s.image.valueOf(name)
+}
+
+func (s *shell) set(name, value string) {
+	s.project.noteVariable(name, value)
+	s.env[name] = value
 }
 
 func (s shell) read(script string) {
-	parsed, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	parsed, err := s.parse(script)
 	if err != nil {
 		return // it says nothing that can be relied on
 	}
@@ -51,7 +60,7 @@ func (s shell) read(script string) {
 }
 
 func (s *shell) visit(node syntax.Node) bool {
-	if s.found.steps++; s.found.steps > maxSteps {
+	if !s.effort.spend(0) {
 		return false
 	}
 	switch node := node.(type) {
@@ -64,7 +73,7 @@ func (s *shell) visit(node syntax.Node) bool {
 			return true
 		}
 		for _, item := range s.fields(loop.Items...) {
-			if s.found.steps > maxSteps {
+			if !s.effort.spend(0) {
 				break
 			}
 			s.env[loop.Name.Value] = item
@@ -92,36 +101,9 @@ func (s *shell) visitAll(statements []*syntax.Stmt) {
 func (s *shell) assign(assignments []*syntax.Assign) {
 	for _, a := range assignments {
 		if a.Name != nil && a.Value != nil {
-			s.env[a.Name.Value], _ = expand.Literal(expansion(s.env), a.Value) // what cannot be expanded is empty
+			s.set(a.Name.Value, s.literal(a.Value))
 		}
 	}
-}
-
-// expansion has no access to files, so a pattern stays as it is written.
-func expansion(env map[string]string) *expand.Config {
-	return &expand.Config{
-		Env: expand.FuncEnviron(func(name string) string { return env[name][:min(len(env[name]), maxText/16)] }),
-		CmdSubst: func(out io.Writer, _ *syntax.CmdSubst) error {
-			_, err := io.WriteString(out, unknown)
-			return err
-		},
-		ProcSubst: func(*syntax.ProcSubst) (string, error) { return unknown, nil },
-	}
-}
-
-func (s *shell) fields(words ...*syntax.Word) []string {
-	// A range in braces can stand for millions of words, and names no program.
-	words = slices.DeleteFunc(slices.Clone(words), func(word *syntax.Word) bool {
-		return slices.ContainsFunc(word.Parts, func(part syntax.WordPart) bool {
-			literal, isLiteral := part.(*syntax.Lit)
-			return isLiteral && strings.Contains(literal.Value, "{")
-		})
-	})
-	fields, _ := expand.Fields(expansion(s.env), words...) // what cannot be expanded is no command
-	for i, field := range fields {
-		fields[i] = strings.ReplaceAll(field, ownFolderMark, s.makeDir)
-	}
-	return fields
 }
 
 func (s *shell) run(words []string) {
@@ -129,7 +111,7 @@ func (s *shell) run(words []string) {
 	start := slices.IndexFunc(words, func(word string) bool {
 		name, value, isVariable := strings.Cut(word, "=")
 		if isVariable {
-			s.env[name] = value
+			s.set(name, value)
 		}
 		return !isVariable && !slices.Contains([]string{"env", "exec", "time", "sudo", "sh", "bash"}, filepath.Base(word))
 	})
@@ -153,41 +135,49 @@ func (s *shell) run(words []string) {
 		s.koBuild(arguments[1:])
 	case slices.Contains([]string{"docker", "podman", "buildah", "nerdctl", unknown}, program) && verb >= 0:
 		s.imageBuild(arguments[verb+1:])
-	case strings.HasSuffix(program, ".sh") && s.found.followed < maxFollowed:
+	case strings.HasSuffix(program, ".sh") && s.mayFollow():
 		s.script(within(s.dir, words[start]), arguments)
 	}
 }
 
+// mayFollow counts a script or a call of make, since they may call each other for ever.
+func (s *shell) mayFollow() bool {
+	if s.depth == maxDepth || s.effort.followed == maxFollowed {
+		return false
+	}
+	s.effort.followed++
+	return true
+}
+
 func (s *shell) script(file string, arguments []string) {
-	s.found.followed++
 	inner := *s
+	inner.depth++
 	inner.env = maps.Clone(s.env)
 	for i, argument := range arguments[:min(len(arguments), 9)] {
 		inner.env[string(rune('1'+i))] = argument
 	}
-	if strings.HasPrefix(file, s.project.Root+"/") {
-		inner.read(read(file))
-	}
+	inner.read(s.project.read(file))
 }
 
 func (s *shell) make(arguments []string) {
-	if !s.followsMake || s.found.followed >= maxFollowed {
+	if !s.followsMake || !s.mayFollow() {
 		return
 	}
-	s.found.followed++
 	flags, rest := splitFlags(arguments, "C", "f", "j")
 	inner, given := *s, map[string]string{}
 	inner.dir = within(s.dir, flags.last("C"))
 	inner.makeDir = inner.dir
+	inner.depth++
 	var targets []string
 	for _, word := range rest {
 		if name, value, isVariable := strings.Cut(word, "="); isVariable {
+			s.project.noteVariable(name, value)
 			given[name] = value
 		} else {
 			targets = append(targets, word)
 		}
 	}
-	for _, line := range readMakefile(filepath.Join(inner.dir, "Makefile"), s.env, given).commands(targets) {
+	for _, line := range s.readMakefile(filepath.Join(inner.dir, "Makefile"), given).commands(targets) {
 		inner.read(line)
 	}
 }

@@ -32,22 +32,36 @@ var (
 
 func (p *Project) readWorkflow(file string, found *findings) {
 	var w workflow
-	_ = yaml.Unmarshal([]byte(read(file)), &w) // the fields that fit are filled in all the same
+	_ = yaml.Unmarshal([]byte(p.read(file)), &w) // the fields that fit are filled in all the same
+	work, repository := &effort{project: p}, p.NameOf(p.Root)
 	for _, name := range slices.Sorted(maps.Keys(w.Jobs)) {
 		job, env := w.Jobs[name], map[string]string{}
 		maps.Copy(env, w.Env)
 		maps.Copy(env, job.Env)
+		for variable, value := range env {
+			if !work.spend(len(value)) {
+				return
+			}
+			p.noteVariable(variable, value)
+		}
 		for _, cell := range cellsOf(job.Strategy.Matrix) {
 			evaluate := func(text string) string {
+				work.spend(len(text))
 				return expression.ReplaceAllStringFunc(text, func(match string) string {
 					context, key, _ := strings.Cut(expression.FindStringSubmatch(match)[1], ".")
-					values := map[string]map[string]string{"env": env, "matrix": cell, "github": {"repository": "owner/" + NameOf(p.Root)}}[context]
+					values := map[string]map[string]string{"env": env, "matrix": cell, "github": {"repository": "owner/" + repository}}[context]
+					if !work.spend(len(values[key])) {
+						return unknown
+					}
 					return expression.ReplaceAllString(cmp.Or(values[key], unknown), unknown)
 				})
 			}
 			named := "" // by the action that makes the tags for a later step
 			for _, step := range job.Steps {
-				shell{project: p, found: found, file: file, dir: p.Root, env: env}.read(evaluate(step.Run))
+				if !work.spend(0) {
+					return
+				}
+				shell{project: p, effort: work, found: found, file: file, dir: p.Root, env: env}.read(evaluate(step.Run))
 				named = cmp.Or(evaluate(step.With["images"]), named)
 				if strings.HasPrefix(step.Uses, "docker/build-push-action") {
 					context := within(p.Root, evaluate(step.With["context"]))

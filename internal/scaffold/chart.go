@@ -33,6 +33,9 @@ const (
 // render gives a chart a stand-in for each value that it requires.
 func render(ctx context.Context, spec scenario.Install, values map[string]string) (r rendering, err error) {
 	for r.spec = spec; ; {
+		if ctx.Err() != nil {
+			return r, context.Cause(ctx)
+		}
 		edits := &install.Edits{}
 		edits.UseValues(values)
 		r.path, err = all.New(ctx, &scenario.Scenario{Release: scenario.Release{Install: r.spec}}, install.Setting{Edits: edits})

@@ -17,7 +17,7 @@ import (
 // follow takes an image's source from a recipe. It prefers Go, which needs no base image and shares the user's build cache.
 func (i *image) follow(recipe *project.Recipe, p *project.Project, survey project.Survey) {
 	dockerfile := cmp.Or(p.Relative(recipe.Dockerfile), "ko's image")
-	main := i.mainOf(recipe)
+	main := i.mainOf(recipe, p)
 	// A probe or a hook that needs a tool of the base is as much in the way as a shell.
 	lacking := slices.IndexFunc(i.commands, func(command string) bool {
 		return programNamed(recipe, command) == "" && (objects.IsTool(command) || command != i.commands[0])
@@ -54,7 +54,7 @@ func (i *image) follow(recipe *project.Recipe, p *project.Project, survey projec
 }
 
 // mainOf returns the path in the image of the program that the operator's container runs, or nothing.
-func (i *image) mainOf(recipe *project.Recipe) string {
+func (i *image) mainOf(recipe *project.Recipe, p *project.Project) string {
 	started := objects.WithoutInit(slices.Concat(recipe.Entrypoint, recipe.Cmd))
 	for _, command := range slices.Concat(i.commands, started[:min(len(started), 1)], i.firstArgs) {
 		if found := programNamed(recipe, command); found != "" {
@@ -65,9 +65,13 @@ func (i *image) mainOf(recipe *project.Recipe) string {
 	if len(programs) == 1 {
 		return programs[0]
 	}
+	if len(started) == 0 {
+		return ""
+	}
 	// A script that prepares the ground names the program too.
+	script := p.Script(recipe, started[0])
 	for _, program := range programs {
-		if len(started) > 0 && strings.Contains(recipe.Script(started[0]), path.Base(program)) {
+		if strings.Contains(script, path.Base(program)) {
 			return program
 		}
 	}

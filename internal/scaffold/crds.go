@@ -3,7 +3,6 @@ package scaffold
 import (
 	"cmp"
 	"context"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -44,9 +43,10 @@ func (m manifests) groupsLacking(entries webhooks.Entries) (groups []string) {
 
 // crdSource is a chart, a folder or a file of the project that has CRDs and runs nothing.
 type crdSource struct {
-	path    string
-	objects manifests
-	isChart bool
+	// folder is path itself, or the folder of a single file.
+	path, folder string
+	objects      manifests
+	isChart      bool
 }
 
 var definesKind = regexp.MustCompile(`(?m)^kind: *"?CustomResourceDefinition`)
@@ -66,34 +66,56 @@ func findCRDs(ctx context.Context, p *project.Project, location string, lacking 
 		return distance
 	}
 	slices.SortStableFunc(sources, func(a, b crdSource) int { return cmp.Compare(rank(a), rank(b)) })
+	// takenFrom has the folder that each group was found in, and isTaken the names of the CRDs.
+	takenFrom, isTaken := map[string]string{}, map[string]bool{}
 	for _, source := range sources {
-		defines := func(group string) bool { return slices.Contains(source.objects.definedGroups(), group) }
-		if slices.ContainsFunc(lacking, defines) {
-			paths, found = append(paths, source.path), append(found, source.objects...)
-			lacking = slices.DeleteFunc(slices.Clone(lacking), defines)
+		// A group may be spread over the single files of a folder.
+		isWanted := func(crd *unstructured.Unstructured) bool {
+			_, group, _ := strings.Cut(crd.GetName(), ".")
+			folder, isFound := takenFrom[group]
+			return slices.Contains(lacking, group) && !isTaken[crd.GetName()] && (!isFound || folder == source.folder)
+		}
+		crds := source.objects.ofKind("CustomResourceDefinition")
+		if !slices.ContainsFunc(crds, isWanted) {
+			continue
+		}
+		paths, found = append(paths, source.path), append(found, source.objects...)
+		for _, crd := range crds {
+			_, group, _ := strings.Cut(crd.GetName(), ".")
+			takenFrom[group], isTaken[crd.GetName()] = source.folder, true
 		}
 	}
 	return paths, found
 }
 
+var (
+	anyName      = regexp.MustCompile(``)
+	manifestName = regexp.MustCompile(`(?i)\.(ya?ml|json)$`)
+)
+
+// crdSources reads a chart or a folder as a whole only if that meets nothing which git ignores.
 func crdSources(ctx context.Context, p *project.Project, location string) (sources []crdSource) {
-	seen := map[string]bool{}
+	// isTaken has the folders that were tried as a whole.
+	isTaken := map[string]bool{}
 	for _, file := range p.Files {
 		dir, name := filepath.Dir(file), p.Relative(file)
-		if seen[dir] || !yamlName.MatchString(file) || ofTests.MatchString(name) || strings.HasPrefix(file, location+"/") {
+		if ctx.Err() != nil || isTaken[dir] || !yamlName.MatchString(file) || ofTests.MatchString(name) || strings.HasPrefix(file, location+"/") {
 			continue
 		}
-		if filepath.Base(file) == "Chart.yaml" && strings.Contains(strings.ToLower(name), "crd") {
+		if filepath.Base(file) == "Chart.yaml" && strings.Contains(strings.ToLower(name), "crd") && !p.IgnoresSome(dir, anyName) {
 			rendered, _ := helm.Render(ctx, dir, "", "") // one that does not render offers nothing
-			sources = append(sources, crdSource{dir, rendered, true})
+			sources = append(sources, crdSource{path: dir, folder: dir, objects: rendered, isChart: true})
 			continue
 		}
-		if content, _ := os.ReadFile(file); !definesKind.Match(content) {
+		if !definesKind.Match(startOfFile(file)) {
 			continue
 		}
-		read, err := yamlfile.Objects([]string{dir})
-		source := crdSource{path: dir, objects: read}
-		if seen[dir] = err == nil && source.objects.areAllCRDs(); !seen[dir] {
+		source := crdSource{path: dir, folder: dir}
+		if _, wasTried := isTaken[dir]; !wasTried && !p.IgnoresSome(dir, manifestName) {
+			source.objects, _ = yamlfile.Objects([]string{dir}) // there are none if a file is no manifest
+		}
+		isTaken[dir] = len(source.objects) > 0 && source.objects.areAllCRDs()
+		if !isTaken[dir] {
 			source.path = file
 			source.objects, _ = yamlfile.Objects([]string{file}) // a template is none
 		}

@@ -126,6 +126,7 @@ func findSources(all []*image, p *project.Project) {
 		} else if !slices.ContainsFunc(i.commands, objects.IsShell) {
 			i.guessProgram(p, survey, isOperator)
 		}
+		i.leaveOutCredentials(p)
 	}
 }
 
@@ -148,9 +149,9 @@ func (i *image) fit(recipe *project.Recipe, p *project.Project) (signs int) {
 	}
 	isHome := dir == p.Home
 	variety := strings.Trim(dockerfileWord.ReplaceAllString(filepath.Base(recipe.Dockerfile), ""), ".-")
-	name := cmp.Or(recipe.Stage, variety, project.NameOf(dir))
+	name := cmp.Or(recipe.Stage, variety, p.NameOf(dir))
 	// Where a Dockerfile makes several images, the one with the project's name is that of the operator.
-	if isHome && project.OperatorWords.MatchString(recipe.Stage) && i.baseName() == project.NameOf(p.Home) {
+	if isHome && project.OperatorWords.MatchString(recipe.Stage) && i.baseName() == p.NameOf(p.Home) {
 		return signs + hasLikeName + isAtHome
 	}
 	if i.isLike(name, p) || slices.ContainsFunc(held, func(program string) bool { return path.Base(program) == i.baseName() }) {
@@ -166,20 +167,20 @@ var dockerfileWord = regexp.MustCompile(`(?i)(docker|container)file`)
 
 // isLike allows for a name that ends the image's, where the image also has the project's name.
 func (i *image) isLike(name string, p *project.Project) bool {
-	return i.baseName() == name || strings.HasSuffix(i.baseName(), "-"+name) && strings.Contains(i.Name, project.NameOf(p.Home))
+	return i.baseName() == name || strings.HasSuffix(i.baseName(), "-"+name) && strings.Contains(i.Name, p.NameOf(p.Home))
 }
 
 // guessProgram is the last resort, for an image that no recipe fits. The operator's own takes the likeliest program in any case.
 func (i *image) guessProgram(p *project.Project, survey project.Survey, isOperator bool) {
 	best, found := 0, ""
 	for _, dir := range p.MainPackages() {
-		name, signs := project.NameOf(dir), 0
+		name, signs := p.NameOf(dir), 0
 		for weight, holds := range []bool{
 			isOperator,
 			isOperator && (dir == p.Home || dir == filepath.Join(p.Home, "cmd")),
 			isOperator && project.OperatorWords.MatchString(name),
 			i.isLike(name, p),
-			len(i.commands) > 0 && path.Base(i.commands[0]) == name && (isOperator || strings.Contains(i.Name, project.NameOf(p.Home))),
+			len(i.commands) > 0 && path.Base(i.commands[0]) == name && (isOperator || strings.Contains(i.Name, p.NameOf(p.Home))),
 		} {
 			if holds {
 				signs += 1 << weight

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hookproof/hookproof/internal/command"
 	"github.com/hookproof/hookproof/internal/testfiles"
 )
 
@@ -26,11 +27,15 @@ const (
 // repository has a module with some programs whose names mislead, and more files.
 func repository(t *testing.T, files map[string]string) string {
 	all := map[string]string{
-		".git/HEAD": "", "go.mod": "module example.com/op/v2", "main.go": program,
+		"go.mod": "module example.com/op/v2", "main.go": program,
 		"cmd/op-operator-bridge/main.go": program, "cmd/hooks/main.go": program, "cmd/tool/main.go": program, "test/cmd/manager/main.go": program,
 	}
 	maps.Copy(all, files)
-	return testfiles.Write(t, all)
+	dir := testfiles.Write(t, all)
+	if _, err := command.Run(t.Context(), "git", "init", dir); err != nil {
+		t.Fatal(err)
+	}
+	return dir
 }
 
 var imagesPart = regexp.MustCompile(`(?s)\nimages:\n(.*)\ncertificates:`)
@@ -140,6 +145,35 @@ func TestWhereImagesComeFrom(t *testing.T) {
 		"nothing but a like name": {
 			nil, []string{"image: x.io/op-hooks"},
 			`# Fill in: this program is a guess, from its name. - name: x.io/op-hooks go: ./cmd/hooks`,
+		},
+		"two stages with the same output": {
+			map[string]string{"Dockerfile": "FROM golang AS a\nCOPY . .\nRUN go build -o /out/app ./cmd/tool\nFROM golang AS b\nCOPY . .\nRUN go build -o /out/app ./cmd/hooks\n" +
+				bare + "COPY --from=a /out/app /tool\nCOPY --from=b /out/app /op\nENTRYPOINT [\"/op\"]"},
+			[]string{"image: x.io/op"},
+			`… go: ./cmd/hooks with: programs: /tool: ./cmd/tool entrypoint: [/op]`,
+		},
+		"a CMD before the ENTRYPOINT": {
+			map[string]string{"Dockerfile": bare + "RUN go build -o /op .\nCMD [\"serve\"]\nENTRYPOINT [\"/op\"]"},
+			[]string{"image: x.io/op"},
+			`… go: "." with: cmd: ["serve"]`,
+		},
+		"an inherited CMD, which an ENTRYPOINT drops": {
+			map[string]string{"Dockerfile": "FROM scratch AS a\nUSER 65532\nCMD [\"serve\"]\nFROM a\nRUN [\"go\", \"build\", \"-o\", \"/op\"]\nENTRYPOINT /op"},
+			[]string{"image: x.io/op"},
+			`… go: "."`,
+		},
+		"a program that passes through a stage": {
+			map[string]string{"Dockerfile": "FROM golang AS a\nRUN go build -o /out/op ./cmd/hooks\nFROM scratch AS b\nCOPY --from=a /out/op /bin/\n" + bare + "COPY --from=1 /bin/op /"},
+			[]string{"image: x.io/op"},
+			`… go: ./cmd/hooks`,
+		},
+		"expansions that the shell's library lacks": {
+			map[string]string{
+				".github/workflows/a.yaml": "jobs: {a: {steps: [{run: 'echo ${REPO@L} ${REPO@U} ${REPO@P}; docker build -t x.io/op:${TAG@L} .'}]}}",
+				"Dockerfile":               bare + "RUN ./build.sh", "build.sh": "read -d $'\\0' name\nA=${name@a}\ngo build -o /op ./cmd/hooks",
+			},
+			[]string{"image: x.io/op"},
+			`# As in Dockerfile, which .github/workflows/a.yaml builds under this name. - name: x.io/op go: ./cmd/hooks`,
 		},
 		"recipes that never end": {
 			map[string]string{

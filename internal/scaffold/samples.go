@@ -2,7 +2,9 @@ package scaffold
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -123,13 +125,16 @@ func placeOf(name string) int {
 }
 
 // findSamples chooses among all the project's manifests but the package's own. It also says what it left out.
-func findSamples(p *project.Project, location string, k kinds) (chosen, leftOut []string) {
+func findSamples(ctx context.Context, p *project.Project, location string, k kinds) (chosen, leftOut []string) {
 	var usable []sample
 	reasons := map[string]int{}
 	// A bundle need not lie in any project.
 	bundled, _ := yamlfile.Files(filepath.Join(location, "manifests"))
 	files := slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Files, bundled))))
 	for _, file := range files {
+		if ctx.Err() != nil {
+			return nil, nil
+		}
 		isCSV, isPackage := strings.Contains(file, ".clusterserviceversion."), strings.HasPrefix(file+"/", location+"/")
 		if !yamlName.MatchString(file) || isCSV != isPackage || strings.Contains(file, "/templates/") {
 			continue
@@ -173,7 +178,7 @@ func (k kinds) readSample(file, name string) (s sample, whyNot string) {
 	if err != nil || info.Size() > maxSampleSize && s.place > 0 {
 		return s, isUnreadable
 	}
-	content, _ := os.ReadFile(file) // one that cannot be read names no kind
+	content := startOfFile(file)
 	if !kindLine.Match(content) || strings.HasPrefix(filepath.Base(file), "kustomization.") {
 		return s, isUnreadable
 	}
@@ -201,6 +206,18 @@ func (k kinds) readSample(file, name string) (s sample, whyNot string) {
 		return s, isMeantToFail
 	}
 	return s, ""
+}
+
+// startOfFile is all of any real manifest. A file that cannot be read is empty.
+func startOfFile(name string) []byte {
+	const limit = 16 << 20
+	file, err := os.Open(name)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	content, _ := io.ReadAll(io.LimitReader(file, limit)) // what it could read is enough
+	return content
 }
 
 // looksLikeStub knows what kubebuilder and the Operator SDK write, and have written.

@@ -29,8 +29,12 @@ type draft struct {
 	// Switches are a chart's values that look as if they turn a webhook on, where its defaults have none.
 	Switches []string
 	// Required are the chart's values that have only a stand-in.
-	Required    []string
-	SeesWebhook bool
+	Required []string
+	// Withheld are the chart's values that were given, and have a stand-in because they look like credentials.
+	Withheld []string
+	// WithholdsLogin is set if the chart's address had a credential.
+	WithholdsLogin bool
+	SeesWebhook    bool
 	// RegistersOwn is set where the package has no entry, and the operator looks as if it makes them.
 	RegistersOwn  bool
 	Owner         owner
@@ -51,6 +55,10 @@ type draft struct {
 
 // Write prints a scenario for the package at source. Its paths are relative to the working folder.
 func Write(ctx context.Context, out io.Writer, source string, set []string) error {
+	return withoutValues(write(ctx, out, source, set), set)
+}
+
+func write(ctx context.Context, out io.Writer, source string, set []string) error {
 	spec, location, err := all.Recognise(source)
 	if err != nil {
 		return err
@@ -64,7 +72,11 @@ func Write(ctx context.Context, out io.Writer, source string, set []string) erro
 	if err != nil {
 		return err
 	}
-	d, repository := &draft{}, project.Around(location)
+	repository, err := project.Around(ctx, location)
+	if err != nil {
+		return err
+	}
+	d := &draft{}
 	r = d.findWebhook(ctx, r, repository)
 	entries, _ := r.path.Entries() // malformed ones are for the install to find
 	var crds manifests
@@ -80,12 +92,16 @@ func Write(ctx context.Context, out io.Writer, source string, set []string) erro
 	d.Images = imagesOf(r.shipped)
 	findSources(d.Images, repository)
 	r.remarkOnPulled(ctx, d.Images)
-	d.Cases, d.LeftOut = findSamples(repository, location, kindsOf(installed, entries))
+	d.Cases, d.LeftOut = findSamples(ctx, repository, location, kindsOf(installed, entries))
 	if own := r.path.Describe().Namespace; belongBesideOperator(d.Cases, own, entries) {
 		d.CaseNamespace = own
 	}
 	if location != "" {
 		d.LatestTag = tagged.Latest(ctx, location)
+	}
+	d.leaveOutCredentials(repository)
+	if ctx.Err() != nil {
+		return context.Cause(ctx) // each search has ended early, so the draft is incomplete
 	}
 	return d.print(out)
 }
@@ -135,7 +151,7 @@ var notForLabels = regexp.MustCompile(`[^a-z0-9]+`)
 func nameOf(shipped manifests, source string, repository *project.Project) string {
 	name := filepath.Base(source)
 	if workloads := shipped.workloads(); len(workloads) > 1 && repository.Home != "" {
-		name = project.NameOf(repository.Home)
+		name = repository.NameOf(repository.Home)
 	} else if len(workloads) > 0 {
 		name, _, _ = strings.Cut(strings.TrimSuffix(workloads[0].GetName(), "-controller-manager"), ".")
 	}
