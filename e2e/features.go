@@ -26,7 +26,7 @@ type Options struct {
 	Kubeconfig string
 	// Registry takes the images that are built for that cluster.
 	Registry string
-	// Disrupt allows the checks that disturb an operator which is there already, and generated objects to be stored on that cluster.
+	// Disrupt allows the checks that can fail other people's requests, and generated objects to be stored on that cluster.
 	Disrupt bool
 
 	// Shard is K/N, for one part of the profile.

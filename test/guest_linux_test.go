@@ -100,9 +100,6 @@ func (c theirs) expectAsBefore(before []string) {
 func TestRunsOnSomebodyElsesCluster(t *testing.T) {
 	// Their own operator, which no run may take for its own or remove.
 	c := upWith(t, widgetChart(""), "  namespace: theirs\n", widgetImage, widgetCases, selfSigned)
-	if err := c.DeleteAndWait(t.Context(), time.Minute, objects.Ref{Resource: objects.Namespaces, Name: "hookproof-cases"}); err != nil {
-		t.Fatal(err)
-	}
 	before := c.inventory()
 	run := []string{"run", "hookproof.yaml", "--kubeconfig", c.kubeconfig, "--registry", c.serveRegistry()}
 
@@ -149,7 +146,7 @@ func TestAnExistingOperator(t *testing.T) {
 		return len(must(c.Metadata.Resource(objects.PolicyBindings).List(t.Context(), metav1.ListOptions{})).Items) > 0 && c.run("inspect", "--kubeconfig", c.kubeconfig).cmd.ProcessState.ExitCode() == 1
 	}
 
-	run("").expect(0, "11 pass, 5 skip, 3 not-run", "--disrupt runs them")
+	run("").expect(0, "9 pass, 7 skip, 3 not-run", "--disrupt runs them")
 	c.expectAsBefore(before)
 	run("--disrupt --only objects-manageable,finalizer-removable,rotation-converges,ready-implies-serving,secret-loss-heals,uninstall-clean").expect(0, "5 pass, 2 skip")
 	c.expectAsBefore(before)
@@ -163,7 +160,7 @@ func TestAnExistingOperator(t *testing.T) {
 	run("").expect(2, "hookproof down --kubeconfig")
 	c.run("down", "--kubeconfig", c.kubeconfig).expect(0, "put back")
 	c.expectAsBefore(before)
-	run("").expect(0, "11 pass")
+	run("").expect(0, "9 pass")
 }
 
 func TestTheInjectorFillsAnAPIService(t *testing.T) {

@@ -64,7 +64,7 @@ With --kubeconfig they run on that cluster instead, one after another, and all t
 	flags.StringVar(&options.Built, "built", "", "take the operator's images from this `folder`, which hookproof build filled")
 	flags.StringVar(&options.Kubeconfig, "kubeconfig", "", "run on the current context of this `file`")
 	flags.StringVar(&options.Registry, "registry", "", "with --kubeconfig, push the images that are built to this host and path")
-	flags.BoolVar(&options.Disrupt, "disrupt", false, "with --kubeconfig, allow the checks that disturb an existing operator or store generated objects")
+	flags.BoolVar(&options.Disrupt, "disrupt", false, "with --kubeconfig, allow the checks that can fail other people's requests or store generated objects")
 	clusterFlags(cmd, &options)
 	complete(cmd, "profile", checks.Core, checks.Full)
 	complete(cmd, "only", checks.IDs()...)

@@ -38,6 +38,7 @@ func upCommand() *cobra.Command {
 			}
 			run := plans[0].Start(cmd.Context(), cmd.OutOrStdout())
 			run.Check(plans[0].Checks[0])
+			run.RemoveCases()
 			result := run.Finish()
 			if result.Kubeconfig != "" {
 				if err := copyKubeconfig(result.Kubeconfig, kubeconfig); err != nil {

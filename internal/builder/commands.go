@@ -49,7 +49,7 @@ type call struct {
 	use
 	command string
 	// isMain is not set for a probe, or a step of the container's lifecycle.
-	isMain, isNeeded bool
+	isMain, isPreStop, isNeeded bool
 }
 
 // rank puts the workloads' commands first, since what they run is the image's own program.
@@ -74,14 +74,14 @@ func (o *Orders) callsOf(image string, runsArgs bool) (calls []call) {
 		}
 		container.DoWithoutTools()
 		isNeeded := o.needs(u) || onlyAgents && u.object.GetKind() == "DaemonSet"
-		// Their failure need not fail a check, so a scenario of revision 1 may have been passing without them.
+		// A plain Job's failure need not fail a check, and neither need a preStop's. Where one does, that check is an error.
 		isPlainJob := u.object.GetKind() == "Job" && !u.isHook()
-		needsStart, needsStop := isNeeded && (!isPlainJob || o.revision > 1), isNeeded && o.wholeLife && o.revision > 1
 		atStart, atStop := container.Programs()
 		for i, command := range slices.Concat(atStart, atStop) {
 			if !container.IsMounted(command) {
 				isMain := i == 0 && len(container.Words("command")) > 0
-				calls = append(calls, call{u, command, isMain, i < len(atStart) && needsStart || needsStop})
+				isPreStop := i >= len(atStart)
+				calls = append(calls, call{use: u, command: command, isMain: isMain, isPreStop: isPreStop, isNeeded: isNeeded && !isPlainJob && !isPreStop})
 			}
 		}
 	}
@@ -112,6 +112,9 @@ func (o *Orders) findCommands(order *Order) error {
 			}
 		case !c.isNeeded:
 			o.Notes = append(o.Notes, lack)
+			if c.isPreStop {
+				o.MissingPreStop = lack
+			}
 		case objects.IsTool(name):
 			return fmt.Errorf("%s; use `dockerfile`", lack)
 		default:

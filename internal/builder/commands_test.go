@@ -49,17 +49,19 @@ func TestWhatAnImageFromGoMustHold(t *testing.T) {
 		{"args: [x]", "command: [migrate]", second, true, "[migrate]"},
 		{"command: [sh, -c, /op]", "args: [x]", nil, false, "runs sh from the image op, which from `go` does not have it; use `dockerfile`"},
 		{"readinessProbe: {exec: {command: [cat, /ready]}}", "args: [x]", nil, false, "error: Deployment op runs cat"},
-		{"lifecycle: {preStop: {exec: {command: [drain]}}}", "args: [x]", nil, false, "note: Deployment op runs drain"},
+		{"lifecycle: {preStop: {exec: {command: [drain]}}}", "args: [x]", nil, true, "preStop: Deployment op runs drain"},
 		{"command: [/tools/x], volumeMounts: [{mountPath: /tools/}]", "args: [x]", nil, true, "[]"},
 		{"args: [/usr/bin/server, -v]", "", &scenario.Contents{Entrypoint: []string{}}, true, "[/usr/bin/server]"},
 	} {
 		image := scenario.Image{Name: "op", Go: dir + "/cmd/op", With: test.with}
 		manifests := withHook(t, "{image: op, "+test.server+"}", "pre-upgrade", "{image: op, "+test.hook+"}")
-		orders := Orders{uses: usesIn(manifests, []scenario.Image{image}), wholeLife: test.wholeLife, revision: 2}
+		orders := Orders{uses: usesIn(manifests, []scenario.Image{image}), wholeLife: test.wholeLife}
 		var got string
 		switch err := orders.add(image); {
 		case err != nil:
 			got = "error: " + err.Error()
+		case orders.MissingPreStop != "":
+			got = "preStop: " + orders.MissingPreStop
 		case len(orders.Notes) > 0:
 			got = "note: " + orders.Notes[0]
 		default:

@@ -19,13 +19,14 @@ import (
 // Orders are a scenario's images.
 type Orders struct {
 	Present, Earlier []Order
-	// Notes name what an image from Go lacks, and this run does not need.
+	// Notes name what an image from Go lacks, and the run can start without.
 	Notes []string
+	// MissingPreStop is the note on a preStop program, if there is one.
+	MissingPreStop string
 
 	uses []use
 	// wholeLife is set if the run also upgrades and uninstalls.
 	wholeLife bool
-	revision  int
 }
 
 // use is one container of the manifests.
@@ -52,7 +53,7 @@ func (o *Orders) needs(u use) bool {
 
 // OrdersOf works out by which commands the manifests run each Go program. With wholeLife, the hooks of every phase must be able to run.
 func OrdersOf(s *scenario.Scenario, manifests []*unstructured.Unstructured, wholeLife bool) (Orders, error) {
-	orders := Orders{uses: usesIn(manifests, s.Images), wholeLife: wholeLife, revision: s.Revision}
+	orders := Orders{uses: usesIn(manifests, s.Images), wholeLife: wholeLife}
 	if s.UpgradeFrom != nil {
 		for _, image := range s.UpgradeFrom.Images {
 			orders.Earlier = append(orders.Earlier, Order{Image: image})

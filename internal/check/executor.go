@@ -17,8 +17,8 @@ import (
 // Executor runs checks on one operator, one after another.
 type Executor struct {
 	Operator Restorer
-	// PlatformAlive, if set, returns nil if the API server and the add-ons answer.
-	PlatformAlive func(context.Context) error
+	// PlatformAlive, if set, returns nil if the API server and the add-ons answer, and have not stopped since a moment.
+	PlatformAlive func(ctx context.Context, since time.Time) error
 	// OnFailure, if set, is called before anything is restored, while the evidence is still there.
 	OnFailure func(ctx context.Context, id, step string, result *report.Check)
 	// Keep, if set, writes the cases of a check's finding, and returns the name of the file.
@@ -33,6 +33,8 @@ type Executor struct {
 	blocked, unjudged string
 	// lastPassed is the last check to touch the install, if it passed.
 	lastPassed string
+	// knownGood is when the install was last seen healthy, or cleared away. Nothing before that can explain a failure.
+	knownGood time.Time
 	// losses maps each loss of entries to the check that failed for it.
 	losses map[string]string
 }
@@ -61,7 +63,7 @@ func (e *Executor) execute(ctx context.Context, check *Check) report.Check {
 		return report.Check{Status: report.Skip, Message: reason}
 	}
 	if reason := e.missingPremise(check, facts); reason != "" {
-		return excuse(report.Check{Status: report.NotRun, Message: reason}, check.RevisionOf(""), facts.Scenario)
+		return report.Check{Status: report.NotRun, Message: reason}
 	}
 	if check.Run != nil {
 		return e.runStep(ctx, check, Step{Run: check.Run})
@@ -75,7 +77,7 @@ func (e *Executor) execute(ctx context.Context, check *Check) report.Check {
 		}
 	}
 	if len(steps) == 0 {
-		return excuse(classify("", ErrNoBackend), check.RevisionOf(""), facts.Scenario)
+		return classify("", ErrNoBackend)
 	}
 	var results []report.Check
 	for _, step := range steps {
@@ -147,7 +149,11 @@ func (e *Executor) runStep(ctx context.Context, check *Check, step Step) report.
 	}
 	// With the API server or an add-on down, everything looks like the operator's fault, and an error is only a symptom.
 	if e.PlatformAlive != nil && (result.Status == report.Fail || result.Status == report.Error) {
-		if err := e.PlatformAlive(ctx); err != nil {
+		since := e.knownGood
+		if isFed || check.Effect == Concludes {
+			since = time.Time{} // these judge what happened earlier in the run
+		}
+		if err := e.PlatformAlive(ctx, since); err != nil {
 			result = report.Check{Status: report.Error, Message: err.Error()}
 		}
 	}
@@ -165,7 +171,7 @@ func (e *Executor) runStep(ctx context.Context, check *Check, step Step) report.
 	if e.OnFailure != nil && !isFed && slices.Contains([]report.Status{report.Fail, report.Warn, report.Error}, result.Status) {
 		e.OnFailure(ctx, check.ID, step.Name, &result)
 	}
-	return excuse(result, check.RevisionOf(step.Name), facts.Scenario)
+	return result
 }
 
 // unlessReported keeps an operator that loses a rule at each start from failing every check that restarts it.
@@ -213,6 +219,9 @@ func (e *Executor) begin(ctx context.Context, t *T, check *Check) (err error) {
 		e.Operator.JudgeReadiness(check.Effect == Disrupts && err == nil)
 	case Replaces:
 		err = e.Operator.Purge(ctx)
+		if err == nil {
+			e.knownGood = time.Now()
+		}
 		e.Operator.JudgeReadiness(true)
 	case Concludes:
 		// An existing operator's pods turned Ready before the run, so the check will have to restart them.
@@ -261,6 +270,7 @@ func (e *Executor) restore(ctx context.Context, anyScale bool) (*webhooks.Snapsh
 	if len(snapshot.Backends) == 0 {
 		return nil, ErrNoBackend
 	}
+	e.knownGood = time.Now()
 	return snapshot, nil
 }
 

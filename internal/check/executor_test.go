@@ -47,8 +47,8 @@ func TestStatuses(t *testing.T) {
 		"skipped":                         {level: check.Required, err: check.Skipped("x"), want: report.Skip},
 		"newer and required":              {level: check.Required, revision: 2, err: mismatch, want: report.Fail},
 		"newer and recommended, strict":   {level: check.Recommended, revision: 2, scenario: scenario.Scenario{Strict: true}, err: mismatch, want: report.Warn},
-		"newer and not judged":            {level: check.Required, revision: 2, err: errors.New("x"), want: report.Skip},
-		"newer and not run":               {level: check.Required, revision: 2, err: check.NotRun("x"), want: report.Skip},
+		"newer and not judged":            {level: check.Required, revision: 2, err: errors.New("x"), want: report.Error},
+		"newer and not run":               {level: check.Required, revision: 2, err: check.NotRun("x"), want: report.NotRun},
 		"of the scenario's revision":      {level: check.Required, revision: 2, scenario: scenario.Scenario{Revision: 2}, err: check.NotRun("x"), want: report.NotRun},
 		"of its revision, under a strict": {level: check.Recommended, revision: 2, scenario: scenario.Scenario{Revision: 2, Strict: true}, err: mismatch, want: report.Fail},
 	} {
@@ -66,8 +66,8 @@ func TestANewStepOfAnOldCheckHasItsOwnRevision(t *testing.T) {
 	got := o.Run(t.Context(), &check.Check{ID: "a", Level: check.Recommended, Steps: []check.Step{
 		{Name: "old", Run: returns(nil)}, {Name: "new", Revision: 2, Run: returns(mismatch)}, {Name: "unjudged", Revision: 2, Run: returns(errors.New("x"))},
 	}})
-	expect(t, got, report.Warn, "new: wanted this")
-	expect(t, got.Steps[2], report.Skip, "came with revision 2")
+	expect(t, got.Steps[1], report.Warn, "wanted this")
+	expect(t, got, report.Error, "unjudged: x")
 }
 
 func TestTheCausesRemedyComesBeforeTheChecks(t *testing.T) {
@@ -96,8 +96,33 @@ func TestNothingIsDisturbedWhereAdmissionNeverWorked(t *testing.T) {
 }
 
 func TestADeadPlatformIsNotTheOperatorsFault(t *testing.T) {
-	executor := check.Executor{Operator: checktest.New(t), PlatformAlive: func(context.Context) error { return errors.New("OLM is down") }}
+	executor := check.Executor{Operator: checktest.New(t), PlatformAlive: func(context.Context, time.Time) error { return errors.New("OLM is down") }}
 	expect(t, executor.Execute(t.Context(), &check.Check{Run: returns(mismatch)}), report.Error, "OLM is down")
+}
+
+func TestAnOutageExcusesNothingOnceTheInstallHasBeenHealthyAgain(t *testing.T) {
+	outage := time.Now()
+	executor := check.Executor{Operator: checktest.New(t), PlatformAlive: func(_ context.Context, since time.Time) error {
+		if outage.After(since) {
+			return errors.New("the API server stopped")
+		}
+		return nil
+	}}
+	failing := func(effect check.Effect) report.Check {
+		return executor.Execute(t.Context(), &check.Check{Level: check.Required, Effect: effect, Run: returns(mismatch)})
+	}
+	expect(t, failing(check.Reads), report.Error, "stopped")
+	expect(t, failing(check.Disrupts), report.Fail, "wanted this")
+	expect(t, failing(check.Concludes), report.Error, "stopped")
+}
+
+func TestLateDamageIsAnErrorAlsoOfANewerCheck(t *testing.T) {
+	o := checktest.New(t)
+	o.Known.Scenario.Revision = 1
+	executor := check.Executor{Operator: o}
+	executor.Execute(t.Context(), breaks(o, nil))
+	newer := &check.Check{ID: "newer", Revision: 2, Effect: check.Disrupts, Run: returns(nil)}
+	expect(t, executor.Execute(t.Context(), newer), report.Error, "the install broke after breaks had passed")
 }
 
 func breaks(o *checktest.Operator, err error) *check.Check {

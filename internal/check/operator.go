@@ -69,6 +69,8 @@ type Facts struct {
 	// ReadOnly is set if no fault may be planted. CannotStore says why no generated object may be stored, or nothing.
 	ReadOnly    bool
 	CannotStore string
+	// MissingPreStop names a preStop program that an image from Go lacks, or nothing.
+	MissingPreStop string
 	// Shipped are the package's objects.
 	Shipped []*unstructured.Unstructured
 
@@ -158,3 +160,6 @@ type Answer struct {
 	// Selection says which entries a dry run of a user's case was due to reach.
 	Selection webhooks.Selection
 }
+
+// ErrBorrowedNamespace is DeleteNamespace's error for a namespace that was there before the install.
+var ErrBorrowedNamespace = errors.New("hookproof did not make the namespace")

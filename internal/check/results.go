@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/remedy"
 	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
 	"github.com/hookproof/hookproof/pkg/report"
-	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
 // classify makes a result of what a body returned. Only a mismatch blames the operator.
@@ -23,20 +23,10 @@ func classify(message string, err error) report.Check {
 	case errors.As(err, &mismatch):
 		result.Status, result.Wanted, result.Found = report.Fail, mismatch.Wanted, mismatch.Found
 		result.Remedy = remedy.Of(err)
-	case errors.As(err, new(Skipped)), errors.As(err, &webhooks.TooFewNodes{}):
+	case errors.As(err, new(Skipped)), errors.As(err, &webhooks.TooFewNodes{}), errors.Is(err, explore.ErrNoVariations):
 		result.Status = report.Skip
-	case errors.As(err, new(NotRun)), errors.Is(err, webhooks.ErrNoSecret):
+	case errors.As(err, new(NotRun)), errors.Is(err, webhooks.ErrNoSecret), errors.As(err, &explore.Harm{}):
 		result.Status = report.NotRun
-	}
-	return result
-}
-
-// excuse keeps a check that is newer than the scenario from leaving the run incomplete.
-func excuse(result report.Check, revision int, s *scenario.Scenario) report.Check {
-	unjudged := result.Status == report.NotRun || result.Status == report.Error
-	if unjudged && revision > max(s.Revision, 1) {
-		result.Status = report.Skip
-		result.Message = fmt.Sprintf("it came with revision %d, after the scenario's, and could not be judged: %s", revision, result.Message)
 	}
 	return result
 }

@@ -79,6 +79,9 @@ func deniedCanaries(ctx context.Context, t *check.T) ([]*cases.Case, error) {
 func foundDenials(ctx context.Context, t *check.T) ([]explore.Denial, error) {
 	validates := func(s *explore.Specimen) bool { return len(s.Calls("CREATE", webhooks.Validating)) > 0 }
 	specimens, err := explored(ctx, t, validates, "")
+	if errors.Is(err, explore.ErrNoVariations) {
+		return nil, check.Skipped("no case is for the webhook to deny, and looking for one needs --disrupt")
+	}
 	if errors.As(err, new(check.Skipped)) || errors.Is(err, errNoSpecimen) {
 		return nil, check.NotRun("no case is for the webhook to deny, and no valid object could be made to vary; list a sample under `cases`")
 	} else if err != nil {
@@ -165,4 +168,14 @@ func prepareTraffic(ctx context.Context, t *check.T) error {
 	calm := check.Wait{For: "a calm install to start from", Until: []webhooks.Rule{webhooks.Calm}, State: check.Proven}
 	_, err := t.Await(ctx, calm)
 	return err
+}
+
+// noRequestFailed blames nobody where pods ended without the preStop that the package gives them.
+func noRequestFailed(t *check.T, record *check.Record) error {
+	err := record.NoRequestFailed()
+	missing := t.Facts().MissingPreStop
+	if err == nil || missing == "" || webhooks.Undisturbed(record.Start.Pods(), record.End.Pods()) == nil {
+		return err
+	}
+	return fmt.Errorf("requests failed as pods ended, but %s; add it under `with`, or use `dockerfile`", missing)
 }

@@ -48,6 +48,10 @@ func explored(ctx context.Context, t *check.T, wanted func(*explore.Specimen) bo
 	if err != nil {
 		return nil, err
 	}
+	// Only some kinds were tried, so nothing can be said of which are wanted.
+	if t.Facts().ReadOnly {
+		return nil, explore.ErrNoVariations
+	}
 	valid, err := validSpecimens(t, all, wanted, noneWanted)
 	if err != nil {
 		return nil, err
@@ -102,13 +106,7 @@ func newBypass(t *check.T, specimens []*explore.Specimen) *bypass {
 	return &bypass{t: t, entries: admissionEntries(t.Start).Where(isCalled)}
 }
 
-// errNeedsBypass is the error of a question that only a bypass could settle.
-const errNeedsBypass = check.NotRun("it takes --disrupt to see what the API server does without the webhooks")
-
 func (b *bypass) plant(ctx context.Context) (err error) {
-	if b.t.Facts().ReadOnly {
-		return errNeedsBypass
-	}
 	if b.undo == nil {
 		b.undo, err = b.t.Plant(ctx, check.Bypass{Entries: b.entries})
 	}

@@ -181,7 +181,7 @@ var handlerExamples = []example{
 		}},
 	{id: "survives-variations", name: "the mutator panics on a valid object", script: mutatorPanics("size", int64(-1)), status: report.Fail, says: "{spec: {size: -1}}"},
 	{id: "survives-variations", name: "the mutator panics on an invalid one", script: mutatorPanics("size", int64(0)), status: report.Pass, says: "variations"},
-	{id: "survives-variations", name: "which cannot be told", script: together(mutatorPanics("size", int64(0)), readOnly), status: report.NotRun, says: "may not be valid"},
+	{id: "survives-variations", name: "somebody else's cluster", script: together(mutatorPanics("size", int64(0)), readOnly), status: report.Skip, says: "--disrupt"},
 	{id: "survives-variations", name: "the mutator spoils another field", status: report.Fail, says: "valid without the mutator",
 		script: mutates(func(spec map[string]any) {
 			if spec["parts"] != nil {

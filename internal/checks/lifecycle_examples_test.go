@@ -62,6 +62,8 @@ var lifecycleExamples = []example{
 	{id: "rollout-completes/two", status: report.Pass, says: "finished"},
 	{id: "rollout-completes/two", name: "it hangs", script: after[check.Restart](keepOldPods), status: report.Fail, says: "still there"},
 	{id: "rollout-no-drops", status: report.Pass, says: "none of 1 requests failed"},
+	{id: "rollout-no-drops", name: "for want of a preStop program", status: report.Error, says: "but it runs drain", script: together(after[check.Restart](dropsRequest),
+		func(o *operator) { o.Known.MissingPreStop = "it runs drain" })},
 	{id: "rollout-no-drops", name: "one is lost", script: after[check.Restart](dropsRequest), status: report.Fail, says: "1 of 2 failed"},
 
 	{id: "reapply-keeps-trust", status: report.Pass, says: "no entry or rule was lost"},

@@ -95,7 +95,7 @@ func (p *secondPass) faultOf(ctx context.Context, specimen *explore.Specimen, re
 		return fault, nil
 	}
 	alone, err := p.unchecked.try(ctx, returned)
-	if errors.Is(err, errNeedsBypass) || err == nil && alone.Object == nil {
+	if err == nil && alone.Object == nil {
 		return nil, errUnjudged
 	}
 	return differenceOf(alone.Object, second), err

@@ -2,8 +2,6 @@ package checks
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -33,11 +31,7 @@ var mutationKeepsFields = &check.Check{
 				return "", err
 			}
 		}
-		message = check.Count(losses.accepted, "accepted object", "accepted objects") + " kept their fields"
-		if losses.unsettled > 0 {
-			message += fmt.Sprintf(", but for %d that the API server may drop by itself; %v", losses.unsettled, errNeedsBypass)
-		}
-		return message, losses.found.first()
+		return check.Count(losses.accepted, "accepted object", "accepted objects") + " kept their fields", losses.found.first()
 	},
 }
 
@@ -46,8 +40,8 @@ type losses struct {
 	found     *findings
 	unchecked *bypass
 	// cleared has the fields that are not the mutator's doing.
-	cleared             map[string]bool
-	accepted, unsettled int
+	cleared  map[string]bool
+	accepted int
 }
 
 func (l *losses) through(ctx context.Context, specimen *explore.Specimen) error {
@@ -81,13 +75,11 @@ func (l *losses) judge(ctx context.Context, specimen *explore.Specimen, c *cases
 	// Nothing else touches a custom object in the version that is stored.
 	if !specimen.Kind.Custom || !specimen.Kind.Storage {
 		alone, err := l.unchecked.try(ctx, c)
-		if errors.Is(err, errNeedsBypass) {
-			l.unsettled++
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 		if alone.Object == nil || findLoss(c, alone, loss.Path) != nil {
-			l.cleared[cause] = alone.Object != nil || err != nil
+			l.cleared[cause] = alone.Object != nil
 			return nil
 		}
 	}

@@ -25,7 +25,7 @@ var rolloutNoDrops = &check.Check{
 			if err != nil {
 				return "", err
 			}
-			if err := record.NoRequestFailed(); err != nil {
+			if err := noRequestFailed(t, record); err != nil {
 				return "", err
 			}
 			requests += len(record.Traffic.Requests)
@@ -43,8 +43,8 @@ func rolloutsNeeded(record *check.Record) int {
 }
 
 // droppedNothing judges one rollout that another check has made.
-func droppedNothing(_ *check.T, record *check.Record) (string, error) {
-	if err := record.NoRequestFailed(); err != nil {
+func droppedNothing(t *check.T, record *check.Record) (string, error) {
+	if err := noRequestFailed(t, record); err != nil {
 		return "", err
 	}
 	if rolloutsNeeded(record) > 1 {

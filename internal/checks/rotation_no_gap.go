@@ -30,7 +30,7 @@ var rotationNoGap = &check.Check{
 func leftNoGap(t *check.T, record *check.Record) (string, error) {
 	noteLeftOut(t, webhooks.RenewsOnRequest)
 	// The order first: whether a request happens to fall into a short gap is chance.
-	if err := cmp.Or(record.NoGap(), remedy.With(record.NoRequestFailed(), keepServing)); err != nil {
+	if err := cmp.Or(record.NoGap(), remedy.With(noRequestFailed(t, record), keepServing)); err != nil {
 		return "", err
 	}
 	message := fmt.Sprintf("none of %d requests failed, and every served leaf was trusted throughout", len(record.Traffic.Requests))

@@ -3,7 +3,6 @@ package checks
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -46,9 +45,6 @@ var survivesVariations = &check.Check{
 		if err != nil {
 			return "", err
 		}
-		if hunt.unsettled != nil {
-			return "", check.NotRun(fmt.Sprintf("%s met %s, and may not be valid; %v", hunt.unsettled, hunt.unsettled.Outcome, errNeedsBypass))
-		}
 		if survey.CutShort {
 			return "", check.NotRun("an object that is not valid took a handler down, and so the variations ended early")
 		}
@@ -87,8 +83,6 @@ type hunt struct {
 	unchecked *bypass
 
 	updates, updatesEach int
-	// unsettled broke a mutator, and could not be shown to be valid.
-	unsettled *explore.Trial
 }
 
 func (h *hunt) through(ctx context.Context, specimen *explore.Specimen, survey *explore.Survey) error {
@@ -170,12 +164,6 @@ const updatesAtOnce = 32
 // judge shrinks a trial and tells it, if its object is valid.
 func (h *hunt) judge(ctx context.Context, specimen *explore.Specimen, trial *explore.Trial) (isFinding bool, err error) {
 	valid, err := h.isValid(ctx, specimen, trial.Case, trial.Outcome)
-	if errors.Is(err, errNeedsBypass) {
-		if trial.Broke() {
-			h.unsettled = cmp.Or(h.unsettled, trial)
-		}
-		return false, nil
-	}
 	if err != nil || !valid || !h.found.isNew(trial.Cause()+trial.Edit.Key()) {
 		return valid, err
 	}

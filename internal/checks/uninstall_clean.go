@@ -2,6 +2,7 @@ package checks
 
 import (
 	"context"
+	"errors"
 
 	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/webhooks"
@@ -10,7 +11,7 @@ import (
 var uninstallClean = &check.Check{
 	ID: "uninstall-clean", Level: check.Required, Effect: check.Disrupts, Needs: working,
 	Holds:      "After an uninstall no webhook entry is left pointing at a missing Service, and the namespace can be deleted.",
-	How:        "Uninstalls as a user would, waits for the pods to end, lists the entries that remain, and deletes the namespace.",
+	How:        "Uninstalls as a user would, waits for the pods to end, lists the entries that remain, and deletes the namespace, unless that was there before the install.",
 	Why:        "An entry that outlives its Service refuses everything that it matches, often with the operator's name nowhere in sight.",
 	InTheField: "The operator registered a configuration that the chart does not know of. A clean-up hook removes it, and the pod, still running, puts it back.",
 	Remedy:     "Make a cluster-scoped object of the release, such as its ClusterRole, the owner of what the operator registers.",
@@ -23,6 +24,9 @@ var uninstallClean = &check.Check{
 			return "", err
 		}
 		_, err := t.Act(ctx, check.DeleteNamespace{})
+		if errors.Is(err, check.ErrBorrowedNamespace) {
+			return "no entry is left; the namespace " + t.Facts().Namespace + " was there before the install, and stays", nil
+		}
 		return "no entry is left, and the namespace is gone", err
 	},
 }

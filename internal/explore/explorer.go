@@ -2,6 +2,7 @@ package explore
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -25,7 +26,10 @@ type Explorer struct {
 	// Cases are the user's.
 	Cases    []*cases.Case
 	Settings scenario.Generate
+	// IsGentle, if set, reports whether a crashed handler would fail other people's requests.
+	IsGentle func() bool
 
+	harm      error
 	specimens []*Specimen
 	searched  bool
 	survey    *Survey
@@ -105,21 +109,24 @@ type Survey struct {
 
 // Specimens finds a valid object for each target, where it can.
 func (e *Explorer) Specimens(ctx context.Context) ([]*Specimen, error) {
-	if e.searched {
-		return e.specimens, nil
+	if e.searched || e.harm != nil {
+		return e.specimens, e.harm
 	}
 	targets, err := e.Targets(ctx)
 	if err != nil {
 		return nil, err
 	}
 	search := &search{cluster: e.Cluster, cases: e.Cases, dead: map[string]bool{}}
-	var specimens []*Specimen
-	for _, target := range targets {
-		specimen, err := search.specimenOf(ctx, target)
-		if err != nil {
-			return nil, err
-		}
-		specimens = append(specimens, specimen)
+	find := search.thoroughly
+	if e.isGentle() {
+		find = search.gently
+	}
+	specimens, err := find(ctx, targets)
+	if errors.As(err, &Harm{}) {
+		e.harm = err
+	}
+	if err != nil {
+		return nil, err
 	}
 	e.specimens, e.searched = specimens, true
 	return specimens, nil
@@ -129,6 +136,9 @@ func (e *Explorer) Specimens(ctx context.Context) ([]*Specimen, error) {
 func (e *Explorer) Explore(ctx context.Context) (*Survey, error) {
 	if e.survey != nil {
 		return e.survey, nil
+	}
+	if e.isGentle() {
+		return nil, ErrNoVariations
 	}
 	specimens, err := e.Specimens(ctx)
 	if err != nil {

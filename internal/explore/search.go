@@ -24,9 +24,20 @@ type search struct {
 	dead map[string]bool
 }
 
+func (s *search) thoroughly(ctx context.Context, targets []Target) (specimens []*Specimen, err error) {
+	for _, target := range targets {
+		specimen, err := s.specimenOf(ctx, target)
+		if err != nil {
+			return nil, err
+		}
+		specimens = append(specimens, specimen)
+	}
+	return specimens, nil
+}
+
 func (s *search) specimenOf(ctx context.Context, target Target) (*Specimen, error) {
 	specimen := &Specimen{Target: target}
-	smallest := &Trial{Case: target.Place(generate.Smallest(target.Kind.GroupVersionKind, target.Kind.Schema))}
+	smallest := target.smallest()
 	samples := s.samplesOf(target)
 	first := append(slices.Clip(samples), smallest)[0]
 	if err := s.send(ctx, first); err != nil {
@@ -53,23 +64,30 @@ func (s *search) specimenOf(ctx context.Context, target Target) (*Specimen, erro
 	return specimen, nil
 }
 
+func (t Target) smallest() *Trial {
+	return &Trial{Case: t.Place(generate.Smallest(t.Kind.GroupVersionKind, t.Kind.Schema))}
+}
+
 // samplesOf lists the user's valid cases of a kind. Those of its other versions follow, since they often fit as they are.
 func (s *search) samplesOf(target Target) []*Trial {
-	var own, others []*Trial
+	others := s.samplesWhere(target, func(version string) bool { return version != target.Kind.Version })
+	all := slices.Concat(s.ownSamplesOf(target), others)
+	return all[:min(len(all), maxRoots)]
+}
+
+func (s *search) ownSamplesOf(target Target) []*Trial {
+	return s.samplesWhere(target, func(version string) bool { return version == target.Kind.Version })
+}
+
+func (s *search) samplesWhere(target Target, isWanted func(version string) bool) (samples []*Trial) {
 	for _, c := range s.cases {
 		kind := c.Object.GroupVersionKind()
-		if c.Base != nil || c.Expect != cases.Accepted || kind.GroupKind() != target.Kind.GroupKind() {
-			continue
-		}
-		sample := &Trial{Case: target.Place(generate.Path{"apiVersion"}.With(c.Object.Object, target.Kind.GroupVersion().String()))}
-		if kind == target.Kind.GroupVersionKind {
-			own = append(own, sample)
-		} else {
-			others = append(others, sample)
+		if c.Base == nil && c.Expect == cases.Accepted && kind.GroupKind() == target.Kind.GroupKind() && isWanted(kind.Version) {
+			relabelled := generate.Path{"apiVersion"}.With(c.Object.Object, target.Kind.GroupVersion().String())
+			samples = append(samples, &Trial{Case: target.Place(relabelled)})
 		}
 	}
-	all := slices.Concat(own, others)
-	return all[:min(len(all), maxRoots)]
+	return samples
 }
 
 // send gives a webhook that has only just started the time to be reachable. Any trial may be the

@@ -39,20 +39,30 @@ func Freeze(ctx context.Context, client *kube.Client, refs []objects.Ref) (thaw 
 		}
 		return err
 	}
+	return thaw, policy.freeze(ctx, refs)
+}
+
+// KeepAway stops everyone but the harness from making the objects again, once the harness has deleted them. Its undo is never nil.
+func KeepAway(ctx context.Context, client *kube.Client, refs []objects.Ref) (Undo, error) {
+	policy := newPolicy(client)
+	return policy.lift, policy.freeze(ctx, refs)
+}
+
+func (p policy) freeze(ctx context.Context, refs []objects.Ref) error {
 	var rules []admissionv1.NamedRuleWithOperations
 	for _, ref := range refs {
 		rules = append(rules, admissionv1.NamedRuleWithOperations{
 			ResourceNames: []string{ref.Name},
 			RuleWithOperations: admissionv1.RuleWithOperations{
-				Operations: []admissionv1.OperationType{admissionv1.Update, admissionv1.Delete},
+				Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update, admissionv1.Delete},
 				Rule:       admissionv1.Rule{APIGroups: []string{ref.Resource.Group}, APIVersions: []string{"*"}, Resources: []string{ref.Resource.Resource}},
 			},
 		})
 	}
-	if err := policy.denyOthers(ctx, admissionv1.MatchResources{ResourceRules: rules}, frozenMessage); err != nil {
-		return thaw, err
+	if err := p.denyOthers(ctx, admissionv1.MatchResources{ResourceRules: rules}, frozenMessage); err != nil {
+		return err
 	}
-	return thaw, awaitFrozen(ctx, client, refs[0], true)
+	return awaitFrozen(ctx, p.client, refs[0], true)
 }
 
 // awaitFrozen tries a dry run as somebody else, since a policy takes a moment to come and go.

@@ -3,7 +3,6 @@ package kube
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -72,7 +71,7 @@ func (c *Client) EnsureNamespace(ctx context.Context, name string, labels map[st
 
 // Delete asks for the objects' removal. One that is already gone is no error.
 func (c *Client) Delete(ctx context.Context, refs ...objects.Ref) error {
-	for _, ref := range refs {
+	for _, ref := range c.deletable(refs) {
 		err := c.At(ref).Delete(ctx, ref.Name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
 		if err != nil && !apierrors.IsNotFound(err) {
 			return fmt.Errorf("delete %s: %w", ref, err)
@@ -108,7 +107,7 @@ func (c *Client) DeleteAndWait(ctx context.Context, timeout time.Duration, refs 
 	if err := c.Delete(ctx, refs...); err != nil {
 		return err
 	}
-	left := slices.Clone(refs)
+	left := c.deletable(refs)
 	return c.Await(ctx, "a deletion to finish", timeout, func(ctx context.Context) error {
 		for ; len(left) > 0; left = left[1:] {
 			object, err := c.At(left[0]).Get(ctx, left[0].Name, metav1.GetOptions{})

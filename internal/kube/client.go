@@ -28,6 +28,9 @@ import (
 // OwnLabel marks what the harness makes for its own purposes, which is never the operator's.
 const OwnLabel = "hookproof/own"
 
+// OwnInstall is the value of OwnLabel on the namespace of an install on somebody else's cluster.
+const OwnInstall = "install"
+
 // StoppedLabel is on no node, so a DaemonSet that selects it runs no pod.
 const StoppedLabel = "hookproof/stopped"
 
@@ -48,6 +51,7 @@ type Client struct {
 
 	mutex   sync.Mutex
 	changed chan struct{}
+	spared  []string
 }
 
 // Open reads a kubeconfig, and never falls back on another. It sends no request.

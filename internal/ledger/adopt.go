@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,12 +32,4 @@ func (l *Ledger) Adopt(ctx context.Context) error {
 		l.mutex.Unlock()
 	}
 	return nil
-}
-
-// HasOnlyProbes reports whether it holds freezes or shadows and nothing else. Then the run that left
-// them was an install from another host, where its ledger is.
-func (l *Ledger) HasOnlyProbes() bool {
-	isProbe := func(noted item) bool { return noted.Resource.Group == objects.Policies.Group }
-	noted := l.noted()
-	return len(noted) > 0 && !slices.ContainsFunc(noted, func(noted item) bool { return !isProbe(noted) })
 }

@@ -188,7 +188,7 @@ func (o *Operator) try(ctx context.Context, admitter admit.Admitter, c *cases.Ca
 	if c.Base == nil || o.cases.held[c.Base] {
 		return admitter.Try(ctx, c)
 	}
-	if c.Deletes && o.readOnly {
+	if c.Deletes && o.isRestrained() {
 		return cases.Outcome{}, check.NotRun(fmt.Sprintf("%s is a deletion, and an object that the webhook keeps could not be removed again; it needs --disrupt", c))
 	}
 	stored, err := o.store(ctx, admitter, c.Base)

@@ -42,7 +42,7 @@ func (o *Operator) await(ctx context.Context, wait check.Wait, inARow int) (*web
 			o.recording.Snapshots = append(o.recording.Snapshots, snapshot)
 		}
 		err = o.judge(ctx, wait, snapshot)
-		if err != nil && !wait.HandsOff && !o.readOnly {
+		if err != nil && !wait.HandsOff && o.mayTouch() {
 			o.nudge(ctx, snapshot, began)
 		}
 		return err

@@ -62,7 +62,7 @@ func (o *Operator) apply(ctx context.Context, what string, set *owners.Set, step
 	o.cases.ownNamespaces, o.cases.accounts = map[string]map[string]string{}, nil
 	o.change(set)
 	o.useCaseNamespace(o.usualCaseNamespace())
-	if err := o.client.EnsureNamespace(ctx, o.namespace(), o.definition.Scenario.Install.NamespaceLabels); err != nil {
+	if err := o.client.EnsureNamespace(ctx, o.namespace(), o.namespaceLabelsWanted()); err != nil {
 		return err
 	}
 	if err := o.ensureCaseNamespace(ctx); err != nil {
@@ -155,6 +155,9 @@ func (o *Operator) settle(ctx context.Context, action check.Settle, record *chec
 	o.forgetSecrets() // an upgrade's old pods may have served another
 	o.cases.wrongSince = time.Time{}
 	err := o.awaitGoal(ctx, action, record)
+	if _, restraintErr := o.Restraint(ctx); restraintErr != nil {
+		return cmp.Or(err, restraintErr)
+	}
 	isFirst := o.first.snapshot == nil
 	hasValidCase := slices.ContainsFunc(o.cases.all, func(c *cases.Case) bool { return c.Expect == cases.Accepted && c.Base == nil })
 	if err == nil && isFirst && !hasValidCase {

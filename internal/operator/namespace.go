@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -61,7 +62,7 @@ func (o *Operator) ensureCaseNamespace(ctx context.Context) error {
 	}
 	wanted := o.definition.Scenario.CaseNamespaceLabels
 	if name == o.namespace() {
-		wanted = labels.Merge(o.definition.Scenario.Install.NamespaceLabels, wanted)
+		wanted = labels.Merge(o.namespaceLabelsWanted(), wanted)
 	}
 	return o.makeCaseNamespace(ctx, webhooks.Namespace{Name: name, Labels: wanted})
 }
@@ -148,3 +149,26 @@ func (o *Operator) chooseCaseNamespace(ctx context.Context, entries webhooks.Ent
 
 // CaseNamespace is where the cases are sent.
 func (o *Operator) CaseNamespace() string { return o.cases.admitter.Namespace }
+
+// namespaceLabelsWanted are those of the release's namespace. On somebody else's cluster one of them lets `down` see the install from any host.
+func (o *Operator) namespaceLabelsWanted() map[string]string {
+	wanted := o.definition.Scenario.Install.NamespaceLabels
+	if !o.isGuest || o.definition.Existing() {
+		return wanted
+	}
+	return labels.Merge(wanted, labels.Set{kube.OwnLabel: kube.OwnInstall})
+}
+
+// RemoveCases takes away what was stored for the cases, and the namespaces that were made for them alone.
+func (o *Operator) RemoveCases(ctx context.Context) error {
+	if err := o.RemoveStored(ctx); err != nil {
+		return err
+	}
+	var made []objects.Ref
+	for _, name := range o.cases.madeNamespaces {
+		if strings.HasPrefix(name, admit.DefaultNamespace) && !slices.Contains(o.releaseNamespaces(), name) {
+			made = append(made, objects.NamespaceRef(name))
+		}
+	}
+	return o.client.DeleteAndWait(ctx, o.timeouts().Install, made...)
+}

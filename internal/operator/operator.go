@@ -35,12 +35,14 @@ const (
 
 // Operator implements check.Restorer. One check uses it at a time.
 type Operator struct {
-	definition Definition
-	client     *kube.Client
-	observer   *observe.Observer
-	readiness  *observe.ReadinessWatch
-	// readOnly is set if not even a pod's annotation may be written.
-	readOnly bool
+	definition     Definition
+	client         *kube.Client
+	observer       *observe.Observer
+	readiness      *observe.ReadinessWatch
+	restraint      restraint
+	borrowed       borrowed
+	isGuest        bool
+	missingPreStop string
 	// cannotStore says why no generated object may be stored, or nothing.
 	cannotStore string
 	explorer    *explore.Explorer
@@ -102,10 +104,10 @@ type Cluster struct {
 	Client  *kube.Client
 	Version *version.Version
 	Scope   observe.Scope
-	// ReadOnly is set for an existing operator that may not be disturbed.
-	ReadOnly bool
-	// DryRunsOnly is set where no generated object may be stored.
-	DryRunsOnly bool
+	// Guest is set on somebody else's cluster, and Disrupt if its owner allows checks that can fail other people's requests.
+	Guest, Disrupt bool
+	// MissingPreStop is as in check.Facts.
+	MissingPreStop string
 	// Nodes is 0 for somebody else's cluster, whose nodes are never drained.
 	Nodes int
 }
@@ -117,21 +119,33 @@ func New(ctx context.Context, definition Definition, cluster Cluster) (*Operator
 		return nil, err
 	}
 	o := &Operator{
-		definition: definition,
-		client:     cluster.Client,
-		observer:   observer,
-		readOnly:   cluster.ReadOnly,
-		nodes:      cluster.Nodes,
-		release:    release{path: definition.Path, owners: definition.Owners},
-		cases:      caseSet{verdicts: map[string]string{}, ownNamespaces: map[string]map[string]string{}, held: map[*cases.Case]bool{}},
-		podHolds:   map[string]faults.Undo{},
-		searches:   map[string]webhooks.Search{},
-		nudged:     map[types.UID]time.Time{},
+		definition:     definition,
+		client:         cluster.Client,
+		observer:       observer,
+		restraint:      newRestraint(cluster, definition.Existing()),
+		isGuest:        cluster.Guest,
+		missingPreStop: cluster.MissingPreStop,
+		nodes:          cluster.Nodes,
+		release:        release{path: definition.Path, owners: definition.Owners},
+		cases:          caseSet{verdicts: map[string]string{}, ownNamespaces: map[string]map[string]string{}, held: map[*cases.Case]bool{}},
+		podHolds:       map[string]faults.Undo{},
+		searches:       map[string]webhooks.Search{},
+		nudged:         map[types.UID]time.Time{},
 	}
 	o.cases.all = slices.DeleteFunc(slices.Clone(definition.Cases), func(c *cases.Case) bool { return !c.AppliesTo(cluster.Version) })
 	o.explorer = &explore.Explorer{Cluster: exploredCluster{o}, Targets: o.targets, Cases: slices.Concat(o.cases.all, definition.Samples), Settings: definition.Scenario.Generate}
-	if cluster.DryRunsOnly {
+	o.explorer.IsGentle = o.isRestrained
+	if cluster.Guest && !cluster.Disrupt {
 		o.cannotStore = "storing an object wakes the operator, so on somebody else's cluster it needs --disrupt"
+	}
+	// On somebody else's cluster a release is installed only into namespaces that the run makes.
+	var used []string
+	if !cluster.Guest {
+		used = o.releaseNamespaces()
+	}
+	o.borrowed, err = findBorrowed(ctx, o.client, used)
+	if err != nil {
+		return nil, err
 	}
 	o.useCaseNamespace(o.usualCaseNamespace())
 	o.first.callsBefore, _ = o.Coverage(ctx) // the checks that need the count report that it cannot be read
@@ -142,34 +156,28 @@ func New(ctx context.Context, definition Definition, cluster Cluster) (*Operator
 	return o, nil
 }
 
+// StaticFacts are those that a scenario and its package give, with no cluster.
+func StaticFacts(s *scenario.Scenario, path install.Path) check.Facts {
+	described := path.Describe()
+	facts := check.Facts{
+		Scenario: s, Path: described.Name, Namespace: described.Namespace,
+		CannotInstall: described.Lacks[install.Installs], CannotRelocate: described.Lacks[install.Relocates],
+	}
+	_, facts.IsChart = path.(install.Chart)
+	_, facts.CanRollBack = path.(install.Reversible)
+	return facts
+}
+
 // Facts returns what is known so far.
 func (o *Operator) Facts() check.Facts {
-	path := o.release.path.Describe()
-	facts := check.Facts{
-		Scenario:       o.definition.Scenario,
-		Timeouts:       o.timeouts(),
-		Path:           path.Name,
-		Namespace:      path.Namespace,
-		CannotInstall:  path.Lacks[install.Installs],
-		CannotRelocate: path.Lacks[install.Relocates],
-		Shipped:        o.shipped(),
-		Cases:          o.cases.all,
-		Samples:        o.definition.Samples,
-		OtherVersions:  len(o.definition.Cases) - len(o.cases.all),
-		Canaries:       o.canaries(),
-		Nodes:          o.nodes,
-		ReadOnly:       o.readOnly,
-		CannotStore:    o.cannotStore,
-		Unsettled:      o.first.unsettled,
-		First:          o.first.snapshot,
-		Baseline:       o.first.baseline,
-		Owners:         o.first.owners,
-		Served:         o.first.served,
-		LongestLease:   o.longestLease,
-		Sightings:      o.readiness.Sightings(),
-	}
-	_, facts.IsChart = o.release.path.(install.Chart)
-	_, facts.CanRollBack = o.release.path.(install.Reversible)
+	facts := StaticFacts(o.definition.Scenario, o.release.path)
+	facts.Timeouts, facts.Shipped = o.timeouts(), o.shipped()
+	facts.Cases, facts.Samples, facts.Canaries = o.cases.all, o.definition.Samples, o.canaries()
+	facts.OtherVersions = len(o.definition.Cases) - len(o.cases.all)
+	facts.Nodes, facts.ReadOnly, facts.CannotStore, facts.MissingPreStop = o.nodes, o.restraint.reason != "", o.cannotStore, o.missingPreStop
+	facts.Unsettled, facts.First, facts.Baseline = o.first.unsettled, o.first.snapshot, o.first.baseline
+	facts.Owners, facts.Served = o.first.owners, o.first.served
+	facts.LongestLease, facts.Sightings = o.longestLease, o.readiness.Sightings()
 	if set := o.definition.Owners; set != nil {
 		if len(facts.Owners) == 0 {
 			facts.Owners = []webhooks.Owner{set.Declared.Traits().Owner}

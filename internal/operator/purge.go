@@ -6,14 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/faults"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
@@ -33,7 +35,14 @@ func (o *Operator) Purge(ctx context.Context) error {
 	return nil
 }
 
-func (o *Operator) purge(ctx context.Context) error {
+func (o *Operator) purge(ctx context.Context) (err error) {
+	if o.isRestrained() {
+		lift, keepErr := o.keepConfigurationsAway(ctx)
+		defer func() { err = errors.Join(err, lift(ctx)) }()
+		if keepErr != nil {
+			return keepErr
+		}
+	}
 	// First, since a dead webhook can block its own removal.
 	if err := o.deleteConfigurations(ctx); err != nil {
 		return err
@@ -56,8 +65,12 @@ func (o *Operator) purge(ctx context.Context) error {
 		_ = o.unlessStuck(ctx, func(ctx context.Context) error { return o.release.path.Uninstall(ctx, o.client) })
 	}
 	o.state = removed
-	for _, namespace := range o.ownNamespaces() {
-		if err := o.emptyNamespace(ctx, namespace); err != nil {
+	for _, namespace := range o.releaseNamespaces() {
+		empty := o.emptyNamespace
+		if o.borrowed.has(namespace) {
+			empty = o.sweepNamespace
+		}
+		if err := empty(ctx, namespace); err != nil {
 			return err
 		}
 	}
@@ -89,17 +102,47 @@ func (o *Operator) letCRDsGo(ctx context.Context, crds []objects.Ref) error {
 	})
 }
 
-// ownNamespaces are the one that the release is installed into, and those that it ships.
-func (o *Operator) ownNamespaces() []string {
+// releaseNamespaces are the one that the release is installed into, those that it ships, and those in which it runs pods.
+func (o *Operator) releaseNamespaces() []string {
 	names := []string{o.namespace()}
 	for _, object := range o.shipped() {
-		name := object.GetName()
-		isBuiltIn := name == metav1.NamespaceDefault || strings.HasPrefix(name, "kube-")
-		if object.GetKind() == "Namespace" && !isBuiltIn && o.observer.InScope(name) && !slices.Contains(names, name) {
+		name := object.GetNamespace()
+		if object.GetKind() == "Namespace" {
+			name = object.GetName()
+		} else if len(objects.Containers(object)) == 0 {
+			continue
+		}
+		if name != "" && o.observer.InScope(name) && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
 	return names
+}
+
+// sweepNamespace removes what has come into a namespace that was there before the run.
+func (o *Operator) sweepNamespace(ctx context.Context, namespace string) error {
+	return o.client.Await(ctx, "what the release left in "+namespace+" to go", o.timeouts().Install, func(ctx context.Context) error {
+		left, err := o.borrowed.newcomers(ctx, o.client, namespace)
+		if err != nil || len(left) == 0 {
+			return err
+		}
+		for _, ref := range left {
+			if err := cmp.Or(o.client.Delete(ctx, ref), o.client.Release(ctx, ref)); err != nil {
+				return err
+			}
+		}
+		return fmt.Errorf("%s is still there", left[0])
+	})
+}
+
+// keepConfigurationsAway stops the operator from registering again while it is removed, which would fail the requests that its entries select.
+func (o *Operator) keepConfigurationsAway(ctx context.Context) (faults.Undo, error) {
+	entries, err := o.observer.Entries(ctx)
+	holders := entries.OfType(webhooks.Validating, webhooks.Mutating).Holders()
+	if err != nil || len(holders) == 0 {
+		return faults.Undos(nil).Undo, err
+	}
+	return faults.KeepAway(ctx, o.client, holders)
 }
 
 // emptyNamespace deletes it. A terminating one takes no new pods, so once these have ended nothing registers again.
@@ -132,7 +175,7 @@ func (o *Operator) deleteConfigurations(ctx context.Context) error {
 // awaitCleared waits until none of the release's namespaces is left over from an uninstall or a purge.
 func (o *Operator) awaitCleared(ctx context.Context) error {
 	return o.client.Await(ctx, "the last install's namespace to go", o.timeouts().Install, func(ctx context.Context) error {
-		for _, name := range o.ownNamespaces() {
+		for _, name := range o.releaseNamespaces() {
 			namespace, err := o.client.Dynamic.Resource(objects.Namespaces).Get(ctx, name, metav1.GetOptions{})
 			switch {
 			case apierrors.IsNotFound(err):
@@ -147,6 +190,9 @@ func (o *Operator) awaitCleared(ctx context.Context) error {
 }
 
 func (o *Operator) deleteNamespace(ctx context.Context) error {
+	if o.borrowed.has(o.namespace()) {
+		return check.ErrBorrowedNamespace
+	}
 	err := o.client.DeleteAndWait(ctx, o.timeouts().Install, o.namespaceRef())
 	var stuck kube.StillThere
 	if errors.As(err, &stuck) {

@@ -47,7 +47,7 @@ func (o *Operator) holdPodsFor(ctx context.Context, c *cases.Case) (err error) {
 	}
 	namespace := cmp.Or(c.Namespace, o.CaseNamespace())
 	hasPods := func(object *unstructured.Unstructured) bool { return len(objects.Containers(object)) > 0 }
-	runsPods := slices.Contains(o.ownNamespaces(), namespace) || slices.ContainsFunc(o.definition.CasePrerequisites, hasPods) ||
+	runsPods := slices.Contains(o.releaseNamespaces(), namespace) || slices.ContainsFunc(o.definition.CasePrerequisites, hasPods) ||
 		slices.ContainsFunc(o.shipped(), func(object *unstructured.Unstructured) bool {
 			return object.GetNamespace() == namespace && hasPods(object)
 		})
@@ -89,13 +89,13 @@ func (o *Operator) remove(ctx context.Context, c *cases.Case) (waited string, er
 func (o *Operator) erase(ctx context.Context, ref objects.Ref, patience time.Duration) (waited string, err error) {
 	err = o.client.DeleteAndWait(ctx, patience, ref)
 	var held kube.StillThere
-	if errors.As(err, &held) && !o.readOnly {
+	if errors.As(err, &held) && o.mayTouch() {
 		if len(held.Object.GetFinalizers()) > 0 {
 			waited = held.Error()
 		}
 		err = o.force(ctx, o.client, ref)
 	}
-	if err != nil && !o.readOnly && ctx.Err() == nil {
+	if err != nil && !o.isRestrained() && ctx.Err() == nil {
 		err = o.forcePastWebhooks(ctx, ref)
 	}
 	if err == nil {

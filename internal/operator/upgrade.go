@@ -44,6 +44,10 @@ func (o *Operator) storageVersions(ctx context.Context) (map[string]string, erro
 
 // upgrade leaves the cases' namespaces as they are, since objects may be stored there.
 func (o *Operator) upgrade(ctx context.Context, action check.Upgrade, record *check.Record) error {
+	// The earlier release may have other entries than the present one.
+	if err := o.mayDisturb(ctx); err != nil {
+		return err
+	}
 	o.change(o.definition.Owners)
 	if err := o.prepareOwner(ctx); err != nil {
 		return err
@@ -84,7 +88,7 @@ func (o *Operator) findValid(ctx context.Context, record *check.Record) error {
 	if err != nil {
 		return err
 	}
-	explorer := &explore.Explorer{Cluster: exploredCluster{o}, Targets: o.targets, Cases: o.explorer.Cases}
+	explorer := &explore.Explorer{Cluster: exploredCluster{o}, Targets: o.targets, Cases: o.explorer.Cases, IsGentle: o.isRestrained}
 	record.Specimens, err = explorer.Specimens(ctx)
 	return err
 }

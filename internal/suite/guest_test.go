@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/faults"
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/target"
 	"github.com/hookproof/hookproof/internal/testcluster"
@@ -83,4 +84,77 @@ func TestAKilledRunIsUndoneFromAnotherHost(t *testing.T) {
 		t.Errorf("got %q", cluster.Inventory())
 	}
 	setUp{install: existing}.runOn(t, cluster).exits(ExitPassed)
+}
+
+const onConfigMaps = `webhooks:
+  - name: maps.example.com
+    clientConfig: {service: {namespace: widgets, name: webhook, path: /admit}}
+    rules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [configmaps]}]`
+
+func TestAnInstallThatSeesOtherPeoplesRequestsIsNotDisturbedUnasked(t *testing.T) {
+	t.Parallel()
+	f := setUp{edits: []string{"webhooks:", onConfigMaps}}.run(t)
+	f.exits(ExitPassed)
+	for _, id := range []string{"rotation-converges", "unready-without-trust"} {
+		f.says(id, report.NotRun, "--disrupt")
+	}
+	f.says("survives-variations", report.Skip, "--disrupt")
+	f.says("ready-implies-serving", report.Pass, "1 pod")
+	f.prints("called for other people's configmaps")
+	if f.Report.Verdict != report.Incomplete || f.Report.Generated != nil {
+		t.Errorf("got %s, with the variations %v", f.Report.Verdict, f.Report.Generated)
+	}
+
+	setUp{edits: []string{"webhooks:", onConfigMaps}, options: only("rotation-converges")}.run(t).exits(ExitIncomplete)
+	disrupt := Options{Disrupt: true, Only: []string{"rotation-converges"}}
+	setUp{edits: []string{"webhooks:", onConfigMaps}, options: disrupt}.run(t).says("rotation-converges", report.Pass, "")
+}
+
+func TestAnExistingOperatorGetsNoVariationsUnasked(t *testing.T) {
+	t.Parallel()
+	f := setUp{install: existing, noCases: true}.runOn(t, withOperator(t))
+	f.exits(ExitPassed)
+	f.says("accepts-valid", report.Pass, "1 generated object")
+	f.says("rejects-invalid", report.Skip, "--disrupt")
+	if f.Report.Generated != nil {
+		t.Errorf("got %+v", f.Report.Generated)
+	}
+}
+
+// Not in parallel, since the other host is another cache.
+func TestDownSaysThatThingsStayOnlyIfTheyDo(t *testing.T) {
+	kill := func(run setUp, cluster *testcluster.Cluster) {
+		plan := run.plan(t, cluster)
+		killed := plan.Start(t.Context(), &bytes.Buffer{})
+		killed.Check(plan.Checks[0])
+		if _, _, err := faults.CastShadow(t.Context(), cluster.Client, killed.Operator().Facts().First.Entries[0]); err != nil {
+			t.Fatal(err)
+		}
+		t.Setenv("HOOKPROOF_CACHE", t.TempDir())
+	}
+	cluster := withOperator(t)
+	before := cluster.Inventory()
+	kill(setUp{install: existing, more: "caseNamespace: default"}, cluster)
+	if _, err := target.Down(t.Context(), cluster.Client); err != nil || !slices.Equal(before, cluster.Inventory()) {
+		t.Errorf("beside an existing operator: got %v, and %q", err, cluster.Inventory())
+	}
+
+	cluster = testcluster.New(t, testcluster.Operator{})
+	kill(setUp{}, cluster)
+	if _, err := target.Down(t.Context(), cluster.Client); !strings.Contains(fmt.Sprint(err), "in the namespace widgets stays") {
+		t.Errorf("after an install: got %v", err)
+	}
+}
+
+func TestUpLeavesNoNamespaceOfTheCases(t *testing.T) {
+	t.Parallel()
+	cluster := testcluster.New(t, testcluster.Operator{})
+	plan := setUp{more: "casePrerequisites: [needed.yaml]"}.plan(t, cluster)
+	run := plan.Start(t.Context(), &bytes.Buffer{})
+	defer run.Finish()
+	run.Check(plan.Checks[0])
+	run.RemoveCases()
+	if left := fmt.Sprint(cluster.Inventory()); strings.Contains(left, "hookproof-cases") || !strings.Contains(left, "deployments/manager") {
+		t.Errorf("got %s", left)
+	}
 }

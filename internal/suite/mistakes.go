@@ -7,33 +7,29 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/checks"
-	"github.com/hookproof/hookproof/internal/install"
+	"github.com/hookproof/hookproof/internal/operator"
 	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/internal/yamlfile"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
-// checkIdleLines finds what a scenario says to no effect. That is an error from revision 2 on, and a note before.
-func (p *Plan) checkIdleLines(s *scenario.Scenario) error {
-	var mistakes []error
+// noteIdleLines lists what a scenario says to no effect.
+func (p *Plan) noteIdleLines(s *scenario.Scenario) {
+	var idle []error
 	for _, c := range p.Cases {
 		if !c.AppliesToSome() {
-			mistakes = append(mistakes, fmt.Errorf("%s: no Kubernetes version meets the range of %s, so it is never sent", c.Position, c))
+			idle = append(idle, fmt.Errorf("%s: no Kubernetes version meets the range of %s, so it is never sent", c.Position, c))
 		}
 	}
 	for i, waiver := range s.Waivers {
 		if reason := p.whyNeverFails(s, waiver.Check); reason != "" {
-			mistakes = append(mistakes, fmt.Errorf("%s: the waiver for %s cannot apply: %s", s.Position("waivers", strconv.Itoa(i)), waiver.Check, reason))
+			idle = append(idle, fmt.Errorf("%s: the waiver for %s cannot apply: %s", s.Position("waivers", strconv.Itoa(i)), waiver.Check, reason))
 		}
 	}
-	err := yamlfile.JoinSome(mistakes...)
-	if err == nil || s.Revision >= 2 {
-		return err
+	if all := yamlfile.JoinSome(idle...); all != nil {
+		p.notes = append(p.notes, strings.Split(all.Error(), "\n")...)
 	}
-	p.notes = append(p.notes, strings.Split(err.Error(), "\n")...)
-	return nil
 }
 
 // whyNeverFails goes by the scenario alone. Owners count as promising all, since a second Service may have any.
@@ -51,10 +47,7 @@ func (p *Plan) whyNeverFails(s *scenario.Scenario, name string) string {
 	if waived.Skip == nil {
 		return ""
 	}
-	path := p.Path.Describe()
-	lacks := path.Lacks
-	return waived.Skip(check.Facts{
-		Scenario: s, Path: path.Name, IsChart: s.Install.Helm != nil, CannotInstall: lacks[install.Installs], CannotRelocate: lacks[install.Relocates],
-		Owners: []webhooks.Owner{{HasSecret: true, SuppliedByUser: s.Certificates.Owner == webhooks.OwnerUser}},
-	})
+	facts := operator.StaticFacts(s, p.Path)
+	facts.Owners = []webhooks.Owner{{HasSecret: true, SuppliedByUser: s.Certificates.Owner == webhooks.OwnerUser}}
+	return waived.Skip(facts)
 }

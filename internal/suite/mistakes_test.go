@@ -66,7 +66,7 @@ func TestNearMissesAreNoMistakes(t *testing.T) {
 	}
 }
 
-func TestLinesToNoEffectAreErrorsFromRevision2(t *testing.T) {
+func TestLinesToNoEffectAreNotes(t *testing.T) {
 	files := map[string]string{
 		"empty.yaml": widget("a", `annotations: {hookproof/kubernetes: ">=1.34 <1.33"}`),
 		"apart.yaml": widget("a", `annotations: {hookproof/kubernetes: "<1.33"}`) + "---\n" + widget("b", `annotations: {hookproof/update-of: a, hookproof/kubernetes: "1.33"}`),
@@ -79,11 +79,21 @@ func TestLinesToNoEffectAreErrorsFromRevision2(t *testing.T) {
 		"waivers: [{check: relocatable, reason: a}]":           "plain manifests",
 		"waivers: [{check: user-secret-untouched, reason: a}]": "supplies no Secret",
 	} {
-		if plan, err := loadWith(t, lines, files); err != nil || !strings.Contains(fmt.Sprint(plan.newReport().Notes), want) {
-			t.Errorf("%s, at revision 1: got %v", lines, err)
+		if plan, err := loadWith(t, "revision: 2\n"+lines, files); err != nil || !strings.Contains(fmt.Sprint(plan.newReport().Notes), want) {
+			t.Errorf("%s: got %v", lines, err)
 		}
-		if _, err := loadWith(t, "revision: 2\n"+lines, files); !strings.Contains(fmt.Sprint(err), want) {
-			t.Errorf("%s, at revision 2: got %v", lines, err)
+	}
+}
+
+// Only the lack of an ability can keep a waiver from applying, and so each must be known before the run.
+func TestEveryCheckThatAScenarioRunsCanBeWaived(t *testing.T) {
+	for _, id := range []string{"rollback-works", "upgrade-keeps-objects", "reapply-keeps-trust", "uninstall-clean", "registration-heals"} {
+		plan, err := loadWith(t, "revision: 2\nupgradeFrom: {install: {manifests: [operator.yaml]}}\nwaivers: [{reason: a, check: "+id+"}]", nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(plan.notes) > 0 {
+			t.Errorf("%s: got %q", id, plan.notes)
 		}
 	}
 }

@@ -108,9 +108,7 @@ func NewPlan(ctx context.Context, s *scenario.Scenario, options Options) (*Plan,
 		return nil, err
 	}
 	p.source = before.Until(p.repository.State(ctx))
-	if err := p.checkIdleLines(s); err != nil {
-		return nil, err
-	}
+	p.noteIdleLines(s)
 	if options.Kubeconfig == "" {
 		return p, nil
 	}

@@ -35,6 +35,9 @@ type Run struct {
 	// kept counts the files of cases that each check has written.
 	kept map[string]int
 
+	// restraint is why checks were left out for want of --disrupt, or nothing.
+	restraint string
+
 	broken error // the host's or the cluster's fault
 	// wrongArch names an image that is not for the cluster's architecture, or is nil.
 	wrongArch error
@@ -93,6 +96,9 @@ func (r *Run) Check(c *check.Check) report.Check {
 		result.Message = endedFirst
 		return *result
 	}
+	if r.withholds(c, result) {
+		return *result
+	}
 	r.output.terminal.CheckStarted(c.ID)
 	// Every wait has a limit of its own. This one is for a request that never returns.
 	limits := r.operator.Facts().Timeouts
@@ -111,18 +117,44 @@ func (r *Run) Check(c *check.Check) report.Check {
 	return *result
 }
 
+// withholds leaves a check out if it could fail other people's requests, which for an install is known only once its entries are.
+func (r *Run) withholds(c *check.Check, result *report.Check) bool {
+	if !c.Disturbs() || c.Effect == check.Concludes {
+		return false
+	}
+	reason, err := r.operator.Restraint(r.ctx)
+	switch {
+	case err != nil:
+		r.broken, result.Message = err, endedFirst
+	case reason == "", c.Skip != nil && c.Skip(r.operator.Facts()) != "":
+		return false
+	default:
+		// A check that was asked for by name leaves the run incomplete.
+		result.Filtered, result.Message = !slices.Contains(r.plan.options.Only, c.ID), "it disturbs the operator, so it needs --disrupt"
+		r.restraint = reason
+	}
+	return true
+}
+
 // Healthy returns the cluster's credentials once admission works, for somebody else's use of it.
 func (r *Run) Healthy() (*rest.Config, error) {
 	if err := cmp.Or(r.broken, context.Cause(r.ctx)); err != nil {
 		return nil, r.output.redacted(err)
 	}
 	err := r.operator.Facts().Unsettled
-	if err == nil && r.plan.Scenario.Webhooks && !r.plan.isReadOnly() {
+	if err == nil && r.plan.Scenario.Webhooks && !r.operator.Facts().ReadOnly {
 		// Otherwise no report would show damage that came after the last check.
 		err = r.executor.HandOver(r.ctx)
 		r.broken = err
 	}
 	return rest.CopyConfig(r.target.Cluster().Kube.Config), r.output.redacted(err)
+}
+
+// RemoveCases leaves the cluster with the operator alone, so that another run can use it.
+func (r *Run) RemoveCases() {
+	if r.broken == nil && r.ctx.Err() == nil {
+		r.broken = r.operator.RemoveCases(r.ctx)
+	}
 }
 
 // Operator is the one under test, or nil if the set-up failed.
@@ -173,6 +205,8 @@ func (r *Run) closeChecks(endedEarly bool) {
 	}
 	if r.plan.isReadOnly() {
 		r.note("the checks that disturb a running operator were left out; --disrupt runs them")
+	} else if r.restraint != "" {
+		r.note("the checks that disturb the operator were left out, since " + r.restraint + "; --disrupt runs them")
 	}
 }
 

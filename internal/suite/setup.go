@@ -122,7 +122,7 @@ func (r *Run) startObserving() (err error) {
 	scope, _ := r.target.Scope(plan.Needs)
 	r.operator, err = operator.New(r.ctx, plan.Definition, operator.Cluster{
 		Client: cluster.Kube, Version: cluster.Version, Scope: scope, Nodes: cluster.Environment().Nodes,
-		ReadOnly: plan.isReadOnly(), DryRunsOnly: plan.options.Kubeconfig != "" && !plan.options.Disrupt,
+		Guest: plan.options.Kubeconfig != "", Disrupt: plan.options.Disrupt, MissingPreStop: plan.orders.MissingPreStop,
 	})
 	if err != nil {
 		return err
@@ -141,14 +141,14 @@ func (r *Run) startObserving() (err error) {
 
 // platformAlive returns nil if a failure can be the operator's own. An image of another architecture
 // may run under emulation, so it is blamed only if the install has never worked.
-func (r *Run) platformAlive(ctx context.Context) error {
+func (r *Run) platformAlive(ctx context.Context, since time.Time) error {
 	if r.wrongArch != nil && r.operator.Facts().First == nil {
 		return r.wrongArch
 	}
 	if err := r.lackOfGoImage(ctx); err != nil {
 		return err
 	}
-	return r.target.Cluster().Alive(ctx, r.plan.Addons)
+	return r.target.Cluster().Alive(ctx, r.plan.Addons, since)
 }
 
 func (r *Run) phase(name string, do func() error) error {

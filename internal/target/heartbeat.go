@@ -22,7 +22,17 @@ const longestOutage = 15 * time.Second
 
 // heartbeat notices that the API server has stopped, even if it is back by the time that a check ends.
 type heartbeat struct {
-	missed atomic.Bool
+	// missed is when it was last found gone, or nil.
+	missed atomic.Pointer[time.Time]
+}
+
+// aftermath is how long the controllers may take to win their leases back after an outage.
+const aftermath = time.Minute
+
+// missedSince reports whether an outage, or its aftermath, has lasted beyond a moment.
+func (h *heartbeat) missedSince(moment time.Time) bool {
+	missed := h.missed.Load()
+	return missed != nil && missed.Add(aftermath).After(moment)
 }
 
 func (h *heartbeat) watch(ctx context.Context, client *kube.Client, end context.CancelCauseFunc) {
@@ -35,7 +45,7 @@ func (h *heartbeat) watch(ctx context.Context, client *kube.Client, end context.
 		gone := utilnet.IsConnectionRefused(err) || utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err)
 		silent := time.Since(answered)
 		if gone || silent > longestOutage {
-			h.missed.Store(true)
+			h.missed.Store(new(time.Now()))
 		}
 		staysGone := gone && silent > longestOutage
 		if staysGone || silent > 4*longestOutage {
@@ -50,12 +60,12 @@ func (c *Cluster) WatchHeartbeat(ctx context.Context, end context.CancelCauseFun
 	go c.heartbeat.watch(ctx, c.direct, end)
 }
 
-// Alive returns nil if a failure of the check under way cannot be the platform's doing.
-func (c *Cluster) Alive(ctx context.Context, needed []addons.Addon) error {
+// Alive returns nil if nothing that has gone wrong since a moment can be the platform's doing.
+func (c *Cluster) Alive(ctx context.Context, needed []addons.Addon, since time.Time) error {
 	if err := c.Kube.Alive(ctx); err != nil {
 		return err
 	}
-	if c.heartbeat.missed.Load() {
+	if c.heartbeat.missedSince(since) {
 		return errors.New("the API server stopped during the run, so the failure may not be the operator's")
 	}
 	if c.own {

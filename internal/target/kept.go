@@ -8,6 +8,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/cache"
 	"github.com/hookproof/hookproof/internal/ledger"
+	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/pkg/clusters"
 	"github.com/hookproof/hookproof/pkg/report"
 )
@@ -38,21 +39,36 @@ func (k *Kept) Start(ctx context.Context, needs Needs) error {
 	if err != nil {
 		return err
 	}
-	if k.node == nil {
-		if err := k.create(ctx, needs.Nodes, purpose); err != nil {
+	if k.node != nil {
+		isClean, err := k.resume(ctx, needs)
+		if err != nil {
+			return fmt.Errorf("the kept cluster: %w; `hookproof down` removes it", err)
+		}
+		if isClean {
+			return nil
+		}
+		if err := errors.Join(k.ledger.Release(), k.node.Delete(ctx)); err != nil {
 			return err
 		}
-		return k.clear(ctx)
 	}
+	if err := k.create(ctx, needs.Nodes, purpose); err != nil {
+		return err
+	}
+	return k.clear(ctx)
+}
+
+// resume clears the earlier cluster. That is not enough if the release's namespace was not the
+// run's to delete, since the operator may have left a Secret there.
+func (k *Kept) resume(ctx context.Context, needs Needs) (isClean bool, err error) {
 	k.cluster.environment.Cluster = report.ReusedCluster
-	err = k.connect(ctx)
-	if err == nil {
-		err = k.clear(ctx)
+	if err := k.connect(ctx); err != nil {
+		return false, err
 	}
-	if err != nil {
-		return fmt.Errorf("the kept cluster: %w; `hookproof down` removes it", err)
+	if err := k.clear(ctx); err != nil {
+		return false, err
 	}
-	return nil
+	stays, err := k.cluster.Kube.Exists(ctx, objects.NamespaceRef(needs.Path.Describe().Namespace))
+	return !stays, err
 }
 
 func (k *Kept) clear(ctx context.Context) (err error) {

@@ -118,9 +118,13 @@ func Down(ctx context.Context, client *kube.Client) (int, error) {
 		return 0, errors.Join(err, left.Release())
 	}
 	made := left.Len()
-	var incomplete error
-	if left.HasOnlyProbes() {
-		incomplete = errors.New("the run's freezes and copies of entries are gone, but what it installed stays; run `hookproof down --kubeconfig` on its own host, or uninstall that")
+	if err := errors.Join(left.Undo(ctx), left.Release()); err != nil {
+		return made, err
 	}
-	return made, errors.Join(left.Undo(ctx), left.Release(), incomplete)
+	// Only the ledger of the run's own host has what it installed.
+	installs, err := client.Metadata.Resource(objects.Namespaces).List(ctx, metav1.ListOptions{LabelSelector: kube.OwnLabel + "=" + kube.OwnInstall})
+	if err != nil || len(installs.Items) == 0 {
+		return made, err
+	}
+	return made, fmt.Errorf("what a run on another host installed in the namespace %s stays; run `hookproof down --kubeconfig` on that host, or uninstall it", installs.Items[0].Name)
 }

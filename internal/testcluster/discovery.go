@@ -31,7 +31,7 @@ var builtInResources = func() map[schema.GroupVersionResource]metav1.APIResource
 		for kind := range strings.FieldsSeq(kinds) {
 			kind, isClusterWide := strings.CutPrefix(kind, "*")
 			resource, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(api, kind))
-			resources[resource] = metav1.APIResource{Name: resource.Resource, Kind: kind, Namespaced: !isClusterWide}
+			resources[resource] = metav1.APIResource{Name: resource.Resource, Kind: kind, Namespaced: !isClusterWide, Verbs: []string{"list", "delete"}}
 		}
 	}
 	return resources

@@ -155,3 +155,20 @@ func TestCoverageCountsOnlyNewAnswers(t *testing.T) {
 		t.Errorf("got %v", called)
 	}
 }
+
+func TestBeyondKinds(t *testing.T) {
+	own := []objects.Ref{{Resource: objects.CRDs, Name: "widgets.example.com"}}
+	for rule, isBeyond := range map[[2]string]bool{
+		{"example.com", "widgets"}: false, {"example.com", "widgets/scale"}: false,
+		{"example.com", "gadgets"}: true, {"example.com", "*"}: true, {"*", "widgets"}: true, {"", "pods"}: true,
+	} {
+		var entry Entry
+		entry.Rules = []admissionv1.RuleWithOperations{{
+			Operations: []admissionv1.OperationType{admissionv1.Create},
+			Rule:       admissionv1.Rule{APIGroups: rule[:1], APIVersions: []string{"v1"}, Resources: rule[1:]},
+		}}
+		if got := (Entries{entry}).BeyondKinds(own); (got != "") != isBeyond {
+			t.Errorf("%q: got %q", rule, got)
+		}
+	}
+}

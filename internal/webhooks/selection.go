@@ -3,6 +3,7 @@ package webhooks
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -155,4 +156,18 @@ func (s Selection) Advice() string {
 		OtherNamespace: "Widen the entry's namespaceSelector, or set caseNamespace or caseNamespaceLabels to a namespace that it matches.",
 		OtherLabels:    "Widen the entry's objectSelector, or give the case the labels that it asks for.",
 	}[s.Match]
+}
+
+// BeyondKinds names an entry that is called for anything but the objects of some CRDs, or nothing.
+func (list Entries) BeyondKinds(crds []objects.Ref) string {
+	for _, entry := range list {
+		for _, trigger := range entry.Triggers() {
+			resource := trigger.Resource.GroupResource()
+			resource.Resource, _, _ = strings.Cut(resource.Resource, "/")
+			if !slices.Contains(crds, objects.Ref{Resource: objects.CRDs, Name: resource.String()}) {
+				return fmt.Sprintf("%s is called for other people's %s", entry, resource)
+			}
+		}
+	}
+	return ""
 }

@@ -20,7 +20,7 @@ type Scenario struct {
 	APIVersion string `yaml:"apiVersion" jsonschema:"required,enum=hookproof/v1"`
 	Kind       string `yaml:"kind" jsonschema:"required,enum=Scenario"`
 	Name       string `yaml:"name" jsonschema:"required"`
-	// Revision says which checks the scenario was written for; by default 1. Newer ones still run, and cannot leave it incomplete.
+	// Revision says which checks the scenario was written for; by default 1. Under strict, a newer recommended check only warns.
 	Revision int `yaml:"revision" jsonschema:"minimum=1,maximum=2"`
 	// Strict makes recommended checks count as required.
 	Strict bool `yaml:"strict"`

@@ -93,7 +93,7 @@ func (o *Operator) convert(object map[string]any, version string) map[string]any
 // Explorer sends its objects through Admit.
 func (o *Operator) Explorer() *explore.Explorer {
 	if o.explorer == nil {
-		o.explorer = &explore.Explorer{Cluster: exploredCluster{o}, Targets: o.targets, Cases: o.Known.Cases}
+		o.explorer = &explore.Explorer{Cluster: exploredCluster{o}, Targets: o.targets, Cases: o.Known.Cases, IsGentle: func() bool { return o.Known.ReadOnly }}
 	}
 	return o.explorer
 }

@@ -35,15 +35,17 @@ func (p *path) propertiesOf(ctx context.Context, client *kube.Client, b *bundle)
 	if err != nil {
 		return nil, err
 	}
-	for _, api := range append(apis, apisOf(spec.CustomResourceDefinitions.Required, spec.APIServiceDefinitions.Required)...) {
+	// OLM starts no operator without these, whatever the catalog says.
+	required := apisOf(spec.CustomResourceDefinitions.Required, spec.APIServiceDefinitions.Required)
+	for _, api := range append(apis, required...) {
 		isMet, err := p.provides(ctx, client, api)
 		switch {
 		case err != nil:
 			return nil, err
 		case isMet:
 			p.edits.Notef("took the bundle's need for %s of %s as met without OLM", api.Kind, api.GroupVersion())
-		case !hasOthers && p.revision < 2: // such a scenario has passed without it
-			p.edits.Notef("went without %s of %s, which the bundle requires and nothing here provides", api.Kind, api.GroupVersion())
+		case !hasOthers && !slices.Contains(required, api):
+			p.edits.Notef("went without %s of %s, which the bundle depends on and nothing here provides", api.Kind, api.GroupVersion())
 		default:
 			properties = append(properties, property.MustBuildGVKRequired(api.Group, api.Version, api.Kind))
 		}

@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/testfiles"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -24,6 +23,7 @@ func TestTheCatalogHasTheNeedsThatNothingElseMeets(t *testing.T) {
     required: [{name: gears.unmet.io, version: v1, kind: Gear}, {name: belts.prerequisite.io, version: v1, kind: Belt}]`,
 		"new/metadata/dependencies.yaml": `dependencies:
   - {type: olm.gvk, value: {group: apps, version: v1, kind: Deployment}}
+  - {type: olm.gvk, value: {group: wished.io, version: v1, kind: Wish}}
   - {type: olm.package, value: {packageName: other, version: ">1.0.0"}}`,
 	})
 	c.must(err)
@@ -41,15 +41,11 @@ func TestTheCatalogHasTheNeedsThatNothingElseMeets(t *testing.T) {
 	const apis = `olm.gvk {"group":"example.com","kind":"Widget","version":"v1"}
 olm.gvk.required {"group":"unmet.io","kind":"Gear","version":"v1"}
 `
-	if got := properties(); strings.Contains(got, "required") {
-		t.Errorf("at revision 1: got\n%s", got)
-	}
-	c.revision, c.edits = 2, &install.Edits{}
-	if got := properties(); got != apis || len(c.edits.Changes()) != 3 {
+	if got := properties(); got != apis || len(c.edits.Changes()) != 4 {
 		t.Errorf("got\n%sand the changes %q", got, c.edits.Changes())
 	}
 	c.Apply("{apiVersion: operators.coreos.com/v1alpha1, kind: CatalogSource, metadata: {name: community}}")
-	if got := properties(); !strings.HasPrefix(got, apis+`olm.package.required {"packageName":"other"`) {
+	if got := properties(); !strings.Contains(got, `olm.package.required {"packageName":"other"`) || !strings.Contains(got, `"kind":"Wish"`) {
 		t.Errorf("with another catalog: got\n%s", got)
 	}
 }

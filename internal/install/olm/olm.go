@@ -31,7 +31,6 @@ type path struct {
 	caseNamespace    string
 	catalog          objects.Ref
 	timeout          time.Duration
-	revision         int // the scenario's
 	prerequisites    []string
 	wanted           *bundle // the release last asked for
 }
@@ -47,7 +46,7 @@ func New(ctx context.Context, s *scenario.Scenario, setting install.Setting) (in
 		return nil, err
 	}
 	p := &path{
-		current: current, wanted: current, edits: edits, timeout: s.Timeouts.Install, prerequisites: s.Prerequisites, revision: s.Revision,
+		current: current, wanted: current, edits: edits, timeout: s.Timeouts.Install, prerequisites: s.Prerequisites,
 		namespace: cmp.Or(s.Install.Namespace, install.DefaultNamespace), caseNamespace: cmp.Or(s.CaseNamespace, admit.DefaultNamespace),
 	}
 	if s.UpgradeFrom != nil {
