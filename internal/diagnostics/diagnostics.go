@@ -42,9 +42,26 @@ var resources = []schema.GroupVersionResource{
 	objects.CSVs,
 }
 
+// Scope says what the diagnostics cover.
+type Scope struct {
+	Namespace func(name string) bool
+	// IsOperators tells the operator's objects in kube-system from the cluster's own. With nil, none is.
+	IsOperators func(metav1.Object) bool
+}
+
+func (s Scope) has(object metav1.Object) bool {
+	switch namespace := object.GetNamespace(); {
+	case namespace == "":
+		return true
+	case namespace == metav1.NamespaceSystem && (s.IsOperators == nil || !s.IsOperators(object)):
+		return false
+	}
+	return s.Namespace(object.GetNamespace())
+}
+
 type collector struct {
 	client *kube.Client
-	covers func(namespace string) bool
+	scope  Scope
 	files  map[string]string
 	// manifests wait, by their file, until all that may be secret has been learnt.
 	manifests map[string][]*unstructured.Unstructured
@@ -53,10 +70,10 @@ type collector struct {
 
 // Collect writes the events, the pods' logs and the objects concerned into dir, with no Secret data and no environment values.
 // What it cannot read is listed in a file there. The redactor learns the secrets that it comes across.
-func Collect(ctx context.Context, client *kube.Client, dir string, covers func(namespace string) bool, redactor *redact.Redactor) error {
+func Collect(ctx context.Context, client *kube.Client, dir string, scope Scope, redactor *redact.Redactor) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	c := &collector{client: client, covers: covers, files: map[string]string{}, manifests: map[string][]*unstructured.Unstructured{}, redactor: redactor}
+	c := &collector{client: client, scope: scope, files: map[string]string{}, manifests: map[string][]*unstructured.Unstructured{}, redactor: redactor}
 	errs := []error{c.events(ctx)}
 	for _, resource := range resources {
 		errs = append(errs, c.objects(ctx, resource))
@@ -123,7 +140,7 @@ func (c *collector) events(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	events.Items = slices.DeleteFunc(events.Items, func(event corev1.Event) bool { return !c.covers(event.Namespace) })
+	events.Items = slices.DeleteFunc(events.Items, func(event corev1.Event) bool { return !c.scope.Namespace(event.Namespace) })
 	when := func(event corev1.Event) time.Time {
 		return cmp.Or(event.LastTimestamp.Time, event.CreationTimestamp.Time)
 	}
@@ -145,7 +162,7 @@ func (c *collector) objects(ctx context.Context, resource schema.GroupVersionRes
 		return err
 	}
 	for _, object := range list.Items {
-		if namespace := object.GetNamespace(); namespace == metav1.NamespaceSystem || namespace != "" && !c.covers(namespace) {
+		if !c.scope.has(&object) {
 			continue
 		}
 		c.redactor.LearnFrom(&object)
@@ -157,11 +174,11 @@ func (c *collector) objects(ctx context.Context, resource schema.GroupVersionRes
 }
 
 func (c *collector) logs(ctx context.Context) error {
-	pods, err := c.client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "metadata.namespace!=" + metav1.NamespaceSystem})
+	pods, err := c.client.CoreV1().Pods("").List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err
 	}
-	pods.Items = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !c.covers(pod.Namespace) })
+	pods.Items = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !c.scope.has(&pod) })
 	var errs []error
 	for _, pod := range pods.Items[:min(len(pods.Items), maxPods)] {
 		for _, status := range objects.ContainerStatuses(&pod) {

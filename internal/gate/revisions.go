@@ -57,6 +57,8 @@ func newerChecks(r *report.Report) (ids []string) {
 var laterReasons = map[int][]string{
 	2: {
 		"a DaemonSet serves the webhooks",
+		"a varied object can crash a handler",
+		"looking for one needs --disrupt",
 		"hookproof stores no generated ",
 		"keeps the pods apart",
 		"no Secret's owner promises this repair",

@@ -69,3 +69,14 @@ func TestPatches(t *testing.T) {
 		}
 	}
 }
+
+func TestABadPatchIsNotQuoted(t *testing.T) {
+	secret, err := objects.Parse([]byte("{apiVersion: v1, kind: Secret, metadata: {name: a}}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = (&Edits{}).Apply(secret, []scenario.Patch{{Kind: "Secret", Patch: "stringData: {pw: q7z"}})
+	if err == nil || strings.Contains(err.Error(), "q7z") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -2,6 +2,7 @@ package install
 
 import (
 	"errors"
+	"regexp"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -12,11 +13,21 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/redact"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
 // kustomize keeps its schema in package variables.
 var kustomizing sync.Mutex
+
+// KustomizeRewordings are for the errors that quote a generator's literals, a line of its env file, or a whole patch.
+var KustomizeRewordings = []redact.Rewording{
+	{Pattern: regexp.MustCompile(`(?s)literal sources \[.*, expected key=value`), With: "one of a generator's literals is not of the form key=value"},
+	{Pattern: regexp.MustCompile(`line \[[\d ]*\] has invalid utf8 bytes : .*`), With: "a line is not UTF-8"},
+	{Pattern: regexp.MustCompile(`(?s)(merging from generator) &\{.*?\}: (id |behavior |found multiple |namespace )`), With: "$1: $2"},
+	{Pattern: regexp.MustCompile("(?s)(trouble configuring builtin \\w+) with config: `\n.*\n`"), With: "$1"},
+	{Pattern: regexp.MustCompile(`\[patch: "(?:[^"\\]|\\.)*"\]`), With: "[an inline patch]"},
+}
 
 // Kustomize builds a kustomization in kubectl's order, which puts namespaces and CRDs first and
 // webhook configurations last.
@@ -48,7 +59,9 @@ func patch(object *unstructured.Unstructured, patches []scenario.Patch) ([]*unst
 	}
 	patched, err := Kustomize(files, "/")
 	if err != nil {
-		return nil, err
+		var redactor redact.Redactor
+		redactor.LearnFrom(object)
+		return nil, redactor.Error(err, KustomizeRewordings...)
 	}
 	return objects.Parse(patched)
 }

@@ -68,3 +68,11 @@ func (b borrowed) newcomers(ctx context.Context, client *kube.Client, namespace 
 	}
 	return refs, err
 }
+
+// Owns reports whether an object in a namespace that was there before the run is the operator's.
+func (o *Operator) Owns(object metav1.Object) bool {
+	if before := o.borrowed[object.GetNamespace()]; before != nil {
+		return !before[object.GetUID()]
+	}
+	return o.latest != nil && o.latest.Names(object.GetNamespace(), object.GetName())
+}

@@ -65,7 +65,11 @@ func (r *Run) onFailure(ctx context.Context, id, step string, result *report.Che
 func (r *Run) diagnose(ctx context.Context, id, step string) {
 	r.learnSecrets()
 	scope, _ := r.target.Scope(r.plan.Needs)
-	if err := r.output.diagnose(ctx, r.target.Cluster().Kube, scope.Namespace, id, step); err != nil {
+	covered := diagnostics.Scope{Namespace: scope.Namespace}
+	if r.operator != nil {
+		covered.IsOperators = r.operator.Owns
+	}
+	if err := r.output.diagnose(ctx, r.target.Cluster().Kube, covered, id, step); err != nil {
 		r.note("the diagnostics could not be written: " + err.Error())
 	}
 }

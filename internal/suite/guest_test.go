@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -156,5 +157,20 @@ func TestUpLeavesNoNamespaceOfTheCases(t *testing.T) {
 	run.RemoveCases()
 	if left := fmt.Sprint(cluster.Inventory()); strings.Contains(left, "hookproof-cases") || !strings.Contains(left, "deployments/manager") {
 		t.Errorf("got %s", left)
+	}
+}
+
+func TestAnOperatorInKubeSystemHasDiagnosticsOfItsOwnObjectsAlone(t *testing.T) {
+	t.Parallel()
+	cluster := testcluster.New(t, testcluster.Operator{})
+	cluster.Apply(strings.NewReplacer("namespace: widgets", "namespace: kube-system", "mountPath: /pair", "mountPath: /pair, subPath: a").Replace(testcluster.Manifests))
+	cluster.Apply("{apiVersion: v1, kind: Secret, metadata: {name: theirs, namespace: kube-system}}")
+	f := setUp{install: "{existing: {}, namespace: kube-system}", options: only("secret-mounted")}.runOn(t, cluster)
+	f.says("secret-mounted", report.Fail, "subPath")
+	folder := filepath.Join(f.plan.Dir(), "diagnostics", "secret-mounted")
+	logs, _ := filepath.Glob(filepath.Join(folder, "logs", "kube-system.manager-*"))
+	secrets, _ := os.ReadFile(filepath.Join(folder, "secrets.yaml"))
+	if len(logs) != 1 || !strings.Contains(string(secrets), "name: webhook") || strings.Contains(string(secrets), "theirs") {
+		t.Errorf("got the logs %q, and the Secrets\n%s", logs, secrets)
 	}
 }

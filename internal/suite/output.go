@@ -60,13 +60,13 @@ func (o *output) redacted(err error) error {
 	return errors.New(o.redactor.Text(err.Error()))
 }
 
-func (o *output) diagnose(ctx context.Context, client *kube.Client, covers func(namespace string) bool, id, step string) error {
+func (o *output) diagnose(ctx context.Context, client *kube.Client, scope diagnostics.Scope, id, step string) error {
 	dir := filepath.Join(o.dir, artifact.Diagnostics, id)
 	// The first failure of a check has the folder of its name.
 	if _, err := os.Stat(dir); err == nil {
 		dir += "." + step
 	}
-	return diagnostics.Collect(ctx, client, dir, covers, &o.redactor)
+	return diagnostics.Collect(ctx, client, dir, scope, &o.redactor)
 }
 
 const standInNote = "Each run of x, X and 0 stands in for a secret. If the answer depends on its value, put the value back."

@@ -132,3 +132,14 @@ func roomIsComing(pod *corev1.Pod, condition corev1.PodCondition, events []corev
 		return event.Reason == "TriggeredScaleUp" || event.Reason == "Nominated"
 	})
 }
+
+// Names reports whether a backend's Service, Secret or pod, or a workload that serves, has this name.
+func (s *Snapshot) Names(namespace, name string) bool {
+	isServer := func(server Server) bool { return server.Pod.Name == name }
+	for _, backend := range s.Backends {
+		if backend.Namespace == namespace && (backend.Name == name || backend.SecretName == name || slices.ContainsFunc(backend.Servers, isServer)) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(s.Serving(), func(workload Workload) bool { return workload.Namespace == namespace && workload.Name == name })
+}

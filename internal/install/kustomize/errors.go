@@ -2,7 +2,6 @@ package kustomize
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,18 +9,10 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/yaml"
 
+	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/redact"
 )
-
-// rewordings are for the errors that quote a generator's literals, a line of its env file, or a whole patch.
-var rewordings = []redact.Rewording{
-	{Pattern: regexp.MustCompile(`(?s)literal sources \[.*, expected key=value`), With: "one of a generator's literals is not of the form key=value"},
-	{Pattern: regexp.MustCompile(`line \[[\d ]*\] has invalid utf8 bytes : .*`), With: "a line is not UTF-8"},
-	{Pattern: regexp.MustCompile(`(?s)(merging from generator) &\{.*?\}: (id |behavior |found multiple |namespace )`), With: "$1: $2"},
-	{Pattern: regexp.MustCompile("(?s)(trouble configuring builtin \\w+) with config: `\n.*\n`"), With: "$1"},
-	{Pattern: regexp.MustCompile(`\[patch: "(?:[^"\\]|\\.)*"\]`), With: "[an inline patch]"},
-}
 
 // recorder keeps the files that a build reads, since a build that fails gives no Secret to learn from.
 type recorder struct {
@@ -55,5 +46,5 @@ func (r recorder) withoutValues(err error) error {
 			}
 		}
 	}
-	return redactor.Error(err, rewordings...)
+	return redactor.Error(err, install.KustomizeRewordings...)
 }

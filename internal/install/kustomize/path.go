@@ -4,6 +4,7 @@ package kustomize
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -115,6 +116,14 @@ func (p *path) Uninstall(ctx context.Context, client *kube.Client) error {
 }
 
 func (p *path) Relocated() (_ install.Path, err error) {
+	// The files are read again, and the report names the commit at which they were first read.
+	_, digest, err := p.patched(build, p.spec, p.spec.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	if digest != p.description.Digest {
+		return nil, errors.New("the kustomization has changed since the run began")
+	}
 	moved := *p
 	moved.description.Namespace = install.RelocatedNamespace
 	moved.current, _, err = p.patched(build, p.spec, install.RelocatedNamespace)
