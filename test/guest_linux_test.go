@@ -16,18 +16,21 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/registry"
 	"golang.org/x/sys/unix"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/discovery"
 
+	"github.com/hookproof/hookproof/internal/await"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/objects"
 )
@@ -180,4 +183,34 @@ spec: {group: extra.hookproof.test, version: v1, groupPriorityMinimum: 100, vers
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+func TestAPodWebhookOnSomebodyElsesClusterFailsNoneOfTheirRequests(t *testing.T) {
+	c := upWith(t, "install: {helm: {chart: \"$repo/reference-operator/deploy/helm\"}}\n", nimOperator, selfSigned)
+	before := c.inventory()
+	// The operator registers itself, so that it would register again while it is removed.
+	const injector = `values: {registrar: operator, entry: {group: "", resource: configmaps, operations: [CREATE],
+    namespaceSelector: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: NotIn, values: [widgets, kube-system]}]}}}`
+	c.scenario(widgetChart(injector), "  namespace: widgets\n", widgetImage, selfSigned)
+	run := c.start("run", "hookproof.yaml", "--kubeconfig", c.kubeconfig, "--registry", c.serveRegistry(), "--profile", "full").untilPrinted("pass +installs")
+
+	ctx, stop := context.WithCancel(t.Context())
+	var sent int
+	var failures []error
+	var neighbour sync.WaitGroup
+	neighbour.Go(func() {
+		for ; await.Pause(ctx, 50*time.Millisecond) == nil; sent++ {
+			object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "theirs"}}
+			if _, err := c.CoreV1().ConfigMaps("default").Create(t.Context(), object, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}); err != nil {
+				failures = append(failures, err)
+			}
+		}
+	})
+	run.expect(0, "called for other people's configmaps")
+	stop()
+	neighbour.Wait()
+	if len(failures) > 0 || sent == 0 {
+		t.Errorf("%d of %d requests failed: %v", len(failures), sent, failures)
+	}
+	c.expectAsBefore(before)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/testcluster"
@@ -23,9 +24,11 @@ func TestABorrowedNamespaceStaysAndLosesOnlyWhatCame(t *testing.T) {
 	cluster.Apply(fmt.Sprintf(`
 {apiVersion: v1, kind: Secret, metadata: {name: left, namespace: kube-system}}
 ---
-{apiVersion: v1, kind: Secret, metadata: {name: child, namespace: kube-system, ownerReferences: [{uid: %q}]}}
----
-{apiVersion: v1, kind: Secret, metadata: {name: token, namespace: kube-system, managedFields: [{manager: kubeadm}]}}`, theirs.GetUID()))
+{apiVersion: v1, kind: Secret, metadata: {name: child, namespace: kube-system, ownerReferences: [{uid: %q}]}}`, theirs.GetUID()))
+	token := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "token", ManagedFields: []metav1.ManagedFieldsEntry{{Manager: "kubeadm"}}}}
+	if _, err := client.CoreV1().Secrets("kube-system").Create(t.Context(), token, metav1.CreateOptions{}); err != nil {
+		t.Fatal(err)
+	}
 
 	left, err := found.newcomers(t.Context(), client, "kube-system")
 	if err != nil || len(left) != 1 || left[0].Name != "left" {

@@ -15,7 +15,6 @@ import (
 	"testing"
 
 	"github.com/go-logr/logr"
-	"k8s.io/klog/v2"
 
 	"github.com/hookproof/hookproof/internal/checks"
 	"github.com/hookproof/hookproof/internal/objects"
@@ -234,7 +233,7 @@ func TestFaultsAreFoundForTheirCause(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test.options = only(test.id)
+			test.options = Options{Only: []string{test.id}, Disrupt: true}
 			f := test.run(t)
 			f.says(test.id, test.status, test.words)
 			// Those with the usual timeouts have a definite answer, or none to wait for.
