@@ -4,12 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/inventory"
 	"github.com/hookproof/hookproof/internal/remedy"
 	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -51,13 +50,8 @@ var webhooksRegistered = &check.Check{
 
 // knowsGroup reports whether the cluster serves an API group, or the package ships a CRD of it.
 func knowsGroup(facts check.Facts, group string) bool {
-	if group == "*" || slices.ContainsFunc(facts.Served, func(resource schema.GroupVersionResource) bool { return resource.Group == group }) {
-		return true
-	}
-	return slices.ContainsFunc(facts.Shipped, func(object *unstructured.Unstructured) bool {
-		_, itsGroup, _ := strings.Cut(object.GetName(), ".")
-		return object.GetKind() == "CustomResourceDefinition" && itsGroup == group
-	})
+	isServed := slices.ContainsFunc(facts.Served, func(resource schema.GroupVersionResource) bool { return resource.Group == group })
+	return group == "*" || isServed || slices.Contains(inventory.DefinedGroups(facts.Shipped), group)
 }
 
 func describeEntry(entry webhooks.Entry) string {

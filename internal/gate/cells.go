@@ -63,7 +63,7 @@ func (d *Decision) read(dir string) error {
 }
 
 func (d *Decision) readCell(dir, folder string) {
-	file, err := os.Open(filepath.Join(dir, folder, "report.json"))
+	file, err := os.Open(filepath.Join(dir, folder, artifact.Report))
 	if err != nil {
 		d.refuse(Unreadable, folder, "%v", err)
 		return

@@ -49,7 +49,8 @@ func (d *Decision) compareTested() {
 			d.Images[name] = byName[name].value
 		}
 		// Scenarios may give one image different names, and add others to it.
-		if first = cmp.Or(first, cell); len(d.Reasons) == before && !shareAnImage(first, cell) {
+		first = cmp.Or(first, cell)
+		if len(d.Reasons) == before && !shareAnImage(first, cell) {
 			d.refuse(ImagesDiffer, cell.Folder, "it tested different images than %s: they have none in common", first.Folder)
 		}
 		if other, where := packages.differs(cell.Scenario, tested.Package, cell); where != nil {
@@ -108,29 +109,24 @@ func (d *Decision) comparePaths() {
 			d.compareRegistered(cells)
 		}
 	}
-	for _, reason := range d.Reasons[before:] {
-		if d.PathsAgree = report.Error; reason.Code == PathsDisagree {
-			d.PathsAgree = report.Fail
-			break
-		}
+	added := d.Reasons[before:]
+	if slices.ContainsFunc(added, func(reason Reason) bool { return reason.Code == PathsDisagree }) {
+		d.PathsAgree = report.Fail
+	} else if len(added) > 0 {
+		d.PathsAgree = report.Error
 	}
 }
 
 func (d *Decision) compareRegistered(cells []*Cell) {
-	var first *Cell
-	var wanted []string
+	var agreement webhooks.Agreement
 	verdicts := firsts{}
 	for _, cell := range cells {
 		if len(cell.Report.Webhooks) == 0 {
 			d.refuse(Unjudged, cell.Folder, "paths-agree could not be judged: the report records no webhooks")
 			continue
 		}
-		rules := webhooks.RulesOf(cell.Report.Webhooks)
-		if first == nil {
-			first, wanted = cell, rules
-		}
-		if !slices.Equal(rules, wanted) {
-			d.refuse(PathsDisagree, cell.Folder, "paths-agree failed: only %s registered %s; only %s registered %s", cell, webhooks.OnlyIn(rules, wanted), first, webhooks.OnlyIn(wanted, rules))
+		if difference := agreement.Add(cell.String(), cell.Report.Webhooks); difference != "" {
+			d.refuse(PathsDisagree, cell.Folder, "paths-agree failed: %s", difference)
 		}
 		for _, name := range slices.Sorted(maps.Keys(cell.Report.Cases)) {
 			if other, where := verdicts.differs(name, cell.Report.Cases[name], cell); where != nil {

@@ -68,7 +68,8 @@ func LoadPolicy(path string) (*Policy, error) {
 	_, err = policy.maxAge()
 	fault(err, "maxAge")
 	for i, written := range policy.Kubernetes {
-		if policy.Kubernetes[i] = minorOf(written); policy.Kubernetes[i] != strings.TrimPrefix(written, "v") || written == "" {
+		policy.Kubernetes[i] = minorOf(written)
+		if policy.Kubernetes[i] != strings.TrimPrefix(written, "v") || written == "" {
 			fault(fmt.Errorf("%q is no minor version, such as 1.34", written), "kubernetes", strconv.Itoa(i))
 		}
 	}

@@ -26,7 +26,8 @@ func (d *Decision) joinShards() {
 		}
 		if byName[cell.String()] == nil {
 			whole := *cell
-			byName[cell.String()], cells = &whole, append(cells, &whole)
+			byName[cell.String()] = &whole
+			cells = append(cells, &whole)
 		}
 		byName[cell.String()].Shards = append(byName[cell.String()].Shards, cell)
 	}
@@ -36,7 +37,8 @@ func (d *Decision) joinShards() {
 			digests = append(digests, shard.Digest)
 		}
 		slices.Sort(digests)
-		whole.Digest, whole.Report = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(strings.Join(digests, "\n")))), whole.joinedReport()
+		whole.Digest = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(strings.Join(digests, "\n"))))
+		whole.Report = whole.joinedReport()
 	}
 	d.Cells = cells
 }
@@ -82,18 +84,16 @@ func (c *Cell) FolderOf(id string) string {
 func (c *Cell) joinedReport() *report.Report {
 	joined := *c.Shards[0].Report
 	joined.Shard, joined.Checks, joined.Notes = nil, nil, nil
-	seen := map[string]bool{}
 	for _, shard := range c.Shards {
 		r := shard.Report
 		for _, result := range r.Checks {
-			if worst, _ := c.worst(result.ID); !seen[result.ID] {
-				joined.Checks, seen[result.ID] = append(joined.Checks, worst), true
+			if !has(joined.Checks, result.ID) {
+				worst, _ := c.worst(result.ID)
+				joined.Checks = append(joined.Checks, worst)
 			}
 		}
 		for _, note := range r.Notes {
-			if !slices.Contains(joined.Notes, note) {
-				joined.Notes = append(joined.Notes, note)
-			}
+			joined.Notes = with(joined.Notes, note)
 		}
 		joined.Error, joined.Seconds = cmp.Or(joined.Error, r.Error), max(joined.Seconds, r.Seconds)
 		joined.Cases = labels.Merge(joined.Cases, r.Cases)

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/webhooks"
@@ -34,29 +33,21 @@ func (inv *Inventory) Presume(endpoint webhooks.Endpoint) {
 
 func (inv *Inventory) follow(grouped *webhooks.Backend) *Backend {
 	backend := &Backend{Backend: grouped}
-	backend.Service = inv.index.services[key{backend.Namespace, backend.Name}]
-	if backend.Service == nil {
+	service := inv.index.services[key{backend.Namespace, backend.Name}]
+	if service == nil {
 		return backend
 	}
+	backend.UseService(service)
 	backend.ByOLM = inv.madeFrom[inv.Find("Service", backend.Namespace, backend.Name)] != nil
-	backend.Outside = backend.Service.Spec.Type == corev1.ServiceTypeExternalName
-	index := slices.IndexFunc(backend.Service.Spec.Ports, func(port corev1.ServicePort) bool {
-		return port.Port == backend.Port && (port.Protocol == "" || port.Protocol == corev1.ProtocolTCP)
-	})
-	if index < 0 || backend.Outside {
+	backend.Outside = service.Spec.Type == corev1.ServiceTypeExternalName
+	if backend.Exposed == nil || backend.Outside {
 		return backend
 	}
-	backend.Exposed = new(backend.Service.Spec.Ports[index])
-	// The API server's defaulting does the same.
-	if target := backend.Exposed.TargetPort; target.IntVal == 0 && target.StrVal == "" {
-		backend.Exposed.TargetPort = intstr.FromInt32(backend.Port)
-	}
-	for _, workload := range inv.mayBeSelected(backend.Service) {
-		if !objects.Selects(backend.Service, workload.Pod.Labels) || workload.RunsOnce() {
-			continue
-		}
-		if port, container := objects.TargetPort(*backend.Exposed, workload.Pod); port != 0 {
-			backend.Servers = append(backend.Servers, webhooks.Server{Pod: workload.Pod, Port: port, Container: container, Err: errTemplate})
+	for _, workload := range inv.mayBeSelected(service) {
+		server, isEndpoint := backend.ServerIn(workload.Pod)
+		if isEndpoint && !workload.RunsOnce() {
+			server.Err = errTemplate
+			backend.Servers = append(backend.Servers, server)
 			backend.Workloads = append(backend.Workloads, workload)
 		}
 	}

@@ -26,7 +26,8 @@ type Version struct {
 	Schema map[string]any
 }
 
-func definitionOf(crd *unstructured.Unstructured) *Definition {
+// DefinitionOf reads a CRD.
+func DefinitionOf(crd *unstructured.Unstructured) *Definition {
 	text := func(path ...string) string {
 		value, _, _ := unstructured.NestedString(crd.Object, path...)
 		return value
@@ -50,6 +51,16 @@ func definitionOf(crd *unstructured.Unstructured) *Definition {
 		definition.Versions = append(definition.Versions, version)
 	}
 	return definition
+}
+
+// DefinedGroups lists the API group of each CRD among the objects.
+func DefinedGroups(all []*unstructured.Unstructured) (groups []string) {
+	for _, object := range all {
+		if object.GetKind() == "CustomResourceDefinition" {
+			groups = append(groups, DefinitionOf(object).Resource.Group)
+		}
+	}
+	return groups
 }
 
 func at(fields map[string]any, path ...string) any {

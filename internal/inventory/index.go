@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/hookproof/hookproof/internal/webhooks"
 )
 
 // index keeps the cost of a look-up from growing with the package.
@@ -29,7 +31,7 @@ func (inv *Inventory) buildIndex() {
 	}
 	for _, service := range inv.Services {
 		x.services[key{service.Namespace, service.Name}] = service
-		put(x.asking, key{service.Namespace, AskedOfServiceCA(service)}, inv.Find("Service", service.Namespace, service.Name))
+		put(x.asking, key{service.Namespace, webhooks.AskedOfServiceCA(service)}, inv.Find("Service", service.Namespace, service.Name))
 	}
 	for _, workload := range inv.Workloads {
 		for label, value := range workload.Pod.Labels {
@@ -44,7 +46,7 @@ func (inv *Inventory) buildIndex() {
 		}
 	}
 	for _, object := range slices.Concat(inv.Beside, inv.Objects) {
-		if !isForeign(object) {
+		if IsPlatformGroup(object.GroupVersionKind().Group) {
 			continue
 		}
 		for _, text := range append(textsIn(object.Object["spec"]), object.GetName()) {
@@ -56,10 +58,10 @@ func (inv *Inventory) buildIndex() {
 
 func put[T any](lists map[key][]T, under key, item T) { lists[under] = append(lists[under], item) }
 
-// isForeign holds for a kind of which it is not known what its controller makes.
-func isForeign(object *unstructured.Unstructured) bool {
-	group := object.GroupVersionKind().Group
-	return !scheme.Scheme.IsGroupRegistered(group) && !slices.Contains([]string{"apiextensions.k8s.io", "apiregistration.k8s.io", "operators.coreos.com", "cert-manager.io"}, group)
+// IsPlatformGroup holds for the API groups of Kubernetes, OLM and cert-manager, whose controllers are known.
+func IsPlatformGroup(group string) bool {
+	others := []string{"apiextensions.k8s.io", "apiregistration.k8s.io", "operators.coreos.com", "cert-manager.io"}
+	return scheme.Scheme.IsGroupRegistered(group) || slices.Contains(others, group)
 }
 
 func textsIn(value any) (texts []string) {
@@ -76,11 +78,6 @@ func textsIn(value any) (texts []string) {
 		return []string{value}
 	}
 	return texts
-}
-
-// AskedOfServiceCA names the Secret that OpenShift makes for a Service, or nothing.
-func AskedOfServiceCA(service *corev1.Service) string {
-	return cmp.Or(service.Annotations["service.beta.openshift.io/serving-cert-secret-name"], service.Annotations["service.alpha.openshift.io/serving-cert-secret-name"])
 }
 
 // Asking lists the objects that may have a controller make a Secret: a Certificate, a Service on

@@ -140,7 +140,7 @@ func (inv *Inventory) add(object *unstructured.Unstructured) error {
 	case "Certificate.cert-manager.io":
 		return appendAs(inv, &inv.Certificates, object)
 	case "CustomResourceDefinition.apiextensions.k8s.io":
-		inv.Definitions = append(inv.Definitions, definitionOf(object))
+		inv.Definitions = append(inv.Definitions, DefinitionOf(object))
 	case "HorizontalPodAutoscaler.autoscaling":
 		inv.addScaler(object, "minReplicas")
 	case "ScaledObject.keda.sh":

@@ -8,6 +8,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/component-helpers/auth/rbac/validation"
 
 	"github.com/hookproof/hookproof/internal/objects"
 )
@@ -36,7 +37,7 @@ func (inv *Inventory) May(workload *Workload, verbs []string, target objects.Ref
 		}
 		isBound = true
 		reaches := binding.Namespace == "" || binding.Namespace == target.Namespace
-		if reaches && slices.ContainsFunc(inv.rights.rulesOf(binding), func(rule rbacv1.PolicyRule) bool { return allows(rule, verbs, target) }) {
+		if reaches && allows(inv.rights.rulesOf(binding), verbs, target) {
 			return true
 		}
 	}
@@ -47,6 +48,15 @@ func (inv *Inventory) May(workload *Workload, verbs []string, target objects.Ref
 // SomeMay is May for any workload. It holds if there is none, since then they are in another package.
 func (inv *Inventory) SomeMay(verbs []string, target objects.Ref) bool {
 	return len(inv.Workloads) == 0 || slices.ContainsFunc(inv.Workloads, func(workload *Workload) bool { return inv.May(workload, verbs, target) })
+}
+
+// Grants reports whether the objects give such a right to anybody at all, by a role or by a binding to cluster-admin.
+func (inv *Inventory) Grants(verbs []string, target objects.Ref) bool {
+	isAdmin := func(binding *rbacv1.ClusterRoleBinding) bool {
+		return binding.Kind == "ClusterRoleBinding" && binding.RoleRef.Name == "cluster-admin"
+	}
+	isAllowed := func(role *rbacv1.ClusterRole) bool { return allows(role.Rules, verbs, target) }
+	return slices.ContainsFunc(inv.rights.bindings, isAdmin) || slices.ContainsFunc(inv.rights.roles, isAllowed)
 }
 
 func isAccount(subject rbacv1.Subject, binding *rbacv1.ClusterRoleBinding, namespace, account string) bool {
@@ -85,11 +95,16 @@ func (r rights) rulesOf(binding *rbacv1.ClusterRoleBinding) (rules []rbacv1.Poli
 	return rules
 }
 
-func allows(rule rbacv1.PolicyRule, verbs []string, target objects.Ref) bool {
-	lists := func(listed []string, value string) bool {
-		return slices.Contains(listed, "*") || slices.Contains(listed, value)
-	}
-	isNamed := len(rule.ResourceNames) == 0 || target.Name == "" || slices.Contains(rule.ResourceNames, target.Name)
-	return isNamed && lists(rule.APIGroups, target.Resource.Group) && lists(rule.Resources, target.Resource.Resource) &&
-		slices.ContainsFunc(verbs, func(verb string) bool { return lists(rule.Verbs, verb) })
+// allows reports whether the rules allow one of the verbs.
+func allows(rules []rbacv1.PolicyRule, verbs []string, target objects.Ref) bool {
+	return slices.ContainsFunc(rules, func(rule rbacv1.PolicyRule) bool {
+		// A target with no name stands for any object, and so for those that the rule names.
+		names := rule.ResourceNames
+		if target.Name != "" {
+			names = []string{target.Name}
+		}
+		wanted := rbacv1.PolicyRule{Verbs: verbs, APIGroups: []string{target.Resource.Group}, Resources: []string{target.Resource.Resource}, ResourceNames: names}
+		_, refused := validation.Covers([]rbacv1.PolicyRule{rule}, []rbacv1.PolicyRule{wanted})
+		return len(refused) < len(validation.BreakdownRule(wanted))
+	})
 }

@@ -106,7 +106,7 @@ func (inv *Inventory) addWorkload(object *unstructured.Unstructured) error {
 		var read *withTemplate
 		read, err = objects.As[withTemplate](object)
 		// Another project's kind may mean anything by these fields.
-		if err != nil && isForeign(object) {
+		if err != nil && !IsPlatformGroup(object.GroupVersionKind().Group) {
 			return nil
 		}
 		pod.ObjectMeta, pod.Spec = read.Spec.Template.ObjectMeta, read.Spec.Template.Spec

@@ -71,7 +71,7 @@ func (r Result) Count(status report.Status) (n int) {
 // Run judges each subject, and compares their rules. It fails for one that does not render.
 func Run(subjects []*Subject, now time.Time) (Result, error) {
 	result := Result{APIVersion: "hookproof/v1", Kind: "Lint", Findings: []Finding{}, Unseen: []Finding{}}
-	var agreement agreement
+	var agreement webhooks.Agreement
 	for _, s := range subjects {
 		if err := s.checkWaivers(); err != nil {
 			return result, err
@@ -87,7 +87,7 @@ func Run(subjects []*Subject, now time.Time) (Result, error) {
 			notes[i] = redactor.Text(note)
 		}
 		if len(subjects) > 1 && s.scenario.Webhooks {
-			found.findings = append(found.findings, agreement.with(redactor.Text(s.Name), found.entries)...)
+			found.findings = append(found.findings, comparePaths(&agreement, redactor.Text(s.Name), found.entries)...)
 		}
 		result.Packages = append(result.Packages, Package{
 			Name: redactor.Text(s.Name), Objects: len(found.objects), Entries: len(found.entries),
@@ -151,13 +151,12 @@ func (s *Subject) describe(finding rules.Finding, redactor *redact.Redactor, now
 	return described
 }
 
-// agreement is the check paths-agree. It holds the first package whose rules could be seen.
-type agreement struct {
-	name  string
-	rules []string
-}
-
-func (a *agreement) with(name string, entries webhooks.Entries) []rules.Finding {
+// comparePaths is the check paths-agree. It leaves out a package whose rules cannot be seen.
+func comparePaths(agreement *webhooks.Agreement, name string, entries webhooks.Entries) []rules.Finding {
+	lacksRules := func(entry webhooks.Entry) bool { return len(entry.Rules) == 0 && entry.Type() != webhooks.Conversion }
+	if len(entries) == 0 || slices.ContainsFunc(entries, lacksRules) {
+		return []rules.Finding{{Certainty: rules.Unseen, Check: checks.PathsAgree.ID, Err: errors.New("its rules are not in the package, and were not compared with the others")}}
+	}
 	entries = slices.Clone(entries)
 	for i, entry := range entries {
 		// The gate compares them as the API server defaulted them.
@@ -165,16 +164,8 @@ func (a *agreement) with(name string, entries webhooks.Entries) []rules.Finding 
 			entries[i].FailurePolicy = cmp.Or(entry.FailurePolicy, new(admissionv1.Fail))
 		}
 	}
-	own := webhooks.RulesOf(webhooks.Describe(entries))
-	hasRules := func(entry webhooks.Entry) bool { return len(entry.Rules) > 0 || entry.Type() == webhooks.Conversion }
-	switch {
-	case len(entries) == 0 || len(entries.Where(hasRules)) < len(entries):
-		return []rules.Finding{{Certainty: rules.Unseen, Check: checks.PathsAgree.ID, Err: errors.New("its rules are not in the package, and were not compared with the others")}}
-	case a.rules == nil:
-		a.name, a.rules = name, own
-	case !slices.Equal(own, a.rules):
-		err := assert.Wanted("the rules of "+a.name, "that only this has %s; only that has %s", webhooks.OnlyIn(own, a.rules), webhooks.OnlyIn(a.rules, own))
-		return []rules.Finding{{Check: checks.PathsAgree.ID, Err: err}}
+	if difference := agreement.Add(name, webhooks.Describe(entries)); difference != "" {
+		return []rules.Finding{{Check: checks.PathsAgree.ID, Err: assert.Wanted("the same rules in every package", "that %s", difference)}}
 	}
 	return nil
 }

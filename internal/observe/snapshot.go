@@ -119,17 +119,8 @@ func (o *Observer) findService(ctx context.Context, backend *webhooks.Backend) e
 	} else if err != nil {
 		return err
 	}
-	expose(backend, service)
+	backend.UseService(service)
 	return nil
-}
-
-func expose(backend *webhooks.Backend, service *corev1.Service) {
-	backend.Service = service
-	for i, port := range service.Spec.Ports {
-		if port.Port == backend.Port && port.Protocol != corev1.ProtocolUDP {
-			backend.Exposed = &service.Spec.Ports[i]
-		}
-	}
 }
 
 func (o *Observer) findServers(ctx context.Context, backend *webhooks.Backend, known podLists) error {
@@ -141,13 +132,13 @@ func (o *Observer) findServers(ctx context.Context, backend *webhooks.Backend, k
 		return err
 	}
 	for _, pod := range pods {
-		port, container := objects.TargetPort(*backend.Exposed, pod)
+		server, isEndpoint := backend.ServerIn(pod)
 		switch {
-		case port == 0, !objects.Selects(backend.Service, pod.Labels): // no endpoint
+		case !isEndpoint:
 		case pod.DeletionTimestamp != nil:
 			backend.Leaving = append(backend.Leaving, pod)
 		default:
-			backend.Servers = append(backend.Servers, webhooks.Server{Pod: pod, Port: port, Container: container})
+			backend.Servers = append(backend.Servers, server)
 		}
 	}
 	var handshakes sync.WaitGroup

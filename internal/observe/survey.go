@@ -141,7 +141,7 @@ func (s *Survey) behind(ctx context.Context, endpoint webhooks.Endpoint) (webhoo
 	if err != nil || there.services[endpoint.Name] == nil {
 		return backend, err
 	}
-	expose(&backend, there.services[endpoint.Name])
+	backend.UseService(there.services[endpoint.Name])
 	if spec := backend.Service.Spec; spec.Type == corev1.ServiceTypeExternalName {
 		backend.Outside = true
 		backend.Servers, err = s.dial(ctx, net.JoinHostPort(spec.ExternalName, strconv.Itoa(int(endpoint.Port))), endpoint.DNSName())

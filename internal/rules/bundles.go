@@ -43,7 +43,7 @@ func (j *judge) bundlesOf(h holding) {
 	found := j.pairs[h.backend]
 	isInjected := slices.ContainsFunc(injectionSwitches, func(key string) bool { return strings.EqualFold(annotation(h.holder, key), "true") })
 	podsMayFill := j.SomeMay(inventory.Change, h.entries[0].Holder)
-	reference := annotation(h.holder, injectFrom)
+	reference := annotation(h.holder, webhooks.InjectFrom)
 	isShipped := found.owner == webhooks.OwnerInstaller && !j.isPlaceholder(h.backend, found)
 	switch {
 	case reference != "" && (found.owner == webhooks.OwnerCertManager || found.owner == "" && !podsMayFill && !isInjected):
@@ -68,13 +68,13 @@ func (j *judge) bundlesOf(h holding) {
 
 // injection holds if the annotation names a Certificate with the same root as the one that is served.
 func (j *judge) injection(h holding, reference string) {
-	const advice = "Make " + injectFrom + " name the serving Certificate as it is rendered, as NAMESPACE/NAME."
+	const advice = "Make " + webhooks.InjectFrom + " name the serving Certificate as it is rendered, as NAMESPACE/NAME."
 	injected, served := j.CertificateNamed(reference), j.pairs[h.backend].certificate
 	switch {
 	case injected == nil && len(j.Certificates) == 0 && j.Scenario == nil:
 		j.unseen(bundleMatches, h.holder, "the Certificate %s is not in the package, and has to be on the cluster", reference)
 	case injected == nil:
-		j.fault(bundleMatches, h.holder, assert.Wanted(injectFrom+" to name a Certificate of the package", "%s, which is none", reference), advice)
+		j.fault(bundleMatches, h.holder, assert.Wanted(webhooks.InjectFrom+" to name a Certificate of the package", "%s, which is none", reference), advice)
 	case served == nil:
 	case j.RootOf(injected) != nil && j.RootOf(served) != nil && j.RootOf(injected) != j.RootOf(served):
 		j.fault(bundleMatches, h.holder, assert.Wanted("the CA of the Certificate "+served.Name, "that of %s, which has another", reference), advice)
@@ -114,7 +114,7 @@ func (j *judge) overwritten(h holding, filler string) {
 
 // neverFilled is for bundles that stay as they are shipped.
 func (j *judge) neverFilled(h holding) {
-	const advice = "Have the CA written into every entry of every configuration and CRD, with " + injectFrom + " or by the operator."
+	const advice = "Have the CA written into every entry of every configuration and CRD, with " + webhooks.InjectFrom + " or by the operator."
 	found := j.pairs[h.backend]
 	empty := h.entries.Where(func(entry webhooks.Entry) bool { return len(pki.Parse(entry.Bundle())) == 0 })
 	// Whoever brings the Secret is meant to bring its CA too.

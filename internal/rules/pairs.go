@@ -28,8 +28,6 @@ type pair struct {
 	keys        scenario.Keys
 }
 
-const injectFrom = "cert-manager.io/inject-ca-from"
-
 func (j *judge) declared() scenario.Certificates {
 	if j.Scenario == nil {
 		return scenario.Certificates{}
@@ -50,7 +48,7 @@ func (j *judge) findPair(backend *inventory.Backend) pair {
 	if certificate := j.findCertificate(backend); certificate != nil {
 		return pair{owner: webhooks.OwnerCertManager, secret: certificate.Spec.SecretName, certificate: certificate}
 	}
-	if secret := inventory.AskedOfServiceCA(backend.Service); secret != "" {
+	if secret := webhooks.AskedOfServiceCA(backend.Service); secret != "" {
 		return pair{owner: webhooks.OwnerServiceCA, secret: secret}
 	}
 	for _, secret := range backend.MountedSecrets() {
@@ -69,7 +67,7 @@ func (j *judge) findPair(backend *inventory.Backend) pair {
 func (j *judge) findCertificate(backend *inventory.Backend) (best *inventory.Certificate) {
 	injected := map[string]bool{}
 	for _, entry := range backend.Entries {
-		injected[annotation(j.HolderOf(entry), injectFrom)] = true
+		injected[annotation(j.HolderOf(entry), webhooks.InjectFrom)] = true
 	}
 	delete(injected, "")
 	usesCertManager := len(injected) > 0 || j.declared().Owner == webhooks.OwnerCertManager

@@ -54,7 +54,8 @@ func (j *judge) servedResources() {
 			}
 		}
 	}
-	if slices.Sort(unknown); len(unknown) > 0 {
+	slices.Sort(unknown)
+	if len(unknown) > 0 {
 		j.unseen(registered, nil, "the package lacks CRDs for rules on %s, so their spelling, versions and subresources were not judged", some(slices.Compact(unknown)))
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/install/all"
 	"github.com/hookproof/hookproof/internal/install/helm"
+	"github.com/hookproof/hookproof/internal/inventory"
+	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
@@ -32,7 +34,8 @@ const (
 
 // render gives a chart a stand-in for each value that it requires.
 func render(ctx context.Context, spec scenario.Install, values map[string]string) (r rendering, err error) {
-	for r.spec = spec; ; {
+	r.spec = spec
+	for {
 		if ctx.Err() != nil {
 			return r, context.Cause(ctx)
 		}
@@ -97,7 +100,7 @@ func (r rendering) withWebhook(ctx context.Context) rendering {
 		next, err := r.switched(ctx, try...)
 		switch {
 		case err != nil, !next.shipped.hasWebhook():
-		case next.shipped.owner().Name != "user":
+		case next.shipped.owner().Name != webhooks.OwnerUser:
 			return next
 		case !best.shipped.hasWebhook():
 			best = next // it leaves the certificate to the user, so it is taken only if no other is found
@@ -110,7 +113,7 @@ func (r rendering) withWebhook(ctx context.Context) rendering {
 func (r rendering) withCRDs(ctx context.Context, lacking []string) rendering {
 	for _, name := range r.switches(aboutCRDs) {
 		next, err := r.switched(ctx, name)
-		if err == nil && slices.ContainsFunc(next.shipped.definedGroups(), func(group string) bool { return slices.Contains(lacking, group) }) {
+		if err == nil && slices.ContainsFunc(inventory.DefinedGroups(next.shipped), func(group string) bool { return slices.Contains(lacking, group) }) {
 			return next
 		}
 	}

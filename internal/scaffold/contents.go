@@ -33,7 +33,8 @@ func (i *image) follow(recipe *project.Recipe, p *project.Project, survey projec
 			i.remarkf("Fill in: it copies %s as it is, so build that before each run, or give its package with go.", p.Relative(recipe.Files[started[0]]))
 		}
 	default:
-		if i.guessProgram(p, survey, i.signs > 0); !i.HasSource() {
+		i.guessProgram(p, survey, i.signs > 0)
+		if !i.HasSource() {
 			i.remarkf("%s builds this, but not from the files that are here.", dockerfile)
 		}
 		return

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hookproof/hookproof/internal/install/helm"
+	"github.com/hookproof/hookproof/internal/inventory"
 	"github.com/hookproof/hookproof/internal/project"
 	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/internal/yamlfile"
@@ -28,7 +29,7 @@ func (m manifests) groupsLacking(entries webhooks.Entries) (groups []string) {
 		_, group, _ := strings.Cut(kind, ".")
 		groups = append(groups, group)
 	}
-	defined := m.definedGroups()
+	defined := inventory.DefinedGroups(m)
 	for _, role := range m.ofKind("ClusterRole", "Role") {
 		rules, _ := role.Object["rules"].([]any)
 		for _, item := range rules {
@@ -38,7 +39,9 @@ func (m manifests) groupsLacking(entries webhooks.Entries) (groups []string) {
 			}
 		}
 	}
-	return slices.DeleteFunc(groups, func(group string) bool { return slices.Contains(defined, group) || isPlatformGroup(group) })
+	return slices.DeleteFunc(groups, func(group string) bool {
+		return group == "*" || slices.Contains(defined, group) || inventory.IsPlatformGroup(group)
+	})
 }
 
 // crdSource is a chart, a folder or a file of the project that has CRDs and runs nothing.
@@ -71,7 +74,7 @@ func findCRDs(ctx context.Context, p *project.Project, location string, lacking 
 	for _, source := range sources {
 		// A group may be spread over the single files of a folder.
 		isWanted := func(crd *unstructured.Unstructured) bool {
-			_, group, _ := strings.Cut(crd.GetName(), ".")
+			group := inventory.DefinitionOf(crd).Resource.Group
 			folder, isFound := takenFrom[group]
 			return slices.Contains(lacking, group) && !isTaken[crd.GetName()] && (!isFound || folder == source.folder)
 		}
@@ -81,7 +84,7 @@ func findCRDs(ctx context.Context, p *project.Project, location string, lacking 
 		}
 		paths, found = append(paths, source.path), append(found, source.objects...)
 		for _, crd := range crds {
-			_, group, _ := strings.Cut(crd.GetName(), ".")
+			group := inventory.DefinitionOf(crd).Resource.Group
 			takenFrom[group], isTaken[crd.GetName()] = source.folder, true
 		}
 	}

@@ -49,7 +49,7 @@ func TestErrorsDoNotQuoteSet(t *testing.T) {
 
 func TestIgnoredManifestsAreNeitherCasesNorCRDs(t *testing.T) {
 	crd := func(plural, kind string) string {
-		return "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: " + plural + ".op.test}\nspec: {names: {kind: " + kind + "}, versions: [{name: v1}]}"
+		return "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: " + plural + ".op.test}\nspec: {names: {kind: " + kind + "}, versions: [{name: v1, served: true}]}"
 	}
 	thing := "{apiVersion: op.test/v1, kind: Thing, metadata: {name: a}}"
 	dir := repository(t, map[string]string{

@@ -11,7 +11,7 @@ import (
 )
 
 func crd(kind string) string {
-	return fmt.Sprintf("---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: %ss.op.test}\nspec: {names: {kind: %s}, versions: [{name: v1}]}\n",
+	return fmt.Sprintf("---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: %ss.op.test}\nspec: {names: {kind: %s}, versions: [{name: v1, served: true}]}\n",
 		strings.ToLower(kind), kind)
 }
 
@@ -132,6 +132,21 @@ func TestSamplesForTheOperatorsOwnNamespace(t *testing.T) {
 		sample := map[string]string{"examples/a.yaml": "{apiVersion: op.test/v1, kind: Thing, metadata: {name: a, namespace: " + written + "}}"}
 		if text, s := initChart(t, "", configuration("{}")+crd("Thing"), sample); s.CaseNamespace != want || len(s.Cases) != 1 {
 			t.Error(text)
+		}
+	}
+}
+
+func TestARoleCountsOnlyForItsOwnGroups(t *testing.T) {
+	const scratch = "---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {template: {spec: {containers: [{image: op}], volumes: [{name: certs, emptyDir: {}}]}}}}\n"
+	for rule, want := range map[string]string{
+		`{apiGroups: [op.test], resources: ["*"], verbs: ["*"]}`:                         scenario.NoSecret,
+		`{apiGroups: [""], resources: [secrets], verbs: [get]}`:                          scenario.NoSecret,
+		`{apiGroups: [""], resources: [secrets], verbs: [patch], resourceNames: [a, b]}`: "",
+		`{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}`:                             "",
+	} {
+		role := "---\n{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: a}, rules: [" + rule + "]}\n"
+		if text, s := initChart(t, "", configuration("{}")+scratch+role, nil); s.Certificates.Secret != want {
+			t.Errorf("with %s:\n%s", rule, text)
 		}
 	}
 }

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/hookproof/hookproof/internal/inventory"
 	"github.com/hookproof/hookproof/internal/objects"
 )
 
@@ -35,20 +35,22 @@ func (m manifests) mention(pattern string) bool {
 }
 
 // mayWrite reports whether some role allows a change to a resource.
-func (m manifests) mayWrite(resource string) bool {
-	if m.ofKind("ClusterRoleBinding").mention(`"kind":"ClusterRole","name":"cluster-admin"`) {
-		return true
-	}
-	// The keys of a rule come in the order of the alphabet.
-	return m.ofKind("ClusterRole", "Role", "ClusterServiceVersion").mention(
-		`"resources":\[[^\]]*"(` + resource + `|\*)"[^\]]*\],"verbs":\[[^\]]*"(create|update|patch|\*)"`)
+func (m manifests) mayWrite(resource schema.GroupVersionResource) bool {
+	verbs := slices.Concat(inventory.Create, inventory.Change)
+	// Each object is read alone, so that a malformed one hides no other.
+	return slices.ContainsFunc(m.ofKind("ClusterRole", "Role", "ClusterRoleBinding", "ClusterServiceVersion"), func(object *unstructured.Unstructured) bool {
+		read, err := inventory.Read(inventory.Source{Objects: manifests{object}})
+		return err == nil && read.Grants(verbs, objects.Ref{Resource: resource})
+	})
+}
+
+func (m manifests) mayWriteConfigurations() bool {
+	return m.mayWrite(objects.Validating) || m.mayWrite(objects.Mutating)
 }
 
 func (m manifests) definesWebhookForOLM() bool {
 	return m.ofKind("ClusterServiceVersion").mention(`"webhookdefinitions":\[\{`)
 }
-
-const configurations = `\w+webhookconfigurations`
 
 func (m manifests) shipsWebhook() bool {
 	return len(m.ofKind("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")) > 0 || m.definesWebhookForOLM() ||
@@ -57,7 +59,7 @@ func (m manifests) shipsWebhook() bool {
 
 // hasWebhook also counts an operator that looks as if it registers its own.
 func (m manifests) hasWebhook() bool {
-	return m.shipsWebhook() || m.mayWrite(configurations) && m.ofKind("Service").mention(`(?i)webhook|admission|"targetPort":9443`)
+	return m.shipsWebhook() || m.mayWriteConfigurations() && m.ofKind("Service").mention(`(?i)webhook|admission|"targetPort":9443`)
 }
 
 // pods leaves out those that do not decode, for the install to find.
@@ -93,25 +95,11 @@ func (m manifests) startAllowance() time.Duration {
 	return time.Duration(longest+60) * time.Second
 }
 
-func (m manifests) definedGroups() (groups []string) {
-	for _, crd := range m.ofKind("CustomResourceDefinition") {
-		_, group, _ := strings.Cut(crd.GetName(), ".")
-		groups = append(groups, group)
-	}
-	return groups
-}
-
-// isPlatformGroup holds for those of Kubernetes and of the add-ons.
-func isPlatformGroup(group string) bool {
-	return scheme.Scheme.IsGroupRegistered(group) ||
-		slices.Contains([]string{"*", "apiextensions.k8s.io", "apiregistration.k8s.io", "cert-manager.io", "operators.coreos.com"}, group)
-}
-
 func (m manifests) foreignKinds() (kinds []string) {
-	defined := m.definedGroups()
+	defined := inventory.DefinedGroups(m)
 	for _, object := range m {
 		kind := object.GroupVersionKind().GroupKind()
-		if !slices.Contains(defined, kind.Group) && !isPlatformGroup(kind.Group) && !slices.Contains(kinds, kind.String()) {
+		if !slices.Contains(defined, kind.Group) && !inventory.IsPlatformGroup(kind.Group) && !slices.Contains(kinds, kind.String()) {
 			kinds = append(kinds, kind.String())
 		}
 	}

@@ -3,7 +3,6 @@ package scaffold
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -20,6 +19,7 @@ import (
 	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/install"
+	"github.com/hookproof/hookproof/internal/inventory"
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/project"
 	"github.com/hookproof/hookproof/internal/webhooks"
@@ -42,14 +42,11 @@ type kinds struct {
 func kindsOf(installed manifests, entries webhooks.Entries) kinds {
 	k := kinds{custom: map[schema.GroupVersionKind]schema.GroupVersionResource{}, entries: entries}
 	for _, crd := range installed.ofKind("CustomResourceDefinition") {
-		plural, group, _ := strings.Cut(crd.GetName(), ".")
-		kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")
-		versions, _, _ := unstructured.NestedFieldNoCopy(crd.Object, "spec", "versions")
-		list, _ := versions.([]any)
-		for _, item := range list {
-			if version, _ := item.(map[string]any); version["served"] != false {
-				served := schema.GroupVersion{Group: group, Version: fmt.Sprint(version["name"])}
-				k.custom[served.WithKind(kind)] = served.WithResource(plural)
+		definition := inventory.DefinitionOf(crd)
+		for _, version := range definition.Versions {
+			if version.Served {
+				resource := definition.Resource.WithVersion(version.Name)
+				k.custom[resource.GroupVersion().WithKind(definition.Kind)] = resource
 			}
 		}
 	}

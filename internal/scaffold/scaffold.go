@@ -19,6 +19,7 @@ import (
 	"github.com/hookproof/hookproof/internal/owners"
 	"github.com/hookproof/hookproof/internal/project"
 	"github.com/hookproof/hookproof/internal/tagged"
+	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
@@ -117,7 +118,7 @@ func (d *draft) findWebhook(ctx context.Context, r rendering, repository *projec
 	d.SeesWebhook = r.shipped.hasWebhook()
 	if !d.SeesWebhook && len(d.Switches) == 0 {
 		// It may make its Service too, and then only its source shows it.
-		d.SeesWebhook = r.shipped.mayWrite(configurations) && repository.Mentions(makesConfiguration)
+		d.SeesWebhook = r.shipped.mayWriteConfigurations() && repository.Mentions(makesConfiguration)
 	}
 	d.RegistersOwn = d.SeesWebhook && !r.shipped.shipsWebhook()
 	return r
@@ -125,15 +126,15 @@ func (d *draft) findWebhook(ctx context.Context, r rendering, repository *projec
 
 func (d *draft) findOwner(ctx context.Context, r rendering) {
 	d.Owner = r.shipped.owner()
-	if d.Owner.Name == "user" || d.Owner.Name == "operator" && !r.shipped.mayWrite(configurations) {
+	if d.Owner.Name == webhooks.OwnerUser || d.Owner.Name == webhooks.OwnerOperator && !r.shipped.mayWriteConfigurations() {
 		d.Values = r.certificateValues(ctx)
 	}
 	if values := d.Values; values != nil {
 		if values.Cert != "" {
-			d.Owner = owner{Name: "user", Because: "the chart wants a pair and its CA as values, so hookproof will make them"}
+			d.Owner = owner{Name: webhooks.OwnerUser, Because: "the chart wants a pair and its CA as values, so hookproof will make them"}
 		}
 		isTaken := func(name string) bool { return slices.Contains([]string{values.CA, values.Cert, values.Key}, name) }
-		if d.Owner.Name != "user" {
+		if d.Owner.Name != webhooks.OwnerUser {
 			d.Values = nil
 		} else {
 			d.Required = slices.DeleteFunc(d.Required, isTaken)

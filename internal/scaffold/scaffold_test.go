@@ -65,7 +65,7 @@ func offByDefault(webhookCondition string) map[string]string {
 		"config/samples/foreign.yaml":       "{apiVersion: other.test/v1, kind: Thing, metadata: {name: a}}",
 		"chart/Chart.yaml":                  "{apiVersion: v2, name: op, version: 1.0.0}",
 		"chart/values.yaml":                 "{webhook: {enabled: false}, certManager: {enabled: false}, metrics: {enabled: false}}",
-		"chart/crds/things.yaml":            "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: things.op.test}, spec: {names: {kind: Thing}, versions: [{name: v1}]}}",
+		"chart/crds/things.yaml":            "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: things.op.test}, spec: {names: {kind: Thing}, versions: [{name: v1, served: true}]}}",
 		"chart/templates/all.yaml": `
 apiVersion: apps/v1
 kind: Deployment

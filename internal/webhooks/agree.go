@@ -9,8 +9,26 @@ import (
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
-// RulesOf lists, in order, what packages of one operator must agree on. It leaves out names and selectors, which OLM changes.
-func RulesOf(described []report.Webhook) (rules []string) {
+// Agreement is the check paths-agree. It compares each package's rules with those of the first.
+type Agreement struct {
+	first string
+	rules []string
+}
+
+// Add says how a package's rules differ from those of the first package, or returns nothing.
+func (a *Agreement) Add(name string, described []report.Webhook) (difference string) {
+	rules := rulesOf(described)
+	if a.first == "" {
+		a.first, a.rules = name, rules
+	}
+	if slices.Equal(rules, a.rules) {
+		return ""
+	}
+	return fmt.Sprintf("only %s has %s; only %s has %s", name, onlyIn(rules, a.rules), a.first, onlyIn(a.rules, rules))
+}
+
+// rulesOf lists, in order, what packages of one operator must agree on. It leaves out names and selectors, which OLM changes.
+func rulesOf(described []report.Webhook) (rules []string) {
 	for _, webhook := range described {
 		for _, rule := range webhook.Rules {
 			rules = append(rules, fmt.Sprintf("%s %s: %s, failurePolicy %s", webhook.Type, webhook.Path, rule, cmp.Or(webhook.FailurePolicy, "none")))
@@ -20,8 +38,8 @@ func RulesOf(described []report.Webhook) (rules []string) {
 	return slices.Compact(rules)
 }
 
-// OnlyIn describes the rules that are not among the others.
-func OnlyIn(sorted, others []string) string {
+// onlyIn describes the rules that are not among the others.
+func onlyIn(sorted, others []string) string {
 	own := slices.DeleteFunc(slices.Clone(sorted), func(item string) bool {
 		_, found := slices.BinarySearch(others, item)
 		return found

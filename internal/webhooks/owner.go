@@ -1,12 +1,11 @@
 package webhooks
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -26,6 +25,9 @@ const (
 	OwnerUser        = "user"
 	OwnerInstaller   = "installer"
 )
+
+// InjectFrom is the annotation on which cert-manager fills a caBundle from a Certificate.
+const InjectFrom = "cert-manager.io/inject-ca-from"
 
 // UserFieldManager is the harness's, when it writes a Secret as the user.
 const UserFieldManager = "hookproof-user"
@@ -103,20 +105,13 @@ func mayMakeCertificates(object *unstructured.Unstructured) bool {
 }
 
 func shipsCertificate(shipped []*unstructured.Unstructured, backend *Backend) bool {
-	for _, object := range shipped {
-		if object.GetKind() != "Secret" || object.GetName() != backend.SecretName {
-			continue
-		}
-		secret, err := objects.As[corev1.Secret](object)
-		if err != nil {
-			continue // the API server would have refused it
-		}
-		content := bytes.Join([][]byte{secret.Data[backend.Keys.Cert], []byte(secret.StringData[backend.Keys.Cert])}, nil)
-		if len(pki.Parse(content)) > 0 {
-			return true
-		}
-	}
-	return false
+	return len(pki.Parse(RenderedSecret(shipped, backend.SecretName)[backend.Keys.Cert])) > 0
+}
+
+// AskedOfServiceCA names the Secret that OpenShift makes for a Service, or nothing.
+func AskedOfServiceCA(service metav1.Object) string {
+	annotations := service.GetAnnotations()
+	return cmp.Or(annotations["service.beta.openshift.io/serving-cert-secret-name"], annotations["service.alpha.openshift.io/serving-cert-secret-name"])
 }
 
 // OwnedAsDeclared holds if some backend could be as the scenario says. A wrong owner would skip
