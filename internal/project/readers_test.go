@@ -143,3 +143,18 @@ func TestStagesWithOneParentDoNotSeeEachOther(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+// FuzzCommands reads no file, and so tries far more of the shell's syntax than FuzzScript does.
+func FuzzCommands(f *testing.F) {
+	for _, seed := range append(oddCommands, sound["build.sh"]) {
+		f.Add(seed)
+	}
+	p := around(f, "")
+	f.Fuzz(func(t *testing.T, script string) {
+		env := map[string]string{"A": "b"}
+		shell{project: p, effort: &effort{project: p}, found: &findings{}, dir: "/no/such/folder", env: env}.read(script)
+		if len(env) != 1 || env["A"] != "b" {
+			t.Errorf("the script changed its caller's variables: %v", env)
+		}
+	})
+}
