@@ -2,6 +2,7 @@ package audit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -93,6 +94,9 @@ func (in *inspection) addRisks(ctx context.Context) {
 	}
 	for _, finding := range rules.Risks(running, time.Now()) {
 		id, _, _ := strings.Cut(finding.Check, "/")
+		if errors.Is(finding.Err, webhooks.ErrUndecided) {
+			in.leaveOut("the risks of %s: %v", id, finding.Err)
+		}
 		if finding.Certainty != rules.Unseen && (labelsErr == nil || !slices.Contains(needLabels, id)) {
 			// A run needs the object's name in the message. Here it has a field of its own.
 			object := describe(finding.Object)

@@ -1,30 +1,21 @@
 package objects
 
 import (
-	"slices"
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/admission/plugin/webhook/predicates/rules"
 )
 
-// RuleMatches reports whether a rule covers a resource, which may be written resource/subresource.
+// RuleMatches reports whether a rule covers a resource, which may be written resource/subresource. It ignores the rule's scope.
 func RuleMatches(rule admissionv1.Rule, resource schema.GroupVersionResource) bool {
-	covers := func(listed []string, value string) bool {
-		return slices.Contains(listed, "*") || slices.Contains(listed, value)
+	name, subresource, _ := strings.Cut(resource.Resource, "/")
+	resource.Resource, rule.Scope = name, nil
+	matcher := rules.Matcher{
+		Rule: admissionv1.RuleWithOperations{Rule: rule, Operations: []admissionv1.OperationType{admissionv1.OperationAll}},
+		Attr: admission.NewAttributesRecord(nil, nil, schema.GroupVersionKind{}, "", "", resource, subresource, "", nil, false, nil),
 	}
-	name, sub, _ := strings.Cut(resource.Resource, "/")
-	return covers(rule.APIGroups, resource.Group) && covers(rule.APIVersions, resource.Version) &&
-		slices.ContainsFunc(rule.Resources, func(listed string) bool {
-			listedName, listedSub, _ := strings.Cut(listed, "/")
-			return (listedName == "*" || listedName == name) && (listedSub == "*" || listedSub == sub)
-		})
-}
-
-// CallsOnCreate reports whether creating a resource matches one of the rules.
-func CallsOnCreate(rules []admissionv1.RuleWithOperations, resource schema.GroupVersionResource) bool {
-	return slices.ContainsFunc(rules, func(rule admissionv1.RuleWithOperations) bool {
-		return RuleMatches(rule.Rule, resource) &&
-			(slices.Contains(rule.Operations, admissionv1.Create) || slices.Contains(rule.Operations, admissionv1.OperationAll))
-	})
+	return matcher.Matches()
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/hookproof/hookproof/internal/objects"
@@ -22,31 +23,22 @@ func (w *WriteWatch) followPods(ctx context.Context, backend *webhooks.Backend) 
 	if backend.Service == nil {
 		return nil
 	}
-	api, options := w.observer.client.CoreV1().Pods(backend.Namespace), notOwn
-	list, err := api.List(ctx, options)
-	if err != nil {
-		return err
-	}
-	options.ResourceVersion = list.ResourceVersion
-	events, err := api.Watch(ctx, options)
-	if err != nil {
-		return err
-	}
-	w.watchers.Go(func() {
-		defer events.Stop()
-		for event := range events.ResultChan() {
-			pod, isPod := event.Object.(*corev1.Pod)
-			if !isPod || !objects.Selects(backend.Service, pod.Labels) {
-				continue
-			}
-			change := webhooks.PodChange{At: time.Now(), Name: pod.Name, State: webhooks.StateOf(pod)}
-			if event.Type == watch.Deleted {
-				change.State = "gone"
-			}
-			w.mutex.Lock()
-			w.podChanges = append(w.podChanges, change)
-			w.mutex.Unlock()
+	pods := objects.Ref{Resource: objects.Pods, Namespace: backend.Namespace}
+	return w.follow(ctx, pods, func(event watch.EventType, object *unstructured.Unstructured) error {
+		if event == listed || !objects.Selects(backend.Service, object.GetLabels()) {
+			return nil
 		}
+		pod, err := objects.As[corev1.Pod](object)
+		if err != nil {
+			return err
+		}
+		change := webhooks.PodChange{At: time.Now(), Name: pod.Name, State: webhooks.StateOf(pod)}
+		if event == watch.Deleted {
+			change.State = "gone"
+		}
+		w.mutex.Lock()
+		defer w.mutex.Unlock()
+		w.podChanges = append(w.podChanges, change)
+		return nil
 	})
-	return nil
 }

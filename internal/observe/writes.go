@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
 
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/webhooks"
@@ -38,7 +40,7 @@ func (o *Observer) WatchWrites(ctx context.Context, snapshot *webhooks.Snapshot)
 	w := &WriteWatch{observer: o}
 	ctx, w.cancel = context.WithCancel(ctx)
 	for _, ref := range refs {
-		if err := w.start(ctx, ref); err != nil {
+		if err := w.followWrites(ctx, ref); err != nil {
 			w.cancel()
 			return nil, fmt.Errorf("watch %s: %w", ref, err)
 		}
@@ -59,8 +61,36 @@ func (w *WriteWatch) Stop() ([]webhooks.Write, error) {
 	return slices.Clone(w.writes), w.broken
 }
 
-// start watches one object, or with no name in ref, all of its resource.
-func (w *WriteWatch) start(ctx context.Context, ref objects.Ref) error {
+// followWrites watches one object, or with no name in ref, all of its resource.
+func (w *WriteWatch) followWrites(ctx context.Context, ref objects.Ref) error {
+	last := map[string]*webhooks.Content{}
+	return w.follow(ctx, ref, func(change watch.EventType, object *unstructured.Unstructured) error {
+		content, err := w.contentOf(object)
+		if err != nil {
+			return err
+		}
+		write := webhooks.Write{Ref: ref, At: time.Now(), Before: last[object.GetName()], After: content}
+		write.Ref.Name = object.GetName()
+		if change == watch.Deleted {
+			write.After = nil
+		}
+		last[object.GetName()] = write.After
+		// Somebody else's configuration has no entry of the operator's, before or after.
+		isOperators := ref.Resource == objects.Secrets || len(content.Entries) > 0 || write.Before != nil && len(write.Before.Entries) > 0
+		if change != listed && isOperators {
+			w.mutex.Lock()
+			defer w.mutex.Unlock()
+			w.writes = append(w.writes, write)
+		}
+		return nil
+	})
+}
+
+// listed is the change with which follow hands over the objects that are there at the start.
+const listed watch.EventType = "LISTED"
+
+// follow hands each change to handle until ctx ends. A watch that the API server closes is resumed where it ended.
+func (w *WriteWatch) follow(ctx context.Context, ref objects.Ref, handle func(watch.EventType, *unstructured.Unstructured) error) error {
 	options := notOwn
 	if ref.Name != "" {
 		options = metav1.ListOptions{FieldSelector: "metadata.name=" + ref.Name}
@@ -70,53 +100,41 @@ func (w *WriteWatch) start(ctx context.Context, ref objects.Ref) error {
 	if err != nil {
 		return err
 	}
-	last := map[string]*webhooks.Content{}
-	for i, object := range list.Items {
-		last[object.GetName()], err = w.contentOf(&list.Items[i])
-		if err != nil {
+	for i := range list.Items {
+		if err := handle(listed, &list.Items[i]); err != nil {
 			return err
 		}
 	}
-	options.ResourceVersion = list.GetResourceVersion()
-	events, err := api.Watch(ctx, options)
+	endedEarly := func() {
+		w.mutex.Lock()
+		defer w.mutex.Unlock()
+		if ctx.Err() == nil {
+			w.broken = fmt.Errorf("the watch on %s ended early", ref)
+		}
+	}
+	open := func(ctx context.Context, from metav1.ListOptions) (watch.Interface, error) {
+		options.ResourceVersion = from.ResourceVersion
+		events, err := api.Watch(ctx, options)
+		if err != nil {
+			endedEarly() // a later try would stamp the changes too late to tell their order
+		}
+		return events, err
+	}
+	events, err := watchtools.NewRetryWatcherWithContext(ctx, list.GetResourceVersion(), &cache.ListWatch{WatchFuncWithContext: open})
 	if err != nil {
 		return err
 	}
 	w.watchers.Go(func() {
 		defer events.Stop()
-		writes := w.follow(ref, last, events)
-		w.mutex.Lock()
-		defer w.mutex.Unlock()
-		w.writes = append(w.writes, writes...)
-		if ctx.Err() == nil {
-			w.broken = fmt.Errorf("the watch on %s ended early", ref)
+		defer endedEarly()
+		for event := range events.ResultChan() {
+			object, isObject := event.Object.(*unstructured.Unstructured)
+			if !isObject || event.Type == watch.Error || handle(event.Type, object) != nil {
+				return
+			}
 		}
 	})
 	return nil
-}
-
-func (w *WriteWatch) follow(ref objects.Ref, last map[string]*webhooks.Content, events watch.Interface) (writes []webhooks.Write) {
-	for event := range events.ResultChan() {
-		object, isObject := event.Object.(*unstructured.Unstructured)
-		if !isObject || event.Type == watch.Error {
-			return writes
-		}
-		content, err := w.contentOf(object)
-		if err != nil {
-			return writes
-		}
-		ref.Name = object.GetName()
-		write := webhooks.Write{Ref: ref, At: time.Now(), Before: last[ref.Name], After: content}
-		if event.Type == watch.Deleted {
-			write.After = nil
-		}
-		last[ref.Name] = write.After
-		// Somebody else's configuration has no entry of the operator's, before or after.
-		if ref.Resource == objects.Secrets || len(content.Entries) > 0 || write.Before != nil && len(write.Before.Entries) > 0 {
-			writes = append(writes, write)
-		}
-	}
-	return writes
 }
 
 func (w *WriteWatch) contentOf(object *unstructured.Unstructured) (*webhooks.Content, error) {

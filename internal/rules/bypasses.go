@@ -13,13 +13,40 @@ import (
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
-// naming returns the entries whose rules take in an operation on a CRD's objects, whatever their selectors.
-func naming(entries webhooks.Entries, definition *inventory.Definition, operation admissionv1.OperationType, resource schema.GroupVersionResource) webhooks.Entries {
+func requestFor(definition *inventory.Definition, operation admissionv1.OperationType, resource schema.GroupVersionResource) webhooks.Request {
 	request := webhooks.Request{Operation: operation, Resource: resource}
 	if definition.Namespaced {
-		request.Namespace = "any"
+		request.Namespace, request.NamespaceIsMadeUp = "any", true
 	}
-	return entries.Where(func(entry webhooks.Entry) bool { return entry.Match(request) > webhooks.OtherOperation })
+	return request
+}
+
+// naming returns the entries that may be called for an operation on a CRD's objects, whatever their selectors.
+func naming(entries webhooks.Entries, definition *inventory.Definition, operation admissionv1.OperationType, resource schema.GroupVersionResource) webhooks.Entries {
+	request := requestFor(definition, operation, resource)
+	return entries.Where(func(entry webhooks.Entry) bool {
+		if entry.Match(request) <= webhooks.OtherOperation {
+			return false
+		}
+		met, undecided := entry.MeetsConditions(request)
+		return met || undecided != nil
+	})
+}
+
+// seesUpdates reports whether some entry may be called for an update. It notes where no entry is sure to be.
+func (j *judge) seesUpdates(entries webhooks.Entries, definition *inventory.Definition, resource schema.GroupVersionResource) bool {
+	named := naming(entries, definition, admissionv1.Update, resource)
+	var undecided error
+	for _, entry := range named {
+		_, undecided = entry.MeetsConditions(requestFor(definition, admissionv1.Update, resource))
+		if undecided == nil {
+			return true
+		}
+	}
+	if undecided != nil {
+		j.unseen("no-bypass", j.HolderOf(named[len(named)-1]), "%w", undecided)
+	}
+	return len(named) > 0
 }
 
 // byResource holds entries under each group and resource that their rules spell out.
@@ -71,14 +98,14 @@ func (j *judge) bypasses() {
 func (j *judge) changes(definition *inventory.Definition, version inventory.Version, entries webhooks.Entries, onCreate webhooks.Entry) {
 	whole := definition.Resource.WithVersion(version.Name)
 	scale := whole.GroupVersion().WithResource(whole.Resource + "/scale")
-	seesUpdates := len(naming(entries, definition, admissionv1.Update, whole)) > 0
+	seesUpdates := j.seesUpdates(entries, definition, whole)
 	switch {
 	// Operations that were picked so are seldom about the object's content.
 	case !seesUpdates && len(naming(entries, definition, admissionv1.Delete, whole)) > 0:
 		j.unseen("no-bypass", j.HolderOf(onCreate), "%s is called on CREATE and DELETE alone; whether an update gets round a rule was not judged", onCreate)
 	case !seesUpdates:
 		j.risk("no-bypass", j.HolderOf(onCreate), wayRound(definition, onCreate, "on an update"), "Add UPDATE to the operations of the entry's rule.")
-	case slices.Contains(version.Subresources, "scale") && len(naming(entries, definition, admissionv1.Update, scale)) == 0:
+	case slices.Contains(version.Subresources, "scale") && !j.seesUpdates(entries, definition, scale):
 		j.risk("no-bypass", j.HolderOf(onCreate), wayRound(definition, onCreate, "for "+scale.Resource),
 			fmt.Sprintf("If the handler has a rule on the replicas, add an entry for UPDATE on %s, or put the limit into the CRD's schema.", scale.Resource))
 	}

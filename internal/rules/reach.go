@@ -28,7 +28,7 @@ func (j *judge) coldStart() {
 				continue
 			}
 			for _, workload := range backend.Workloads {
-				for _, request := range append(j.requestsToStart(workload.Pod), j.requestsToScale(workload)...) {
+				for _, request := range append(j.requestsToStart(workload.Pod, workload.Object.GetKind()), j.requestsToScale(workload)...) {
 					if j.catches(check, entry, request) {
 						j.blocksItself(entry, workload)
 					}
@@ -36,7 +36,7 @@ func (j *judge) coldStart() {
 			}
 		}
 	}
-	system := j.requestsToStart(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem}})[0]
+	system := j.requestsToStart(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem}}, "Deployment")[0]
 	for _, entry := range j.Entries {
 		if !entry.FailsOpen() && j.catches(check, entry, system) {
 			j.add(Fault, check, j.HolderOf(entry), keptOut(entry, "kube-system to take pods"))
@@ -61,12 +61,23 @@ func (j *judge) blocksItself(entry webhooks.Entry, workload *inventory.Workload)
 		"Leave the release's own namespace out too. If it is only ever installed in one of those, say so with --namespace.")
 }
 
+// podCreators are the users who create the pods of each kind of workload.
+var podCreators = map[string]webhooks.User{
+	"Deployment":  webhooks.Controller("replicaset"),
+	"StatefulSet": webhooks.Controller("statefulset"),
+	"DaemonSet":   webhooks.Controller("daemon-set"),
+}
+
 // requestsToStart are a pod's creation, its binding to a node, and the report that it is Ready.
-func (j *judge) requestsToStart(pod *corev1.Pod) []webhooks.Request {
-	creation := webhooks.Request{Operation: admissionv1.Create, Resource: objects.Pods, Namespace: pod.Namespace, NamespaceLabels: j.LabelsOf(pod.Namespace), Labels: pod.Labels}
+func (j *judge) requestsToStart(pod *corev1.Pod, workloadKind string) []webhooks.Request {
+	creation := webhooks.Request{
+		Operation: admissionv1.Create, Resource: objects.Pods, Kind: "Pod", Labels: pod.Labels, User: podCreators[workloadKind],
+		Namespace: pod.Namespace, NamespaceLabels: j.LabelsOf(pod.Namespace), NamespaceIsMadeUp: j.NamespaceIsMadeUp && pod.Namespace == j.Namespace,
+	}
 	binding, status := creation, creation
-	binding.Resource.Resource, binding.Labels = "pods/binding", nil
+	binding.Resource.Resource, binding.Kind, binding.Labels = "pods/binding", "Binding", nil
 	status.Resource.Resource, status.Operation, status.OldLabels = "pods/status", admissionv1.Update, pod.Labels
+	binding.User, status.User = webhooks.Scheduling.User, webhooks.PodStatus.User
 	return []webhooks.Request{creation, binding, status}
 }
 
@@ -75,7 +86,8 @@ func (j *judge) requestsToScale(workload *inventory.Workload) []webhooks.Request
 	if workload.Strategy == nil {
 		return nil
 	}
-	update := j.requestsToStart(workload.Pod)[0]
+	update := j.requestsToStart(workload.Pod, "Deployment")[0]
+	update.Kind, update.User = "ReplicaSet", webhooks.Controller("deployment")
 	update.Resource, update.Operation, update.OldLabels = appsv1.SchemeGroupVersion.WithResource("replicasets"), admissionv1.Update, update.Labels
 	return []webhooks.Request{update}
 }
@@ -86,10 +98,13 @@ func keptOut(entry webhooks.Entry, what string) error {
 
 // catches reports whether an entry is sure to be called for a request. It notes where that is left open.
 func (j *judge) catches(check string, entry webhooks.Entry, request webhooks.Request) bool {
-	switch {
-	case entry.Match(request) != webhooks.Selected:
-	case len(entry.MatchConditions) > 0:
-		j.unseen(check, j.HolderOf(entry), "the matchConditions of %s were not evaluated", entry)
+	if entry.Match(request) != webhooks.Selected {
+		return false
+	}
+	switch met, err := entry.MeetsConditions(request); {
+	case err != nil:
+		j.unseen(check, j.HolderOf(entry), "%w", err)
+	case !met:
 	case request.Namespace != "" && j.mayBeLabelledOut(entry, request.Namespace):
 		j.unseen(check, j.HolderOf(entry), "%s leaves out namespaces by a label, which the package's pods may set; whether they do was not judged", entry)
 	default:

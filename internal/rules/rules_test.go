@@ -185,17 +185,20 @@ func TestWhatAnEntryCatches(t *testing.T) {
 	}
 	mutating := []string{"Validating", "Mutating"}
 	judgeAll(t, map[string]example{
-		"its own pods":       {edits: slices.Concat(pods, spares("kube-system")), want: "fault cold-start-recovers: Deployment manager"},
-		"kube-system":        {edits: slices.Concat(pods, spares("ops")), want: "fault cold-start-recovers: kube-system to take"},
-		"its own ReplicaSet": {edits: []string{ownRule, "apiGroups: [apps], apiVersions: [v1], resources: [replicasets]"}, want: "fault cold-start-recovers: Deployment manager"},
-		"neither":            {edits: slices.Concat(pods, spares("ops, kube-system"))},
-		"pods that opt in":   {edits: with(pods, "objectSelector: {matchLabels: {inject: me}}")},
-		"by a condition":     {edits: with(pods, "matchConditions: [{name: a, expression: 'false'}]"), want: "unseen cold-start-recovers: matchConditions"},
-		"pods, failing open": {edits: slices.Concat(with(pods, "failurePolicy: Ignore"), mutating)},
-		"heartbeats":         {edits: slices.Concat(leases, spares("kube-system")), want: "fault spares-control-plane: heartbeat"},
-		"no heartbeats":      {edits: slices.Concat(leases, spares("kube-system, kube-node-lease"))},
-		"held up":            {edits: slices.Concat(with(leases, "failurePolicy: Ignore"), mutating), want: "fault spares-control-plane: held up"},
-		"not for long":       {edits: slices.Concat(with(with(leases, "failurePolicy: Ignore"), "timeoutSeconds: 3"), mutating)},
+		"its own pods":        {edits: slices.Concat(pods, spares("kube-system")), want: "fault cold-start-recovers: Deployment manager"},
+		"kube-system":         {edits: slices.Concat(pods, spares("ops")), want: "fault cold-start-recovers: kube-system to take"},
+		"its own ReplicaSet":  {edits: []string{ownRule, "apiGroups: [apps], apiVersions: [v1], resources: [replicasets]"}, want: "fault cold-start-recovers: Deployment manager"},
+		"neither":             {edits: slices.Concat(pods, spares("ops, kube-system"))},
+		"pods that opt in":    {edits: with(pods, "objectSelector: {matchLabels: {inject: me}}")},
+		"by a condition":      {edits: with(pods, "matchConditions: [{name: a, expression: 'false'}]")},
+		"by an unknown field": {edits: with(pods, "matchConditions: [{name: a, expression: 'has(object.spec.overhead)'}]"), want: "unseen cold-start-recovers: matchConditions"},
+		"by its creator":      {edits: with(pods, `matchConditions: [{name: a, expression: '!request.userInfo.username.startsWith("system:")'}]`)},
+		"by a vain condition": {edits: with(pods, `matchConditions: [{name: a, expression: '!("system:nodes" in request.userInfo.groups)'}]`), want: "fault cold-start-recovers: to start"},
+		"pods, failing open":  {edits: slices.Concat(with(pods, "failurePolicy: Ignore"), mutating)},
+		"heartbeats":          {edits: slices.Concat(leases, spares("kube-system")), want: "fault spares-control-plane: heartbeat"},
+		"no heartbeats":       {edits: slices.Concat(leases, spares("kube-system, kube-node-lease"))},
+		"held up":             {edits: slices.Concat(with(leases, "failurePolicy: Ignore"), mutating), want: "fault spares-control-plane: held up"},
+		"not for long":        {edits: slices.Concat(with(with(leases, "failurePolicy: Ignore"), "timeoutSeconds: 3"), mutating)},
 	})
 }
 
@@ -338,5 +341,15 @@ spec:
 		"pods everywhere":       edited("fault cold-start-recovers: kube-system", ownRule, onPods),
 		"OLM's own group":       edited("fault installs: OLM's own group", "[example.com]", "[operators.coreos.com]"),
 		"converts in two modes": edited("fault installs: only install mode", "installModes: [", "installModes: [{type: OwnNamespace, supported: true}, "),
+	})
+}
+
+func TestConditionsOpenAWayRound(t *testing.T) {
+	when := func(expression string) []string {
+		return []string{inEntry, fmt.Sprintf("%s\n    matchConditions: [{name: a, expression: %q}]", inEntry, expression)}
+	}
+	judgeAll(t, map[string]example{
+		"only on creation": {edits: when("request.operation == 'CREATE'"), want: "risk no-bypass: on an update"},
+		"in one namespace": {edits: when("request.namespace == 'shop'"), want: "unseen no-bypass: could not be decided"},
 	})
 }

@@ -77,7 +77,7 @@ func TestNarrowKeepsOnlyWhatLasts(t *testing.T) {
 	}
 }
 
-func TestMatch(t *testing.T) {
+func TestASelectionSaysHowNearARequestGets(t *testing.T) {
 	create := Request{Operation: admissionv1.Create, Resource: widgets, Namespace: "ns", NamespaceLabels: map[string]string{"team": "a"}}
 	update := Request{Operation: admissionv1.Update, Resource: widgets, OldLabels: map[string]string{"checked": "always"}}
 	otherVersion := create

@@ -5,100 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hookproof/hookproof/internal/objects"
 )
-
-// Request is what the API server goes by when it chooses the entries to call.
-type Request struct {
-	Operation admissionv1.OperationType
-	Resource  schema.GroupVersionResource
-	// Namespace is empty for an object that has none.
-	Namespace       string
-	NamespaceLabels map[string]string
-	// Labels are the object's, and OldLabels those that it had before an update.
-	Labels, OldLabels map[string]string
-}
-
-// Match is how far an entry gets towards being called for a request.
-type Match int
-
-// From the furthest off to the nearest.
-const (
-	OtherResource Match = iota
-	OtherOperation
-	OtherNamespace
-	OtherLabels
-	// Selected leaves out matchConditions, which only the API server can judge.
-	Selected
-)
-
-// Match follows the API server's own order.
-func (e Entry) Match(request Request) Match {
-	if e.Type() == Conversion {
-		if !e.Unused && request.Resource.GroupResource().String() == e.Name && request.Resource.Version != e.StorageVersion {
-			return Selected
-		}
-		return OtherResource
-	}
-	rules := slices.DeleteFunc(slices.Clone(e.Rules), func(rule admissionv1.RuleWithOperations) bool { return !e.namesResource(rule, request) })
-	switch {
-	case len(rules) == 0:
-		return OtherResource
-	case !slices.ContainsFunc(rules, func(rule admissionv1.RuleWithOperations) bool { return listsOperation(rule, request.Operation) }):
-		return OtherOperation
-	case !e.selectsNamespace(request):
-		return OtherNamespace
-	case !e.selectsObject(request):
-		return OtherLabels
-	}
-	return Selected
-}
-
-func (e Entry) namesResource(rule admissionv1.RuleWithOperations, request Request) bool {
-	scope := admissionv1.NamespacedScope
-	if request.Namespace == "" {
-		scope = admissionv1.ClusterScope
-	}
-	if scopeOf(rule) != admissionv1.AllScopes && scopeOf(rule) != scope {
-		return false
-	}
-	// By default the API server converts a request to a version that the rule names.
-	if e.MatchPolicy == nil || *e.MatchPolicy == admissionv1.Equivalent {
-		rule.APIVersions = []string{"*"}
-	}
-	return objects.RuleMatches(rule.Rule, request.Resource)
-}
-
-func (e Entry) selectsNamespace(request Request) bool {
-	switch {
-	case request.Resource == objects.Namespaces:
-		return selects(e.NamespaceSelector, request.Labels)
-	case request.Namespace == "":
-		return true
-	}
-	return selects(e.NamespaceSelector, request.NamespaceLabels)
-}
-
-func (e Entry) selectsObject(request Request) bool {
-	if request.Operation == admissionv1.Update && selects(e.ObjectSelector, request.OldLabels) {
-		return true
-	}
-	return selects(e.ObjectSelector, request.Labels)
-}
-
-// selects takes a missing selector for an empty one, as the API server's defaulting does.
-func selects(selector *metav1.LabelSelector, set map[string]string) bool {
-	if selector == nil {
-		return true
-	}
-	parsed, err := metav1.LabelSelectorAsSelector(selector)
-	return err == nil && parsed.Matches(labels.Set(set))
-}
 
 // Naming returns the entries that have a rule for an object's resource, whatever their selectors.
 func (list Entries) Naming(ref objects.Ref) Entries {

@@ -20,6 +20,8 @@ type Vital struct {
 	Resource    schema.GroupVersionResource
 	Subresource string
 	Namespace   string
+	Kind        string
+	User        User
 	// Timeout is how long its sender waits, or 0 if it tries again until it gets through.
 	Timeout time.Duration
 }
@@ -42,26 +44,65 @@ var (
 	accessReviews  = schema.GroupVersionResource{Group: "authorization.k8s.io", Version: "v1", Resource: "subjectaccessreviews"}
 )
 
+// User is the sender of a request.
+type User struct {
+	Name   string
+	Groups []string
+}
+
+func authenticated(name string, groups ...string) User {
+	return User{Name: name, Groups: append(groups, "system:authenticated")}
+}
+
+// Controller is one of the controller manager's, such as "replicaset".
+func Controller(name string) User {
+	return authenticated("system:serviceaccount:kube-system:"+name+"-controller", "system:serviceaccounts", "system:serviceaccounts:kube-system")
+}
+
+// kubelet is that of any node.
+var kubelet = authenticated("system:node:any", "system:nodes")
+
 // The vital writes.
 var (
-	Heartbeat        = Vital{What: "a node's heartbeat", Operation: update, Resource: leases, Namespace: corev1.NamespaceNodeLease, Timeout: heartbeatTimeout}
-	NodeStatus       = Vital{What: "a node's status", Operation: update, Resource: nodes, Subresource: "status", Timeout: heartbeatTimeout}
-	NodeRegistration = Vital{What: "a node's registration", Operation: create, Resource: nodes}
-	NodeTaints       = Vital{What: "a change of a node's taints", Operation: update, Resource: nodes}
-	LeaseRenewal     = Vital{What: "the renewal of a Lease in kube-system", Operation: update, Resource: leases, Namespace: system, Timeout: leaderTimeout}
-	Election         = Vital{What: "the election of the controller manager", Operation: create, Resource: leases, Namespace: system, Timeout: leaderTimeout}
-	Scheduling       = Vital{What: "the scheduling of a pod in kube-system", Operation: create, Resource: objects.Pods, Subresource: "binding", Namespace: system}
-	PodStatus        = Vital{What: "the status of a pod in kube-system", Operation: update, Resource: objects.Pods, Subresource: "status", Namespace: system}
-	ServiceEndpoints = Vital{What: "the endpoints of a Service in kube-system", Operation: update, Resource: endpointSlices, Namespace: system}
-	TokenReview      = Vital{What: "a kubelet's TokenReview", Operation: create, Resource: tokenReviews}
-	AccessReview     = Vital{What: "a kubelet's SubjectAccessReview", Operation: create, Resource: accessReviews}
+	Heartbeat = Vital{
+		What: "a node's heartbeat", User: kubelet, Timeout: heartbeatTimeout,
+		Operation: update, Resource: leases, Kind: "Lease", Namespace: corev1.NamespaceNodeLease,
+	}
+	NodeStatus = Vital{
+		What: "a node's status", User: kubelet, Timeout: heartbeatTimeout,
+		Operation: update, Resource: nodes, Subresource: "status", Kind: "Node",
+	}
+	NodeRegistration = Vital{What: "a node's registration", User: kubelet, Operation: create, Resource: nodes, Kind: "Node"}
+	NodeTaints       = Vital{What: "a change of a node's taints", User: Controller("node"), Operation: update, Resource: nodes, Kind: "Node"}
+	LeaseRenewal     = Vital{
+		What: "the renewal of a Lease in kube-system", User: authenticated("system:apiserver", "system:masters"), Timeout: leaderTimeout,
+		Operation: update, Resource: leases, Kind: "Lease", Namespace: system,
+	}
+	Election = Vital{
+		What: "the election of the controller manager", User: authenticated("system:kube-controller-manager"), Timeout: leaderTimeout,
+		Operation: create, Resource: leases, Kind: "Lease", Namespace: system,
+	}
+	Scheduling = Vital{
+		What: "the scheduling of a pod in kube-system", User: authenticated("system:kube-scheduler"),
+		Operation: create, Resource: objects.Pods, Subresource: "binding", Kind: "Binding", Namespace: system,
+	}
+	PodStatus = Vital{
+		What: "the status of a pod in kube-system", User: kubelet,
+		Operation: update, Resource: objects.Pods, Subresource: "status", Kind: "Pod", Namespace: system,
+	}
+	ServiceEndpoints = Vital{
+		What: "the endpoints of a Service in kube-system", User: Controller("endpointslice"),
+		Operation: update, Resource: endpointSlices, Kind: "EndpointSlice", Namespace: system,
+	}
+	TokenReview  = Vital{What: "a kubelet's TokenReview", User: kubelet, Operation: create, Resource: tokenReviews, Kind: "TokenReview"}
+	AccessReview = Vital{What: "a kubelet's SubjectAccessReview", User: kubelet, Operation: create, Resource: accessReviews, Kind: "SubjectAccessReview"}
 
 	Vitals = []Vital{Heartbeat, NodeStatus, NodeRegistration, NodeTaints, LeaseRenewal, Election, Scheduling, PodStatus, ServiceEndpoints, TokenReview, AccessReview}
 )
 
 // Request is the write as the API server matches it, for an object with no labels.
 func (v Vital) Request(namespaceLabels map[string]string) Request {
-	request := Request{Operation: v.Operation, Resource: v.Resource, Namespace: v.Namespace, NamespaceLabels: namespaceLabels}
+	request := Request{Operation: v.Operation, Resource: v.Resource, Namespace: v.Namespace, NamespaceLabels: namespaceLabels, Kind: v.Kind, User: v.User}
 	if v.Subresource != "" {
 		request.Resource.Resource += "/" + v.Subresource
 	}
