@@ -1,18 +1,17 @@
 package yamlfile
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/hookproof/hookproof/internal/objects"
 )
@@ -25,6 +24,20 @@ func withPlainSeparators(text string) string {
 	return strings.ReplaceAll(text, "\n...\n", "\n---\n")
 }
 
+var (
+	// separator ends where a document begins. That may be on the same line, which kubectl's reader refuses.
+	separator = regexp.MustCompile(`(?m)^---(?:[\t\pZ]*(?:#.*)?$|[ \t]+)`)
+	// directives stand above a separator, perhaps with comments between them.
+	directives = regexp.MustCompile(`(?m)^(?:%(?:YAML[ \t]+1\.1\b|TAG[ \t]).*\n(?:[ \t]*(?:#.*)?\n)*)+---`)
+)
+
+// withoutDirectives empties lines such as %YAML 1.1, which kubectl's decoder would take for a document.
+func withoutDirectives(text string) string {
+	return directives.ReplaceAllStringFunc(text, func(lines string) string {
+		return strings.Repeat("\n", strings.Count(lines, "\n")) + "---"
+	})
+}
+
 // EachManifestOf visits the manifests of a stream, which errors call name. kubectl's decoder says what the objects are.
 // Our parser only says where they are written, and holds the stream to the limits.
 func EachManifestOf(name string, stream io.Reader, visit func(Manifest) error) error {
@@ -33,15 +46,12 @@ func EachManifestOf(name string, stream io.Reader, visit func(Manifest) error) e
 		return err
 	}
 	p := newParser(name, mayRepeatInManifest)
-	pieces := yaml.NewYAMLReader(bufio.NewReader(strings.NewReader(withPlainSeparators(string(data)))))
-	for {
-		piece, err := pieces.Read()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return located(name, p.linesBefore, err)
+	for _, piece := range separator.Split(withoutDirectives(withPlainSeparators(string(data))), -1) {
+		piece, startsOnNextLine := strings.CutPrefix(piece, "\n")
+		if startsOnNextLine {
+			p.linesBefore++
 		}
-		manifests, err := p.manifests(piece)
+		manifests, err := p.manifests([]byte(piece))
 		if err != nil {
 			return err
 		}
@@ -50,8 +60,8 @@ func EachManifestOf(name string, stream io.Reader, visit func(Manifest) error) e
 				return err
 			}
 		}
-		p.linesBefore++ // the separator
 	}
+	return nil
 }
 
 // mayRepeatInManifest lets the last of two keys count, as kubectl does, unless that would lose a whole object or a case's expectation.

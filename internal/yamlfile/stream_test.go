@@ -53,6 +53,24 @@ func TestManifestsThatKubectlReads(t *testing.T) {
 	}
 }
 
+func TestManifestsThatOnlyYAMLAllows(t *testing.T) {
+	a, b := inYAML("a"), inYAML("b")
+	const flow = "{apiVersion: v1, kind: Pod, metadata: {name: c, labels: {x: one}}}\n"
+	for name, test := range map[string]struct{ text, want string }{
+		"a directive":             {"%YAML 1.1\n---\n" + a, "a:3 one:8"},
+		"directives and comments": {"# top\n%YAML 1.1 # old\n\n%TAG !e! tag:example.com,2000:\n# more\n---\n" + a, "a:7 one:12"},
+		"a later directive":       {a + "...\n%YAML 1.1\n---\n" + b, "a:1 one:6, b:10 one:15"},
+		"content on a separator":  {"--- " + flow + "--- " + flow + "---\n" + a, "c:1 one:1, c:2 one:2, a:4 one:9"},
+		"JSON on a separator":     {a + "--- " + inJSON("b"), "a:1 one:6, b:7 /😀:8"},
+		"a tag on a separator":    {a + "--- !!map\n" + b, "a:1 one:6, b:7 one:13"},
+		"a directive in a string": {strings.Replace(a, "one", "\"one\n%YAML 1.1\n\"", 1), "a:1 one %YAML 1.1 :6"},
+	} {
+		if got, err := summary(test.text); got != test.want || err != nil {
+			t.Errorf("%s: got %q and %v, want %q", name, got, err, test.want)
+		}
+	}
+}
+
 func TestAMistakeInALaterManifestHasItsLine(t *testing.T) {
 	first := inYAML("a") + "---\n"
 	for text, want := range map[string]string{
@@ -62,6 +80,8 @@ func TestAMistakeInALaterManifestHasItsLine(t *testing.T) {
 		first + "a:\u00a01\nb: 2\n":                    "f:8: a no-break space",
 		first + "a: *b\n":                              "starts at line 8: yaml: unknown anchor",
 		first + "a: Z\xfcrich\n":                       "starts at line 8: yaml: invalid",
+		first + "%YAML 1.2\n---\na: 1\n":               "f:8: a %YAML line",
+		first + "a: 1\n---b: 2\n":                      "separator",
 		first + "- a\n":                                "f:8: a manifest needs",
 		first + inYAML("b") + inYAML("c"):              "f:14: the key \"apiVersion\" is already defined at line 8",
 		first + "{kind: Pod}\n{kind: Pod}\n":           "document start",

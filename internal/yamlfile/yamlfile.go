@@ -178,7 +178,10 @@ func (p *parser) commonCause(text []byte, err error) error {
 	isBadStart := strings.Contains(err.Error(), "tab") || strings.Contains(err.Error(), "cannot start any token")
 	for i, line := range strings.Split(string(text), "\n") {
 		at := fmt.Sprintf("%s:%d", p.file, p.linesBefore+i+1)
-		switch line = strings.TrimLeft(line, " "); {
+		line = strings.TrimLeft(line, " ")
+		switch {
+		case strings.HasPrefix(line, "%YAML") && strings.Contains(err.Error(), "incompatible YAML"):
+			return fmt.Errorf("%s: a %%YAML line for a version other than 1.1, which Kubernetes reads; take this line out", at)
 		case isBadStart && i+1 >= from && strings.HasPrefix(line, "\t"):
 			return fmt.Errorf("%s: a tab in the indentation; YAML takes only spaces there", at)
 		case isBadStart && i+1 >= from && strings.HasPrefix(line, "```"):
