@@ -40,3 +40,29 @@ func TestOnlyTheSchemaSaysThatARequiredFieldIsLacking(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailedCallHasATypedFailure(t *testing.T) {
+	for message, want := range map[string]Failure{
+		"the server could not find the requested resource": NoHandler,
+		"received invalid webhook response":                MalformedReview,
+		"stream error: stream ID 1; INTERNAL_ERROR":        StreamAborted,
+		"x509: certificate has expired":                    Untrusted,
+		"no endpoints available":                           Unreachable,
+		"context deadline exceeded":                        TimedOut,
+		`Post "https://a/b?timeout=10s": EOF`:              HungUp,
+		"connection reset by peer":                         ConnectionReset,
+		"something new":                                    UnknownFailure,
+	} {
+		failed := Outcome{Verdict: CallFailed, Message: message}
+		if got := failed.Failure(); got != want || failed.Advice() == "" {
+			t.Errorf("%s: got %d with the advice %q, want %d", message, got, failed.Advice(), want)
+		}
+		hungUp := want == HungUp || want == StreamAborted || want == ConnectionReset
+		if failed.HungUp() != hungUp || failed.TimedOut() != (want == TimedOut) {
+			t.Errorf("%s: HungUp is %t and TimedOut is %t", message, failed.HungUp(), failed.TimedOut())
+		}
+		if got := (Outcome{Verdict: Denied, Message: message}).Failure(); got != NoFailure {
+			t.Errorf("a denial with %q has the failure %d", message, got)
+		}
+	}
+}
