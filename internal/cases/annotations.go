@@ -95,7 +95,8 @@ func (c *Case) set(name, value string) (err error) {
 	case "message":
 		c.Message = value
 	case "warnings":
-		if c.NoWarnings = value == "none"; !c.NoWarnings {
+		c.NoWarnings = value == "none"
+		if !c.NoWarnings {
 			c.Warnings = strings.Split(value, "\n")
 		}
 	case "defaults":
@@ -106,7 +107,8 @@ func (c *Case) set(name, value string) (err error) {
 	case "update-of":
 		c.updateOf = value
 	case "operation":
-		if c.Deletes = strings.EqualFold(value, "delete"); !c.Deletes {
+		c.Deletes = strings.EqualFold(value, "delete")
+		if !c.Deletes {
 			return fmt.Errorf("%soperation is %q; write delete, or leave it out: a case is a creation, or with update-of an update", prefix, value)
 		}
 	case "subresource":

@@ -25,7 +25,8 @@ func Load(paths []string) ([]*Case, error) {
 		before := len(loaded)
 		err := yamlfile.EachManifest(path, func(manifest yamlfile.Manifest) error {
 			found, err := casesOf(manifest)
-			if loaded = append(loaded, found...); len(loaded) > MaxCases {
+			loaded = append(loaded, found...)
+			if len(loaded) > MaxCases {
 				return manifest.Errorf("more than the limit of %d cases", MaxCases)
 			}
 			return err

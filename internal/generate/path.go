@@ -87,7 +87,8 @@ func (p Path) Get(value any) (any, bool) {
 			value, found = fields[step]
 		case int:
 			items, _ := value.([]any)
-			if found = step < len(items); found {
+			found = step < len(items)
+			if found {
 				value = items[step]
 			}
 		}

@@ -33,7 +33,8 @@ func (l *Ledger) left(ctx context.Context) (configurations, others []found, err 
 	reads.SetLimit(inFlight)
 	for i, item := range noted {
 		reads.Go(func() error {
-			if live[i], errs[i] = l.client.Metadata.Resource(item.Resource).Namespace(item.Namespace).Get(ctx, item.Name, metav1.GetOptions{}); apierrors.IsNotFound(errs[i]) {
+			live[i], errs[i] = l.client.Metadata.Resource(item.Resource).Namespace(item.Namespace).Get(ctx, item.Name, metav1.GetOptions{})
+			if apierrors.IsNotFound(errs[i]) {
 				return nil
 			}
 			return errs[i]

@@ -45,7 +45,8 @@ func Preserve(ctx context.Context, client *kube.Client, namespace string, origin
 		originals[i].Release = releaseOf(live)
 		was := &unstructured.Unstructured{Object: map[string]any{}}
 		// An owner that generates names puts a deleted object back under another.
-		if originals[i].Whole = original.Whole && live.GetGenerateName() == ""; originals[i].Whole {
+		originals[i].Whole = original.Whole && live.GetGenerateName() == ""
+		if originals[i].Whole {
 			was = live
 			was.SetResourceVersion("")
 			was.SetUID("")

@@ -110,7 +110,8 @@ func (m *markdown) digests(v *view) {
 
 // code is a span on one line, inside which nothing is markup, a link or a mention.
 func code(text string) string {
-	if text = strings.TrimSpace(render.Plain(fmt.Sprintf("%.2000s", text))); text == "" {
+	text = strings.TrimSpace(render.Plain(fmt.Sprintf("%.2000s", text)))
+	if text == "" {
 		return ""
 	}
 	fence := "`"

@@ -107,7 +107,8 @@ func TestAMatrixUnderAPolicy(t *testing.T) {
 		t.Helper()
 		for _, part := range parts {
 			var found bool
-			if _, text, found = strings.Cut(text, part); !found {
+			_, text, found = strings.Cut(text, part)
+			if !found {
 				t.Errorf("%q is missing, or too early", part)
 				return
 			}

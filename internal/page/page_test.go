@@ -32,7 +32,8 @@ func writeReports(t testing.TB, n int, spoil bool) (*gate.Decision, string) {
 	r := testreports.Released(t)
 	files := map[string]string{}
 	for i := range n {
-		if r.Scenario = fmt.Sprint("scenario-", i); spoil {
+		r.Scenario = fmt.Sprint("scenario-", i)
+		if spoil {
 			chains := []report.Chain{{Service: hostile, Links: []report.Link{{Kind: "entry", Name: hostile, Detail: hostile, Problem: hostile}}}}
 			r.Scenario, r.Notes, r.Tested.Images = r.Scenario+hostile, []string{hostile}, map[string]string{hostile: hostile}
 			r.Checks[2] = report.Check{

@@ -126,7 +126,8 @@ func (r *Redactor) analyse(text string, sure certainty, depth int) {
 	r.add(strings.TrimSpace(text), sure)
 	for line := range strings.Lines(text) {
 		// Without its first line, another key would no longer be told by its form.
-		if line = strings.TrimSpace(line); !strings.HasPrefix(line, "-----") {
+		line = strings.TrimSpace(line)
+		if !strings.HasPrefix(line, "-----") {
 			r.add(line, sure)
 		}
 	}

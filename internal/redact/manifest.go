@@ -72,7 +72,8 @@ func (s StandIns) Excerpt(message string) string {
 	}
 	longest := ""
 	for part := range strings.SplitSeq(clean, mark) {
-		if part = strings.TrimSpace(part); len(part) > len(longest) {
+		part = strings.TrimSpace(part)
+		if len(part) > len(longest) {
 			longest = part
 		}
 	}

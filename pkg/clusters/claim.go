@@ -73,7 +73,8 @@ func RemoveAbandoned(ctx context.Context) ([]string, error) {
 	for _, cluster := range all {
 		free, err := cluster.claim.lock.TryLock()
 		if free {
-			if err = cluster.Delete(ctx); err == nil {
+			err = cluster.Delete(ctx)
+			if err == nil {
 				removed = append(removed, cluster.Name())
 			}
 		}

@@ -140,7 +140,8 @@ func fetch(ctx context.Context, repository, name, wanted string) (location strin
 	call.RepoURL, call.Version = repository, wanted
 	options := []registry.ClientOption{registry.ClientOptCredentialsFile(settings.RegistryConfig), registry.ClientOptWriter(io.Discard)}
 	// As container engines do, for a registry on this machine.
-	if call.PlainHTTP = address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback(); call.PlainHTTP {
+	call.PlainHTTP = address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()
+	if call.PlainHTTP {
 		options = append(options, registry.ClientOptPlainHTTP())
 	}
 	client, err := registry.NewClient(options...)

@@ -76,7 +76,8 @@ func (b *bundle) parse(patches []scenario.Patch, edits *install.Edits) (err erro
 	if err := yaml.Unmarshal(b.files["/metadata/annotations.yaml"], &metadata); err != nil {
 		return fmt.Errorf("metadata/annotations.yaml: %w", err)
 	}
-	if b.annotations = metadata.Annotations; b.packageName() == "" {
+	b.annotations = metadata.Annotations
+	if b.packageName() == "" {
 		return errors.New("metadata/annotations.yaml names no package")
 	}
 	for _, name := range slices.Sorted(maps.Keys(b.files)) {

@@ -28,7 +28,8 @@ func chooseMode(csv *operatorsv1alpha1.ClusterServiceVersion, asked string) (ope
 	if len(supported) == 0 {
 		return "", fmt.Errorf("the CSV %s supports no install mode", csv.Name)
 	}
-	if asked = cmp.Or(asked, supported[0]); !slices.Contains(supported, asked) {
+	asked = cmp.Or(asked, supported[0])
+	if !slices.Contains(supported, asked) {
 		return "", fmt.Errorf("the CSV %s does not support the install mode %q, only %s", csv.Name, asked, strings.Join(supported, ", "))
 	}
 	return operatorsv1alpha1.InstallModeType(asked), nil
