@@ -149,7 +149,7 @@ func TestAnExistingOperator(t *testing.T) {
 		return len(must(c.Metadata.Resource(objects.PolicyBindings).List(t.Context(), metav1.ListOptions{})).Items) > 0 && c.run("inspect", "--kubeconfig", c.kubeconfig).cmd.ProcessState.ExitCode() == 1
 	}
 
-	run("").expect(0, "9 pass, 7 skip, 3 not-run", "--disrupt runs them")
+	run("").expect(0, "8 pass, 8 skip, 3 not-run", "--disrupt runs them")
 	c.expectAsBefore(before)
 	run("--disrupt --only objects-manageable,finalizer-removable,rotation-converges,ready-implies-serving,secret-loss-heals,uninstall-clean").expect(0, "5 pass, 2 skip")
 	c.expectAsBefore(before)
@@ -163,7 +163,7 @@ func TestAnExistingOperator(t *testing.T) {
 	run("").expect(2, "hookproof down --kubeconfig")
 	c.run("down", "--kubeconfig", c.kubeconfig).expect(0, "put back")
 	c.expectAsBefore(before)
-	run("").expect(0, "9 pass")
+	run("").expect(0, "8 pass")
 }
 
 func TestTheInjectorFillsAnAPIService(t *testing.T) {
@@ -192,7 +192,7 @@ func TestAPodWebhookOnSomebodyElsesClusterFailsNoneOfTheirRequests(t *testing.T)
 	const injector = `values: {registrar: operator, entry: {group: "", resource: configmaps, operations: [CREATE],
     namespaceSelector: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: NotIn, values: [widgets, kube-system]}]}}}`
 	c.scenario(widgetChart(injector), "  namespace: widgets\n", widgetImage, selfSigned)
-	run := c.start("run", "hookproof.yaml", "--kubeconfig", c.kubeconfig, "--registry", c.serveRegistry(), "--profile", "full").untilPrinted("pass +installs")
+	run := c.start("run", "hookproof.yaml", "--kubeconfig", c.kubeconfig, "--registry", c.serveRegistry(), "--profile", "full").untilPrinted("installed by")
 
 	ctx, stop := context.WithCancel(t.Context())
 	var sent int

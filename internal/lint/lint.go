@@ -79,18 +79,18 @@ func Run(subjects []*Subject, now time.Time) (Result, error) {
 		found, err := s.judge(now)
 		redactor := s.redactor(found)
 		if err != nil {
-			return result, errors.New(redactor.Text(err.Error()))
+			return result, errors.New(redactor.Message(err.Error()))
 		}
 		repeats, notes := s.describeRepeats(found.repeats)
 		found.findings = slices.Concat(found.findings, repeats, s.judgeReplaced(found, now))
 		for i, note := range notes {
-			notes[i] = redactor.Text(note)
+			notes[i] = redactor.Message(note)
 		}
 		if len(subjects) > 1 && s.scenario.Webhooks {
-			found.findings = append(found.findings, comparePaths(&agreement, redactor.Text(s.Name), found.entries)...)
+			found.findings = append(found.findings, comparePaths(&agreement, redactor.Message(s.Name), found.entries)...)
 		}
 		result.Packages = append(result.Packages, Package{
-			Name: redactor.Text(s.Name), Objects: len(found.objects), Entries: len(found.entries),
+			Name: redactor.Message(s.Name), Objects: len(found.objects), Entries: len(found.entries),
 			Notes: append(check.ReviewWaivers(s.scenario.Waivers, nil, now), notes...),
 		})
 		for _, finding := range found.findings {
@@ -133,11 +133,11 @@ func (s *Subject) describe(finding rules.Finding, redactor *redact.Redactor, now
 	id, step, _ := strings.Cut(finding.Check, "/")
 	origin := s.locate(finding.Object)
 	described := Finding{
-		Package: redactor.Text(s.Name), Check: id, Step: step, Status: report.NotRun, File: origin.File, Line: origin.Line,
-		Message: redactor.Text(finding.Err.Error()),
+		Package: redactor.Message(s.Name), Check: id, Step: step, Status: report.NotRun, File: origin.File, Line: origin.Line,
+		Message: redactor.Message(finding.Err.Error()),
 	}
 	if finding.Object != nil {
-		described.Object = redactor.Text(finding.Object.GetKind() + " " + finding.Object.GetName())
+		described.Object = redactor.Message(finding.Object.GetKind() + " " + finding.Object.GetName())
 	}
 	if finding.Certainty == rules.Unseen {
 		return described

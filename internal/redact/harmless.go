@@ -41,7 +41,7 @@ func (r *Redactor) LearnNames(names ...string) {
 				r.public[word] = true
 			}
 		}
-		r.replacer = nil
+		r.replacer, r.sparingWords = nil, nil
 	}
 }
 

@@ -152,5 +152,5 @@ func (r *Redactor) add(value string, sure certainty) {
 		r.values = map[string]certainty{}
 	}
 	r.values[value] = sure
-	r.replacer = nil
+	r.replacer, r.sparingWords = nil, nil
 }

@@ -66,7 +66,7 @@ func (s StandIns) Key(text string) string { return s.inKeys.Replace(text) }
 // Excerpt returns the longest part of a message that has no secret. The message still contains it,
 // whether it quotes the secret or its stand-in.
 func (s StandIns) Excerpt(message string) string {
-	clean := s.redactor.Text(message)
+	clean := s.redactor.Message(message)
 	if clean == message {
 		return message
 	}

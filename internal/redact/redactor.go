@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,8 +31,9 @@ type Redactor struct {
 	// analysed are the texts whose parts are among the values.
 	analysed map[string]certainty
 	// public are the names of objects, images and APIs, with the words in them.
-	public   map[string]bool
-	replacer *strings.Replacer // nil when there is something new to take in
+	public map[string]bool
+	// These are nil when there is something new to take in.
+	replacer, sparingWords *strings.Replacer
 }
 
 // Text strikes out what it has learnt, and what can be told by its form.
@@ -40,6 +42,19 @@ func (r *Redactor) Text(text string) string {
 		r.replacer = r.newReplacer(struck, r.isHarmless)
 	}
 	return Text(r.replacer.Replace(text))
+}
+
+// words is a word, or a name that is made of words, such as widgets.k8s.io or v1beta1.
+var words = regexp.MustCompile(`^([A-Za-z]+|k8s|v\d+((alpha|beta)\d+)?)([-./]([A-Za-z]+|k8s|v\d+((alpha|beta)\d+)?))*$`)
+
+// Message is Text for our own sentences. A setting such as MODE=trusted does not strike a word from those, though a password does.
+func (r *Redactor) Message(text string) string {
+	if r.sparingWords == nil {
+		r.sparingWords = r.newReplacer(struck, func(value string) bool {
+			return r.isHarmless(value) || r.values[value] == possible && words.MatchString(value)
+		})
+	}
+	return Text(r.sparingWords.Replace(text))
 }
 
 func (r *Redactor) isHarmless(value string) bool {

@@ -22,7 +22,7 @@ func (r *Redactor) Report(pointer any) { r.strike(reflect.ValueOf(pointer)) }
 func (r *Redactor) strike(value reflect.Value) {
 	switch value.Kind() {
 	case reflect.String:
-		value.SetString(fmt.Sprintf("%.2000s", r.Text(value.String())))
+		value.SetString(fmt.Sprintf("%.2000s", r.Message(value.String())))
 	case reflect.Pointer:
 		r.strike(value.Elem())
 	case reflect.Slice:

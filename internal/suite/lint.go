@@ -31,6 +31,6 @@ func (r *Run) showLint() {
 		if !slices.ContainsFunc(plan.Checks, func(c *check.Check) bool { return c.ID == finding.Check }) {
 			message += "; --profile " + checks.Full + " has that check"
 		}
-		r.output.terminal.Foreseen(finding.Check, finding.Place(), r.output.redactor.Text(message))
+		r.output.terminal.Foreseen(finding.Check, finding.Place(), r.output.redactor.Message(message))
 	}
 }

@@ -57,7 +57,7 @@ func (o *output) redacted(err error) error {
 	if err == nil {
 		return nil
 	}
-	return errors.New(o.redactor.Text(err.Error()))
+	return errors.New(o.redactor.Message(err.Error()))
 }
 
 func (o *output) diagnose(ctx context.Context, client *kube.Client, scope diagnostics.Scope, id, step string) error {
@@ -86,7 +86,7 @@ func (o *output) writeCases(name, comment string, list []*cases.Case) (string, e
 		comment += "\n" + standInNote
 	}
 	text := artifact.FoundHeader
-	for line := range strings.Lines(wordwrap.WrapString(render.Plain(o.redactor.Text(comment)), 110)) {
+	for line := range strings.Lines(wordwrap.WrapString(render.Plain(o.redactor.Message(comment)), 110)) {
 		text += "# " + strings.TrimSpace(line) + "\n"
 	}
 	file := filepath.Join(artifact.Found, name+".yaml")
