@@ -126,6 +126,7 @@ func only(ids ...string) Options { return Options{Only: ids} }
 func TestAHealthyOperatorPassesFull(t *testing.T) {
 	t.Parallel()
 	f := setUp{
+		edits:   testcluster.WithAllHandlers,
 		options: Options{Profile: checks.Full, Disrupt: true},
 		more:    "timeouts: {idle: 1s}\nupgradeFrom: {install: {manifests: [earlier.yaml]}}\nprerequisites: [needed.yaml]\ncasePrerequisites: [needed.yaml]",
 	}.run(t)
@@ -136,15 +137,15 @@ func TestAHealthyOperatorPassesFull(t *testing.T) {
 			skipped = append(skipped, result.ID)
 		}
 	}
-	if !slices.Equal(skipped, []string{"mutation-idempotent", "mutation-keeps-fields", "conversion-round-trips", "registration-heals", "user-secret-untouched", "renders-stably", "relocatable", "installs-with-wait"}) {
+	if !slices.Equal(skipped, []string{"registration-heals", "user-secret-untouched", "renders-stably", "relocatable", "installs-with-wait"}) {
 		t.Errorf("not passed: %q\n%s", skipped, f.output)
 	}
 	f.says("rotation-converges", report.Pass, "with a new CA")
-	f.prints("coverage: 1 of 1 entries were called")
+	f.prints("coverage: 3 of 3 entries were called")
 	if answered := f.Report.Coverage[0].Answered; answered["CREATE"] == 0 || answered["UPDATE"] == 0 || len(answered) != 2 {
 		t.Errorf("coverage: %v", answered)
 	}
-	if r := f.Report; r.Revision != 2 || len(r.Cases) != 3 || len(r.Chains[0].Links) != 5 || len(r.Webhooks[0].Rules) != 2 || r.Tested.PulledImages["widgets:v2"] == "" {
+	if r := f.Report; r.Revision != 2 || len(r.Cases) != 3 || len(r.Chains[0].Links) != 7 || len(r.Webhooks[0].Rules) != 2 || r.Tested.PulledImages["widgets:v2"] == "" {
 		t.Errorf("the report: %+v", r)
 	}
 }

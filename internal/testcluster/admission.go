@@ -20,7 +20,7 @@ import (
 )
 
 func (c *Cluster) entries() (entries webhooks.Entries) {
-	for _, resource := range []schema.GroupVersionResource{objects.Mutating, objects.Validating} {
+	for _, resource := range []schema.GroupVersionResource{objects.Mutating, objects.Validating, objects.CRDs} {
 		for _, ref := range c.refs(resource, "") {
 			found, err := webhooks.EntriesOf(c.objects[ref])
 			c.must(err)
@@ -58,7 +58,7 @@ func (c *Cluster) admit(r request, old, object *unstructured.Unstructured) error
 	if r.Namespace != "" {
 		sent.NamespaceLabels = c.objects[objects.NamespaceRef(r.Namespace)].GetLabels()
 	}
-	for _, entry := range c.entries() {
+	for _, entry := range c.entries().OfType(webhooks.Mutating, webhooks.Validating) {
 		if entry.Match(sent) != webhooks.Selected || !meetsConditions(r, entry) {
 			continue
 		}
@@ -77,6 +77,9 @@ func (c *Cluster) admit(r request, old, object *unstructured.Unstructured) error
 			c.metrics["apiserver_admission_webhook_rejection_count{"+call+`,error_type="no_error"}`]++
 			return apierrors.NewBadRequest(fmt.Sprintf("admission webhook %q denied the request: spec.size: too large", entry.Name))
 		default:
+			if entry.Type() == webhooks.Mutating {
+				c.mutate(object)
+			}
 			c.metrics["apiserver_admission_webhook_request_total{"+call+`,code="200",rejected="false"}`]++
 		}
 	}
@@ -95,10 +98,27 @@ func meetsConditions(r request, entry webhooks.Entry) bool {
 	return true
 }
 
+// mutate gives a widget's spec a colour, if it has none.
+func (c *Cluster) mutate(widget *unstructured.Unstructured) {
+	spec, hasSpec := widget.Object["spec"].(map[string]any)
+	if !hasSpec {
+		return
+	}
+	colour, _ := spec["colour"].(string)
+	if colour == "" || c.operator.MutatesEachTime {
+		spec["colour"] = colour + "grey"
+	}
+	if c.operator.MutationDropsNote {
+		delete(spec, "note")
+	}
+}
+
 func isTooLarge(object *unstructured.Unstructured) bool {
 	size, _, _ := unstructured.NestedInt64(object.Object, "spec", "size")
 	return size > 10 && object.GetDeletionTimestamp() == nil
 }
+
+var handlerPaths = map[string]string{webhooks.Validating: "/admit", webhooks.Mutating: "/mutate", webhooks.Conversion: "/convert"}
 
 // reach makes a new connection for each call.
 func (c *Cluster) reach(entry webhooks.Entry) error {
@@ -110,7 +130,7 @@ func (c *Cluster) reach(entry webhooks.Entry) error {
 		if err := assert.Trusted([]*x509.Certificate{c.served[pod.UID].Cert}, entry.Bundle(), endpoint.DNSName(), time.Now()); err != nil {
 			return errors.New("x509: certificate signed by unknown authority")
 		}
-		if entry.Path() != "/admit" {
+		if entry.Path() != handlerPaths[entry.Type()] {
 			return errors.New("the server could not find the requested resource")
 		}
 		return nil

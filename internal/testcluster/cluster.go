@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http/httptest"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -183,6 +184,13 @@ func (c *Cluster) put(ref objects.Ref, object *unstructured.Unstructured) {
 	if object.GetDeletionTimestamp() != nil && len(object.GetFinalizers()) == 0 {
 		c.erase(ref)
 		return
+	}
+	// The harness reads a CRD again only when its generation has changed.
+	if ref.Resource == objects.CRDs && old != nil {
+		object.SetGeneration(old.GetGeneration())
+		if !reflect.DeepEqual(object.Object["spec"], old.Object["spec"]) {
+			object.SetGeneration(old.GetGeneration() + 1)
+		}
 	}
 	object.SetResourceVersion(strconv.Itoa(len(c.events) + 1))
 	c.objects[ref] = object

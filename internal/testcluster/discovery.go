@@ -1,6 +1,7 @@
 package testcluster
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -37,7 +38,7 @@ var builtInResources = func() map[schema.GroupVersionResource]metav1.APIResource
 	return resources
 }()
 
-// resources are the built-in ones, and each CRD's in its first version.
+// resources are the built-in ones, and each CRD's in all its versions.
 func (c *Cluster) resources() map[schema.GroupVersionResource]metav1.APIResource {
 	resources := map[schema.GroupVersionResource]metav1.APIResource{}
 	for resource, described := range builtInResources {
@@ -47,9 +48,11 @@ func (c *Cluster) resources() map[schema.GroupVersionResource]metav1.APIResource
 		spec := c.objects[ref].Object["spec"].(map[string]any)
 		kind, _, _ := unstructured.NestedString(spec, "names", "kind")
 		plural, group, _ := strings.Cut(ref.Name, ".")
-		version := spec["versions"].([]any)[0].(map[string]any)["name"].(string)
-		resource := schema.GroupVersionResource{Group: group, Version: version, Resource: plural}
-		resources[resource] = metav1.APIResource{Name: plural, Kind: kind, Namespaced: spec["scope"] != "Cluster", Verbs: []string{"create", "delete"}}
+		for _, described := range spec["versions"].([]any) {
+			version := described.(map[string]any)["name"].(string)
+			resource := schema.GroupVersionResource{Group: group, Version: version, Resource: plural}
+			resources[resource] = metav1.APIResource{Name: plural, Kind: kind, Namespaced: spec["scope"] != "Cluster", Verbs: []string{"create", "delete"}}
+		}
 	}
 	return resources
 }
@@ -77,6 +80,9 @@ func (c *Cluster) discover(path string) any {
 	case "/apis":
 		var all metav1.APIGroupList
 		delete(groups, "")
+		for _, versions := range groups {
+			slices.SortFunc(versions, func(a, b metav1.GroupVersionForDiscovery) int { return strings.Compare(b.Version, a.Version) })
+		}
 		for name, versions := range groups {
 			all.Groups = append(all.Groups, metav1.APIGroup{Name: name, Versions: versions, PreferredVersion: versions[0]})
 		}

@@ -11,7 +11,7 @@ spec:
   group: example.com
   scope: Namespaced
   names: {kind: Widget, plural: widgets}
-  versions: [{name: v1, storage: true, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {size: {type: integer}}}}}}}]
+` + oneVersion + `
 ---
 apiVersion: v1
 kind: Service
@@ -40,6 +40,33 @@ webhooks:
     clientConfig: {service: {namespace: widgets, name: webhook, path: /admit}}
     rules: [{operations: [CREATE, UPDATE], apiGroups: [example.com], apiVersions: [v1], resources: [widgets]}]
 `
+
+const oneVersion = `  versions: [{name: v1, storage: true, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {size: {type: integer}}}}}}}]`
+
+// WithAllHandlers is a pair of old and new text for Manifests. It adds a second, converted version of widgets, and a mutator.
+var WithAllHandlers = []string{oneVersion, `  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {size: {type: integer}, colour: {type: string}, note: {type: string}}}}}}
+    - name: v2
+      served: true
+      schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {count: {type: integer}, colour: {type: string}, note: {type: string}}}}}}
+  conversion:
+    strategy: Webhook
+    webhook:
+      conversionReviewVersions: [v1]
+      clientConfig: {service: {namespace: widgets, name: webhook, path: /convert}}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata: {name: widgets}
+webhooks:
+  - name: defaults.example.com
+    failurePolicy: Fail
+    objectSelector: {}
+    clientConfig: {service: {namespace: widgets, name: webhook, path: /mutate}}
+    rules: [{operations: [CREATE, UPDATE], apiGroups: [example.com], apiVersions: [v1], resources: [widgets]}]`}
 
 // Cases are a valid widget, an invalid one and an invalid update.
 const Cases = `

@@ -2,11 +2,12 @@ package testcluster
 
 import (
 	"crypto/x509"
+	"encoding/base64"
 	"slices"
 	"time"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/pki"
@@ -15,8 +16,9 @@ import (
 )
 
 // Operator says how the pods behind a Service behave. With the zero value they keep a Secret of the
-// Service's name and the bundles in order, deny a spec.size above 10 at the path /admit, and are
-// Ready only while they are trusted. They hang up on a deletion.
+// Service's name and the bundles in order, deny a spec.size above 10 at the path /admit, default
+// spec.colour at /mutate, convert at /convert, and are Ready only while they are trusted.
+// They hang up on a deletion.
 type Operator struct {
 	// NeverReloads has each pod keep its first pair.
 	NeverReloads bool
@@ -26,6 +28,12 @@ type Operator struct {
 	KeepsNoSecret bool
 	// ListensOnLoopback has a port-forward reach the pods, and nothing else.
 	ListensOnLoopback bool
+	// MutatesEachTime appends the default colour to the colour that a widget has.
+	MutatesEachTime bool
+	// MutationDropsNote has the mutator lose spec.note.
+	MutationDropsNote bool
+	// ConversionDropsNote loses spec.note on the way to the second version.
+	ConversionDropsNote bool
 	// Renews, if set, says when a Secret that is not sound is made anew. A pod is starting until it has a pair.
 	Renews func(secret *corev1.Secret, isStarting bool) bool
 }
@@ -112,9 +120,14 @@ func (c *Cluster) keepBundle(entry webhooks.Entry, authorities []*x509.Certifica
 	if !c.operator.SwapsCA {
 		authorities = append(authorities, pki.Without(pki.Parse(entry.Bundle()), authorities)...)
 	}
-	holder, err := objects.As[admissionv1.ValidatingWebhookConfiguration](c.objects[entry.Holder])
-	c.must(err)
-	index := slices.IndexFunc(holder.Webhooks, func(webhook admissionv1.ValidatingWebhook) bool { return webhook.Name == entry.Name })
-	holder.Webhooks[index].ClientConfig.CABundle = pki.Encode(authorities...)
-	c.putTyped(entry.Holder, holder)
+	holder := c.objects[entry.Holder].DeepCopy()
+	bundle := base64.StdEncoding.EncodeToString(pki.Encode(authorities...))
+	if entry.Type() == webhooks.Conversion {
+		c.must(unstructured.SetNestedField(holder.Object, bundle, "spec", "conversion", "webhook", "clientConfig", "caBundle"))
+	} else {
+		all := holder.Object["webhooks"].([]any)
+		index := slices.IndexFunc(all, func(webhook any) bool { return webhook.(map[string]any)["name"] == entry.Name })
+		c.must(unstructured.SetNestedField(all[index].(map[string]any), bundle, "clientConfig", "caBundle"))
+	}
+	c.put(entry.Holder, holder)
 }

@@ -27,6 +27,8 @@ var resourcePath = regexp.MustCompile(`^/(?:api|apis/([^/]+))/([^/]+)/(?:namespa
 type request struct {
 	*http.Request
 	objects.Ref
+	// version is the one in the path. The Ref has the version that is stored.
+	version     string
 	subresource string
 	body        []byte
 }
@@ -36,7 +38,10 @@ func (c *Cluster) ServeHTTP(response http.ResponseWriter, incoming *http.Request
 	r.body, _ = io.ReadAll(incoming.Body) // a part of it does not decode
 	if at := resourcePath.FindStringSubmatch(r.URL.Path); at != nil {
 		r.Ref = objects.Ref{Resource: schema.GroupVersionResource{Group: at[1], Version: at[2], Resource: at[4]}, Namespace: at[3], Name: at[5]}
-		r.subresource = at[6]
+		r.version, r.subresource = at[2], at[6]
+	}
+	if r.isConverted() {
+		r.Resource.Version = storedVersion
 	}
 	if r.subresource == "portforward" {
 		c.portForward(response, r)
@@ -73,7 +78,10 @@ func (c *Cluster) answer(r request) (code int, answer any, err error) {
 	if r.Resource.Empty() {
 		return c.answerPlainPath(r.URL.Path)
 	}
-	_, isServed := c.resources()[r.Resource]
+	if err := c.reachConverter(r); err != nil {
+		return 0, nil, err
+	}
+	_, isServed := c.resources()[r.Resource.GroupResource().WithVersion(r.version)]
 	switch {
 	case r.Resource.Resource == "selfsubjectreviews":
 		return http.StatusCreated, `{"status": {"userInfo": {"username": "admin"}}}`, nil
@@ -99,7 +107,7 @@ func (c *Cluster) answer(r request) (code int, answer any, err error) {
 	case c.objects[r.Ref] == nil:
 		return 0, nil, apierrors.NewNotFound(r.Resource.GroupResource(), r.Name)
 	}
-	return http.StatusOK, r.present(c.objects[r.Ref]), nil
+	return http.StatusOK, c.present(r, c.objects[r.Ref]), nil
 }
 
 func (c *Cluster) answerPlainPath(path string) (code int, answer any, err error) {
@@ -126,10 +134,10 @@ func (c *Cluster) listOf(r request) map[string]any {
 	items := []any{}
 	for _, ref := range c.refs(r.Resource, r.Namespace) {
 		if r.selects(c.objects[ref]) {
-			items = append(items, r.present(c.objects[ref]))
+			items = append(items, c.present(r, c.objects[ref]))
 		}
 	}
-	api, kind := r.Resource.GroupVersion().String(), c.resources()[r.Resource].Kind
+	api, kind := schema.GroupVersion{Group: r.Resource.Group, Version: r.version}.String(), c.resources()[r.Resource].Kind
 	if r.wantsMetadata() {
 		api, kind = metav1.SchemeGroupVersion.String(), "PartialObjectMetadata"
 	}
@@ -140,11 +148,11 @@ func (r request) wantsMetadata() bool {
 	return strings.Contains(r.Header.Get("Accept"), "as=PartialObjectMetadata")
 }
 
-func (r request) present(object *unstructured.Unstructured) map[string]any {
+func (c *Cluster) present(r request, object *unstructured.Unstructured) map[string]any {
 	if r.wantsMetadata() {
 		return map[string]any{"apiVersion": metav1.SchemeGroupVersion.String(), "kind": "PartialObjectMetadata", "metadata": object.Object["metadata"]}
 	}
-	return object.Object
+	return c.asRequested(r, object).Object
 }
 
 func (r request) selects(object *unstructured.Unstructured) bool {
@@ -169,7 +177,7 @@ func (c *Cluster) watch(response http.ResponseWriter, r request) {
 		for _, happened := range events {
 			inNamespace := r.Namespace == "" || happened.ref.Namespace == r.Namespace
 			if happened.ref.Resource == r.Resource && inNamespace && r.selects(happened.object) {
-				_ = json.NewEncoder(response).Encode(map[string]any{"type": happened.kind, "object": r.present(happened.object)}) // the client may have gone
+				_ = json.NewEncoder(response).Encode(map[string]any{"type": happened.kind, "object": c.present(r, happened.object)}) // the client may have gone
 			}
 		}
 		response.(http.Flusher).Flush()

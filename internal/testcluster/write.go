@@ -29,10 +29,14 @@ func (c *Cluster) write(r request) (code int, answer any, err error) {
 	if old == nil && r.Method != http.MethodPost && !isApply {
 		return 0, nil, apierrors.NewNotFound(r.Resource.GroupResource(), r.Name)
 	}
-	object, err := r.decode(old)
+	sent, err := r.decode(c.asRequested(r, old))
 	if err != nil {
 		return 0, nil, err
 	}
+	if err := r.refuseOtherVersionsField(sent); err != nil {
+		return 0, nil, err
+	}
+	object := r.asStored(sent)
 	r.Name = object.GetName()
 	if r.Namespace != "" && c.objects[objects.NamespaceRef(r.Namespace)] == nil {
 		return 0, nil, apierrors.NewNotFound(objects.Namespaces.GroupResource(), r.Namespace)
@@ -50,9 +54,9 @@ func (c *Cluster) write(r request) (code int, answer any, err error) {
 		c.put(r.Ref, object)
 	}
 	if old == nil {
-		return http.StatusCreated, object.Object, nil
+		return http.StatusCreated, c.asRequested(r, object).Object, nil
 	}
-	return http.StatusOK, object.Object, nil
+	return http.StatusOK, c.asRequested(r, object).Object, nil
 }
 
 // isDryRun also reads a deletion's options, which are its body.
