@@ -21,17 +21,27 @@ type atOnce struct{}
 
 func (atOnce) Goal(*Record, scenario.Timeouts) Wait { return Wait{} }
 
-// rollout nudges no pod, so that an install takes as long as it would for a user.
+// rollout refreshes no pod's mount, so that an install takes as long as it would for a user.
 func rollout(what string, timeouts scenario.Timeouts) Wait {
-	return Wait{For: what + " to finish (timeouts.install)", State: RolledOut, Timeout: timeouts.Install, HandsOff: true}
+	return Wait{For: what + " to finish (timeouts.install)", State: RolledOut, Timeout: timeouts.Install, NoMountRefresh: true}
 }
 
-// Install makes one attempt to install the present release.
+// earlierServes leaves the cases out, since today's need not be the earlier release's.
+func earlierServes(timeouts scenario.Timeouts) Wait {
+	return Wait{For: "the earlier release to serve", State: Trusted, Timeout: timeouts.Install + timeouts.Converge}
+}
+
+// Install makes one attempt to install the present release. With any of its first three fields set,
+// ready-implies-serving ignores the new pods.
 type Install struct {
-	// OverLeftovers says that a stale bundle is the caller's finding, so the new pods are not sighted.
+	// Earlier takes the scenario's earlier release instead.
+	Earlier bool
+	// Elsewhere takes another namespace and another name.
+	Elsewhere bool
+	// OverLeftovers says that a stale bundle is the caller's finding.
 	OverLeftovers bool
-	// Again says that this release has been installed unaided before, so its pods are nudged. Where a
-	// pod waits for its mount, the verdict would otherwise depend on when the kubelet next looks.
+	// Again says that this release has been installed unaided before, so its pods' mounts are refreshed.
+	// Where a pod waits for its mount, the verdict would otherwise depend on when the kubelet next looks.
 	Again bool
 	// Wait is Helm's --wait, for a chart.
 	Wait bool
@@ -39,56 +49,36 @@ type Install struct {
 
 // Goal is the end of the rollout.
 func (i Install) Goal(_ *Record, timeouts scenario.Timeouts) Wait {
+	if i.Earlier {
+		return earlierServes(timeouts)
+	}
 	goal := rollout("the install", timeouts)
-	goal.HandsOff = !i.Again
+	goal.NoMountRefresh = !i.Again
 	return goal
 }
 
-// InstallElsewhere is Install in another namespace and under another name. Its pods are not sighted.
-type InstallElsewhere struct{ Install }
+// Apply puts a release over the one that is installed. Its value names it in a message.
+type Apply string
 
-// InstallEarlier installs the scenario's earlier release. Its pods are not sighted.
-type InstallEarlier struct{}
-
-// Goal leaves the cases out, since today's need not be that release's.
-func (InstallEarlier) Goal(_ *Record, timeouts scenario.Timeouts) Wait {
-	return Wait{For: "the earlier release to serve", State: Trusted, Timeout: timeouts.Install + timeouts.Converge}
-}
-
-// Upgrade goes from the earlier release to the present one.
-type Upgrade struct{}
-
-// Goal is the end of the rollout.
-func (Upgrade) Goal(_ *Record, timeouts scenario.Timeouts) Wait {
-	return rollout("the upgrade", timeouts)
-}
-
-// Rollback goes back to the earlier release after an upgrade. Its pods are not sighted.
-type Rollback struct{}
-
-// Goal leaves the cases out, as for InstallEarlier.
-func (Rollback) Goal(_ *Record, timeouts scenario.Timeouts) Wait {
-	return Wait{For: "the earlier release to serve again", Until: []webhooks.Rule{webhooks.Calm}, State: Trusted, Timeout: timeouts.Install + timeouts.Converge}
-}
-
-// FindValid seeks a valid object of each kind and version for the release that is installed now.
-type FindValid struct{ atOnce }
-
-// Render renders a chart with no cluster to look into.
-type Render struct{ atOnce }
-
-// Sync applies such a render over the release, as Argo CD does.
-type Sync struct{}
+const (
+	// Reapply applies the present release again.
+	Reapply Apply = "applying the same release again"
+	// Sync applies a render that was made with no cluster, as Argo CD does.
+	Sync Apply = "the sync"
+	// Upgrade goes from the earlier release to the present one.
+	Upgrade Apply = "the upgrade"
+	// Rollback goes back after an upgrade. ready-implies-serving ignores its pods.
+	Rollback Apply = "the rollback"
+)
 
 // Goal is the end of the rollout.
-func (Sync) Goal(_ *Record, timeouts scenario.Timeouts) Wait { return rollout("the sync", timeouts) }
-
-// Reapply applies the present release again.
-type Reapply struct{}
-
-// Goal is the end of the rollout.
-func (Reapply) Goal(_ *Record, timeouts scenario.Timeouts) Wait {
-	return rollout("applying the same release again", timeouts)
+func (a Apply) Goal(_ *Record, timeouts scenario.Timeouts) Wait {
+	if a != Rollback {
+		return rollout(string(a), timeouts)
+	}
+	goal := earlierServes(timeouts)
+	goal.For, goal.Until = goal.For+" again", []webhooks.Rule{webhooks.Calm}
+	return goal
 }
 
 // Settle takes what has just been installed as the operator, once that works.
@@ -115,9 +105,6 @@ func healthyOrProven(proven bool) State {
 
 // Uninstall removes the release as its users would, and waits until its pods have ended.
 type Uninstall struct{ atOnce }
-
-// DeleteNamespace removes the one that the release was installed into, and sees it gone.
-type DeleteNamespace struct{ atOnce }
 
 // Restart rolls the workloads that serve webhooks or keep their certificates. Where a rollout would
 // need more nodes than there are, it deletes their pods.
@@ -175,23 +162,6 @@ type DeletePods struct {
 	Pods []*corev1.Pod
 }
 
-// TryEviction asks for a pod's eviction as a dry run, until it is allowed or timeouts.repair has passed.
-type TryEviction struct {
-	atOnce
-	Pod *corev1.Pod
-}
-
-// Drain closes a node to new pods, evicts the operator's, and opens it again once they have ended.
-type Drain struct{ Node string }
-
-// Goal is a healthy install.
-func (Drain) Goal(*Record, scenario.Timeouts) Wait {
-	return Wait{For: "admission to work after the drain", State: Proven}
-}
-
-// TryVitalWrites makes dry runs of what the control plane and a kubelet write, under their names.
-type TryVitalWrites struct{ atOnce }
-
 // Renew asks for one renewal of every Secret whose owner takes such requests.
 type Renew struct {
 	// NewCA asks for a new CA as well, where the owner can make one.
@@ -218,20 +188,6 @@ func (r Renew) Goal(record *Record, _ scenario.Timeouts) Wait {
 	return Wait{For: "the renewal to converge", Until: []webhooks.Rule{renewed}, State: Proven}
 }
 
-// Expire leaves the backends' Secrets as they would be had the leaf, or with CA the whole chain, run out.
-type Expire struct {
-	atOnce
-	Backends []*webhooks.Backend
-	CA       bool
-}
-
-// Supply writes a new pair as the user.
-type Supply struct {
-	atOnce
-	// Expiring makes it one that an operator which renews would want to replace.
-	Expiring bool
-}
-
 // Idle lets a period pass.
 type Idle struct {
 	atOnce
@@ -239,9 +195,6 @@ type Idle struct {
 	// Reconcile wakes whoever watches the Secrets, the entries or the cases' kinds, halfway through.
 	Reconcile bool
 }
-
-// Reconnect sends the API server to each entry's Service on a new connection, since its kept ones hide a loss of trust.
-type Reconnect struct{ atOnce }
 
 // UnderTraffic does an action while the canaries are sent on a clock.
 type UnderTraffic struct{ Action }

@@ -7,16 +7,16 @@ import (
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
-func TestOnlyARepeatedInstallIsNudged(t *testing.T) {
+func TestOnlyARepeatedInstallHasItsMountsRefreshed(t *testing.T) {
 	again := check.Install{Again: true}
 	for action, handsOff := range map[check.Action]bool{
-		check.Install{}:                        true,
-		check.Upgrade{}:                        true,
-		again:                                  false,
-		check.InstallElsewhere{Install: again}: false,
+		check.Install{}: true,
+		check.Upgrade:   true,
+		again:           false,
+		check.Install{Elsewhere: true, Again: true}: false,
 	} {
-		if goal := action.Goal(&check.Record{}, scenario.Timeouts{}); goal.HandsOff != handsOff {
-			t.Errorf("%#v: HandsOff is %t, wanted %t", action, goal.HandsOff, handsOff)
+		if goal := action.Goal(&check.Record{}, scenario.Timeouts{}); goal.NoMountRefresh != handsOff {
+			t.Errorf("%#v: NoMountRefresh is %t, wanted %t", action, goal.NoMountRefresh, handsOff)
 		}
 	}
 }

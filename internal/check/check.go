@@ -25,18 +25,20 @@ type Effect int
 const (
 	// Reads changes nothing, and runs after a failed install too, to name the cause.
 	Reads Effect = iota
-	// Installs is the first check of every run.
-	Installs
 	// Probes sends requests to a working install. It stores objects and plants a Bypass only where Facts allow it.
 	Probes
-	// Disrupts starts from a healthy install.
+	// Disrupts starts from a healthy install, and may do anything to it.
 	Disrupts
-	// Plants is Disrupts with a fault in place, during which a pod's readiness is not judged.
-	Plants
-	// Replaces clears the cluster and makes its own install, so it needs none to start from.
+	// Replaces starts from a cleared cluster, and makes its own install.
 	Replaces
+)
+
+// A run has one check of each of these, so no new check takes them.
+const (
+	// Installs is the first check.
+	Installs Effect = -1
 	// Concludes judges the whole run, and so comes last.
-	Concludes
+	Concludes = Replaces + 1
 )
 
 // Check is one property of an operator.
@@ -48,15 +50,10 @@ type Check struct {
 	Revision int
 	// Needs are checks whose failure would make this one's say nothing new.
 	Needs []string
-	// Follows names a check that leaves the install as this one would first have to make it. Right after
-	// that has passed, nothing is restored or cleared, and T.Follows is set.
+	// Follows names a check whose install a check that Replaces can go on with, to save time; see T.Follows.
 	Follows string
-	// Feeds are the later checks that can be judged on this one's disturbance; see T.Feed.
-	Feeds []string
 	// Upgrades is set if it installs the earlier release, whose images are built only then.
 	Upgrades bool
-	// Scales is set if it begins by setting the replicas, so that the last check's need not be undone.
-	Scales bool
 	// GuardsEntries is set if it fails for a lost entry or rule even when an earlier check has reported the same loss.
 	GuardsEntries bool
 
@@ -105,7 +102,7 @@ type T struct {
 	Operator
 	// Start is the state that it starts from. A check that installs, replaces or concludes has none, unless it Follows.
 	Start *webhooks.Snapshot
-	// Follows is set if the install is as the check of that name left it.
+	// Follows is set if the check that this one follows has just passed, and its install has not been cleared.
 	Follows bool
 
 	check    *Check

@@ -99,7 +99,7 @@ func (e *Executor) missingPremise(check *Check, facts Facts) string {
 		}
 	}
 	switch {
-	case !slices.Contains([]Effect{Disrupts, Plants, Replaces}, check.Effect):
+	case check.Effect != Disrupts && check.Effect != Replaces:
 		return ""
 	case facts.Unsettled != nil && len(e.failed) > 0 && !e.waived:
 		return "it needs working admission, and " + e.failed[0] + " failed"
@@ -199,50 +199,36 @@ func (e *Executor) noteLoss(err error, check *Check, result report.Check) {
 
 func (e *Executor) begin(ctx context.Context, t *T, check *Check) (err error) {
 	t.Follows = check.Follows != "" && check.Follows == e.lastPassed
-	if t.Follows {
-		t.Start, err = e.Operator.Observe(ctx)
-		return err
-	}
-	switch check.Effect {
-	case Reads:
-		t.Start, err = e.Operator.Observe(ctx)
-	case Probes:
-		// An install that never worked is probed as it is, since that may name the cause.
-		if facts := e.Operator.Facts(); facts.ReadOnly || facts.Unsettled != nil {
-			t.Start, err = e.Operator.Observe(ctx)
-		} else {
-			t.Start, err = e.restore(ctx, false)
-		}
-	case Disrupts, Plants:
-		// Readiness is not judged again until the install is restored, past whatever the last fault left behind.
-		t.Start, err = e.restore(ctx, check.Scales)
-		e.Operator.JudgeReadiness(check.Effect == Disrupts && err == nil)
-	case Replaces:
+	facts := e.Operator.Facts()
+	// An install that never worked is probed as it is, since that may name the cause.
+	probesAsItIs := check.Effect == Probes && (facts.ReadOnly || facts.Unsettled != nil)
+	switch {
+	case check.Effect == Reads, probesAsItIs, t.Follows:
+		t.Start, err = e.Operator.Review(ctx)
+	case check.Effect == Probes, check.Effect == Disrupts:
+		t.Start, err = e.restore(ctx)
+	case check.Effect == Replaces:
 		err = e.Operator.Purge(ctx)
 		if err == nil {
 			e.knownGood = time.Now()
 		}
-		e.Operator.JudgeReadiness(true)
-	case Concludes:
-		// An existing operator's pods turned Ready before the run, so the check will have to restart them.
-		if facts := e.Operator.Facts(); facts.Existing() && len(facts.Sightings) == 0 {
-			_, err = e.restore(ctx, false)
-			e.Operator.JudgeReadiness(true)
-		}
+	// An existing operator's pods turned Ready before the run, so the check will have to restart them.
+	case check.Effect == Concludes && facts.Existing() && len(facts.Sightings) == 0:
+		_, err = e.restore(ctx)
 	}
 	return err
 }
 
 // HandOver readies a healthy install for somebody who may do anything to it, so the next check trusts nothing of the last.
 func (e *Executor) HandOver(ctx context.Context) error {
-	_, err := e.restore(ctx, false)
+	_, err := e.restore(ctx)
 	e.lastPassed = ""
 	return err
 }
 
 // restore returns a snapshot of a healthy install. Its errors are given as text, since they are no
 // failure of the check that is about to start.
-func (e *Executor) restore(ctx context.Context, anyScale bool) (*webhooks.Snapshot, error) {
+func (e *Executor) restore(ctx context.Context) (*webhooks.Snapshot, error) {
 	if e.blocked != "" {
 		return nil, NotRun(e.blocked)
 	}
@@ -251,7 +237,7 @@ func (e *Executor) restore(ctx context.Context, anyScale bool) (*webhooks.Snapsh
 	if e.lastPassed != "" {
 		patience = timeouts.Converge
 	}
-	snapshot, err := e.Operator.Recover(ctx, patience, anyScale)
+	snapshot, err := e.Operator.Recover(ctx, patience)
 	if err != nil && e.lastPassed != "" && !errors.Is(err, ErrNotInstalled) {
 		// A quiet reinstall would hide damage that came late.
 		e.Operator.Discard()

@@ -18,10 +18,10 @@ type fed struct {
 	result  *report.Check
 }
 
-// Wanted reports whether a later check, or check/step, is yet to run and would take this one's disturbance.
+// Wanted reports whether a later check, or check/step, is part of the run.
 func (t *T) Wanted(name string) bool {
 	id, _, _ := strings.Cut(name, "/")
-	return slices.Contains(t.check.Feeds, id) && slices.Contains(t.executor.Planned, id)
+	return slices.Contains(t.executor.Planned, id)
 }
 
 // Feed judges a later check now, if it is wanted, so that it need not disturb the operator again. That counts

@@ -25,28 +25,28 @@ type Operator interface {
 	Coverage(context.Context) (webhooks.Coverage, error)
 	// Await returns the snapshot with which a wait ended.
 	Await(context.Context, Wait) (*webhooks.Snapshot, error)
-	// Admit sends requests through admission. Its error means that no answer came.
-	Admit(context.Context, ...Request) ([]Answer, error)
+	cases.Admitter
 	// Explorer makes objects from schemas, and keeps what became of them.
 	Explorer() *explore.Explorer
 	// Act does something, and waits for its goal. The record is never nil, and after an error holds what came before it.
 	Act(context.Context, Action) (*Record, error)
-	// Plant puts a fault in place.
+	// Plant puts a fault in place. Until the install is restored, a pod that turns Ready is not judged.
 	Plant(context.Context, Fault) (undo func(context.Context) error, err error)
+	// Extras are what only a single check needs.
+	Extras() Extras
 }
 
 // Restorer is what the executor needs besides, to give each check the install that it starts from.
 type Restorer interface {
 	Operator
-	// Recover returns once the install is healthy at its own number of replicas, or with anyScale at
-	// whatever number above 0 it has.
-	Recover(ctx context.Context, patience time.Duration, anyScale bool) (*webhooks.Snapshot, error)
+	// Review is Observe, and brings the facts on the first install up to date.
+	Review(context.Context) (*webhooks.Snapshot, error)
+	// Recover returns once the install is healthy at its own number of replicas.
+	Recover(ctx context.Context, patience time.Duration) (*webhooks.Snapshot, error)
 	// Purge removes the operator and all that it may have left, however broken it is.
 	Purge(context.Context) error
 	// Discard gives the install up as broken.
 	Discard()
-	// JudgeReadiness says whether pods that turn Ready from now on are sighted.
-	JudgeReadiness(bool)
 }
 
 // ErrNotInstalled is Recover's error when a check has removed, moved or discarded the install.
@@ -109,57 +109,3 @@ func (f Facts) FirstCertificates() []*x509.Certificate {
 	}
 	return f.First.OwnCertificates()
 }
-
-// Verb is what a request does with its case.
-type Verb int
-
-// Only DryRun stores nothing for good. It stores a base meanwhile, unless Store has.
-const (
-	DryRun Verb = iota
-	Store
-	// List, Read, Replace, Apply and Label are for a stored case, in any version.
-	List
-	Read
-	Replace
-	Apply
-	Label
-	// Delete only asks for the deletion.
-	Delete
-	RemoveFinalizers
-	// Remove deletes a case if it was stored, and sees it gone, whatever the operator says. Its message names any finalizers that it took off.
-	Remove
-)
-
-// Request is one case to send.
-type Request struct {
-	Verb Verb
-	Case *cases.Case
-	// Namespace, if set, takes the place of the cases' own for a dry run.
-	Namespace string
-	// Until, if set, has the request repeated until it gets this verdict.
-	Until cases.Verdict
-	// Patient has it repeated while its call fails, until timeouts.converge has passed.
-	Patient bool
-	// Unchecked sends it past the entries that have a Bypass.
-	Unchecked bool
-	// Unmask has a dry run's failed call come back as one, also where failurePolicy Ignore hides it.
-	Unmask bool
-}
-
-// DryRuns makes a request of each case.
-func DryRuns(list ...*cases.Case) (requests []Request) {
-	for _, c := range list {
-		requests = append(requests, Request{Case: c})
-	}
-	return requests
-}
-
-// Answer is what became of a request.
-type Answer struct {
-	cases.Outcome
-	// Selection says which entries a dry run of a user's case was due to reach.
-	Selection webhooks.Selection
-}
-
-// ErrBorrowedNamespace is DeleteNamespace's error for a namespace that was there before the install.
-var ErrBorrowedNamespace = errors.New("hookproof did not make the namespace")

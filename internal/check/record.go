@@ -6,11 +6,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/stopwatch"
 	"github.com/hookproof/hookproof/internal/webhooks"
@@ -26,28 +21,6 @@ type Record struct {
 	Traffic *Traffic
 	// Renewals are those that Renew asked for, by their Secrets.
 	Renewals map[objects.Ref]webhooks.Renewal
-	// Backdated names the annotations with an expiry date that Expire moved into the past.
-	Backdated []string
-	// Reconnected are the entries through which the API server connected anew.
-	Reconnected webhooks.Entries
-	// Specimens are what FindValid found, and Rendered what Render made.
-	Specimens []*explore.Specimen
-	Rendered  []*unstructured.Unstructured
-	// Evicted are the pods of a Drain. Refusal is why the API server would not evict one, or nothing.
-	Evicted []*corev1.Pod
-	Refusal string
-	// VitalWrites are those of TryVitalWrites.
-	VitalWrites []VitalWrite
-}
-
-// VitalWrite is one that keeps a cluster alive, and what became of it.
-type VitalWrite struct {
-	What string
-	cases.Outcome
-	// Timeout is how long its sender waits for an answer, where it is a heartbeat. Otherwise it is 0.
-	Timeout time.Duration
-	// FailedOpen are the entries that were called for it in vain.
-	FailedOpen webhooks.Entries
 }
 
 // Planted lists the certificates that the harness wrote to ask for the renewals.

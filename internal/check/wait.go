@@ -35,8 +35,15 @@ type Wait struct {
 	Timeout time.Duration
 	// Throughout turns the wait round: the state must hold for the whole of Timeout.
 	Throughout bool
-	// HandsOff leaves the pods' mounts to follow their Secrets at the kubelet's own pace.
-	HandsOff bool
+	// NoMountRefresh leaves the pods' mounts to follow their Secrets at the kubelet's own pace.
+	NoMountRefresh bool
+	// OneLook is enough for a state that cannot flap.
+	OneLook bool
+}
+
+// CalmAnd waits for a state with no pod terminating, so that a pod of an earlier check is not counted against this one.
+func CalmAnd(state State) Wait {
+	return Wait{For: "a calm install to start from", Until: []webhooks.Rule{webhooks.Calm}, State: state}
 }
 
 // Judge is the part of the wait that a snapshot decides.

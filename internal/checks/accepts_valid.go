@@ -45,7 +45,7 @@ func usableSamples(ctx context.Context, t *check.T) (usable []*cases.Case, err e
 	if _, err := t.Explorer().Specimens(ctx); err != nil {
 		return nil, err
 	}
-	answers, err := t.Admit(ctx, check.DryRuns(samples...)...)
+	answers, err := t.Admit(ctx, cases.DryRuns(samples...)...)
 	for i, answer := range answers {
 		switch {
 		case answer.Broke(), answer.Verdict == cases.Accepted && answer.Selection.Reaches():
@@ -67,7 +67,7 @@ func acceptsCases(ctx context.Context, t *check.T, valid []*cases.Case) (string,
 	if err != nil {
 		return "", err
 	}
-	answers, err := judgeCases(ctx, t, valid, func(c *cases.Case, answer check.Answer) error { return c.Judge(answer.Outcome) })
+	answers, err := judgeCases(ctx, t, valid, func(c *cases.Case, answer cases.Answer) error { return c.Judge(answer.Outcome) })
 	if err != nil {
 		return "", err
 	}
@@ -79,7 +79,7 @@ func acceptsCases(ctx context.Context, t *check.T, valid []*cases.Case) (string,
 }
 
 // whatWasAccepted counts only the cases that an entry was asked about.
-func whatWasAccepted(t *check.T, valid []*cases.Case, answers []check.Answer, calls webhooks.Coverage) (string, error) {
+func whatWasAccepted(t *check.T, valid []*cases.Case, answers []cases.Answer, calls webhooks.Coverage) (string, error) {
 	const notesShown = 20
 	var unselected []string
 	for i, answer := range answers {
@@ -134,7 +134,7 @@ func acceptsGenerated(ctx context.Context, t *check.T) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if _, err := judgeCases(ctx, t, valid, func(c *cases.Case, answer check.Answer) error { return c.Judge(answer.Outcome) }); err != nil {
+	if _, err := judgeCases(ctx, t, valid, func(c *cases.Case, answer cases.Answer) error { return c.Judge(answer.Outcome) }); err != nil {
 		return "", err
 	}
 	after, err := t.Coverage(ctx)

@@ -23,20 +23,20 @@ func admissionEntries(snapshot *webhooks.Snapshot) webhooks.Entries {
 	return snapshot.Followed().OfType(webhooks.Validating, webhooks.Mutating)
 }
 
-func admitOne(ctx context.Context, t *check.T, request check.Request) (check.Answer, error) {
+func admitOne(ctx context.Context, t *check.T, request cases.Request) (cases.Answer, error) {
 	answers, err := t.Admit(ctx, request)
 	if err != nil {
-		return check.Answer{}, err
+		return cases.Answer{}, err
 	}
 	return answers[0], nil
 }
 
 // judgeCases sends the cases, lists every one that goes wrong as evidence, and returns the first.
-func judgeCases(ctx context.Context, t *check.T, list []*cases.Case, judge func(*cases.Case, check.Answer) error) ([]check.Answer, error) {
+func judgeCases(ctx context.Context, t *check.T, list []*cases.Case, judge func(*cases.Case, cases.Answer) error) ([]cases.Answer, error) {
 	if others := t.Facts().OtherVersions; others > 0 {
 		t.Notef("%s for other Kubernetes versions", check.Count(others, "case of the scenario is", "cases of the scenario are"))
 	}
-	answers, err := t.Admit(ctx, check.DryRuns(list...)...)
+	answers, err := t.Admit(ctx, cases.DryRuns(list...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -164,9 +164,7 @@ func prepareTraffic(ctx context.Context, t *check.T) error {
 	if len(t.Facts().Canaries) == 0 {
 		return check.NotRun("no case reaches an entry, so there is nothing to send; add a manifest under `cases`")
 	}
-	// A pod that is on its way out from an earlier check must not be counted against this one.
-	calm := check.Wait{For: "a calm install to start from", Until: []webhooks.Rule{webhooks.Calm}, State: check.Proven}
-	_, err := t.Await(ctx, calm)
+	_, err := t.Await(ctx, check.CalmAnd(check.Proven))
 	return err
 }
 

@@ -14,7 +14,7 @@ import (
 // answers has the operator give one outcome for the case of a name.
 func answers(name string, outcome cases.Outcome) func(*operator) {
 	return func(o *operator) {
-		o.Verdict = func(request check.Request) cases.Outcome {
+		o.Verdict = func(request cases.Request) cases.Outcome {
 			if request.Case.Object.GetName() == name {
 				return outcome
 			}
@@ -84,8 +84,8 @@ var admissionExamples = []example{
 	{id: "finalizer-removable", status: report.Pass, says: "shed its finalizer"},
 	{id: "finalizer-removable", name: "denied", status: report.Fail, says: "a denial by w",
 		script: func(o *operator) {
-			o.Verdict = func(request check.Request) cases.Outcome {
-				if request.Verb == check.RemoveFinalizers {
+			o.Verdict = func(request cases.Request) cases.Outcome {
+				if request.Verb == cases.RemoveFinalizers {
 					return cases.Outcome{Verdict: cases.Denied, Webhook: "w"}
 				}
 				return cases.Outcome{}

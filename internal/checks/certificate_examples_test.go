@@ -124,7 +124,7 @@ var certificateExamples = []example{
 	{id: "rotation-no-gap", name: "nothing to send", script: together(noCases, gives(cases.Outcome{Verdict: cases.Denied}, always)), status: report.NotRun, says: "nothing to send"},
 
 	{id: "expiry-renewed/leaf", status: report.Pass, says: "was replaced"},
-	{id: "expiry-renewed/leaf", name: "by an annotation", script: after[check.Expire](func(o *operator) { o.Record.Backdated = []string{"x/expires"} }), status: report.Pass, says: "x/expires moved into the past"},
+	{id: "expiry-renewed/leaf", name: "by an annotation", script: func(o *operator) { o.Answers.Backdated = []string{"x/expires"} }, status: report.Pass, says: "x/expires moved into the past"},
 	{id: "expiry-renewed/leaf", name: "left", script: after[check.Start](staysExpired), status: report.Fail, says: "in date"},
 	{id: "expiry-renewed/ca", status: report.Pass, says: "was replaced"},
 	{id: "expiry-renewed/ca", name: "left", script: after[check.Start](staysExpired), status: report.Fail, says: "in date"},
@@ -151,7 +151,7 @@ var certificateExamples = []example{
 	{id: "registration-heals/deleted", status: report.Pass, says: "repaired"},
 	{id: "registration-heals/deleted", name: "left", script: neverRepairs, status: report.Fail, says: "it is gone"},
 	{id: "registration-heals/rules", status: report.Pass, says: "repaired"},
-	{id: "registration-heals/rules", name: "left", script: neverRepairs, status: report.Fail, says: "still edited"},
+	{id: "registration-heals/rules", name: "left", script: neverRepairs, status: report.Fail, says: "edited rule was not restored"},
 	{id: "registration-heals", name: "shipped", status: report.Skip, says: "the manifests made",
 		script: func(o *operator) {
 			holder := map[string]any{"kind": "ValidatingWebhookConfiguration", "metadata": map[string]any{"name": "widgets"}}
@@ -159,7 +159,7 @@ var certificateExamples = []example{
 		}},
 
 	{id: "user-secret-untouched", script: suppliedByUser, status: report.Pass, says: "left alone"},
-	{id: "user-secret-untouched", name: "rewritten for a moment", script: together(suppliedByUser, after[check.Reapply](writesSecret)), status: report.Fail, says: "rewritten"},
+	{id: "user-secret-untouched", name: "rewritten for a moment", script: together(suppliedByUser, afterThe(check.Reapply, writesSecret)), status: report.Fail, says: "rewritten"},
 	{id: "user-secret-untouched", name: "no user", status: report.Skip, says: "supplies no Secret"},
 
 	{id: "quiet-at-rest", script: after[check.Idle](touches(20)), status: report.Pass, says: "no Secret or bundle changed"},

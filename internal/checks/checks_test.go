@@ -126,6 +126,17 @@ func after[Event any](script func(*operator)) func(*operator) {
 	return func(o *operator) { checktest.After(o, func(Event) { script(o) }) }
 }
 
+// afterThe runs a script after each action that equals this one.
+func afterThe[Action comparable](action Action, script func(*operator)) func(*operator) {
+	return func(o *operator) {
+		checktest.After(o, func(done Action) {
+			if done == action {
+				script(o)
+			}
+		})
+	}
+}
+
 func together(scripts ...func(*operator)) func(*operator) {
 	return func(o *operator) {
 		for _, script := range scripts {

@@ -13,8 +13,7 @@ import (
 )
 
 var coldStartRecovers = &check.Check{
-	ID: "cold-start-recovers", Level: check.Required, Effect: check.Disrupts, Scales: true, Needs: working,
-	Feeds:      []string{"outage-fails-closed", "spares-control-plane"},
+	ID: "cold-start-recovers", Level: check.Required, Effect: check.Disrupts, Needs: working,
 	Holds:      "From zero pods the operator returns unaided, and kube-system takes pods meanwhile.",
 	How:        "Scales to zero, creates a pod in kube-system as a dry run, and scales back.",
 	Why:        "A webhook that fails closed and matches what it needs to start locks the whole cluster after one node reboot.",
@@ -28,7 +27,7 @@ var coldStartRecovers = &check.Check{
 		if _, err := t.Act(ctx, check.Stop{}); err != nil {
 			return "", err
 		}
-		answer, err := admitOne(ctx, t, check.Request{Case: plainPod(), Namespace: "kube-system"})
+		answer, err := admitOne(ctx, t, cases.Request{Case: plainPod(), Namespace: "kube-system"})
 		switch {
 		case err != nil:
 			return "", err

@@ -86,7 +86,7 @@ func routesOf(specimen *explore.Specimen, all []*explore.Specimen, deprecated bo
 
 // objectsToConvert also has each ordinary variation that did not come back whole from its dry run, which is converted too.
 func objectsToConvert(ctx context.Context, t *check.T, specimen *explore.Specimen) ([]*cases.Case, error) {
-	objects, err := specimen.Fullest(ctx, t.Explorer().Cluster)
+	objects, err := specimen.Fullest(ctx, t)
 	var altered, choices []*cases.Case
 	fields := map[string]bool{}
 	for _, trial := range specimen.Variations {

@@ -67,7 +67,7 @@ func turnOff(ctx context.Context, t *check.T) (how string, secrets []string, err
 	for _, backend := range earlier.Backends {
 		secrets = append(secrets, backend.SecretName)
 	}
-	_, err = t.Act(ctx, check.Upgrade{})
+	_, err = t.Act(ctx, check.Upgrade)
 	return "upgraded from webhooks on", secrets, err
 }
 
@@ -87,7 +87,7 @@ func needNoCertificate(t *check.T, pods []*corev1.Pod, webhookSecrets []string) 
 
 func storeUnvalidated(ctx context.Context, t *check.T) (stored int, err error) {
 	all := t.Facts().Cases
-	_, err = judgeCases(ctx, t, all, func(c *cases.Case, answer check.Answer) error {
+	_, err = judgeCases(ctx, t, all, func(c *cases.Case, answer cases.Answer) error {
 		if c.Expect == cases.Refused {
 			return c.JudgeVerdict(answer.Outcome)
 		}
@@ -100,7 +100,7 @@ func storeUnvalidated(ctx context.Context, t *check.T) (stored int, err error) {
 		return 0, err
 	}
 	for _, c := range casesWhere(all, func(c *cases.Case) bool { return c.Expect == cases.Denied && c.Base == nil }) {
-		answer, err := admitOne(ctx, t, check.Request{Verb: check.Store, Case: c})
+		answer, err := admitOne(ctx, t, cases.Request{Verb: cases.Store, Case: c})
 		if err != nil {
 			return 0, err
 		}

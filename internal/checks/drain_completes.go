@@ -30,12 +30,12 @@ var drainCompletes = &check.Check{
 			return "", check.Skipped("no Deployment or StatefulSet serves the webhooks, and a drain leaves a DaemonSet's pods alone")
 		}
 		for _, pod := range pods {
-			record, err := t.Act(ctx, check.TryEviction{Pod: pod})
+			refusal, err := t.Extras().TryEviction(ctx, pod)
 			if err != nil {
 				return "", err
 			}
-			if record.Refusal != "" {
-				return "", assert.Wanted("a webhook pod to be evictable", "a refusal for %s", record.Refusal)
+			if refusal != "" {
+				return "", assert.Wanted("a webhook pod to be evictable", "a refusal for %s", refusal)
 			}
 		}
 		if t.Facts().Nodes < 2 {
@@ -55,12 +55,14 @@ func onePodOfEach(workloads []webhooks.Workload) (pods []*corev1.Pod) {
 }
 
 func drain(ctx context.Context, t *check.T, node string) (string, error) {
-	record, err := underTraffic(ctx, t, check.Drain{Node: node})
 	// With nothing to send, the node can still be drained.
-	if record == nil && (errors.As(err, new(check.Skipped)) || errors.As(err, new(check.NotRun))) {
-		record, err = t.Act(ctx, check.Drain{Node: node})
+	noTraffic := prepareTraffic(ctx, t)
+	if noTraffic != nil && !errors.As(noTraffic, new(check.Skipped)) && !errors.As(noTraffic, new(check.NotRun)) {
+		return "", noTraffic
 	}
-	if record != nil && record.Refusal != "" {
+	record, err := t.Extras().Drain(ctx, node, noTraffic == nil)
+	t.ShowTimeline(&record.Record)
+	if record.Refusal != "" {
 		return "", assert.Wanted("the node to drain", "a refusal for %s", record.Refusal)
 	}
 	if err != nil {

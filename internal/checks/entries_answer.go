@@ -27,7 +27,7 @@ var entriesAnswer = &check.Check{
 		if err != nil {
 			return "", err
 		}
-		calls := &roll{t: t}
+		calls := &callTally{t: t}
 		if calls.before, err = t.Coverage(ctx); err != nil {
 			return "", err
 		}
@@ -43,89 +43,90 @@ var entriesAnswer = &check.Check{
 	},
 }
 
-// roll is the record of which entries have answered.
-type roll struct {
+// callTally is the record of which entries have answered.
+type callTally struct {
 	t *check.T
 	// before is the API server's count at the start, and answered its rise since.
 	before, answered webhooks.Coverage
 	failures         []*explore.Trial
 }
 
-func (r *roll) send(ctx context.Context, list ...*cases.Case) error {
-	outcomes, err := r.t.Explorer().Cluster.Send(ctx, list...)
-	for i, outcome := range outcomes {
-		if outcome.Verdict == cases.CallFailed {
-			r.failures = append(r.failures, &explore.Trial{Case: list[i], Outcome: outcome})
+func (tally *callTally) send(ctx context.Context, list ...*cases.Case) error {
+	trials := explore.TrialsOf(list)
+	err := explore.Send(ctx, tally.t, trials)
+	for _, trial := range trials {
+		if trial.Verdict == cases.CallFailed {
+			tally.failures = append(tally.failures, trial)
 		}
 	}
 	return err
 }
 
-func (r *roll) probe(ctx context.Context, specimen *explore.Specimen) error {
+func (tally *callTally) probe(ctx context.Context, specimen *explore.Specimen) error {
 	best := specimen.Best()
-	if err := r.send(ctx, best.Case); err != nil {
+	if err := tally.send(ctx, best.Case); err != nil {
 		return err
 	}
 	probes := specimen.Probes(best.Case)
-	if !best.Accepted() || len(probes) == 0 || whyNotStorable(r.t, specimen) != "" {
+	if !best.Accepted() || len(probes) == 0 || whyNotStorable(tally.t, specimen) != "" {
 		return nil
 	}
-	_, err := whileStored(ctx, r.t, check.Request{Case: best.Case}, func() error { return r.send(ctx, probes...) })
+	_, err := whileStored(ctx, tally.t, cases.Request{Case: best.Case}, func() error { return tally.send(ctx, probes...) })
 	return err
 }
 
 // addCases sends the user's cases for the operations that are still unproven. Only they can meet a matchCondition.
 // It also sends each failed request again, so that a single failure decides nothing.
-func (r *roll) addCases(ctx context.Context) error {
-	if err := r.count(ctx); err != nil {
+func (tally *callTally) addCases(ctx context.Context) error {
+	if err := tally.count(ctx); err != nil {
 		return err
 	}
 	lacks := func(operation admissionv1.OperationType) bool {
-		return slices.ContainsFunc(r.t.Start.Followed(), func(entry webhooks.Entry) bool {
-			return slices.Contains(entry.Operations(), string(operation)) && r.answered.Answers(entry, string(operation)) == 0
+		return slices.ContainsFunc(tally.t.Start.Followed(), func(entry webhooks.Entry) bool {
+			return slices.Contains(entry.Operations(), string(operation)) && tally.answered.Answers(entry, string(operation)) == 0
 		})
 	}
-	again := casesWhere(r.t.Facts().Cases, func(c *cases.Case) bool { return lacks(c.Operation()) && (!c.Deletes || !r.t.Facts().ReadOnly) })
-	for _, failure := range r.failures {
+	again := casesWhere(tally.t.Facts().Cases, func(c *cases.Case) bool { return lacks(c.Operation()) && (!c.Deletes || !tally.t.Facts().ReadOnly) })
+	for _, failure := range tally.failures {
 		again = append(again, failure.Case)
 	}
 	if len(again) == 0 {
 		return nil
 	}
-	r.failures = nil
-	if err := r.send(ctx, again...); err != nil {
+	tally.failures = nil
+	if err := tally.send(ctx, again...); err != nil {
 		return err
 	}
-	return r.count(ctx)
+	return tally.count(ctx)
 }
 
-func (r *roll) count(ctx context.Context) error {
-	now, err := r.t.Coverage(ctx)
-	r.answered = now.Since(r.before)
+func (tally *callTally) count(ctx context.Context) error {
+	now, err := tally.t.Coverage(ctx)
+	tally.answered = now.Since(tally.before)
 	return err
 }
 
-func (r *roll) judge(specimens []*explore.Specimen) (string, error) {
-	found := newFindings(r.t)
-	entries := r.t.Start.Entries.InUse()
+func (tally *callTally) judge(specimens []*explore.Specimen) (string, error) {
+	found := newFindings(tally.t)
+	entries := tally.t.Start.Entries.InUse()
 	asked, proven := 0, 0
 	for _, entry := range entries {
 		for _, operation := range entry.Operations() {
 			asked++
-			failure := r.failureOf(entry, operation)
+			failure := tally.failureOf(entry, operation)
 			switch {
 			// A handler that hangs up on some objects and answers others is for survives-variations.
-			case failure != nil && (r.answered.Answers(entry, operation) == 0 || !failure.HungUp()):
+			case failure != nil && (tally.answered.Answers(entry, operation) == 0 || !failure.HungUp()):
 				err := assert.Wanted(fmt.Sprintf("an answer from %s on %s", entry, operation), "%s", failure.Outcome)
 				found.add(entry.String()+failure.Cause(), remedy.With(err, failure.Advice()), failure.Case)
-			case r.answered.Answers(entry, operation) > 0:
+			case tally.answered.Answers(entry, operation) > 0:
 				proven++
 			default:
-				r.t.Notef("%s is unproven on %s: %s", entry, operation, whyUnproven(r.t, entry, operation, specimens))
+				tally.t.Notef("%s is unproven on %s: %s", entry, operation, whyUnproven(tally.t, entry, operation, specimens))
 			}
 		}
 	}
-	called := r.answered.Called(entries)
+	called := tally.answered.Called(entries)
 	if err := found.first(); err != nil {
 		return "", err
 	} else if len(called) == 0 {
@@ -138,8 +139,8 @@ func (r *roll) judge(specimens []*explore.Specimen) (string, error) {
 	return message, nil
 }
 
-func (r *roll) failureOf(entry webhooks.Entry, operation string) *explore.Trial {
-	for _, failure := range r.failures {
+func (tally *callTally) failureOf(entry webhooks.Entry, operation string) *explore.Trial {
+	for _, failure := range tally.failures {
 		// The API server's message names no conversion entry, but the kind.
 		isConversion := failure.Webhook == "" && entry.Kind == failure.Case.Object.GroupVersionKind().GroupKind()
 		if isConversion || failure.Webhook == entry.Name && string(failure.Case.Operation()) == operation {

@@ -11,7 +11,7 @@ import (
 const lookAtDates = "At start-up and on a timer, look at the dates of both the leaf and the CA, and replace what has run out."
 
 var expiryRenewed = &check.Check{
-	ID: "expiry-renewed", Level: check.Required, Effect: check.Plants, Needs: working,
+	ID: "expiry-renewed", Level: check.Required, Effect: check.Disrupts, Needs: working,
 	Holds:      "A chain that ran out while the operator was down is replaced.",
 	How:        "Stops the operator, re-signs the leaf, or the leaf and the CA, to have ended an hour ago, and starts it again. Of the scenario's trigger it writes only an annotation that already records an expiry date, and says so.",
 	Why:        "Clusters are suspended, restored and scaled to zero. If a restart does not help, nothing does.",
@@ -29,7 +29,7 @@ func replacesExpired(promise webhooks.Promise) check.Body {
 		if _, err := t.Act(ctx, check.Stop{}); err != nil {
 			return "", err
 		}
-		expired, err := t.Act(ctx, check.Expire{Backends: promised(t.Start, promise), CA: promise == webhooks.RenewsCA})
+		backdated, err := t.Extras().Expire(ctx, promised(t.Start, promise), promise == webhooks.RenewsCA)
 		if err != nil {
 			return "", err
 		}
@@ -38,8 +38,8 @@ func replacesExpired(promise webhooks.Promise) check.Body {
 			return "", err
 		}
 		message := "the expired certificate was replaced"
-		if len(expired.Backdated) > 0 {
-			message += ", with the date in " + strings.Join(expired.Backdated, " and ") + " moved into the past too"
+		if len(backdated) > 0 {
+			message += ", with the date in " + strings.Join(backdated, " and ") + " moved into the past too"
 		}
 		return message, nil
 	}

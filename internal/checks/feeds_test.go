@@ -77,9 +77,7 @@ func TestOneDisturbanceFeedsEveryCheckThatCanJudgeIt(t *testing.T) {
 			checktest.After(o, func(check.Renew) { dropsARequest(o) })
 		}, check.Renew{}, 2, []report.Status{pass, fail}},
 		"a refused heartbeat is the later check's": {outages, func(o *checktest.Operator) {
-			checktest.After(o, func(check.TryVitalWrites) {
-				o.Record.VitalWrites[0].Verdict, o.Record.VitalWrites[0].Webhook = "call failed", checktest.EntryName
-			})
+			o.Answers.Heartbeat = func(write *check.VitalWrite) { write.Verdict, write.Webhook = "call failed", checktest.EntryName }
 		}, check.Stop{}, 1, []report.Status{pass, pass, fail}},
 		"a restart that fails feeds nothing": {restarts[:2], func(o *checktest.Operator) {
 			checktest.After(o, func(restart check.Restart) {

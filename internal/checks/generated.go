@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// maxFindings bounds those of one check that are shrunk and told, and shrinkTries the requests for each.
+	// maxFindings bounds those of one check that are shrunk and reported, and shrinkTries the requests for each.
 	maxFindings = 8
 	shrinkTries = 150
 )
@@ -67,19 +67,19 @@ func mutatesOnCreate(specimen *explore.Specimen) bool {
 const errNoMutator = check.Skipped("no mutating entry is called on CREATE")
 
 func tryOne(ctx context.Context, t *check.T, c *cases.Case) (cases.Outcome, error) {
-	answer, err := admitOne(ctx, t, check.Request{Case: c, Unmask: true})
+	answer, err := admitOne(ctx, t, cases.Request{Case: c, Unmask: true})
 	return answer.Outcome, err
 }
 
 // whileStored does some work with a case stored, if the operator lets it be. It returns the answer to that.
-func whileStored(ctx context.Context, t *check.T, request check.Request, work func() error) (cases.Outcome, error) {
-	request.Verb = check.Store
+func whileStored(ctx context.Context, t *check.T, request cases.Request, work func() error) (cases.Outcome, error) {
+	request.Verb = cases.Store
 	stored, err := admitOne(ctx, t, request)
 	if err != nil || stored.Verdict != cases.Accepted {
 		return stored.Outcome, err
 	}
 	err = work()
-	_, removeErr := t.Admit(ctx, check.Request{Verb: check.Remove, Case: request.Case})
+	_, removeErr := t.Admit(ctx, cases.Request{Verb: cases.Remove, Case: request.Case})
 	return stored.Outcome, errors.Join(err, removeErr)
 }
 
@@ -117,7 +117,7 @@ func (b *bypass) try(ctx context.Context, c *cases.Case) (cases.Outcome, error) 
 	if err := b.plant(ctx); err != nil {
 		return cases.Outcome{}, err
 	}
-	answer, err := admitOne(ctx, b.t, check.Request{Case: c, Unchecked: true})
+	answer, err := admitOne(ctx, b.t, cases.Request{Case: c, Unchecked: true})
 	return answer.Outcome, err
 }
 
@@ -150,33 +150,33 @@ func brief(c *cases.Case) string {
 type findings struct {
 	t    *check.T
 	list []error
-	// told has a key for each cause.
-	told map[string]bool
-	// untold counts those past maxFindings.
-	untold int
+	// reported has a key for each cause.
+	reported map[string]bool
+	// unreported counts those past maxFindings.
+	unreported int
 }
 
-func newFindings(t *check.T) *findings { return &findings{t: t, told: map[string]bool{}} }
+func newFindings(t *check.T) *findings { return &findings{t: t, reported: map[string]bool{}} }
 
-// isNew reports whether a cause is yet to be told, and there is room for it.
+// isNew reports whether a cause is yet to be reported, and there is room for it.
 func (f *findings) isNew(cause string) bool {
-	if f.told[cause] {
+	if f.reported[cause] {
 		return false
 	}
 	if len(f.list) >= maxFindings {
-		f.told[cause] = true
-		f.untold++
+		f.reported[cause] = true
+		f.unreported++
 		return false
 	}
 	return true
 }
 
-// add tells a cause once, and keeps the cases that show it.
+// add reports each cause once, and keeps the cases that show it.
 func (f *findings) add(cause string, mismatch error, shownBy ...*cases.Case) {
 	if !f.isNew(cause) {
 		return
 	}
-	f.told[cause] = true
+	f.reported[cause] = true
 	if file := f.t.Keep(mismatch.Error(), shownBy...); file != "" {
 		mismatch = fmt.Errorf("see %s: %w", file, mismatch)
 	}
@@ -186,8 +186,8 @@ func (f *findings) add(cause string, mismatch error, shownBy ...*cases.Case) {
 
 // first returns the first finding, with the number of the others, or nil.
 func (f *findings) first() error {
-	if f.untold > 0 {
-		f.t.Notef("%d more were not looked into; mend these, and run again", f.untold)
+	if f.unreported > 0 {
+		f.t.Notef("%d more were not looked into; mend these, and run again", f.unreported)
 	}
 	switch len(f.list) {
 	case 0:

@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/check/checktest"
 	"github.com/hookproof/hookproof/internal/generate"
 	"github.com/hookproof/hookproof/internal/objects"
@@ -136,11 +135,11 @@ var handlerExamples = []example{
 		script: together(alsoOn(admissionv1.Delete), gives(cases.Outcome{Verdict: cases.Denied, Message: "still in use"}, onDelete))},
 	{id: "objects-manageable", name: "a decoding error", status: report.Fail, says: "to be deleted", advises: "oldObject",
 		script: together(alsoOn(admissionv1.Delete), gives(cases.Outcome{Verdict: cases.Denied, Message: "there is no content to decode"}, onDelete))},
-	{id: "objects-manageable", name: "a panic", status: report.Fail, says: "to be labelled", script: gives(panics, func(r review) bool { return r.Verb == check.Label })},
+	{id: "objects-manageable", name: "a panic", status: report.Fail, says: "to be labelled", script: gives(panics, func(r review) bool { return r.Verb == cases.Label })},
 	{id: "objects-manageable", name: "the mutator spoils an update", status: report.Fail, says: "to be applied again", advises: "add nothing twice",
 		script: together(mutates(nil), func(o *operator) {
 			o.Mutate = func(r review) cases.Outcome {
-				if r.Verb == check.Apply {
+				if r.Verb == cases.Apply {
 					r.Spec()["colour"] = ""
 				}
 				return cases.Outcome{}

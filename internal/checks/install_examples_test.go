@@ -125,7 +125,7 @@ var installExamples = []example{
 
 	{id: "served-chain-trusted", status: report.Pass, says: "connected anew through 1 of 1 entry"},
 	{id: "served-chain-trusted", name: "no case", status: report.Pass, says: "by the handshake alone",
-		script: after[check.Reconnect](func(o *operator) { o.Record.Reconnected = nil })},
+		script: func(o *operator) { o.Answers.Unreachable = true }},
 	{id: "served-chain-trusted", name: "a placeholder", script: servePlaceholder, status: report.Fail, says: "the Secret's leaf", advises: "read the pair"},
 	{id: "served-chain-trusted", name: "untrusted", script: trustAnother, status: report.Fail, says: "unknown authority", advises: "current CA"},
 	{id: "served-chain-trusted", name: "no tunnel", script: func(o *operator) { o.Pods[0].Err = errors.New("port-forward") }, status: report.Error, says: "port-forward"},
@@ -152,11 +152,11 @@ var installExamples = []example{
 	{id: "disabled-cleanly", script: after[check.Install](together(webhooksOff, noMount)), status: report.Pass, says: "installed"},
 	{id: "disabled-cleanly", name: "an entry stays", status: report.Fail, says: "left behind"},
 	{id: "disabled-cleanly", name: "the Secret stays mounted", status: report.Fail, says: "mounting " + checktest.SecretName,
-		script: together(withEarlierRelease, after[check.Upgrade](webhooksOff))},
+		script: together(withEarlierRelease, afterThe(check.Upgrade, webhooksOff))},
 	{id: "disabled-cleanly", name: "it crashes on an invalid object", status: report.Fail, says: "replaced or restarted",
 		script: together(after[check.Install](webhooksOff), func(o *operator) {
-			o.Verdict = func(request check.Request) cases.Outcome {
-				if request.Verb == check.Store {
+			o.Verdict = func(request cases.Request) cases.Outcome {
+				if request.Verb == cases.Store {
 					o.Pods[0].Pod.Status.ContainerStatuses = []corev1.ContainerStatus{{RestartCount: 1}}
 				}
 				return cases.Outcome{}

@@ -54,6 +54,6 @@ func letStart(ctx context.Context, t *check.T, failure error, spent time.Duratio
 	}
 	if snapshot, err := t.Observe(ctx); err == nil && len(snapshot.Workloads) > 0 {
 		// Those checks report what is still wrong.
-		_, _ = t.Await(ctx, check.Wait{For: "the pods", State: check.Healthy, Timeout: min(left, timeouts.Converge)})
+		_, _ = t.Await(ctx, check.Wait{For: "the pods", State: check.Trusted, Timeout: min(left, timeouts.Converge)})
 	}
 }

@@ -67,9 +67,9 @@ var lifecycleExamples = []example{
 	{id: "rollout-no-drops", name: "one is lost", script: after[check.Restart](dropsRequest), status: report.Fail, says: "1 of 2 failed"},
 
 	{id: "reapply-keeps-trust", status: report.Pass, says: "no entry or rule was lost"},
-	{id: "reapply-keeps-trust", name: "an entry is lost", script: together(withSecondEntry, after[check.Reapply](dropSecondEntry)), status: report.Fail, says: "second.example.com gone"},
+	{id: "reapply-keeps-trust", name: "an entry is lost", script: together(withSecondEntry, afterThe(check.Reapply, dropSecondEntry)), status: report.Fail, says: "second.example.com gone"},
 	{id: "reapply-keeps-trust", name: "a new CA", status: report.Fail, says: "made a new certificate",
-		script: after[check.Reapply](func(o *operator) {
+		script: afterThe(check.Reapply, func(o *operator) {
 			o.Issue(o.NewCA())
 			o.Publish(o.CA.Cert)
 		})},
@@ -81,16 +81,16 @@ var lifecycleExamples = []example{
 	{id: "upgrade-keeps-trust", name: "another owner", status: report.Pass, says: "from the owner user to operator",
 		script: together(withEarlierRelease, func(o *operator) { o.Known.Scenario.UpgradeFrom.Certificates.Owner = webhooks.OwnerUser })},
 	{id: "upgrade-keeps-trust", name: "a new entry never comes", status: report.Fail, says: "second.example.com gone",
-		script: together(withEarlierRelease, withSecondEntry, after[check.InstallEarlier](dropSecondEntry))},
-	{id: "upgrade-keeps-trust", name: "the same pods", script: together(withEarlierRelease, after[check.Upgrade](keepOldPods)), status: report.NotRun, says: "replaced no pod"},
-	{id: "upgrade-keeps-trust", name: "a broken earlier release", script: together(withEarlierRelease, after[check.InstallEarlier](trustAnother)), status: report.NotRun, says: "earlier release does not work"},
+		script: together(withEarlierRelease, withSecondEntry, afterThe(check.Install{Earlier: true}, dropSecondEntry))},
+	{id: "upgrade-keeps-trust", name: "the same pods", script: together(withEarlierRelease, afterThe(check.Upgrade, keepOldPods)), status: report.NotRun, says: "replaced no pod"},
+	{id: "upgrade-keeps-trust", name: "a broken earlier release", script: together(withEarlierRelease, afterThe(check.Install{Earlier: true}, trustAnother)), status: report.NotRun, says: "earlier release does not work"},
 	{id: "upgrade-keeps-trust", name: "none", status: report.Skip, says: "upgradeFrom"},
 
 	{id: "relocatable", status: report.Pass, says: "in the namespace elsewhere"},
 	{id: "relocatable", name: "a name is spelt out", status: report.Fail, says: "a SAN for webhook.elsewhere.svc",
-		script: after[check.InstallElsewhere](func(o *operator) { o.IssueFor(o.CA, "webhook.widgets.svc", o.Leaf.Cert.NotAfter) })},
-	{id: "relocatable", name: "an entry is lost", script: together(withSecondEntry, after[check.InstallElsewhere](dropSecondEntry)), status: report.Fail, says: "second.example.com gone"},
-	{id: "relocatable", name: "it stays put", script: after[check.InstallElsewhere](func(o *operator) { o.Known.Namespace = "asked-for" }), status: report.Skip, says: "pins its namespace"},
+		script: afterThe(check.Install{Elsewhere: true, Again: true}, func(o *operator) { o.IssueFor(o.CA, "webhook.widgets.svc", o.Leaf.Cert.NotAfter) })},
+	{id: "relocatable", name: "an entry is lost", script: together(withSecondEntry, afterThe(check.Install{Elsewhere: true, Again: true}, dropSecondEntry)), status: report.Fail, says: "second.example.com gone"},
+	{id: "relocatable", name: "it stays put", script: afterThe(check.Install{Elsewhere: true, Again: true}, func(o *operator) { o.Known.Namespace = "asked-for" }), status: report.Skip, says: "pins its namespace"},
 
 	{id: "reinstall-works", status: report.Pass, says: "share no key"},
 	{id: "reinstall-works", name: "a shipped CA", status: report.Fail, says: "the same key twice", advises: "Generate keys",

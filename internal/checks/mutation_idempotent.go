@@ -55,12 +55,12 @@ func (p *secondPass) through(ctx context.Context, specimen *explore.Specimen) er
 	for i, trial := range trials {
 		returned[i] = trial.Case.With(generate.Recreatable(trial.Object))
 	}
-	outcomes, err := p.t.Explorer().Cluster.Send(ctx, returned...)
-	if err != nil {
+	sent := explore.TrialsOf(returned)
+	if err := explore.Send(ctx, p.t, sent); err != nil {
 		return err
 	}
 	for i, trial := range trials {
-		fault, err := p.faultOf(ctx, specimen, returned[i], outcomes[i])
+		fault, err := p.faultOf(ctx, specimen, returned[i], sent[i].Outcome)
 		switch {
 		case errors.Is(err, errUnjudged):
 		case err != nil:
@@ -68,7 +68,7 @@ func (p *secondPass) through(ctx context.Context, specimen *explore.Specimen) er
 		case fault == nil:
 			p.same++
 		case p.found.isNew(fault.cause):
-			if err := p.tell(ctx, specimen, trial, fault); err != nil {
+			if err := p.report(ctx, specimen, trial, fault); err != nil {
 				return err
 			}
 		}
@@ -115,7 +115,7 @@ func differenceOf(expected map[string]any, second cases.Outcome) *repetition {
 	return &repetition{cause: changes[0].Path.Field(), found: "that " + changes[0].String(), path: changes[0].Path}
 }
 
-func (p *secondPass) tell(ctx context.Context, specimen *explore.Specimen, trial *explore.Trial, fault *repetition) error {
+func (p *secondPass) report(ctx context.Context, specimen *explore.Specimen, trial *explore.Trial, fault *repetition) error {
 	smallest, err := shrink(specimen, trial.Case, trial.Edit.Path, shrinkTries/3, func(c *cases.Case) (bool, error) {
 		first, err := tryOne(ctx, p.t, c)
 		if err != nil || first.Object == nil {

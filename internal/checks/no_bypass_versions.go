@@ -7,7 +7,6 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
 	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/generate"
 	"github.com/hookproof/hookproof/internal/webhooks"
@@ -17,8 +16,8 @@ import (
 const maxConverted = 10
 
 // inOtherVersions tries the versions for which the denying entry is not called.
-func (w *waysRound) inOtherVersions(ctx context.Context, specimen *explore.Specimen, denied []explore.Denial) error {
-	for _, other := range w.t.Explorer().Explored().Specimens {
+func (a *bypassAttempts) inOtherVersions(ctx context.Context, specimen *explore.Specimen, denied []explore.Denial) error {
+	for _, other := range a.t.Explorer().Explored().Specimens {
 		if other.Kind == specimen.Kind || other.Kind.GroupKind() != specimen.Kind.GroupKind() || other.Namespace.Name != specimen.Namespace.Name {
 			continue
 		}
@@ -29,23 +28,23 @@ func (w *waysRound) inOtherVersions(ctx context.Context, specimen *explore.Speci
 			if len(validators) == 0 {
 				cause, advice = "version "+other.Kind.String(), "Set the entry's matchPolicy to Equivalent, or name every served version in its rule."
 			}
-			if validators.HasName(denial.Webhook) || other.Kind.Converted && tried == maxConverted || !w.found.isNew(cause) {
+			if validators.HasName(denial.Webhook) || other.Kind.Converted && tried == maxConverted || !a.found.isNew(cause) {
 				continue
 			}
 			tried++
-			c, err := w.convert(ctx, denial, other.Kind)
+			c, err := a.convert(ctx, denial, other.Kind)
 			if err != nil {
 				return err
 			} else if c == nil {
 				continue
 			}
-			outcome, err := tryOne(ctx, w.t, c)
+			outcome, err := tryOne(ctx, a.t, c)
 			if err != nil {
 				return err
 			}
-			w.versions++
+			a.versions++
 			if outcome.Verdict == cases.Accepted && keepsDeniedField(denial, c, outcome) {
-				w.tell(denial, cause, fmt.Sprintf("%s in %s", brief(c), other.Kind.Version), advice, c)
+				a.report(denial, cause, fmt.Sprintf("%s in %s", brief(c), other.Kind.Version), advice, c)
 			}
 		}
 	}
@@ -69,19 +68,19 @@ func keepsDeniedField(denial explore.Denial, c *cases.Case, outcome cases.Outcom
 
 // convert returns a denied object in another version, or nil if that cannot be had. Only a stored
 // object can be converted, and it counts only if it is still denied once it is converted back.
-func (w *waysRound) convert(ctx context.Context, denial explore.Denial, to *explore.Kind) (converted *cases.Case, err error) {
+func (a *bypassAttempts) convert(ctx context.Context, denial explore.Denial, to *explore.Kind) (converted *cases.Case, err error) {
 	relabelled := denial.Case.With(generate.Path{"apiVersion"}.With(denial.Case.Object.Object, to.GroupVersion().String()))
 	if !to.Converted {
 		return relabelled, nil
 	}
-	if w.t.Facts().CannotStore != "" || denial.IsLarge() {
+	if a.t.Facts().CannotStore != "" || denial.IsLarge() {
 		return nil, nil
 	}
-	if err := w.unchecked.plant(ctx); err != nil {
+	if err := a.unchecked.plant(ctx); err != nil {
 		return nil, err
 	}
-	_, err = whileStored(ctx, w.t, check.Request{Case: denial.Case, Unchecked: true}, func() error {
-		read, err := admitOne(ctx, w.t, check.Request{Verb: check.Read, Case: relabelled})
+	_, err = whileStored(ctx, a.t, cases.Request{Case: denial.Case, Unchecked: true}, func() error {
+		read, err := admitOne(ctx, a.t, cases.Request{Verb: cases.Read, Case: relabelled})
 		if read.Object != nil {
 			converted = relabelled.With(generate.Recreatable(read.Object))
 		}
@@ -91,8 +90,8 @@ func (w *waysRound) convert(ctx context.Context, denial explore.Denial, to *expl
 		return nil, err
 	}
 	var back *explore.Trial
-	_, err = whileStored(ctx, w.t, check.Request{Case: converted, Unchecked: true}, func() error {
-		read, err := admitOne(ctx, w.t, check.Request{Verb: check.Read, Case: denial.Case})
+	_, err = whileStored(ctx, a.t, cases.Request{Case: converted, Unchecked: true}, func() error {
+		read, err := admitOne(ctx, a.t, cases.Request{Verb: cases.Read, Case: denial.Case})
 		if read.Object != nil {
 			back = &explore.Trial{Case: denial.Case.With(generate.Recreatable(read.Object))}
 		}
@@ -101,7 +100,7 @@ func (w *waysRound) convert(ctx context.Context, denial explore.Denial, to *expl
 	if err != nil || back == nil {
 		return nil, err
 	}
-	again, err := w.stillDenied(ctx, denial.Specimen, []*explore.Trial{back})
+	again, err := a.stillDenied(ctx, denial.Specimen, []*explore.Trial{back})
 	if len(again) == 0 || again[0].Cause() != denial.Cause() {
 		return nil, err
 	}

@@ -37,11 +37,11 @@ var objectsManageable = &check.Check{
 		specimens, noneErr := validSpecimens(t, all, func(s *explore.Specimen) bool { return s.Kind.Storable() }, "the entries are for no kind that hookproof stores")
 		managed := 0
 		for _, specimen := range specimens {
-			life := &life{t: t, specimen: specimen, found: found}
-			if err := life.live(ctx); err != nil {
+			steps := &objectSteps{t: t, specimen: specimen, found: found}
+			if err := steps.take(ctx); err != nil {
 				return "", err
 			}
-			if !life.hindered {
+			if !steps.hindered {
 				managed++
 			}
 		}
@@ -78,8 +78,8 @@ func findSpoiledByMutator(ctx context.Context, t *check.T, all []*explore.Specim
 	return nil
 }
 
-// life takes one object from its creation to its deletion.
-type life struct {
+// objectSteps takes one object from its creation to its deletion.
+type objectSteps struct {
 	t        *check.T
 	specimen *explore.Specimen
 	found    *findings
@@ -87,44 +87,44 @@ type life struct {
 	hindered bool
 }
 
-func (l *life) live(ctx context.Context) error {
-	c := l.specimen.Best().Case
+func (s *objectSteps) take(ctx context.Context) error {
+	c := s.specimen.Best().Case
 	labelled := c.Update(generate.Path{"metadata", "labels", objects.TouchedLabel}.With(c.Object.Object, "true"))
 	deletion := c.Update(c.Object.Object)
 	deletion.Deletes = true
-	stored, err := whileStored(ctx, l.t, check.Request{Case: c}, func() error {
+	stored, err := whileStored(ctx, s.t, cases.Request{Case: c}, func() error {
 		for _, step := range []struct {
-			verb    check.Verb
+			verb    cases.Verb
 			done    string
 			shownBy *cases.Case
-		}{{check.Label, "labelled", labelled}, {check.Apply, "applied again", c}, {check.Delete, "deleted", deletion}} {
-			answer, err := admitOne(ctx, l.t, check.Request{Verb: step.verb, Case: c})
+		}{{cases.Label, "labelled", labelled}, {cases.Apply, "applied again", c}, {cases.Delete, "deleted", deletion}} {
+			answer, err := admitOne(ctx, s.t, cases.Request{Verb: step.verb, Case: c})
 			if err != nil {
 				return err
 			}
-			l.judge(step.done, step.shownBy, answer.Outcome)
+			s.judge(step.done, step.shownBy, answer.Outcome)
 		}
-		removed, err := admitOne(ctx, l.t, check.Request{Verb: check.Remove, Case: c})
+		removed, err := admitOne(ctx, s.t, cases.Request{Verb: cases.Remove, Case: c})
 		if removed.Message != "" {
-			l.t.Notef("a finalizer waits, and hookproof took it off: %s", removed.Message)
+			s.t.Notef("a finalizer waits, and hookproof took it off: %s", removed.Message)
 		}
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	l.judge("stored", c, stored)
+	s.judge("stored", c, stored)
 	return nil
 }
 
-func (l *life) judge(done string, shownBy *cases.Case, outcome cases.Outcome) {
+func (s *objectSteps) judge(done string, shownBy *cases.Case, outcome cases.Outcome) {
 	if outcome.Verdict == cases.Accepted {
 		return
 	}
-	l.hindered = true
-	mutators := l.specimen.Calls(admissionv1.Update, webhooks.Mutating)
+	s.hindered = true
+	mutators := s.specimen.Calls(admissionv1.Update, webhooks.Mutating)
 	if done == "applied again" {
-		mutators = l.specimen.Entries.OfType(webhooks.Mutating) // what was added on creation is met again
+		mutators = s.specimen.Entries.OfType(webhooks.Mutating) // what was added on creation is met again
 	}
 	advice := outcome.Advice()
 	switch {
@@ -133,9 +133,9 @@ func (l *life) judge(done string, shownBy *cases.Case, outcome cases.Outcome) {
 	case outcome.Verdict == cases.Refused && len(mutators) > 0 && done != "deleted":
 		advice = "The API server refuses the object as the mutator leaves it. Change nothing on an update that cannot be changed, and add nothing twice."
 	case !outcome.Broke():
-		l.t.Notef("an accepted %s could not be %s: %s", l.specimen.Kind, done, outcome)
+		s.t.Notef("an accepted %s could not be %s: %s", s.specimen.Kind, done, outcome)
 		return
 	}
-	err := assert.Wanted(fmt.Sprintf("an accepted %s to be %s", l.specimen.Kind.Kind, done), "%s", outcome)
-	l.found.add(outcome.Cause(), remedy.With(err, advice), shownBy)
+	err := assert.Wanted(fmt.Sprintf("an accepted %s to be %s", s.specimen.Kind.Kind, done), "%s", outcome)
+	s.found.add(outcome.Cause(), remedy.With(err, advice), shownBy)
 }

@@ -35,10 +35,11 @@ func shipping(manifests string) func(*operator) {
 
 // rendering puts other bytes in place of %s at each render.
 func rendering(manifest, prefix string) func(*operator) {
-	return after[check.Render](func(o *operator) {
-		value := base64.StdEncoding.EncodeToString(fmt.Append(nil, prefix, len(o.Done)))
-		o.Record.Rendered = parsed(fmt.Sprintf(manifest, value))
-	})
+	return func(o *operator) {
+		o.Answers.Rendered = func() []*unstructured.Unstructured {
+			return parsed(fmt.Sprintf(manifest, base64.StdEncoding.EncodeToString(fmt.Append(nil, prefix, o.Requests))))
+		}
+	}
 }
 
 func withPolicy(ingress string) func(*operator) {
@@ -46,7 +47,7 @@ func withPolicy(ingress string) func(*operator) {
 }
 
 func heartbeat(change func(*operator, *check.VitalWrite)) func(*operator) {
-	return after[check.TryVitalWrites](func(o *operator) { change(o, &o.Record.VitalWrites[0]) })
+	return func(o *operator) { o.Answers.Heartbeat = func(write *check.VitalWrite) { change(o, write) } }
 }
 
 func failsOpenAfter(seconds int32) func(*operator) {
@@ -57,8 +58,8 @@ func failsOpenAfter(seconds int32) func(*operator) {
 }
 
 // newValidator replaces the handler's answer to one verb, from the upgrade on.
-func newValidator(verb check.Verb, outcome cases.Outcome) func(*operator) {
-	return together(withEarlierRelease, after[check.Upgrade](func(o *operator) {
+func newValidator(verb cases.Verb, outcome cases.Outcome) func(*operator) {
+	return together(withEarlierRelease, afterThe(check.Upgrade, func(o *operator) {
 		o.Validate = func(review checktest.Review) cases.Outcome {
 			if review.Verb == verb {
 				return outcome
@@ -85,7 +86,7 @@ func helmTimesOut(o *operator) {
 	})
 }
 
-func refuses(o *operator) { o.Record.Refusal = "pod a: it would violate the pod's disruption budget" }
+const budgetRefusal = "pod a: it would violate the pod's disruption budget"
 
 const (
 	servingSecret = "{apiVersion: v1, kind: Secret, metadata: {name: serving}, data: {tls.crt: %s}}"
@@ -105,7 +106,7 @@ var operationExamples = []example{
 	{id: "renders-stably/same", name: "a new leaf", status: report.Fail, says: "another tls.crt in the Secret serving", script: rendering(servingSecret, "-----BEGIN ")},
 	{id: "renders-stably/same", name: "a new bundle", status: report.Fail, says: "another for validating entry a", script: rendering(shippedBundle, "")},
 	{id: "renders-stably/applied", status: report.Pass, says: "a render was applied"},
-	{id: "renders-stably/applied", name: "a new CA", status: report.Fail, says: "the sync made a new certificate", script: after[check.Sync](func(o *operator) {
+	{id: "renders-stably/applied", name: "a new CA", status: report.Fail, says: "the sync made a new certificate", script: afterThe(check.Sync, func(o *operator) {
 		o.Issue(o.NewCA())
 		o.Publish(o.CA.Cert)
 	})},
@@ -113,39 +114,39 @@ var operationExamples = []example{
 	{id: "rollback-works", status: report.Pass, says: "admission works for 1 kind", script: withEarlierRelease},
 	{id: "rollback-works", name: "no earlier release", status: report.Skip, says: "upgradeFrom: {tag:"},
 	{id: "rollback-works", name: "under OLM", status: report.Skip, says: "no way back", script: together(withEarlierRelease, func(o *operator) { o.Known.CanRollBack = false })},
-	{id: "rollback-works", name: "trust is lost", status: report.Fail, says: "caBundle", script: together(withEarlierRelease, after[check.Rollback](trustAnother))},
-	{id: "rollback-works", name: "no handler", status: report.Fail, says: "after the rollback", script: together(withEarlierRelease, after[check.Rollback](func(o *operator) {
+	{id: "rollback-works", name: "trust is lost", status: report.Fail, says: "caBundle", script: together(withEarlierRelease, afterThe(check.Rollback, trustAnother))},
+	{id: "rollback-works", name: "no handler", status: report.Fail, says: "after the rollback", script: together(withEarlierRelease, afterThe(check.Rollback, func(o *operator) {
 		o.Validate = func(checktest.Review) cases.Outcome { return cases.Outcome{Verdict: cases.CallFailed, Message: "404"} }
 	}))},
-	{id: "rollback-works", name: "all is denied", status: report.NotRun, says: "no object was accepted", script: together(withEarlierRelease, after[check.Rollback](func(o *operator) {
+	{id: "rollback-works", name: "all is denied", status: report.NotRun, says: "no object was accepted", script: together(withEarlierRelease, afterThe(check.Rollback, func(o *operator) {
 		o.Validate = func(checktest.Review) cases.Outcome { return cases.Outcome{Verdict: cases.Denied, Message: "no"} }
 	}))},
 	{id: "upgrade-keeps-trust", name: "from itself", status: report.NotRun, says: "runs the present images", script: func(o *operator) {
 		o.Known.Scenario.UpgradeFrom = &scenario.Release{Published: &scenario.Published{}}
 		o.Known.Scenario.Images = []scenario.Image{{Name: "a"}}
 	}},
-	{id: "rollback-works", name: "the upgrade fails", status: report.NotRun, says: "nothing to roll back", script: together(withEarlierRelease, after[check.Upgrade](unready))},
+	{id: "rollback-works", name: "the upgrade fails", status: report.NotRun, says: "nothing to roll back", script: together(withEarlierRelease, afterThe(check.Upgrade, unready))},
 
 	{id: "upgrade-keeps-objects", status: report.Pass, says: "1 object of the earlier release", script: withEarlierRelease},
 	{id: "upgrade-keeps-objects", name: "two versions", status: report.Pass, says: "2 objects", script: together(withEarlierRelease, withTwoVersionsServed)},
 	{id: "upgrade-keeps-objects", name: "a stricter rule", status: report.Pass, says: "2 objects", notes: "takes no label", script: together(withEarlierRelease,
-		func(o *operator) { o.Validate = acceptsAll }, after[check.Upgrade](func(o *operator) { o.Validate = checktest.DenyLarge }))},
+		func(o *operator) { o.Validate = acceptsAll }, afterThe(check.Upgrade, func(o *operator) { o.Validate = checktest.DenyLarge }))},
 	{id: "upgrade-keeps-objects", name: "a guard on deletion", status: report.Pass, says: "outlived", notes: "could not be deleted", script: together(
 		func(o *operator) {
 			o.Entries[0].Rules[0].Operations = []admissionv1.OperationType{admissionv1.OperationAll}
 			o.Rebase()
-		}, newValidator(check.Delete, cases.Outcome{Verdict: cases.Denied}))},
-	{id: "upgrade-keeps-objects", name: "frozen", status: report.Fail, says: "to take a label after the upgrade", script: newValidator(check.Label, cases.Outcome{Verdict: cases.Denied})},
-	{id: "upgrade-keeps-objects", name: "a panic", status: report.Fail, says: "a panic", script: newValidator(check.Label, cases.Outcome{Verdict: cases.Panicked})},
-	{id: "upgrade-keeps-objects", name: "lost", status: report.Fail, says: "to be listed as v1", script: together(withEarlierRelease, after[check.Upgrade](func(o *operator) { clear(o.Stored) }))},
+		}, newValidator(cases.Delete, cases.Outcome{Verdict: cases.Denied}))},
+	{id: "upgrade-keeps-objects", name: "frozen", status: report.Fail, says: "to take a label after the upgrade", script: newValidator(cases.Label, cases.Outcome{Verdict: cases.Denied})},
+	{id: "upgrade-keeps-objects", name: "a panic", status: report.Fail, says: "a panic", script: newValidator(cases.Label, cases.Outcome{Verdict: cases.Panicked})},
+	{id: "upgrade-keeps-objects", name: "lost", status: report.Fail, says: "to be listed as v1", script: together(withEarlierRelease, afterThe(check.Upgrade, func(o *operator) { clear(o.Stored) }))},
 	{id: "upgrade-keeps-objects", name: "no cold start", status: report.Fail, says: "with 1 object stored", script: together(withEarlierRelease, after[check.Start](unready))},
 	{id: "upgrade-keeps-objects", name: "no earlier release", status: report.Skip, says: "upgradeFrom: {tag:"},
 
 	{id: "drain-completes", status: report.Pass, says: "no node was drained"},
 	{id: "drain-completes", name: "three nodes", status: report.Pass, says: "drained of 1 pod, and admission works; meanwhile 0 of 1", script: onThreeNodes},
-	{id: "drain-completes", name: "a budget", status: report.Fail, says: "disruption budget", script: after[check.TryEviction](refuses)},
-	{id: "drain-completes", name: "a second pod stays", status: report.Fail, says: "the node to drain", script: together(onThreeNodes, after[check.Drain](refuses))},
-	{id: "drain-completes", name: "no return", status: report.Fail, says: "Ready", script: together(onThreeNodes, after[check.Drain](unready))},
+	{id: "drain-completes", name: "a budget", status: report.Fail, says: "disruption budget", script: func(o *operator) { o.Answers.Refusal = budgetRefusal }},
+	{id: "drain-completes", name: "a second pod stays", status: report.Fail, says: "the node to drain", script: together(onThreeNodes, func(o *operator) { o.Answers.DrainRefusal = budgetRefusal })},
+	{id: "drain-completes", name: "no return", status: report.Fail, says: "Ready", script: together(onThreeNodes, after[check.Restart](unready))},
 	{id: "drain-completes", name: "a DaemonSet", status: report.Skip, says: "DaemonSet", script: asDaemonSet},
 
 	{id: "spares-control-plane", status: report.Pass, says: "1 of 1 writes"},
@@ -176,12 +177,12 @@ func TestACheckThatFollowsAnotherRepeatsNoneOfItsWork(t *testing.T) {
 		once          any
 	}{
 		{outageFailsClosed, sparesControlPlane, check.Stop{}},
-		{upgradeKeepsTrust, rollbackWorks, check.Upgrade{}},
+		{upgradeKeepsTrust, rollbackWorks, check.Upgrade},
 		{installsWithWait, reinstallWorks, check.Settle{}},
 	} {
 		o := checktest.New(t)
 		withEarlierRelease(o)
-		executor := &check.Executor{Operator: o}
+		executor := &check.Executor{Operator: o, Planned: []string{test.first.ID, test.second.ID}}
 		first, second := executor.Execute(t.Context(), test.first), executor.Execute(t.Context(), test.second)
 		times := len(slices.DeleteFunc(o.Done, func(event any) bool { return !reflect.DeepEqual(event, test.once) }))
 		if first.Status != report.Pass || second.Status != report.Pass || times != 1 {

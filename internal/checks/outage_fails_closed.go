@@ -9,7 +9,7 @@ import (
 )
 
 var outageFailsClosed = &check.Check{
-	ID: "outage-fails-closed", Level: check.Recommended, Effect: check.Disrupts, Scales: true, Needs: working,
+	ID: "outage-fails-closed", Level: check.Recommended, Effect: check.Disrupts, Needs: working,
 	Holds:      "With zero pods, an invalid object is not admitted.",
 	How:        "Scales to zero, waits for the pods to end, and sends an invalid case of each kind.",
 	Why:        "With failurePolicy Ignore a dead webhook looks like success. That can be the right choice, but it should be a known one.",
@@ -23,15 +23,16 @@ var outageFailsClosed = &check.Check{
 		if _, err := t.Act(ctx, check.Stop{}); err != nil {
 			return "", err
 		}
+		t.Feed(ctx, "spares-control-plane", sparesVitalWrites)
 		return keepsOut(invalid)(ctx, t)
 	},
 }
 
 func keepsOut(invalid []*cases.Case) check.Body {
 	return func(ctx context.Context, t *check.T) (string, error) {
-		_, err := judgeCases(ctx, t, invalid, func(c *cases.Case, answer check.Answer) error {
+		_, err := judgeCases(ctx, t, invalid, func(c *cases.Case, answer cases.Answer) error {
 			if answer.Verdict == cases.Accepted {
-				return assert.Wanted(c.String()+" to be kept out while the webhook is down", "it admitted: the webhook fails open")
+				return assert.Wanted(c.String()+" to be kept out while the webhook is down", "that the object was admitted: the webhook fails open")
 			}
 			return nil
 		})

@@ -23,8 +23,7 @@ var quietAtRest = &check.Check{
 	InTheField: "The operator's reconcile erases what an injector wrote, and the injector writes it back. Two field managers take a list from each other for ever, since it leaves out a default.",
 	Remedy:     "Give the bundle one writer, and write only what differs.",
 	Run: func(ctx context.Context, t *check.T) (string, error) {
-		calm := check.Wait{For: "a calm install to start from", Until: []webhooks.Rule{webhooks.Calm}, State: check.Healthy}
-		if _, err := t.Await(ctx, calm); err != nil {
+		if _, err := t.Await(ctx, check.CalmAnd(check.Healthy)); err != nil {
 			return "", err
 		}
 		idle := t.Facts().Timeouts.Idle

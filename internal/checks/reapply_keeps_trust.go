@@ -19,7 +19,7 @@ var reapplyKeepsTrust = &check.Check{
 	Remedy:     "Leave fields that are filled at run time out of the manifests. In a chart, keep the existing certificate with `lookup`, or better, have something on the cluster make it.",
 	Skip:       unlessInstalls,
 	Run: func(ctx context.Context, t *check.T) (string, error) {
-		err := applyAgain(ctx, t, check.Reapply{}, "the re-apply")
+		err := applyAgain(ctx, t, check.Reapply, "the re-apply")
 		return "the release applied again, no entry or rule was lost, and " + works(t), err
 	},
 }
@@ -30,7 +30,7 @@ func applyAgain(ctx context.Context, t *check.T, action check.Action, what strin
 	if err != nil {
 		return err
 	}
-	// Judged before any nudge: left alone, such a pod would be refused for a minute or more.
+	// Judged before any mount is refreshed: left alone, such a pod would be refused for a minute or more.
 	if err := webhooks.OldLeavesTrusted(t.Start, record.End); err != nil && leafChanged(t.Start, record.End) {
 		return fmt.Errorf("%s made a new certificate: %w", what, err)
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 var registrationHeals = &check.Check{
-	ID: "registration-heals", Level: check.Recommended, Effect: check.Plants, Needs: working,
+	ID: "registration-heals", Level: check.Recommended, Effect: check.Disrupts, Needs: working,
 	Holds:      "A webhook configuration that the operator or OLM made is repaired when it is deleted or a rule is edited.",
 	How:        "Deletes the configurations, then points one rule at another resource. It skips those that manifests or a chart made.",
 	Why:        "Deleting a configuration is the usual first aid in an outage. If it never comes back, validation is off for good and nothing says so.",
@@ -53,7 +53,7 @@ func repairsRegistration(fault func(webhooks.Entries) check.Fault) check.Body {
 		for _, entry := range registered {
 			asTheyWere = append(asTheyWere, entryHolds(entry, func(now webhooks.Entry) error {
 				if slices.ContainsFunc(entry.Triggers(), func(trigger webhooks.Trigger) bool { return !now.Covers(trigger) }) {
-					return assert.Wanted("its rules as they were", "them still edited")
+					return assert.Wanted("its rules as they were", "that the edited rule was not restored")
 				}
 				return nil
 			}))

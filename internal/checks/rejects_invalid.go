@@ -24,11 +24,11 @@ var rejectsInvalid = &check.Check{
 			return "", err
 		}
 		invalid := casesWhere(t.Facts().Cases, func(c *cases.Case) bool { return c.Expect != cases.Accepted })
-		answers, err := judgeCases(ctx, t, invalid, func(c *cases.Case, answer check.Answer) error { return judgeInvalid(t, c, answer) })
+		answers, err := judgeCases(ctx, t, invalid, func(c *cases.Case, answer cases.Answer) error { return judgeInvalid(t, c, answer) })
 		if err != nil {
 			return "", err
 		}
-		denied := len(slices.DeleteFunc(answers, func(answer check.Answer) bool { return answer.Verdict != cases.Denied }))
+		denied := len(slices.DeleteFunc(answers, func(answer cases.Answer) bool { return answer.Verdict != cases.Denied }))
 		switch {
 		case denied > 0:
 			return fmt.Sprintf("%d denied by the webhook, %d refused by the schema", denied, len(invalid)-denied), nil
@@ -46,7 +46,7 @@ var rejectsInvalid = &check.Check{
 	},
 }
 
-func judgeInvalid(t *check.T, c *cases.Case, answer check.Answer) error {
+func judgeInvalid(t *check.T, c *cases.Case, answer cases.Answer) error {
 	if answer.Verdict == cases.Denied && !t.Start.Entries.HasName(answer.Webhook) {
 		err := assert.Wanted(c.String()+" to be "+string(c.Expect)+" by the operator", "%s", answer.Outcome)
 		return remedy.With(err, "Another webhook on this cluster denies the case first. Change the case so that only the operator's does.")
@@ -73,7 +73,7 @@ func judgeInvalid(t *check.T, c *cases.Case, answer check.Answer) error {
 func acceptsAnything(ctx context.Context, t *check.T) error {
 	reached := false
 	for _, c := range casesWhere(t.Facts().Cases, func(c *cases.Case) bool { return c.Expect == cases.Accepted && c.Base == nil }) {
-		answer, err := admitOne(ctx, t, check.Request{Case: c})
+		answer, err := admitOne(ctx, t, cases.Request{Case: c})
 		if err != nil {
 			return err
 		}

@@ -16,7 +16,7 @@ var relocatable = &check.Check{
 	Remedy:     "Derive every such name from the release and its namespace; in kustomize, with replacements.",
 	Skip:       func(facts check.Facts) string { return facts.CannotRelocate },
 	Run: func(ctx context.Context, t *check.T) (string, error) {
-		moved, err := installAndSettle(ctx, t, check.InstallElsewhere{Install: check.Install{Again: true}}, check.Settle{Proven: true})
+		moved, err := installAndSettle(ctx, t, check.Install{Elsewhere: true, Again: true}, check.Settle{Proven: true})
 		facts := t.Facts()
 		if err != nil {
 			return "", fmt.Errorf("in the namespace %s: %w", facts.Namespace, err)

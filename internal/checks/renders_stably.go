@@ -18,21 +18,21 @@ var rendersStably = &check.Check{
 	Steps: []check.Step{
 		{Name: "same", Run: rendersTheSame},
 		{Name: "applied", Run: func(ctx context.Context, t *check.T) (string, error) {
-			err := applyAgain(ctx, t, check.Sync{}, "the sync")
+			err := applyAgain(ctx, t, check.Sync, "the sync")
 			return "a render was applied over the release, and " + works(t), err
 		}},
 	},
 }
 
 func rendersTheSame(ctx context.Context, t *check.T) (string, error) {
-	first, err := t.Act(ctx, check.Render{})
+	first, err := t.Extras().Render(ctx)
 	if err != nil {
 		return "", err
 	}
-	second, err := t.Act(ctx, check.Render{})
+	second, err := t.Extras().Render(ctx)
 	if err != nil {
 		return "", err
 	}
-	err = webhooks.RendersTheSame(first.Rendered, second.Rendered, t.Start.SecretRefs())
+	err = webhooks.RendersTheSame(first, second, t.Start.SecretRefs())
 	return "two renders gave the same certificates and bundles", err
 }

@@ -13,7 +13,7 @@ import (
 
 // repair waits for an owner to put something right. It nudges no pod, which would carry the damage into it.
 func repair(t *check.T, what string, until ...webhooks.Rule) check.Wait {
-	return check.Wait{For: what, Until: until, Timeout: t.Facts().Timeouts.Repair, HandsOff: true}
+	return check.Wait{For: what, Until: until, Timeout: t.Facts().Timeouts.Repair, NoMountRefresh: true}
 }
 
 // entryHolds judges an entry, which may have come back in another configuration.

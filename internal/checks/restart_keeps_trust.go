@@ -12,7 +12,6 @@ import (
 
 var restartKeepsTrust = &check.Check{
 	ID: "restart-keeps-trust", Level: check.Required, Effect: check.Disrupts, GuardsEntries: true, Needs: working,
-	Feeds:      []string{"rollout-completes"},
 	Holds:      "After a restart, with the old pod fully gone, admission works, no entry or rule is lost, and no bundle was ever blank.",
 	How:        "Does a rolling restart with a watch on every configuration, and probes on a new connection once the old pods have ended.",
 	Why:        "Restarts happen at every node upgrade. What the old pod does last comes after what the new one did first.",

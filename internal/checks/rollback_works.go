@@ -24,23 +24,23 @@ var rollbackWorks = &check.Check{
 		if err := reachUpgrade(ctx, t); err != nil {
 			return "", err
 		}
-		if _, err := t.Act(ctx, check.Rollback{}); err != nil {
+		if _, err := t.Act(ctx, check.Rollback); err != nil {
 			return "", err
 		}
-		found, err := t.Act(ctx, check.FindValid{})
+		specimens, err := t.Extras().FindValid(ctx)
 		if err != nil {
 			return "", err
 		}
-		if len(found.Specimens) == 0 {
+		if len(specimens) == 0 {
 			return "rolled back, and the pods are trusted (no object reaches them)", nil
 		}
-		for _, specimen := range found.Specimens {
+		for _, specimen := range specimens {
 			if best := specimen.Best(); best.Broke() {
 				return "", assert.Wanted(fmt.Sprintf("an answer for a %s after the rollback", specimen.Kind), "%s", best.Outcome)
 			}
 		}
 		// A denial alone shows nothing, since a broken webhook can deny everything.
-		valid, err := validSpecimens(t, found.Specimens, func(*explore.Specimen) bool { return true }, "")
+		valid, err := validSpecimens(t, specimens, func(*explore.Specimen) bool { return true }, "")
 		return "rolled back, and admission works for " + check.Count(len(valid), "kind", "kinds"), err
 	},
 }

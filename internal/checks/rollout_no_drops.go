@@ -8,7 +8,7 @@ import (
 )
 
 var rolloutNoDrops = &check.Check{
-	ID: "rollout-no-drops", Level: check.Recommended, Effect: check.Disrupts, Scales: true, Needs: needsWorking("rollout-completes"),
+	ID: "rollout-no-drops", Level: check.Recommended, Effect: check.Disrupts, Needs: needsWorking("rollout-completes"),
 	Holds:      "At two replicas, no request fails or slips through during a rolling restart.",
 	How:        "Sends 10 valid and invalid objects a second until the old pods have ended, and records a timeline. A slow handler gets fewer, and as many times more rollouts, up to five.",
 	Why:        "The API server goes on sending to a pod for a moment after it is told to stop, and for longer on a kept connection.",

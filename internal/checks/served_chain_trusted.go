@@ -30,20 +30,20 @@ var servedChainTrusted = &check.Check{
 		if webhooks.Routed(t.Start) != nil {
 			return "", check.NotRun("the API server has no way to the pods; see webhooks-registered")
 		}
-		record, err := t.Act(ctx, check.Reconnect{})
+		reconnected, err := t.Extras().Reconnect(ctx)
 		if err != nil {
 			return "", err
 		}
 		for _, entry := range t.Start.Followed() {
-			if _, found := record.Reconnected.Find(entry); !found {
+			if _, found := reconnected.Find(entry); !found {
 				t.Notef("%s was judged by the handshake alone", entry)
 			}
 		}
 		pods := check.Count(len(t.Start.Pods()), "pod", "pods")
-		if len(record.Reconnected) == 0 {
+		if len(reconnected) == 0 {
 			return pods + " trusted, by the handshake alone: creating a valid case calls no validating or mutating entry", nil
 		}
-		return fmt.Sprintf("%s trusted; the API server connected anew through %d of %s", pods, len(record.Reconnected),
+		return fmt.Sprintf("%s trusted; the API server connected anew through %d of %s", pods, len(reconnected),
 			check.Count(len(t.Start.Followed()), "entry", "entries")), nil
 	},
 }

@@ -16,9 +16,11 @@ var seconds = map[*check.Check]int{
 	upgradeKeepsTrust: 14, rollbackWorks: 7, upgradeKeepsObjects: 27, relocatable: 13, installsWithWait: 13, reinstallWorks: 9,
 }
 
-// exploring share one set of cases and generated objects.
-var exploring = []*check.Check{
-	acceptsValid, entriesAnswer, objectsManageable, rejectsInvalid, survivesVariations, mutationIdempotent, mutationKeepsFields, conversionRoundTrips, noBypass,
+// sharing are the checks that save time by staying together: they share their generated objects, or one disturbance.
+var sharing = [][]*check.Check{
+	{acceptsValid, entriesAnswer, objectsManageable, rejectsInvalid, survivesVariations, mutationIdempotent, mutationKeepsFields, conversionRoundTrips, noBypass},
+	{restartKeepsTrust, rolloutCompletes},
+	{coldStartRecovers, outageFailsClosed, sparesControlPlane},
 }
 
 // isInEveryShard holds for the install, the checks that only read it, and the one that judges a whole run.
@@ -33,7 +35,7 @@ func InEveryShard(id string) bool {
 }
 
 // Shard returns the checks of one of count shards, counting from 1. A check stays with those that it
-// needs, follows or is fed by. The split depends on nothing but the list and what the facts let skip.
+// needs, follows or shares work with. The split depends on nothing but the list and what the facts let skip.
 func Shard(all []*check.Check, facts check.Facts, index, count int) []*check.Check {
 	cost := func(group []*check.Check) (total int) {
 		for _, c := range group {
@@ -61,8 +63,8 @@ func Shard(all []*check.Check, facts check.Facts, index, count int) []*check.Che
 func groupsOf(all []*check.Check) (groups [][]*check.Check) {
 	for _, c := range all {
 		leansOn := func(earlier *check.Check) bool {
-			isLinked := slices.Contains(c.Needs, earlier.ID) || c.Follows == earlier.ID || slices.Contains(earlier.Feeds, c.ID)
-			return isLinked || slices.Contains(exploring, c) && slices.Contains(exploring, earlier)
+			hasBoth := func(group []*check.Check) bool { return slices.Contains(group, c) && slices.Contains(group, earlier) }
+			return slices.Contains(c.Needs, earlier.ID) || c.Follows == earlier.ID || slices.ContainsFunc(sharing, hasBoth)
 		}
 		joined := []*check.Check{c}
 		var regrouped [][]*check.Check

@@ -31,14 +31,14 @@ var survivesVariations = &check.Check{
 		if err != nil {
 			return "", err
 		}
-		hunt := &hunt{t: t, found: newFindings(t), unchecked: newBypass(t, survey.Specimens), updatesEach: max(survey.Sent/updateShare, leastUpdates) / max(len(survey.Specimens), 1)}
-		defer hunt.unchecked.lift(ctx, &err)
+		breakages := &breakages{t: t, found: newFindings(t), unchecked: newBypass(t, survey.Specimens), updatesEach: max(survey.Sent/updateShare, leastUpdates) / max(len(survey.Specimens), 1)}
+		defer breakages.unchecked.lift(ctx, &err)
 		for _, specimen := range survey.Specimens {
-			if err := hunt.through(ctx, specimen, survey); err != nil {
+			if err := breakages.through(ctx, specimen, survey); err != nil {
 				return "", err
 			}
 		}
-		if err := cmp.Or(hunt.found.first(), noRestart(ctx, t, survey)); err != nil {
+		if err := cmp.Or(breakages.found.first(), noRestart(ctx, t, survey)); err != nil {
 			return "", err
 		}
 		specimens, err := validSpecimens(t, survey.Specimens, func(*explore.Specimen) bool { return true }, "no object can be generated for the entries' kinds")
@@ -48,7 +48,7 @@ var survivesVariations = &check.Check{
 		if survey.CutShort {
 			return "", check.NotRun("an object that is not valid took a handler down, and so the variations ended early")
 		}
-		return fmt.Sprintf("%d variations of %s, and %d of them as updates", survey.Sent, check.Count(len(specimens), "kind", "kinds"), hunt.updates), nil
+		return fmt.Sprintf("%d variations of %s, and %d of them as updates", survey.Sent, check.Count(len(specimens), "kind", "kinds"), breakages.updates), nil
 	},
 }
 
@@ -76,8 +76,8 @@ func noRestart(ctx context.Context, t *check.T, survey *explore.Survey) error {
 	return nil
 }
 
-// hunt turns the trials that broke a handler into findings.
-type hunt struct {
+// breakages turns the trials that broke a handler into findings.
+type breakages struct {
 	t         *check.T
 	found     *findings
 	unchecked *bypass
@@ -85,7 +85,7 @@ type hunt struct {
 	updates, updatesEach int
 }
 
-func (h *hunt) through(ctx context.Context, specimen *explore.Specimen, survey *explore.Survey) error {
+func (b *breakages) through(ctx context.Context, specimen *explore.Specimen, survey *explore.Survey) error {
 	var shown []*explore.Trial
 	judge := func(trials []*explore.Trial) error {
 		for _, trial := range trials {
@@ -93,7 +93,7 @@ func (h *hunt) through(ctx context.Context, specimen *explore.Specimen, survey *
 			if !isSuspect(specimen, trial) || slices.ContainsFunc(shown, sameCause) {
 				continue
 			}
-			isFinding, err := h.judge(ctx, specimen, trial)
+			isFinding, err := b.judge(ctx, specimen, trial)
 			if err != nil {
 				return err
 			}
@@ -106,7 +106,7 @@ func (h *hunt) through(ctx context.Context, specimen *explore.Specimen, survey *
 	if err := judge(slices.Concat(specimen.Variations, specimen.Attempts)); err != nil || survey.CutShort {
 		return err
 	}
-	updates, err := h.sendUpdates(ctx, specimen)
+	updates, err := b.sendUpdates(ctx, specimen)
 	if err != nil {
 		return err
 	}
@@ -134,25 +134,25 @@ func isSuspect(specimen *explore.Specimen, trial *explore.Trial) bool {
 }
 
 // sendUpdates sends the first variations that got an answer as changes to a stored object.
-func (h *hunt) sendUpdates(ctx context.Context, specimen *explore.Specimen) (updates []*explore.Trial, err error) {
+func (b *breakages) sendUpdates(ctx context.Context, specimen *explore.Specimen) (updates []*explore.Trial, err error) {
 	isCalled := len(specimen.Calls(admissionv1.Update, webhooks.Validating, webhooks.Mutating)) > 0
-	if !isCalled || len(specimen.Valid) == 0 || whyNotStorable(h.t, specimen) != "" {
+	if !isCalled || len(specimen.Valid) == 0 || whyNotStorable(b.t, specimen) != "" {
 		return nil, nil
 	}
 	base := specimen.Best().Case
 	for _, trial := range specimen.Variations {
 		isAnswered := trial.Accepted() || trial.Verdict == cases.Denied
-		if isAnswered && trial.Edit.Change != generate.Renames && len(updates) < h.updatesEach {
+		if isAnswered && trial.Edit.Change != generate.Renames && len(updates) < b.updatesEach {
 			updates = append(updates, &explore.Trial{Case: base.Update(trial.Case.Object.Object), Parent: trial.Parent, Edit: trial.Edit})
 		}
 	}
-	sender := &explore.Sender{Cluster: h.t.Explorer().Cluster}
-	_, err = whileStored(ctx, h.t, check.Request{Case: base}, func() error {
+	sender := &explore.Sender{Cluster: b.t}
+	_, err = whileStored(ctx, b.t, cases.Request{Case: base}, func() error {
 		for batch := range slices.Chunk(updates, updatesAtOnce) {
 			if err := sender.Send(ctx, base, batch); err != nil || sender.GaveUp {
 				return err
 			}
-			h.updates += len(batch)
+			b.updates += len(batch)
 		}
 		return nil
 	})
@@ -161,13 +161,13 @@ func (h *hunt) sendUpdates(ctx context.Context, specimen *explore.Specimen) (upd
 
 const updatesAtOnce = 32
 
-// judge shrinks a trial and tells it, if its object is valid.
-func (h *hunt) judge(ctx context.Context, specimen *explore.Specimen, trial *explore.Trial) (isFinding bool, err error) {
-	valid, err := h.isValid(ctx, specimen, trial.Case, trial.Outcome)
-	if err != nil || !valid || !h.found.isNew(trial.Cause()+trial.Edit.Key()) {
+// judge shrinks a trial and reports it, if its object is valid.
+func (b *breakages) judge(ctx context.Context, specimen *explore.Specimen, trial *explore.Trial) (isFinding bool, err error) {
+	valid, err := b.isValid(ctx, specimen, trial.Case, trial.Outcome)
+	if err != nil || !valid || !b.found.isNew(trial.Cause()+trial.Edit.Key()) {
 		return valid, err
 	}
-	smallest, err := h.shrink(ctx, specimen, trial)
+	smallest, err := b.shrink(ctx, specimen, trial)
 	if err != nil {
 		return false, err
 	}
@@ -185,22 +185,22 @@ func (h *hunt) judge(ctx context.Context, specimen *explore.Specimen, trial *exp
 		mismatch = assert.Wanted(what+", which is valid without the mutator, to be valid with it", "%s", trial.Outcome)
 		advice = "Have the mutator write only what the schema allows."
 	}
-	// By the smallest creation, so that the same in another version or by another edit is told once.
-	h.found.add(trial.Cause()+brief(smallest), remedy.With(mismatch, advice), smallest)
+	// By the smallest creation, so that the same in another version or by another edit is reported once.
+	b.found.add(trial.Cause()+brief(smallest), remedy.With(mismatch, advice), smallest)
 	return true, nil
 }
 
 // isValid asks the API server, unless the request has got past the schema already.
-func (h *hunt) isValid(ctx context.Context, specimen *explore.Specimen, c *cases.Case, outcome cases.Outcome) (bool, error) {
+func (b *breakages) isValid(ctx context.Context, specimen *explore.Specimen, c *cases.Case, outcome cases.Outcome) (bool, error) {
 	if specimen.Entries.OfType(webhooks.Validating).HasName(outcome.Webhook) && !specimen.Entries.OfType(webhooks.Mutating).HasName(outcome.Webhook) {
 		return true, nil
 	}
-	alone, err := h.unchecked.try(ctx, c)
+	alone, err := b.unchecked.try(ctx, c)
 	// No bypass leaves out a conversion, which for a creation comes after the schema.
 	return alone.Verdict == cases.Accepted || alone.Verdict == cases.CallFailed && alone.Webhook == "", err
 }
 
-func (h *hunt) shrink(ctx context.Context, specimen *explore.Specimen, trial *explore.Trial) (*cases.Case, error) {
+func (b *breakages) shrink(ctx context.Context, specimen *explore.Specimen, trial *explore.Trial) (*cases.Case, error) {
 	tries := shrinkTries
 	switch {
 	case trial.Halted, trial.TimedOut():
@@ -209,14 +209,14 @@ func (h *hunt) shrink(ctx context.Context, specimen *explore.Specimen, trial *ex
 		tries = shrinkTries / 6
 	}
 	shows := func(c *cases.Case) (bool, error) {
-		outcome, err := tryOne(ctx, h.t, c)
+		outcome, err := tryOne(ctx, b.t, c)
 		if err == nil && trial.Halted && outcome.Verdict == cases.CallFailed {
-			_, err = h.t.Explorer().Cluster.SendPatiently(ctx, specimen.Best().Case)
+			_, err = explore.SendPatiently(ctx, b.t, specimen.Best().Case)
 		}
 		if err != nil || outcome.Cause() != trial.Cause() {
 			return false, err
 		}
-		return h.isValid(ctx, specimen, c, outcome)
+		return b.isValid(ctx, specimen, c, outcome)
 	}
 	smallest, err := shrink(specimen, trial.Case, trial.Edit.Path, tries, shows)
 	if err != nil || smallest.Base == nil {

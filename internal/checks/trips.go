@@ -45,13 +45,13 @@ func (r *trips) judge(ctx context.Context, specimen *explore.Specimen, c *cases.
 		case trip.obstacle != nil:
 			r.t.Notef("a %s could not be %s: %s", specimen.Kind.Kind, versionsOf(specimen.Kind, through), trip.obstacle)
 		case trip.failure != nil:
-			err = r.tell(ctx, specimen, c, through, generate.Difference{}, trip.failure)
+			err = r.report(ctx, specimen, c, through, generate.Difference{}, trip.failure)
 		case len(trip.losses) == 0:
 			r.whole++
 		}
 		for _, loss := range trip.losses {
 			if err == nil {
-				err = r.tell(ctx, specimen, c, through, loss, nil)
+				err = r.report(ctx, specimen, c, through, loss, nil)
 			}
 		}
 		if err != nil {
@@ -61,8 +61,8 @@ func (r *trips) judge(ctx context.Context, specimen *explore.Specimen, c *cases.
 	return nil
 }
 
-// tell takes a smaller object on the same trip, which also shows that the operator's own writes were not the cause.
-func (r *trips) tell(ctx context.Context, specimen *explore.Specimen, c *cases.Case, through *explore.Kind, loss generate.Difference, failure *cases.Outcome) error {
+// report takes a smaller object on the same trip, which also shows that the operator's own writes were not the cause.
+func (r *trips) report(ctx context.Context, specimen *explore.Specimen, c *cases.Case, through *explore.Kind, loss generate.Difference, failure *cases.Outcome) error {
 	cause := specimen.Kind.Kind + " " + loss.Path.Field()
 	if failure != nil {
 		cause = failure.Cause()
@@ -115,7 +115,7 @@ func (r *trips) take(ctx context.Context, specimen *explore.Specimen, c *cases.C
 	if err := r.unchecked.plant(ctx); err != nil {
 		return result, err
 	}
-	stored, err := whileStored(ctx, r.t, check.Request{Case: c}, func() (err error) {
+	stored, err := whileStored(ctx, r.t, cases.Request{Case: c}, func() (err error) {
 		// The operator may write to a new object a few times.
 		const attempts = 8
 		for range attempts {
@@ -147,29 +147,29 @@ func (t *trip) note(outcome cases.Outcome) bool {
 
 func (r *trips) writeBack(ctx context.Context, c *cases.Case, through *explore.Kind) (result trip, err error) {
 	// send returns nil if the trip has ended.
-	send := func(verb check.Verb, object map[string]any) *unstructured.Unstructured {
-		var answer check.Answer
-		answer, err = admitOne(ctx, r.t, check.Request{Verb: verb, Case: c.With(object), Unchecked: true})
+	send := func(verb cases.Verb, object map[string]any) *unstructured.Unstructured {
+		var answer cases.Answer
+		answer, err = admitOne(ctx, r.t, cases.Request{Verb: verb, Case: c.With(object), Unchecked: true})
 		if err != nil || result.note(answer.Outcome) {
 			return nil
 		}
 		return &unstructured.Unstructured{Object: answer.Object}
 	}
-	before := send(check.Read, c.Object.Object)
+	before := send(cases.Read, c.Object.Object)
 	if before == nil {
 		return result, err
 	}
-	other := send(check.Read, generate.Path{"apiVersion"}.With(c.Object.Object, through.GroupVersion().String()))
+	other := send(cases.Read, generate.Path{"apiVersion"}.With(c.Object.Object, through.GroupVersion().String()))
 	if other == nil {
 		return result, err
 	}
 	// With the first reading's version, so that it fails if anybody has written since.
 	other.SetResourceVersion(before.GetResourceVersion())
-	written := send(check.Replace, generate.Path{"metadata", "labels", objects.TouchedLabel}.With(other.Object, "true"))
+	written := send(cases.Replace, generate.Path{"metadata", "labels", objects.TouchedLabel}.With(other.Object, "true"))
 	if written == nil {
 		return result, err
 	}
-	after := send(check.Read, c.Object.Object)
+	after := send(cases.Read, c.Object.Object)
 	if after == nil {
 		return result, err
 	}

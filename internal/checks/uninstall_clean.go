@@ -23,7 +23,7 @@ var uninstallClean = &check.Check{
 		if _, err := t.Await(ctx, noEntries); err != nil {
 			return "", err
 		}
-		_, err := t.Act(ctx, check.DeleteNamespace{})
+		err := t.Extras().DeleteNamespace(ctx)
 		if errors.Is(err, check.ErrBorrowedNamespace) {
 			return "no entry is left; the namespace " + t.Facts().Namespace + " was there before the install, and stays", nil
 		}

@@ -18,7 +18,7 @@ import (
 )
 
 var unreadyWithoutTrust = &check.Check{
-	ID: "unready-without-trust", Level: check.Recommended, Effect: check.Plants, Needs: working,
+	ID: "unready-without-trust", Level: check.Recommended, Effect: check.Disrupts, Needs: working,
 	Holds:      "While its certificate and the bundle cannot agree, a new pod stays unready. It turns Ready once they can.",
 	How:        "Puts a foreign CA into every admission entry, holds it there with an admission policy, and deletes the pods. It watches the new ones for some probe periods, then puts the bundles back.",
 	Why:        "A pod that is Ready without trust lets a rollout replace working pods with useless ones, and report success.",
@@ -91,7 +91,7 @@ func newPodsStayUnready(ctx context.Context, t *check.T, allowed time.Duration) 
 	}
 	takeover := max(t.Facts().LongestLease*4/3, usualTakeover)
 	// One that rightly never serves is given the time in which a pod turns Ready, and that of taking over a lease.
-	last, err := t.Await(ctx, check.Wait{For: "a new pod", Until: []webhooks.Rule{allUnready, servesOrHasRun(allowed + takeover)}, HandsOff: true})
+	last, err := t.Await(ctx, check.Wait{For: "a new pod", Until: []webhooks.Rule{allUnready, servesOrHasRun(allowed + takeover)}, NoMountRefresh: true})
 	switch {
 	case errors.Is(err, errNotServingYet) && slices.ContainsFunc(untrustedServers(last), hasRun):
 		return nil
@@ -102,7 +102,7 @@ func newPodsStayUnready(ctx context.Context, t *check.T, allowed time.Duration) 
 	}
 	// The time since the container's start counts, but once it listens it has at least one more round of probes.
 	rest := max(allowed-longestRun(last), probePeriod(t.Start.Pods())+2*time.Second)
-	_, err = t.Await(ctx, check.Wait{Until: []webhooks.Rule{allUnready}, Timeout: rest, Throughout: true, HandsOff: true})
+	_, err = t.Await(ctx, check.Wait{Until: []webhooks.Rule{allUnready}, Timeout: rest, Throughout: true, NoMountRefresh: true})
 	return err
 }
 

@@ -56,11 +56,11 @@ type oldObject struct {
 const perVersion = 3
 
 func storeOldObjects(ctx context.Context, t *check.T) (old []oldObject, err error) {
-	found, err := t.Act(ctx, check.FindValid{})
+	found, err := t.Extras().FindValid(ctx)
 	if err != nil {
 		return nil, check.NotRun("no objects could be made for the earlier release: " + err.Error())
 	}
-	specimens, err := validSpecimens(t, found.Specimens, func(s *explore.Specimen) bool { return s.Kind.Storable() }, "the earlier release's entries are for no kind that hookproof stores")
+	specimens, err := validSpecimens(t, found, func(s *explore.Specimen) bool { return s.Kind.Storable() }, "the earlier release's entries are for no kind that hookproof stores")
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +106,7 @@ func candidates(specimen *explore.Specimen, all []*cases.Case) (list []*cases.Ca
 }
 
 func (o *oldObject) store(ctx context.Context, t *check.T) (isStored bool, err error) {
-	stored, err := admitOne(ctx, t, check.Request{Verb: check.Store, Case: o.Case})
+	stored, err := admitOne(ctx, t, cases.Request{Verb: cases.Store, Case: o.Case})
 	if err != nil {
 		return false, err
 	}
@@ -117,7 +117,7 @@ func (o *oldObject) store(ctx context.Context, t *check.T) (isStored bool, err e
 		return false, nil
 	}
 	labelled := o.Update(generate.Path{"metadata", "labels", objects.TouchedLabel}.With(o.Object.Object, "true"))
-	changed, err := admitOne(ctx, t, check.Request{Case: labelled})
+	changed, err := admitOne(ctx, t, cases.Request{Case: labelled})
 	o.couldChange = changed.Verdict == cases.Accepted
 	return true, err
 }
@@ -174,7 +174,7 @@ func useOldObjects(ctx context.Context, t *check.T, old []oldObject, when string
 		}
 		var stored map[string]any
 		for _, c := range slices.Backward(versions) {
-			listed, err := admitOne(ctx, t, check.Request{Verb: check.List, Case: c, Patient: true})
+			listed, err := admitOne(ctx, t, cases.Request{Verb: cases.List, Case: c, Patient: true})
 			if err != nil {
 				return err
 			}
@@ -192,14 +192,14 @@ func useOldObjects(ctx context.Context, t *check.T, old []oldObject, when string
 
 // change labels the object, which is given as a case in a served version and as it is stored.
 func (o oldObject) change(ctx context.Context, t *check.T, c *cases.Case, stored map[string]any, when string) error {
-	changed, err := admitOne(ctx, t, check.Request{Verb: check.Label, Case: c, Patient: true})
+	changed, err := admitOne(ctx, t, cases.Request{Verb: cases.Label, Case: c, Patient: true})
 	if err != nil || changed.Verdict == cases.Accepted {
 		return err
 	}
 	isFault := o.couldChange
 	if isFault && !changed.Broke() {
 		// An object that the new release would not take at all is for its user to correct.
-		anew, err := admitOne(ctx, t, check.Request{Case: c.With(generate.Path{"metadata"}.With(stored, o.Object.Object["metadata"]))})
+		anew, err := admitOne(ctx, t, cases.Request{Case: c.With(generate.Path{"metadata"}.With(stored, o.Object.Object["metadata"]))})
 		if err != nil {
 			return err
 		}
@@ -217,7 +217,7 @@ func (o oldObject) delete(ctx context.Context, t *check.T) error {
 	if len(versions) == 0 {
 		return nil
 	}
-	deleted, err := admitOne(ctx, t, check.Request{Verb: check.Delete, Case: versions[0], Patient: true})
+	deleted, err := admitOne(ctx, t, cases.Request{Verb: cases.Delete, Case: versions[0], Patient: true})
 	switch {
 	case err != nil:
 		return err
@@ -226,7 +226,7 @@ func (o oldObject) delete(ctx context.Context, t *check.T) error {
 	case deleted.Verdict != cases.Accepted:
 		t.Notef("%s could not be deleted: %s", o, deleted.Outcome)
 	}
-	removed, err := admitOne(ctx, t, check.Request{Verb: check.Remove, Case: versions[0]})
+	removed, err := admitOne(ctx, t, cases.Request{Verb: cases.Remove, Case: versions[0]})
 	if removed.Message != "" {
 		t.Notef("a finalizer waits, and hookproof took it off: %s", removed.Message)
 	}

@@ -41,7 +41,7 @@ var upgradeKeepsTrust = &check.Check{
 }
 
 func installEarlier(ctx context.Context, t *check.T) (*webhooks.Snapshot, error) {
-	record, err := t.Act(ctx, check.InstallEarlier{})
+	record, err := t.Act(ctx, check.Install{Earlier: true})
 	if err != nil {
 		return nil, check.NotRun("the earlier release does not work, so no upgrade from it can be judged: " + err.Error())
 	}
@@ -50,7 +50,7 @@ func installEarlier(ctx context.Context, t *check.T) (*webhooks.Snapshot, error)
 
 // upgrade returns once the earlier release's pods have ended.
 func upgrade(ctx context.Context, t *check.T, earlier *webhooks.Snapshot) error {
-	record, err := t.Act(ctx, check.Upgrade{})
+	record, err := t.Act(ctx, check.Upgrade)
 	if err != nil {
 		return err
 	}

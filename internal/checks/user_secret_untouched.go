@@ -13,7 +13,7 @@ import (
 )
 
 var userSecretUntouched = &check.Check{
-	ID: "user-secret-untouched", Level: check.Required, Effect: check.Plants, Needs: working,
+	ID: "user-secret-untouched", Level: check.Required, Effect: check.Disrupts, Needs: working,
 	Holds:      "A Secret that the user supplied is never rewritten.",
 	How:        "Supplies a certificate that is about to expire, restarts the operator and applies the release again, with a watch on the Secret.",
 	Why:        "The user's pair may be the only one that their policy allows, and the only copy of its key.",
@@ -34,18 +34,18 @@ var userSecretUntouched = &check.Check{
 		if err := isAsSupplied(backend.SecretName, backend.Secret.Data, t.Facts()); err != nil {
 			return "", err
 		}
-		expiring, err := t.Act(ctx, check.Supply{Expiring: true})
+		expiring, err := t.Extras().Supply(ctx, true)
 		// The first write is the harness's own.
 		if err := cmp.Or(leftAlone(expiring, backend, t.Facts()), err); err != nil {
 			return "", err
 		}
-		for _, provocation := range []check.Action{check.Restart{}, check.Reapply{}, check.Idle{Period: t.Facts().Timeouts.Idle / 2}} {
+		for _, provocation := range []check.Action{check.Restart{}, check.Reapply, check.Idle{Period: t.Facts().Timeouts.Idle / 2}} {
 			record, err := t.Act(ctx, provocation)
 			if err := cmp.Or(startsAsSupplied(record, backend, t.Facts()), leftAlone(record, backend, t.Facts()), err); err != nil {
 				return "", err
 			}
 		}
-		_, err = t.Act(ctx, check.Supply{})
+		_, err = t.Extras().Supply(ctx, false)
 		return "a Secret about to expire was left alone through a restart and a re-apply", err
 	},
 }
@@ -57,7 +57,7 @@ func startsAsSupplied(record *check.Record, backend *webhooks.Backend, facts che
 	}
 	secret := record.Start.Backend(backend.Endpoint).Secret
 	if secret == nil {
-		return assert.Wanted("Secret "+backend.SecretName+" left alone", "it deleted")
+		return assert.Wanted("Secret "+backend.SecretName+" left alone", "that it was deleted")
 	}
 	return isAsSupplied(secret.Name, secret.Data, facts)
 }
@@ -68,7 +68,7 @@ func leftAlone(record *check.Record, backend *webhooks.Backend, facts check.Fact
 			continue
 		}
 		if write.After == nil {
-			return assert.Wanted("Secret "+backend.SecretName+" left alone", "it deleted")
+			return assert.Wanted("Secret "+backend.SecretName+" left alone", "that it was deleted")
 		}
 		if keepsTrustData(write) {
 			continue
@@ -89,7 +89,7 @@ func isAsSupplied(name string, data map[string][]byte, facts check.Facts) error 
 		maps.DeleteFunc(data, func(key string, _ []byte) bool { return facts.Supplied[key] == nil })
 	}
 	if !maps.EqualFunc(data, facts.Supplied, isSame) {
-		return assert.Wanted("Secret "+name+" as the user wrote it", "it rewritten")
+		return assert.Wanted("Secret "+name+" as the user wrote it", "that it was rewritten")
 	}
 	return nil
 }

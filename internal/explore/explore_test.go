@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/check/checktest"
 	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/generate"
@@ -91,7 +90,7 @@ func TestAValidObjectIsFoundOneComplaintAtATime(t *testing.T) {
 func TestAWebhookThatIsStillStartingIsAwaitedWhicheverObjectFirstReachesIt(t *testing.T) {
 	o := checktest.New(t)
 	o.Pods = nil
-	o.Verdict = func(request check.Request) cases.Outcome {
+	o.Verdict = func(request cases.Request) cases.Outcome {
 		if _, hasSize := (generate.Path{"spec", "size"}).Get(request.Case.Object.Object); !hasSize {
 			return cases.Outcome{Verdict: cases.Refused, Message: "spec.size: Required value"}
 		}
@@ -119,9 +118,9 @@ func TestDenialsAreWrittenAsCasesThatNoticeAMissingRule(t *testing.T) {
 		t.Fatalf("%v\n%s", err, text)
 	}
 	wrong := func() (count int) {
-		outcomes, _ := o.Explorer().Cluster.Send(t.Context(), loaded...)
+		answers, _ := o.Admit(t.Context(), cases.DryRuns(loaded...)...)
 		for i, c := range loaded {
-			if c.Judge(outcomes[i]) != nil {
+			if c.Judge(answers[i].Outcome) != nil {
 				count++
 			}
 		}

@@ -11,17 +11,9 @@ import (
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
-// Cluster is all that exploring needs of one.
-type Cluster interface {
-	// Send makes dry runs. A call that failurePolicy Ignore hid comes back as the failure that it was.
-	Send(context.Context, ...*cases.Case) ([]cases.Outcome, error)
-	// SendPatiently repeats a dry run while its call fails, within a limit, and returns the last outcome.
-	SendPatiently(context.Context, *cases.Case) (cases.Outcome, error)
-}
-
 // Explorer does each of its two stages once, when it is first asked for, so that all checks share them.
 type Explorer struct {
-	Cluster Cluster
+	Cluster cases.Admitter
 	Targets func(context.Context) ([]Target, error)
 	// Cases are the user's.
 	Cases    []*cases.Case
@@ -170,15 +162,32 @@ func (e *Explorer) IsStorable(c *cases.Case) bool {
 // Explored returns the survey, or nil if no check has asked for one.
 func (e *Explorer) Explored() *Survey { return e.survey }
 
-// Send fills in the trials' outcomes.
-func Send(ctx context.Context, cluster Cluster, trials []*Trial) error {
-	list := make([]*cases.Case, len(trials))
+// Send makes dry runs, and fills in the trials' outcomes. A call that failurePolicy Ignore hid comes back as the failure that it was.
+func Send(ctx context.Context, cluster cases.Admitter, trials []*Trial) error {
+	requests := make([]cases.Request, len(trials))
 	for i, trial := range trials {
-		list[i] = trial.Case
+		requests[i] = cases.Request{Case: trial.Case, Unmask: true}
 	}
-	outcomes, err := cluster.Send(ctx, list...)
-	for i, outcome := range outcomes {
-		trials[i].Outcome = outcome
+	answers, err := cluster.Admit(ctx, requests...)
+	for i, answer := range answers {
+		trials[i].Outcome = answer.Outcome
 	}
 	return err
+}
+
+// SendPatiently repeats a dry run while its call fails, within a limit, and returns the last outcome.
+func SendPatiently(ctx context.Context, cluster cases.Admitter, c *cases.Case) (cases.Outcome, error) {
+	answers, err := cluster.Admit(ctx, cases.Request{Case: c, Unmask: true, Patient: true})
+	if err != nil {
+		return cases.Outcome{}, err
+	}
+	return answers[0].Outcome, nil
+}
+
+// TrialsOf makes a trial of each case, which is yet to be sent.
+func TrialsOf(list []*cases.Case) (trials []*Trial) {
+	for _, c := range list {
+		trials = append(trials, &Trial{Case: c})
+	}
+	return trials
 }

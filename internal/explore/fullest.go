@@ -15,7 +15,7 @@ const (
 )
 
 // Fullest packs the accepted additions into a few objects that are accepted too.
-func (s *Specimen) Fullest(ctx context.Context, cluster Cluster) (fullest []*cases.Case, err error) {
+func (s *Specimen) Fullest(ctx context.Context, cluster cases.Admitter) (fullest []*cases.Case, err error) {
 	left := slices.DeleteFunc(slices.Clone(s.Variations), func(trial *Trial) bool {
 		return !trial.Accepted() || !trial.Ordinary() || trial.Edit.Change != generate.Adds
 	})
@@ -31,7 +31,7 @@ func (s *Specimen) Fullest(ctx context.Context, cluster Cluster) (fullest []*cas
 
 type packer struct {
 	target  Target
-	cluster Cluster
+	cluster cases.Admitter
 	packed  *cases.Case
 	tries   int
 	left    []*Trial

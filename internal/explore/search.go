@@ -18,7 +18,7 @@ const (
 )
 
 type search struct {
-	cluster Cluster
+	cluster cases.Admitter
 	cases   []*cases.Case
 	// dead has the entries that have been waited for in vain, so that no other kind waits again.
 	dead map[string]bool
@@ -98,7 +98,7 @@ func (s *search) send(ctx context.Context, trials ...*Trial) error {
 		if err != nil || trial.Verdict != cases.CallFailed || trial.HungUp() || s.dead[trial.Webhook] {
 			continue
 		}
-		trial.Outcome, err = s.cluster.SendPatiently(ctx, trial.Case)
+		trial.Outcome, err = SendPatiently(ctx, s.cluster, trial.Case)
 		if trial.Verdict == cases.CallFailed {
 			s.dead[trial.Webhook] = true
 		}

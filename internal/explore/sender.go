@@ -11,7 +11,7 @@ const maxTimeouts = 2
 
 // Sender tells an object that breaks a handler from those that were only under way beside it.
 type Sender struct {
-	Cluster Cluster
+	Cluster cases.Admitter
 	// GaveUp is set once a handler has gone down, or has hung too often. Further trials would show only that.
 	GaveUp   bool
 	timeouts int
@@ -39,7 +39,7 @@ func (s *Sender) Send(ctx context.Context, control *cases.Case, trials []*Trial)
 }
 
 func (s *Sender) confirm(ctx context.Context, control *cases.Case, trial *Trial) error {
-	before, err := s.Cluster.SendPatiently(ctx, control)
+	before, err := SendPatiently(ctx, s.Cluster, control)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (s *Sender) confirm(ctx context.Context, control *cases.Case, trial *Trial)
 	trial.Halted = after.Verdict == cases.CallFailed
 	s.GaveUp = trial.Halted || s.timeouts == maxTimeouts
 	if trial.Halted {
-		_, err = s.Cluster.SendPatiently(ctx, control)
+		_, err = SendPatiently(ctx, s.Cluster, control)
 	}
 	return err
 }

@@ -31,7 +31,7 @@ const (
 )
 
 // vary always goes on with the target whose next edit is the cheapest.
-func vary(ctx context.Context, cluster Cluster, specimens []*Specimen, settings scenario.Generate) (*Survey, error) {
+func vary(ctx context.Context, cluster cases.Admitter, specimens []*Specimen, settings scenario.Generate) (*Survey, error) {
 	began := time.Now()
 	var walkers []*walker
 	for _, specimen := range specimens {

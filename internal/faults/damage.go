@@ -1,8 +1,10 @@
 package faults
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -95,4 +97,33 @@ func RestoreSecret(client *kube.Client, secret *corev1.Secret) Undo {
 		}
 		return err
 	}
+}
+
+// Planting gathers the writes of one fault.
+type Planting struct {
+	undos Undos
+	err   error
+}
+
+// Add takes the result of one write. Its undo may be nil.
+func (p *Planting) Add(undo Undo, err error) {
+	p.undos, p.err = append(p.undos, undo), cmp.Or(p.err, err)
+}
+
+// Finish returns the undo of them all. If one has failed, it takes the others back.
+func (p *Planting) Finish(ctx context.Context) (Undo, error) {
+	if p.err != nil {
+		return nil, errors.Join(p.err, p.undos.Undo(ctx))
+	}
+	return p.undos.Undo, nil
+}
+
+// DropConverted adds an empty line to each conversion entry's bundle. At any change of a CRD's spec, the API server makes its cache anew.
+func DropConverted(ctx context.Context, client *kube.Client, entries webhooks.Entries) error {
+	for _, entry := range entries.OfType(webhooks.Conversion) {
+		if _, err := ReplaceBundle(ctx, client, entry, append(slices.Clone(entry.Bundle()), '\n')); err != nil {
+			return err
+		}
+	}
+	return nil
 }

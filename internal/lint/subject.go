@@ -15,7 +15,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/install/all"
-	"github.com/hookproof/hookproof/internal/operator"
+	"github.com/hookproof/hookproof/internal/operator/release"
 	"github.com/hookproof/hookproof/internal/rules"
 	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/internal/yamlfile"
@@ -77,7 +77,7 @@ func OfScenario(ctx context.Context, given *scenario.Scenario, options Options) 
 	}
 	s := &Subject{Name: given.File(), hasScenario: true}
 	s.adopt(*given, options)
-	definition, err := operator.Define(ctx, s.scenario, options.Kubernetes)
+	definition, err := release.Define(ctx, s.scenario, options.Kubernetes)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 
 // The resources that are used without their Go types.
 var (
+	Nodes           = schema.GroupVersionResource{Version: "v1", Resource: "nodes"}
 	Pods            = schema.GroupVersionResource{Version: "v1", Resource: "pods"}
 	Services        = schema.GroupVersionResource{Version: "v1", Resource: "services"}
 	APIServices     = schema.GroupVersionResource{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"}

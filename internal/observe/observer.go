@@ -2,6 +2,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"crypto/x509"
 	"slices"
@@ -29,6 +30,7 @@ type Observer struct {
 
 	mutex    sync.Mutex
 	expected Expectation
+	latest   *webhooks.Snapshot
 	crds     map[types.UID]crdEntries
 	secrets  map[webhooks.Endpoint]knownSecrets
 	seenCAs  map[webhooks.Endpoint][]*x509.Certificate
@@ -117,4 +119,25 @@ func (o *Observer) rememberCAs(backend *webhooks.Backend) {
 		known = append(known, pki.Without(pki.Parse(entry.Bundle()), known)...)
 	}
 	o.seenCAs[backend.Endpoint] = known
+}
+
+// Latest is the last snapshot that was taken, or an empty one.
+func (o *Observer) Latest() *webhooks.Snapshot {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	return cmp.Or(o.latest, &webhooks.Snapshot{})
+}
+
+func (o *Observer) remember(snapshot *webhooks.Snapshot) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	o.latest = snapshot
+}
+
+// Site is the cluster on which an operator is tested. The parts that act on the operator share one.
+type Site struct {
+	Client   *kube.Client
+	Observer *Observer
+	// Timeouts are the scenario's, with more time once the operator has proved slow to start.
+	Timeouts scenario.Timeouts
 }

@@ -1,19 +1,13 @@
 package operator
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hookproof/hookproof/internal/await"
-	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/check"
-	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/faults"
 	"github.com/hookproof/hookproof/internal/webhooks"
 )
 
@@ -21,107 +15,54 @@ import (
 func (o *Operator) Act(ctx context.Context, action check.Action) (*check.Record, error) {
 	record := &check.Record{}
 	// Objects that stay stored through an action must not become running pods meanwhile.
-	if !o.cases.holdsAny() {
-		if err := o.releasePods(ctx); err != nil {
+	if stored := o.Admission.Stored; !stored.IsHeld() {
+		if err := stored.ReleasePods(ctx); err != nil {
 			return record, err
 		}
 	}
 	switch action := action.(type) {
 	case check.Install:
 		return record, o.install(ctx, action, record)
-	case check.InstallElsewhere:
-		return record, o.installElsewhere(ctx, action, record)
-	case check.InstallEarlier:
-		return record, o.installEarlier(ctx, action, record)
-	case check.Upgrade:
-		return record, o.upgrade(ctx, action, record)
-	case check.Rollback:
-		return record, o.rollBack(ctx, action, record)
-	case check.FindValid:
-		return record, o.findValid(ctx, record)
-	case check.Render:
-		return record, o.render(ctx, record)
 	case check.Settle:
 		return record, o.settle(ctx, action, record)
 	case check.Uninstall:
 		return record, o.uninstall(ctx)
-	case check.DeleteNamespace:
-		return record, o.deleteNamespace(ctx)
+	case check.Apply:
+		if action == check.Upgrade || action == check.Rollback {
+			return record, o.apply(ctx, action, record)
+		}
 	case check.UnderTraffic:
 		if err := o.seekBeforeTraffic(ctx, action); err != nil {
 			return record, err
 		}
-	case check.Reconnect:
-		snapshot, err := o.Observe(ctx)
-		if err == nil {
-			record.Reconnected, err = o.reconnect(ctx, snapshot, snapshot.Followed())
-		}
-		return record, err
 	}
-	return record, o.disturb(ctx, action, record)
+	return record, o.record(ctx, record, func() error { return o.disturb(ctx, action, record) })
 }
 
-// disturb does an action on an operator that is in place, with a watch on its Secrets and entries.
 func (o *Operator) disturb(ctx context.Context, action check.Action, record *check.Record) (err error) {
-	record.Start, err = o.Observe(ctx)
-	if err != nil {
-		return err
-	}
-	o.first.disturbed = true
-	watch, err := o.observer.WatchWrites(ctx, record.Start)
-	if err != nil {
-		return err
-	}
-	o.recording = record
-	err = o.perform(ctx, action, record)
-	o.recording = nil
-	writes, watchErr := watch.Stop()
-	record.Writes, record.PodChanges = writes, watch.PodChanges()
-	return cmp.Or(err, watchErr)
-}
-
-func (o *Operator) perform(ctx context.Context, action check.Action, record *check.Record) (err error) {
 	switch action := action.(type) {
 	case check.UnderTraffic:
-		return o.underTraffic(ctx, record, func() error { return o.perform(ctx, action.Action, record) })
-	case check.Reapply:
-		return o.attempt(ctx, "applying the same release again", o.release.path.Reapply, action, record)
-	case check.Sync:
-		return o.attempt(ctx, "applying a render that was made with no cluster", o.chart().Sync, action, record)
+		return o.traffic.During(ctx, record, func() error { return o.disturb(ctx, action.Action, record) })
+	case check.Apply:
+		return o.apply(ctx, action, record)
+	case check.Renew:
+		o.readiness.Drain() // so that no handshake straddles the renewal
+		return o.Certs.Renew(ctx, action, record)
 	case check.Restart:
-		err = o.roll(ctx, action.MustRoll)
-	case check.TryEviction:
-		err = o.untilEvicted(ctx, []*corev1.Pod{action.Pod}, o.timeouts().Repair, record, metav1.DryRunAll)
-	case check.Drain:
-		err = o.drain(ctx, action.Node, record)
-	case check.TryVitalWrites:
-		err = o.tryVitalWrites(ctx, record)
+		err = o.pods.Restart(ctx, action.MustRoll)
 	case check.Stop:
-		err = o.stop(ctx)
+		err = o.pods.Stop(ctx)
 		if err == nil && action.Cold {
-			err = o.dropConverted(ctx, record.Start.Followed().OfType(webhooks.Conversion))
+			err = faults.DropConverted(ctx, o.Client, record.Start.Followed())
 		}
 	case check.Start:
-		err = o.start(ctx)
+		err = o.pods.Start(ctx)
 	case check.Scale:
-		err = o.scale(ctx, action.Replicas)
+		err = o.pods.Scale(ctx, action.Replicas)
 	case check.DeletePods:
-		err = cmp.Or(o.noteLeases(ctx), o.deletePods(ctx, action.Pods))
-	case check.Renew:
-		if err := o.renew(ctx, action, record); err != nil {
-			return err
-		}
-		if err := o.awaitGoal(ctx, action, record); err != nil {
-			return o.undoWedge(ctx, record, err)
-		}
-		o.hasRenewed = true
-		return nil
-	case check.Expire:
-		err = o.expire(ctx, action, record)
-	case check.Supply:
-		err = o.supply(ctx, action)
+		err = o.pods.Delete(ctx, o.Release.Namespace(), action.Pods)
 	case check.Idle:
-		err = o.idle(ctx, action, record)
+		err = o.idle(ctx, action, record.Start)
 	default:
 		err = fmt.Errorf("the action %T is not known", action)
 	}
@@ -131,36 +72,62 @@ func (o *Operator) perform(ctx context.Context, action check.Action, record *che
 	return o.awaitGoal(ctx, action, record)
 }
 
-func (o *Operator) awaitGoal(ctx context.Context, action check.Action, record *check.Record) (err error) {
-	if goal := action.Goal(record, o.timeouts()); goal.For != "" {
-		record.End, err = o.Await(ctx, goal)
+// seekBeforeTraffic keeps the triggers that are tried in vain out of a record of requests.
+func (o *Operator) seekBeforeTraffic(ctx context.Context, traffic check.UnderTraffic) error {
+	if _, renews := traffic.Action.(check.Renew); !renews || !o.Certs.NeedsSearch() {
+		return nil
 	}
+	if _, err := o.Act(ctx, check.Renew{}); err != nil {
+		return err
+	}
+	_, err := o.Await(ctx, check.CalmAnd(check.Proven))
 	return err
 }
 
-func (o *Operator) idle(ctx context.Context, idle check.Idle, record *check.Record) error {
+func (o *Operator) idle(ctx context.Context, idle check.Idle, start *webhooks.Snapshot) error {
 	if !idle.Reconcile {
 		return await.Pause(ctx, idle.Period)
 	}
 	errs := []error{await.Pause(ctx, idle.Period/2)}
-	for _, ref := range append(record.Start.Followed().Holders(), record.Start.SecretRefs()...) {
-		errs = append(errs, o.client.Touch(ctx, ref))
+	for _, ref := range append(start.Followed().Holders(), start.SecretRefs()...) {
+		errs = append(errs, o.Client.Touch(ctx, ref))
 	}
-	valid := slices.DeleteFunc(o.cases.canariesThat(cases.Accepted), func(c *cases.Case) bool {
-		return c.Generated && (o.cannotStore != "" || !o.explorer.IsStorable(c))
-	})
-	for _, c := range valid {
-		_, err := o.store(ctx, o.cases.admitter, c)
-		errs = append(errs, err)
-	}
-	errs = append(errs, await.Pause(ctx, idle.Period/2))
-	for _, c := range valid {
-		_, err := o.remove(ctx, c)
-		errs = append(errs, err)
-	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, o.Admission.Reconcile(ctx, idle.Period/2))...)
 }
 
-func (o *Operator) namespace() string { return o.release.path.Describe().Namespace }
-
-func (o *Operator) namespaceRef() objects.Ref { return objects.NamespaceRef(o.namespace()) }
+// Plant puts a fault in place. After an error nothing of it is left.
+func (o *Operator) Plant(ctx context.Context, fault check.Fault) (func(context.Context) error, error) {
+	o.First.isDisturbed = true
+	if bypass, isBypass := fault.(check.Bypass); isBypass {
+		return o.Admission.Bypass.Plant(ctx, bypass.Entries)
+	}
+	o.readiness.SetPaused(true) // a pod owes no trusted handshake while a fault is in place
+	var planting faults.Planting
+	switch fault := fault.(type) {
+	case check.WrongBundle:
+		if fault.Frozen {
+			planting.Add(faults.Freeze(ctx, o.Client, fault.Entries.Holders()))
+		}
+		for _, entry := range fault.Entries {
+			planting.Add(faults.ReplaceBundle(ctx, o.Client, entry, fault.Bundle))
+		}
+		if !fault.Frozen {
+			planting.Add(nil, o.Certs.WakeOwners(ctx))
+		}
+	case check.DeletedConfigurations:
+		for _, holder := range fault.Entries.Holders() {
+			planting.Add(faults.Delete(ctx, o.Client, holder))
+		}
+		planting.Add(nil, o.Certs.WakeOwners(ctx))
+	case check.MisdirectedRules:
+		planting.Add(faults.MisdirectRules(ctx, o.Client, fault.Entry))
+		planting.Add(nil, o.Certs.WakeOwners(ctx))
+	case check.DeletedSecret:
+		planting.Add(faults.DeleteSecret(ctx, o.Client, fault.Backend.Secret))
+	case check.DamagedSecret:
+		planting.Add(faults.DamageSecret(ctx, o.Client, fault.Backend.Secret, fault.Data))
+	default:
+		return nil, fmt.Errorf("the fault %T is not known", fault)
+	}
+	return planting.Finish(ctx)
+}

@@ -92,7 +92,7 @@ func (o operator) Admit(ctx context.Context, object *unstructured.Unstructured) 
 	if err != nil {
 		return public.Answer{}, err
 	}
-	answers, err := o.t.Admit(ctx, check.Request{Case: &cases.Case{Object: sent, Expect: cases.Accepted}, Unmask: true})
+	answers, err := o.t.Admit(ctx, cases.Request{Case: &cases.Case{Object: sent, Expect: cases.Accepted}, Unmask: true})
 	if err != nil {
 		return public.Answer{}, err
 	}

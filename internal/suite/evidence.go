@@ -8,7 +8,6 @@ import (
 	"github.com/hookproof/hookproof/internal/admit"
 	"github.com/hookproof/hookproof/internal/diagnostics"
 	"github.com/hookproof/hookproof/internal/images"
-	"github.com/hookproof/hookproof/internal/operator"
 	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/report"
 )
@@ -17,7 +16,7 @@ func (r *Run) note(text string) { r.report.Notes = append(r.report.Notes, text) 
 
 // noteInstall records what the install registered and runs, for the gate to compare with other runs.
 func (r *Run) noteInstall() error {
-	snapshot, err := r.operator.Observe(r.ctx)
+	snapshot, err := r.operator.Review(r.ctx)
 	if err != nil {
 		return err
 	}
@@ -25,10 +24,10 @@ func (r *Run) noteInstall() error {
 	if r.plan.Scenario.Webhooks {
 		r.report.Chains = webhooks.DescribeChains(snapshot)
 	}
-	if namespace := r.operator.CaseNamespace(); namespace != admit.DefaultNamespace && r.plan.Scenario.CaseNamespace == "" {
+	if namespace := r.operator.Admission.Namespaces.Usual; namespace != admit.DefaultNamespace && r.plan.Scenario.CaseNamespace == "" {
 		r.note("the cases were sent to the namespace " + namespace + ", which the entries select")
 	}
-	pulled := operator.RunningImages(snapshot)
+	pulled := snapshot.RunningImages()
 	for name := range r.report.Tested.Images {
 		maps.DeleteFunc(pulled, func(image, _ string) bool { return r.isDelivered(name, image) })
 	}
@@ -38,14 +37,14 @@ func (r *Run) noteInstall() error {
 
 // noteCalls records the cases' verdicts, and which entries the API server has called.
 func (r *Run) noteCalls() {
-	r.report.Cases = r.operator.Verdicts()
-	if loss := r.operator.EarlyLoss(); loss != nil {
+	r.report.Cases = r.operator.Admission.Verdicts
+	if loss := r.operator.First.EarlyLoss; loss != nil {
 		r.note("the first install lost this by itself, so no later one was asked for it: " + loss.Error())
 	}
 	if r.ctx.Err() != nil || r.broken != nil {
 		return
 	}
-	coverage, err := r.operator.FirstCoverage(r.ctx)
+	coverage, err := r.operator.First.Coverage(r.ctx)
 	if err != nil {
 		r.note("which entries were called is not known: " + err.Error())
 	}
@@ -64,10 +63,10 @@ func (r *Run) onFailure(ctx context.Context, id, step string, result *report.Che
 
 func (r *Run) diagnose(ctx context.Context, id, step string) {
 	r.learnSecrets()
-	scope, _ := r.target.Scope(r.plan.Needs)
+	scope := r.scope()
 	covered := diagnostics.Scope{Namespace: scope.Namespace}
 	if r.operator != nil {
-		covered.IsOperators = r.operator.Owns
+		covered.IsOperators = r.operator.Release.Owns
 	}
 	if err := r.output.diagnose(ctx, r.target.Cluster().Kube, covered, id, step); err != nil {
 		r.note("the diagnostics could not be written: " + err.Error())
@@ -76,9 +75,9 @@ func (r *Run) diagnose(ctx context.Context, id, step string) {
 
 // learnSecrets comes before any result is shown, since a waived or passing one can quote a Secret too.
 func (r *Run) learnSecrets() {
-	scope, _ := r.target.Scope(r.plan.Needs)
+	scope := r.scope()
 	covers := func(namespace string) bool {
-		return scope.Namespace(namespace) || r.operator != nil && namespace == r.operator.CaseNamespace()
+		return scope.Namespace(namespace) || r.operator != nil && namespace == r.operator.Admission.Namespaces.Usual
 	}
 	// With the cluster gone, those that were learnt before must do.
 	_ = diagnostics.LearnSecrets(r.ctx, r.target.Cluster().Kube, covers, &r.output.redactor)
@@ -86,7 +85,7 @@ func (r *Run) learnSecrets() {
 
 // noteTriggers gives the lines that spare the next run its search.
 func (r *Run) noteTriggers() {
-	searches := r.operator.Searches()
+	searches := r.operator.Certs.Searches
 	for _, secret := range slices.Sorted(maps.Keys(searches)) {
 		search := searches[secret]
 		if len(search.InVain) == 0 && search.Worked.Secret == "age" {

@@ -14,7 +14,7 @@ import (
 // lackOfGoImage says that a container has ended for want of a file which the real image may well have.
 func (r *Run) lackOfGoImage(ctx context.Context) error {
 	api := r.target.Cluster().Kube.CoreV1()
-	scope, _ := r.target.Scope(r.plan.Needs)
+	scope := r.scope()
 	pods, err := api.Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil //nolint:nilerr // the check of the platform comes next

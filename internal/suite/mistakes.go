@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/hookproof/hookproof/internal/checks"
-	"github.com/hookproof/hookproof/internal/operator"
 	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/internal/yamlfile"
 	"github.com/hookproof/hookproof/pkg/scenario"
@@ -47,7 +46,8 @@ func (p *Plan) whyNeverFails(s *scenario.Scenario, name string) string {
 	if waived.Skip == nil {
 		return ""
 	}
-	facts := operator.StaticFacts(s, p.Path)
+	facts := p.Facts()
+	facts.Scenario = s // with its earlier release, whether or not this run needs that
 	facts.Owners = []webhooks.Owner{{HasSecret: true, SuppliedByUser: s.Certificates.Owner == webhooks.OwnerUser}}
 	return waived.Skip(facts)
 }

@@ -15,12 +15,13 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/hookproof/hookproof/internal/addons"
+	"github.com/hookproof/hookproof/internal/admit"
 	"github.com/hookproof/hookproof/internal/builder"
 	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/checks"
 	"github.com/hookproof/hookproof/internal/images"
 	"github.com/hookproof/hookproof/internal/install"
-	"github.com/hookproof/hookproof/internal/operator"
+	"github.com/hookproof/hookproof/internal/operator/release"
 	"github.com/hookproof/hookproof/internal/owners"
 	"github.com/hookproof/hookproof/internal/provenance"
 	"github.com/hookproof/hookproof/internal/spelling"
@@ -58,7 +59,15 @@ type Options struct {
 
 // Plan is one run that is known to make sense. Making one starts no cluster, and asks somebody else's only for its version.
 type Plan struct {
-	target.Needs
+	release.Definition
+	// Node is the image for a cluster of hookproof's own, and Nodes their number.
+	Node     images.Component
+	Nodes    int
+	Provider images.Provider
+	Addons   []addons.Addon
+	// Shipped are the objects of both releases, as far as they can be known without a cluster.
+	Shipped []*unstructured.Unstructured
+
 	Checks []*check.Check
 	// Cell names the folder of its reports.
 	Cell string
@@ -87,7 +96,7 @@ func NewPlan(ctx context.Context, s *scenario.Scenario, options Options) (*Plan,
 	p.Node, nodeErr = images.Node(options.Kubernetes)
 	p.Provider, providerErr = images.ProviderFromEnvironment()
 	p.Checks, profileErr = checks.For(options.Profile, s.Webhooks)
-	p.Definition, definitionErr = operator.Define(ctx, s, options.Kubernetes)
+	p.Definition, definitionErr = release.Define(ctx, s, options.Kubernetes)
 	if err := yamlfile.JoinSome(nodeErr, providerErr, profileErr, definitionErr, p.checkAddons(), p.checkWaivers()); err != nil {
 		return nil, err
 	}
@@ -197,7 +206,15 @@ func (p *Plan) neededAddons(manifests []*unstructured.Unstructured) []addons.Add
 
 // Components lists the platform's images that a run on a cluster of hookproof's own needs, the node first.
 func (p *Plan) Components() []images.Component {
-	return append([]images.Component{p.Node}, p.AddonImages()...)
+	return append([]images.Component{p.Node}, p.needs().AddonImages()...)
+}
+
+func (p *Plan) needs() target.Needs {
+	path := p.Path.Describe()
+	return target.Needs{
+		Scenario: p.Scenario, Kubernetes: p.Kubernetes, Node: p.Node, Nodes: p.Nodes, Provider: p.Provider, Addons: p.Addons, Shipped: p.Shipped,
+		Namespace: path.Namespace, Reserved: []string{install.RelocatedNamespace, admit.DefaultNamespace}, MadeByCluster: path.MadeByCluster,
+	}
 }
 
 func (p *Plan) chooseTarget(ctx context.Context) error {

@@ -50,14 +50,14 @@ func (p *Plan) Start(ctx context.Context, out io.Writer) *Run { return p.StartOn
 func (p *Plan) StartOn(ctx context.Context, out io.Writer, where target.Target) *Run {
 	r := &Run{caller: ctx, plan: p, target: where, output: p.newOutput(out), report: p.newReport(), reached: map[*check.Check]bool{}, kept: map[string]int{}}
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
-	r.output.terminal.Begin(r.report, redact.Text(where.Labels(p.Needs).Where))
+	r.output.terminal.Begin(r.report, redact.Text(where.Labels(p.needs()).Where))
 	r.broken = cmp.Or(r.output.writeFirst(r.report), r.noteSource(), ctx.Err())
 	if r.broken != nil {
 		return r
 	}
 	r.showLint()
 	r.broken = r.setUp()
-	if _, hasBegun := where.Scope(p.Needs); r.broken != nil && hasBegun && r.ctx.Err() == nil {
+	if _, hasBegun := where.Made(); r.broken != nil && hasBegun && r.ctx.Err() == nil {
 		r.diagnose(ctx, "setup", "")
 	}
 	return r
@@ -88,9 +88,9 @@ func (r *Run) Check(c *check.Check) report.Check {
 	}
 	r.reached[c] = true
 	// Even a check that only sends cases may have to go past the webhooks, to remove a stored one.
-	mayDisturb := c.Effect != check.Installs && !r.plan.isReadOnly()
-	if r.broken == nil && r.ctx.Err() == nil && mayDisturb {
-		r.broken = r.target.BeforeDisturbing(r.ctx, r.plan.Needs, r.operator)
+	mayDisturb := c.Effect != check.Installs && r.plan.Existing() && r.plan.options.Disrupt
+	if guest, isGuest := r.target.(*target.Guest); isGuest && mayDisturb && r.broken == nil && r.ctx.Err() == nil {
+		r.broken = guest.Preserve(r.ctx, r.operator.Release.Namespace(), r.operator.Originals)
 	}
 	if r.broken != nil || r.ctx.Err() != nil {
 		result.Message = endedFirst
@@ -153,7 +153,7 @@ func (r *Run) Healthy() (*rest.Config, error) {
 // RemoveCases leaves the cluster with the operator alone, so that another run can use it.
 func (r *Run) RemoveCases() {
 	if r.broken == nil && r.ctx.Err() == nil {
-		r.broken = r.operator.RemoveCases(r.ctx)
+		r.broken = cmp.Or(r.operator.RemoveStored(r.ctx), r.operator.Admission.Namespaces.DeleteMade(r.ctx))
 	}
 }
 
@@ -166,9 +166,11 @@ func (r *Run) Finish() Result {
 	endedEarly := cmp.Or(r.interruption(), context.Cause(r.ctx), r.broken)
 	r.closeChecks(endedEarly != nil)
 	r.closeRecord(&result)
-	left, uncleaned := r.target.CleanUp(r.caller, r.plan.Needs, target.Ending{
-		Operator: r.operator, Broken: endedEarly != nil, Interrupted: r.caller.Err() != nil, Live: r.ctx, Phase: r.phase,
-	})
+	ending := target.Ending{Broken: endedEarly != nil, Interrupted: r.caller.Err() != nil, Live: r.ctx, Phase: r.phase}
+	if r.operator != nil {
+		ending.Operator = r.operator
+	}
+	left, uncleaned := r.target.CleanUp(r.caller, r.plan.needs(), ending)
 	r.cancel(nil)
 	// Asked again, since an interrupt during the clean-up is one too.
 	interruption := r.interruption()

@@ -21,7 +21,7 @@ import (
 
 // setUp takes the run from nothing to a cluster that is ready for the install.
 func (r *Run) setUp() error {
-	needs, cluster := r.plan.Needs, r.target.Cluster()
+	needs, cluster := r.plan.needs(), r.target.Cluster()
 	labels := r.target.Labels(needs)
 	var unlisted []builder.Order
 	err := r.phase(labels.Preflight, func() (err error) {
@@ -48,7 +48,7 @@ func (r *Run) setUp() error {
 		return err
 	}
 	cluster.WatchHeartbeat(r.ctx, r.cancel)
-	if err := r.phase("ready for "+needs.Path.Describe().Name, func() error { return r.prepare(built, unlisted) }); err != nil {
+	if err := r.phase("ready for "+r.plan.Path.Describe().Name, func() error { return r.prepare(built, unlisted) }); err != nil {
 		return err
 	}
 	if own := r.plan.options.BeforeInstall; own != nil {
@@ -116,12 +116,14 @@ func (r *Run) fitRequests() error {
 
 func (r *Run) startObserving() (err error) {
 	plan, cluster := r.plan, r.target.Cluster()
-	if err := r.target.BeforeInstall(r.ctx, plan.Needs); err != nil {
+	if err := r.target.BeforeInstall(r.ctx, plan.needs()); err != nil {
 		return err
 	}
-	scope, _ := r.target.Scope(plan.Needs)
+	if err := r.checkServices(r.ctx); err != nil {
+		return err
+	}
 	r.operator, err = operator.New(r.ctx, plan.Definition, operator.Cluster{
-		Client: cluster.Kube, Version: cluster.Version, Scope: scope, Nodes: cluster.Environment().Nodes,
+		Client: cluster.Kube, Version: cluster.Version, Scope: r.scope(), Nodes: cluster.Environment().Nodes,
 		Guest: plan.options.Kubeconfig != "", Disrupt: plan.options.Disrupt, MissingPreStop: plan.orders.MissingPreStop,
 	})
 	if err != nil {

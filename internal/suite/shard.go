@@ -5,9 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/checks"
-	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -23,10 +21,7 @@ func (p *Plan) takeShard() error {
 		return fmt.Errorf("--shard is %q; write K/N, such as 2/3, with K from 1 to N and N at most %d", p.options.Shard, report.MaxShards)
 	}
 	// From the scenario alone, so that every machine makes the same split.
-	facts := check.Facts{Scenario: p.Scenario, IsChart: p.Scenario.Install.Helm != nil}
-	if p.Owners != nil {
-		facts.Owners = []webhooks.Owner{p.Owners.Declared.Traits().Owner}
-	}
+	facts := p.Facts()
 	p.shard, p.inShard = &report.Shard{Index: index, Count: count}, checks.Shard(p.Checks, facts, index, count)
 	p.Cell += fmt.Sprintf("-shard%dof%d", index, count)
 	return nil

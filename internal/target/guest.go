@@ -4,21 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/hookproof/hookproof/internal/admit"
 	"github.com/hookproof/hookproof/internal/images"
-	"github.com/hookproof/hookproof/internal/install"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/ledger"
 	"github.com/hookproof/hookproof/internal/objects"
-	"github.com/hookproof/hookproof/internal/observe"
-	"github.com/hookproof/hookproof/internal/spelling"
-	"github.com/hookproof/hookproof/internal/webhooks"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -140,8 +136,8 @@ func (g *Guest) checkRoom(ctx context.Context, needs Needs) error {
 	if err != nil {
 		return err
 	}
-	namespace := needs.Path.Describe().Namespace
-	if needs.Existing() {
+	namespace := needs.Namespace
+	if needs.isExisting() {
 		exists, err := g.host.Exists(ctx, objects.NamespaceRef(namespace))
 		if err != nil {
 			return err
@@ -149,13 +145,13 @@ func (g *Guest) checkRoom(ctx context.Context, needs Needs) error {
 		if !exists {
 			return Refusal{fmt.Errorf("the cluster has no namespace %s", namespace)}
 		}
-		return g.checkServices(ctx, needs)
+		return nil
 	}
 	refs, err := g.host.LocateServed(ctx, needs.Shipped, namespace)
 	if err != nil {
 		return err
 	}
-	for _, name := range append(addonNamespaces, namespace, install.RelocatedNamespace, admit.DefaultNamespace) {
+	for _, name := range slices.Concat(addonNamespaces, []string{namespace}, needs.Reserved) {
 		refs = append(refs, objects.NamespaceRef(name))
 	}
 	for _, ref := range refs {
@@ -170,34 +166,6 @@ func (g *Guest) checkRoom(ctx context.Context, needs Needs) error {
 	return nil
 }
 
-// checkServices refuses a name in existing.services to which no entry leads, since the rest would pass without it.
-func (g *Guest) checkServices(ctx context.Context, needs Needs) error {
-	asked := needs.Scenario.Install.Existing.Services
-	if len(asked) == 0 {
-		return nil
-	}
-	scope, _ := g.Scope(needs)
-	scope.Services = nil
-	observer, err := observe.New(ctx, g.host, scope)
-	if err != nil {
-		return err
-	}
-	entries, err := observer.Entries(ctx)
-	if err != nil {
-		return err
-	}
-	var called []string
-	for _, backend := range webhooks.Group(entries) {
-		called = append(called, backend.Name)
-	}
-	for _, name := range asked {
-		if err := spelling.Unknown("Service", name, called); err != nil {
-			return Refusal{fmt.Errorf("%s: no webhook entry leads there: %w", needs.Scenario.Position("install", "existing", "services"), err)}
-		}
-	}
-	return nil
-}
-
 // addonsToMake returns the namespaces of the add-ons that the cluster lacks.
 func (g *Guest) addonsToMake(ctx context.Context, needs Needs) (namespaces []string, err error) {
 	for _, addon := range needs.Addons {
@@ -206,7 +174,7 @@ func (g *Guest) addonsToMake(ctx context.Context, needs Needs) (namespaces []str
 		case err != nil:
 			return nil, err
 		case present:
-		case needs.Existing():
+		case needs.isExisting():
 			return nil, Refusal{fmt.Errorf("the owner is %s, and the cluster does not serve %s", addon.Name, addon.API)}
 		case addon.Builds && g.cluster.PullsOnly:
 			return nil, Refusal{fmt.Errorf("the cluster lacks %s, and the image of its stand-in needs --registry REF", addon.Name)}
@@ -222,19 +190,13 @@ func (g *Guest) Start(context.Context, Needs) error { return nil }
 
 // BeforeInstall notes what the cluster will make for the run.
 func (g *Guest) BeforeInstall(_ context.Context, needs Needs) error {
-	return g.ledger.Expect(needs.Path.Describe().MadeByCluster...)
+	return g.ledger.Expect(needs.MadeByCluster...)
 }
 
-// Scope is an existing operator's namespace, or else what the run has made.
-func (g *Guest) Scope(needs Needs) (observe.Scope, bool) {
+// Made goes by the ledger.
+func (g *Guest) Made() (func(objects.Ref) bool, bool) {
 	if g.ledger == nil {
-		return observe.Scope{}, false
+		return nil, false
 	}
-	scope := observe.Scope{Has: g.ledger.Has}
-	if needs.Existing() {
-		home := objects.NamespaceRef(needs.Path.Describe().Namespace)
-		isHome := func(ref objects.Ref) bool { return ref == home }
-		scope = observe.Scope{Has: isHome, Existing: true, Services: needs.Scenario.Install.Existing.Services}
-	}
-	return scope, g.ledger.Len() > 0
+	return g.ledger.Has, g.ledger.Len() > 0
 }

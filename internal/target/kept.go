@@ -67,7 +67,7 @@ func (k *Kept) resume(ctx context.Context, needs Needs) (isClean bool, err error
 	if err := k.clear(ctx); err != nil {
 		return false, err
 	}
-	stays, err := k.cluster.Kube.Exists(ctx, objects.NamespaceRef(needs.Path.Describe().Namespace))
+	stays, err := k.cluster.Kube.Exists(ctx, objects.NamespaceRef(needs.Namespace))
 	return !stays, err
 }
 
@@ -87,7 +87,7 @@ func (k *Kept) BeforeInstall(ctx context.Context, needs Needs) error {
 	if err := k.cluster.record(ctx, k.ledger); err != nil {
 		return err
 	}
-	return k.ledger.Expect(needs.Path.Describe().MadeByCluster...)
+	return k.ledger.Expect(needs.MadeByCluster...)
 }
 
 // CleanUp leaves the cluster as it is, unless the run was interrupted.

@@ -9,8 +9,7 @@ import (
 	"github.com/hookproof/hookproof/internal/engine"
 	"github.com/hookproof/hookproof/internal/images"
 	"github.com/hookproof/hookproof/internal/kube"
-	"github.com/hookproof/hookproof/internal/observe"
-	"github.com/hookproof/hookproof/internal/operator"
+	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/pkg/clusters"
 	"github.com/hookproof/hookproof/pkg/report"
 )
@@ -81,9 +80,7 @@ func (k *kind) connect(ctx context.Context) error {
 	return k.cluster.connect(ctx, client)
 }
 
-func (k *kind) Scope(Needs) (observe.Scope, bool) { return observe.Scope{}, k.cluster.Kube != nil }
-
-func (k *kind) BeforeDisturbing(context.Context, Needs, *operator.Operator) error { return nil }
+func (k *kind) Made() (func(objects.Ref) bool, bool) { return nil, k.cluster.Kube != nil }
 
 // detach forgets the cluster, and returns its node or nil.
 func (k *kind) detach() *clusters.Cluster {

@@ -13,11 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hookproof/hookproof/internal/detach"
-	"github.com/hookproof/hookproof/internal/install/existing"
 	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/ledger"
 	"github.com/hookproof/hookproof/internal/objects"
-	"github.com/hookproof/hookproof/internal/operator"
 )
 
 // clusterWide lists the kinds of object that an operator may make for itself outside any namespace.
@@ -37,34 +35,15 @@ func clusterWide(ctx context.Context, client *kube.Client) (names []string, err 
 	return names, nil
 }
 
-// BeforeDisturbing stores, once, what the checks may change of an existing operator.
-func (g *Guest) BeforeDisturbing(ctx context.Context, needs Needs, o *operator.Operator) error {
-	if g.preserved || !needs.Existing() {
+// Preserve stores, once, what the checks may change of an existing operator.
+func (g *Guest) Preserve(ctx context.Context, namespace string, list func(context.Context) ([]ledger.Original, error)) error {
+	if g.preserved {
 		return nil
 	}
-	snapshot, err := o.Observe(ctx)
-	if err != nil {
-		return err
+	originals, err := list(ctx)
+	if err == nil {
+		err = ledger.Preserve(ctx, g.cluster.Kube, namespace, originals)
 	}
-	var originals []ledger.Original
-	for _, secret := range snapshot.SecretRefs() {
-		originals = append(originals, ledger.Original{Ref: secret, Whole: true, Fields: [][]string{{"data"}, {"metadata", "annotations"}, {"metadata", "labels"}}})
-	}
-	for _, holder := range snapshot.Followed().Holders() {
-		original := ledger.Original{Ref: holder, Whole: true, Fields: [][]string{{"webhooks"}}}
-		if holder.Resource == objects.CRDs {
-			original = ledger.Original{Ref: holder, Fields: [][]string{{"spec", "conversion"}}}
-		}
-		originals = append(originals, original)
-	}
-	for _, workload := range snapshot.Serving() {
-		original, err := existing.Changed(ctx, g.cluster.Kube, workload.Ref)
-		if err != nil {
-			return err
-		}
-		originals = append(originals, original)
-	}
-	err = ledger.Preserve(ctx, g.cluster.Kube, needs.Path.Describe().Namespace, originals)
 	g.preserved = err == nil
 	return err
 }
@@ -87,7 +66,7 @@ func (g *Guest) leave(ctx context.Context, needs Needs, ending Ending) (left Lef
 	defer cancel()
 	// In good order where that can be had, so that finalizers and uninstall hooks run. The ledger sees to the rest.
 	inGoodOrder := ending.Operator != nil && ending.Live.Err() == nil
-	if inGoodOrder && ending.Operator.RemoveStored(ending.Live) == nil && !needs.Existing() {
+	if inGoodOrder && ending.Operator.RemoveStored(ending.Live) == nil && !needs.isExisting() {
 		_ = ending.Operator.Purge(ending.Live)
 	}
 	var unwell error

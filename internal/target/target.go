@@ -8,8 +8,8 @@ import (
 
 	"github.com/hookproof/hookproof/internal/addons"
 	"github.com/hookproof/hookproof/internal/images"
-	"github.com/hookproof/hookproof/internal/observe"
-	"github.com/hookproof/hookproof/internal/operator"
+	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
 // Target is a Fresh, a Kept or a Guest. A run calls its methods in this order.
@@ -23,17 +23,23 @@ type Target interface {
 	Cluster() *Cluster
 	// BeforeInstall comes once the add-ons are there. All that follows is the operator's doing.
 	BeforeInstall(context.Context, Needs) error
-	// Scope says what on the cluster is the run's, and whether there is anything to look at yet.
-	Scope(Needs) (observe.Scope, bool)
-	// BeforeDisturbing comes before each check that changes the operator.
-	BeforeDisturbing(context.Context, Needs, *operator.Operator) error
+	// Made reports whether the run has made an object. It is nil if all that is new on the cluster is the run's.
+	// hasBegun says whether there is anything to look at yet.
+	Made() (made func(objects.Ref) bool, hasBegun bool)
 	// CleanUp must be called, whatever has happened.
 	CleanUp(context.Context, Needs, Ending) (Left, error)
 }
 
 // Needs are what a run asks of its target.
 type Needs struct {
-	operator.Definition
+	Scenario *scenario.Scenario
+	// Kubernetes is the minor version.
+	Kubernetes string
+	// Namespace is the release's, and Reserved are the others that the run may make.
+	Namespace string
+	Reserved  []string
+	// MadeByCluster are the objects outside Namespace that the cluster will make for the install.
+	MadeByCluster []objects.Ref
 	// Node is the image for a cluster of hookproof's own, and Nodes their number.
 	Node     images.Component
 	Nodes    int
@@ -42,6 +48,8 @@ type Needs struct {
 	// Shipped are the objects of both releases, as far as they can be known without a cluster.
 	Shipped []*unstructured.Unstructured
 }
+
+func (n Needs) isExisting() bool { return n.Scenario.Install.Existing != nil }
 
 // AddonImages lists those that the add-ons need.
 func (n Needs) AddonImages() (components []images.Component) {
@@ -63,13 +71,21 @@ type Labels struct {
 // Ending is how a run has ended.
 type Ending struct {
 	// Operator is nil if the set-up failed.
-	Operator *operator.Operator
+	Operator Removable
 	// Broken is set if the run ended early, and Interrupted if the user ended it.
 	Broken, Interrupted bool
 	// Live ends when the run does: after that, nothing can be done in good order.
 	Live context.Context
 	// Phase times a part of the clean-up.
 	Phase func(name string, do func() error) error
+}
+
+// Removable is an operator that can be taken off a cluster in good order.
+type Removable interface {
+	RemoveStored(context.Context) error
+	Purge(context.Context) error
+	// AwaitRestored waits until an existing operator is as sound as it was found.
+	AwaitRestored(context.Context) error
 }
 
 // Left is what stays after a run.
@@ -80,4 +96,6 @@ type Left struct {
 }
 
 // Refusal is a call that does not fit the cluster that it names. Nothing has been changed.
-type Refusal struct{ error }
+type Refusal struct{ Err error }
+
+func (r Refusal) Error() string { return r.Err.Error() }

@@ -85,7 +85,7 @@ func (c *Cluster) startPod(deployment *appsv1.Deployment, hash string) *corev1.P
 	case len(pod.Spec.NodeSelector) > 0:
 		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Reason: corev1.PodReasonUnschedulable, Message: "no node matches"}}
 	default:
-		pod.Status.Phase = corev1.PodRunning
+		pod.Status.Phase, pod.Spec.NodeName = corev1.PodRunning, "node"
 		status.State.Running = &corev1.ContainerStateRunning{StartedAt: metav1.Now()}
 		status.ImageID = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(container.Image)))
 	}
@@ -98,6 +98,14 @@ func (c *Cluster) startPod(deployment *appsv1.Deployment, hash string) *corev1.P
 func (c *Cluster) tryEviction(r request) (code int, answer any, err error) {
 	if len(c.refs(policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"), r.Namespace)) > 0 {
 		return 0, nil, apierrors.NewTooManyRequests("Cannot evict pod as it would violate the pod's disruption budget.", 10)
+	}
+	var eviction policyv1.Eviction
+	if err := json.Unmarshal(r.body, &eviction); err != nil {
+		return 0, nil, err
+	}
+	if len(eviction.DeleteOptions.DryRun) == 0 {
+		c.erase(r.Ref)
+		c.reconcile()
 	}
 	return http.StatusCreated, `{"apiVersion": "v1", "kind": "Status", "status": "Success"}`, nil
 }

@@ -37,7 +37,6 @@ const (
 )
 
 var (
-	nodes          = schema.GroupVersionResource{Version: "v1", Resource: "nodes"}
 	leases         = schema.GroupVersionResource{Group: "coordination.k8s.io", Version: "v1", Resource: "leases"}
 	endpointSlices = schema.GroupVersionResource{Group: "discovery.k8s.io", Version: "v1", Resource: "endpointslices"}
 	tokenReviews   = schema.GroupVersionResource{Group: "authentication.k8s.io", Version: "v1", Resource: "tokenreviews"}
@@ -70,10 +69,10 @@ var (
 	}
 	NodeStatus = Vital{
 		What: "a node's status", User: kubelet, Timeout: heartbeatTimeout,
-		Operation: update, Resource: nodes, Subresource: "status", Kind: "Node",
+		Operation: update, Resource: objects.Nodes, Subresource: "status", Kind: "Node",
 	}
-	NodeRegistration = Vital{What: "a node's registration", User: kubelet, Operation: create, Resource: nodes, Kind: "Node"}
-	NodeTaints       = Vital{What: "a change of a node's taints", User: Controller("node"), Operation: update, Resource: nodes, Kind: "Node"}
+	NodeRegistration = Vital{What: "a node's registration", User: kubelet, Operation: create, Resource: objects.Nodes, Kind: "Node"}
+	NodeTaints       = Vital{What: "a change of a node's taints", User: Controller("node"), Operation: update, Resource: objects.Nodes, Kind: "Node"}
 	LeaseRenewal     = Vital{
 		What: "the renewal of a Lease in kube-system", User: authenticated("system:apiserver", "system:masters"), Timeout: leaderTimeout,
 		Operation: update, Resource: leases, Kind: "Lease", Namespace: system,
@@ -117,4 +116,12 @@ func FailsOpenInTime(entry Entry, what string, senderWaits time.Duration) error 
 	}
 	return assert.Wanted(what+" not to be held up while the operator is down",
 		"a call to %s, which fails open only after %s if its pod hangs or its node is lost; the sender gives up after %s", entry, timeout, senderWaits)
+}
+
+// OnNode has a kubelet's write come from that of a real node, whose writes the API server restricts to its own objects.
+func (v Vital) OnNode(name string) Vital {
+	if v.User.Name == kubelet.Name {
+		v.User.Name = "system:node:" + name
+	}
+	return v
 }

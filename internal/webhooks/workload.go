@@ -143,3 +143,19 @@ func (s *Snapshot) Names(namespace, name string) bool {
 	}
 	return slices.ContainsFunc(s.Serving(), func(workload Workload) bool { return workload.Namespace == namespace && workload.Name == name })
 }
+
+// RunningImages maps the images of its containers to the IDs that their node gives them.
+func (s *Snapshot) RunningImages() map[string]string {
+	running := map[string]string{}
+	for _, pod := range s.AllPods() {
+		for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+			for _, status := range objects.ContainerStatuses(pod) {
+				_, digest, hasDigest := strings.Cut(status.ImageID, "sha256:")
+				if hasDigest && status.Name == container.Name {
+					running[container.Image] = "sha256:" + digest
+				}
+			}
+		}
+	}
+	return running
+}

@@ -6,9 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/check"
-	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/objects"
 	"github.com/hookproof/hookproof/internal/webhooks"
 )
@@ -26,10 +24,6 @@ func (o *Operator) Act(ctx context.Context, action check.Action) (record *check.
 		now := time.Now()
 		record.Traffic = &check.Traffic{Began: now, Ended: now.Add(time.Second), Requests: []check.Sent{{At: now}}}
 	}
-	if _, seeks := action.(check.FindValid); seeks {
-		explorer := &explore.Explorer{Cluster: exploredCluster{o}, Targets: o.targets, Cases: o.Known.Cases}
-		record.Specimens, err = explorer.Specimens(ctx)
-	}
 	o.usualEffect(action)
 	o.ActErr = nil
 	o.happened(action)
@@ -44,20 +38,19 @@ func (o *Operator) Act(ctx context.Context, action check.Action) (record *check.
 
 func (o *Operator) usualEffect(action check.Action) {
 	switch action := action.(type) {
-	case check.Install, check.InstallEarlier:
-		o.install()
-	case check.InstallElsewhere:
-		o.Known.Namespace, o.Endpoint.Namespace = "elsewhere", "elsewhere"
+	case check.Install:
+		if action.Elsewhere {
+			o.Known.Namespace, o.Endpoint.Namespace = "elsewhere", "elsewhere"
+		}
 		o.install()
 	case check.Uninstall:
 		o.Entries, o.Pods, o.installed = nil, nil, false
-	case check.Upgrade, check.Rollback, check.Restart:
+	case check.Apply:
+		if action == check.Upgrade || action == check.Rollback {
+			o.ReplacePods(len(o.Pods))
+		}
+	case check.Restart:
 		o.ReplacePods(len(o.Pods))
-	case check.Drain:
-		o.Record.Evicted = o.Record.Start.Pods()
-		o.ReplacePods(len(o.Pods))
-	case check.TryVitalWrites:
-		o.Record.VitalWrites = []check.VitalWrite{{What: "a heartbeat", Outcome: cases.Outcome{Verdict: cases.Accepted}, Timeout: 10 * time.Second}}
 	case check.DeletePods:
 		o.ReplacePods(len(o.Pods))
 		snapshot := o.Snapshot()
@@ -71,14 +64,6 @@ func (o *Operator) usualEffect(action check.Action) {
 		o.ReplacePods(int(action.Replicas))
 	case check.Renew:
 		o.renew(action.NewCA)
-	case check.Expire:
-		o.IssueFor(o.CA, o.Endpoint.DNSName(), time.Now().Add(-time.Hour))
-	case check.Supply:
-		o.Issue(o.CA)
-		o.Serve(o.Leaf.Cert)
-		o.Known.Supplied = maps.Clone(o.Secret)
-	case check.Reconnect:
-		o.Record.Reconnected = o.Entries.OfType(webhooks.Validating, webhooks.Mutating)
 	}
 }
 

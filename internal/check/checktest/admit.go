@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/generate"
 	"github.com/hookproof/hookproof/internal/webhooks"
 )
@@ -27,29 +26,33 @@ func Case(name string, expect cases.Verdict) *cases.Case {
 }
 
 // Admit answers as the API server would, with the entries and pods as they are.
-func (o *Operator) Admit(_ context.Context, requests ...check.Request) (answers []check.Answer, err error) {
+func (o *Operator) Admit(_ context.Context, requests ...cases.Request) (answers []cases.Answer, err error) {
 	if err := o.request(); err != nil {
 		return nil, err
 	}
 	for _, request := range requests {
+		// A patient request gives a pod that has gone down the time to come back.
+		if request.Patient && request.Verb == cases.DryRun && len(o.Pods) == 0 {
+			o.ReplacePods(1)
+		}
 		answers = append(answers, o.answer(request))
 	}
 	return answers, nil
 }
 
-func (o *Operator) answer(request check.Request) check.Answer {
+func (o *Operator) answer(request cases.Request) cases.Answer {
 	c := request.Case
 	resource, _ := meta.UnsafeGuessKindToResource(cmp.Or(c.Base, c).Object.GroupVersionKind())
 	if c.Subresource != "" {
 		resource.Resource += "/" + c.Subresource
 	}
 	sent := webhooks.Request{Operation: c.Operation(), Resource: resource, Namespace: caseNamespace, Labels: c.Object.GetLabels()}
-	if request.Verb == check.Delete {
+	if request.Verb == cases.Delete {
 		sent.Operation = admissionv1.Delete
-	} else if request.Verb != check.DryRun && request.Verb != check.Store {
+	} else if request.Verb != cases.DryRun && request.Verb != cases.Store {
 		sent.Operation = admissionv1.Update
 	}
-	answer := check.Answer{Selection: o.Entries.Select(sent)}
+	answer := cases.Answer{Selection: o.Entries.Select(sent)}
 	if o.Verdict != nil {
 		answer.Outcome = o.Verdict(request)
 	}
@@ -59,17 +62,17 @@ func (o *Operator) answer(request check.Request) check.Answer {
 	return answer
 }
 
-func (o *Operator) usualOutcome(request check.Request, selection webhooks.Selection) cases.Outcome {
+func (o *Operator) usualOutcome(request cases.Request, selection webhooks.Selection) cases.Outcome {
 	name, version := request.Case.Name(), request.Case.Object.GroupVersionKind().Version
 	switch {
 	case request.Case.Expect == cases.Refused:
 		return cases.Outcome{Verdict: cases.Refused}
-	case request.Verb == check.Remove:
+	case request.Verb == cases.Remove:
 		delete(o.Stored, name)
 		return cases.Outcome{Verdict: cases.Accepted}
-	case request.Verb == check.List && o.Stored[name] == nil:
+	case request.Verb == cases.List && o.Stored[name] == nil:
 		return cases.Outcome{Verdict: cases.Other, Message: "not found"}
-	case request.Verb == check.Read, request.Verb == check.List:
+	case request.Verb == cases.Read, request.Verb == cases.List:
 		return cases.Outcome{Verdict: cases.Accepted, Object: o.convert(o.Stored[name], version)}
 	}
 	var entries webhooks.Entries
@@ -81,7 +84,7 @@ func (o *Operator) usualOutcome(request check.Request, selection webhooks.Select
 		return outcome
 	}
 	stored := o.convert(outcome.Object, Widgets.Version)
-	if request.Verb != check.DryRun {
+	if request.Verb != cases.DryRun {
 		o.Stored[name] = stored
 	}
 	outcome.Object = o.convert(stored, version)
@@ -89,7 +92,7 @@ func (o *Operator) usualOutcome(request check.Request, selection webhooks.Select
 }
 
 // admit goes in the API server's order: mutation, the schema, validation.
-func (o *Operator) admit(request check.Request, operation admissionv1.OperationType, entries webhooks.Entries) cases.Outcome {
+func (o *Operator) admit(request cases.Request, operation admissionv1.OperationType, entries webhooks.Entries) cases.Outcome {
 	object := request.Case.Object.DeepCopy().Object
 	for _, entry := range entries.OfType(webhooks.Mutating) {
 		if outcome := o.call(request, entry, operation, object, o.Mutate); outcome.Verdict != "" {
@@ -111,7 +114,7 @@ func (o *Operator) admit(request check.Request, operation admissionv1.OperationT
 }
 
 // call returns nothing if the request goes on.
-func (o *Operator) call(request check.Request, entry webhooks.Entry, operation admissionv1.OperationType, object map[string]any, handler Handler) cases.Outcome {
+func (o *Operator) call(request cases.Request, entry webhooks.Entry, operation admissionv1.OperationType, object map[string]any, handler Handler) cases.Outcome {
 	outcome := cases.Outcome{Verdict: cases.CallFailed, Message: "no endpoints available"}
 	if len(o.Pods) > 0 {
 		outcome = handler(Review{Entry: entry.Name, Operation: operation, Verb: request.Verb, Object: object})

@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/generate"
 	"github.com/hookproof/hookproof/internal/webhooks"
@@ -23,7 +22,7 @@ const caseNamespace = "cases"
 type Review struct {
 	Entry     string
 	Operation admissionv1.OperationType
-	Verb      check.Verb
+	Verb      cases.Verb
 	Object    map[string]any
 }
 
@@ -59,7 +58,7 @@ func newHandlers() Handlers {
 // DenyLarge is the healthy validator. It lets an object go that is being deleted.
 func DenyLarge(review Review) cases.Outcome {
 	for _, field := range []string{"size", "replicas"} {
-		if size, _ := review.Spec()[field].(int64); size > LargestSize && review.Verb != check.Delete && review.Verb != check.RemoveFinalizers {
+		if size, _ := review.Spec()[field].(int64); size > LargestSize && review.Verb != cases.Delete && review.Verb != cases.RemoveFinalizers {
 			return cases.Outcome{Verdict: cases.Denied, Message: "spec." + field + ": too large"}
 		}
 	}
@@ -93,7 +92,7 @@ func (o *Operator) convert(object map[string]any, version string) map[string]any
 // Explorer sends its objects through Admit.
 func (o *Operator) Explorer() *explore.Explorer {
 	if o.explorer == nil {
-		o.explorer = &explore.Explorer{Cluster: exploredCluster{o}, Targets: o.targets, Cases: o.Known.Cases, IsGentle: func() bool { return o.Known.ReadOnly }}
+		o.explorer = &explore.Explorer{Cluster: o, Targets: o.targets, Cases: o.Known.Cases, IsGentle: func() bool { return o.Known.ReadOnly }}
 	}
 	return o.explorer
 }
@@ -101,24 +100,4 @@ func (o *Operator) Explorer() *explore.Explorer {
 func (o *Operator) targets(context.Context) ([]explore.Target, error) {
 	nowhere := func(webhooks.Entry) (webhooks.Namespace, bool) { return webhooks.Namespace{}, false }
 	return explore.Targets(o.Entries, o.Kinds, webhooks.Namespace{Name: caseNamespace}, nowhere), o.request()
-}
-
-type exploredCluster struct{ *Operator }
-
-func (c exploredCluster) Send(_ context.Context, list ...*cases.Case) (outcomes []cases.Outcome, err error) {
-	if err := c.request(); err != nil {
-		return nil, err
-	}
-	for _, sent := range list {
-		outcomes = append(outcomes, c.answer(check.Request{Case: sent, Unmask: true}).Outcome)
-	}
-	return outcomes, nil
-}
-
-// SendPatiently gives a pod that has gone down the time to come back.
-func (c exploredCluster) SendPatiently(_ context.Context, sent *cases.Case) (cases.Outcome, error) {
-	if len(c.Pods) == 0 {
-		c.ReplacePods(1)
-	}
-	return c.answer(check.Request{Case: sent, Unmask: true}).Outcome, c.request()
 }

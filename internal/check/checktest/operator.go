@@ -26,8 +26,10 @@ type Operator struct {
 	Handlers
 	// Known is what Facts returns.
 	Known check.Facts
+	// Answers are those of the extras.
+	Answers Extras
 	// Verdict, if set, answers in place of the healthy operator. It returns nothing to leave a request to that.
-	Verdict func(check.Request) cases.Outcome
+	Verdict func(cases.Request) cases.Outcome
 	// FailsOpen has the API server count a hidden failure for each answer.
 	FailsOpen bool
 	// LostAfter, if above 0, is the number of the request from which none gets an answer.
@@ -136,7 +138,7 @@ func (o *Operator) Await(ctx context.Context, wait check.Wait) (*webhooks.Snapsh
 		return snapshot, err
 	}
 	for _, canary := range o.Known.Canaries {
-		if err := canary.JudgeVerdict(o.answer(check.Request{Case: canary}).Outcome); err != nil {
+		if err := canary.JudgeVerdict(o.answer(cases.Request{Case: canary}).Outcome); err != nil {
 			return snapshot, err
 		}
 	}
@@ -144,11 +146,11 @@ func (o *Operator) Await(ctx context.Context, wait check.Wait) (*webhooks.Snapsh
 }
 
 // Recover starts a stopped operator, and then judges it.
-func (o *Operator) Recover(ctx context.Context, _ time.Duration, anyScale bool) (*webhooks.Snapshot, error) {
+func (o *Operator) Recover(ctx context.Context, _ time.Duration) (*webhooks.Snapshot, error) {
 	if !o.installed {
 		return nil, cmp.Or(o.request(), check.ErrNotInstalled)
 	}
-	if len(o.Pods) == 0 || !anyScale && len(o.Pods) > 1 {
+	if len(o.Pods) != 1 {
 		o.ReplacePods(1)
 	}
 	return o.Await(ctx, check.Wait{State: check.Healthy})
@@ -165,5 +167,5 @@ func (o *Operator) Purge(context.Context) error {
 // Discard makes Recover fail until the next install.
 func (o *Operator) Discard() { o.installed = false }
 
-// JudgeReadiness does nothing: a test puts its sightings into Known.
-func (o *Operator) JudgeReadiness(bool) {}
+// Review is Observe: a test puts the first install into Known.
+func (o *Operator) Review(ctx context.Context) (*webhooks.Snapshot, error) { return o.Observe(ctx) }

@@ -65,10 +65,26 @@ func (path) Restart(ctx context.Context, client *kube.Client, workload objects.R
 	return through.Restart(ctx, client, workload)
 }
 
-// Changed names the fields that scaling and restarting a workload write to.
-func Changed(ctx context.Context, client *kube.Client, workload objects.Ref) (ledger.Original, error) {
-	_, changed, err := scalerOf(ctx, client, workload)
-	return changed, err
+// Originals names the fields that the checks may change.
+func Originals(ctx context.Context, client *kube.Client, snapshot *webhooks.Snapshot) (originals []ledger.Original, err error) {
+	for _, secret := range snapshot.SecretRefs() {
+		originals = append(originals, ledger.Original{Ref: secret, Whole: true, Fields: [][]string{{"data"}, {"metadata", "annotations"}, {"metadata", "labels"}}})
+	}
+	for _, holder := range snapshot.Followed().Holders() {
+		original := ledger.Original{Ref: holder, Whole: true, Fields: [][]string{{"webhooks"}}}
+		if holder.Resource == objects.CRDs {
+			original = ledger.Original{Ref: holder, Fields: [][]string{{"spec", "conversion"}}}
+		}
+		originals = append(originals, original)
+	}
+	for _, workload := range snapshot.Serving() {
+		_, original, err := scalerOf(ctx, client, workload.Ref)
+		if err != nil {
+			return nil, err
+		}
+		originals = append(originals, original)
+	}
+	return originals, nil
 }
 
 func scalerOf(ctx context.Context, client *kube.Client, workload objects.Ref) (install.Scaler, ledger.Original, error) {

@@ -1,0 +1,129 @@
+package admission
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/hookproof/hookproof/internal/explore"
+	"github.com/hookproof/hookproof/internal/generate"
+	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/objects"
+)
+
+// servedKinds lists, in order, those that objects can be generated of. An aggregated API's are left out,
+// since nothing says that it honours a dry run.
+func servedKinds(ctx context.Context, client *kube.Client) (kinds []*explore.Kind, err error) {
+	lists, err := client.ResourceLists(ctx)
+	if err != nil {
+		return nil, err
+	}
+	crds, err := client.Metadata.Resource(objects.CRDs).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	custom := map[string]bool{}
+	for _, crd := range crds.Items {
+		custom[crd.Name] = true
+	}
+	for _, list := range lists {
+		version, err := schema.ParseGroupVersion(list.GroupVersion)
+		if err != nil {
+			return nil, err
+		}
+		for _, resource := range list.APIResources {
+			kind := &explore.Kind{GroupVersionKind: version.WithKind(resource.Kind), Resource: version.WithResource(resource.Name), Namespaced: resource.Namespaced}
+			kind.Custom = custom[kind.Resource.GroupResource().String()]
+			// A subresource such as nodes/proxy has these verbs too.
+			isStored := slices.Contains(resource.Verbs, "create") && slices.Contains(resource.Verbs, "delete") && !strings.Contains(resource.Name, "/")
+			if isStored && (kind.Custom || scheme.Scheme.IsGroupRegistered(version.Group)) {
+				kind.Subresources = subresourcesOf(resource.Name, list)
+				kinds = append(kinds, kind)
+			}
+		}
+	}
+	slices.SortFunc(kinds, func(a, b *explore.Kind) int { return cmp.Compare(a.String(), b.String()) })
+	return kinds, nil
+}
+
+func subresourcesOf(resource string, list *metav1.APIResourceList) (names []string) {
+	for _, other := range list.APIResources {
+		if name, isOwn := strings.CutPrefix(other.Name, resource+"/"); isOwn {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// readSchemas completes the targets' kinds: a custom one from its CRD, and a built-in one from the API server's OpenAPI.
+func readSchemas(ctx context.Context, client *kube.Client, targets []explore.Target) (err error) {
+	builtIn := map[schema.GroupVersion]map[string]*generate.Schema{}
+	for _, target := range targets {
+		kind, version := target.Kind, target.Kind.GroupVersion()
+		switch {
+		case kind.Schema != nil:
+			continue
+		case kind.Custom:
+			err = readCRD(ctx, client, kind)
+		case builtIn[version] == nil:
+			builtIn[version], err = readOpenAPI(ctx, client, version)
+		}
+		if !kind.Custom {
+			kind.Schema, kind.Storage, kind.ScalePath = builtIn[version][kind.Kind], true, generate.Path{"spec", "replicas"}
+		}
+		if err != nil {
+			return fmt.Errorf("read the schema of %s: %w", kind, err)
+		} else if kind.Schema == nil {
+			return fmt.Errorf("the API server has no schema for %s", kind)
+		}
+	}
+	return nil
+}
+
+func readOpenAPI(ctx context.Context, client *kube.Client, version schema.GroupVersion) (map[string]*generate.Schema, error) {
+	prefix := "apis"
+	if version.Group == "" {
+		prefix = "api"
+	}
+	document, err := client.Discovery().RESTClient().Get().AbsPath("/openapi/v3", prefix, version.String()).SetHeader("Accept", "application/json").DoRaw(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return generate.FromOpenAPI(document, version)
+}
+
+func readCRD(ctx context.Context, client *kube.Client, kind *explore.Kind) error {
+	live, err := client.Dynamic.Resource(objects.CRDs).Get(ctx, kind.Resource.GroupResource().String(), metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	crd, err := objects.As[apiextensionsv1.CustomResourceDefinition](live)
+	if err != nil {
+		return err
+	}
+	kind.Converted = crd.Spec.Conversion != nil && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
+	for _, version := range crd.Spec.Versions {
+		if version.Name != kind.Version || version.Schema == nil {
+			continue
+		}
+		kind.Storage, kind.Deprecated = version.Storage, version.Deprecated
+		if version.Subresources != nil && version.Subresources.Scale != nil {
+			kind.ScalePath, _ = generate.ParsePath(strings.TrimPrefix(version.Subresources.Scale.SpecReplicasPath, ".")) // with none, scale is not tried
+		}
+		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(version.Schema.OpenAPIV3Schema)
+		if err != nil {
+			return err
+		}
+		kind.Schema, err = generate.FromCRD(fields)
+		return err
+	}
+	return nil
+}

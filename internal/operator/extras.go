@@ -1,0 +1,73 @@
+package operator
+
+import (
+	"context"
+
+	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/explore"
+	"github.com/hookproof/hookproof/internal/operator/admission"
+	"github.com/hookproof/hookproof/internal/operator/pods"
+	"github.com/hookproof/hookproof/internal/operator/release"
+	"github.com/hookproof/hookproof/internal/webhooks"
+)
+
+// Extras returns what only a single check needs.
+func (o *Operator) Extras() check.Extras { return extras{o, o.Release, o.pods} }
+
+// extras has Render and DeleteNamespace from the release, and TryEviction from the pods.
+type extras struct {
+	o *Operator
+	*release.Release
+	*pods.Pods
+}
+
+func (e extras) Reconnect(ctx context.Context) (webhooks.Entries, error) {
+	snapshot, err := e.o.Observe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return e.o.Admission.Canaries.Reconnect(ctx, snapshot, snapshot.Followed())
+}
+
+func (e extras) FindValid(ctx context.Context) ([]*explore.Specimen, error) {
+	// A new install's Service may take a moment more to lead to its pods.
+	err := e.o.Client.Await(ctx, "what the cases need to be stored", e.o.Timeouts.Converge, e.o.Admission.Prepare)
+	if err != nil {
+		return nil, err
+	}
+	return e.o.Admission.NewExplorer().Specimens(ctx)
+}
+
+func (e extras) TryVitalWrites(ctx context.Context) ([]check.VitalWrite, error) {
+	entries, err := e.o.Observer.Entries(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return admission.TryVitalWrites(ctx, e.o.Client, entries)
+}
+
+func (e extras) Expire(ctx context.Context, backends []*webhooks.Backend, ca bool) ([]string, error) {
+	e.o.readiness.SetPaused(true)
+	return e.o.Certs.Expire(ctx, backends, ca)
+}
+
+func (e extras) Supply(ctx context.Context, expiring bool) (*check.Record, error) {
+	e.o.readiness.SetPaused(true)
+	record := &check.Record{}
+	return record, e.o.record(ctx, record, func() error { return e.o.Certs.Supply(ctx, expiring) })
+}
+
+func (e extras) Drain(ctx context.Context, node string, underTraffic bool) (*check.Drained, error) {
+	drained := &check.Drained{}
+	drain := func() (err error) {
+		drained.Evicted, drained.Refusal, err = e.Pods.Drain(ctx, node, drained.Start.Workloads)
+		if err == nil {
+			drained.End, err = e.o.Await(ctx, check.Wait{For: "admission to work after the drain", State: check.Proven})
+		}
+		return err
+	}
+	if !underTraffic {
+		return drained, e.o.record(ctx, &drained.Record, drain)
+	}
+	return drained, e.o.record(ctx, &drained.Record, func() error { return e.o.traffic.During(ctx, &drained.Record, drain) })
+}
