@@ -60,7 +60,7 @@ test-cluster: ## Test the binary on real clusters: packaging, other people's clu
 	go test -tags cluster -count=1 -timeout=90m -v -run "$$RUN" ./test
 
 test-browser: ## Test the HTML report in Chromium, which needs chromedriver on the PATH
-	go test -tags browser -count=1 -run Chromium ./internal/page
+	go test -tags browser -count=1 -run Chromium ./internal/report/page
 
 e2e: ## Run SCENARIO (a name, a file, a comma-separated list or all) on kind; PROFILE=core|full K8S=1.33,1.34 KEEP=1 RUN=regexp SHARD=1/3
 	@hack/setup.sh --if-needed
@@ -135,7 +135,7 @@ generate: ## Write the CRDs, the webhook manifests, the JSON Schema, docs/checks
 	go build -o bin/controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen
 	bin/controller-gen crd:maxDescLen=0,allowDangerousTypes=true paths=./reference-operator/api/... \
 		output:crd:dir=reference-operator/deploy/kustomize/base/crds
-	cd offline && ../bin/controller-gen crd:maxDescLen=0 output:crd:dir=../internal/addons/manifests/cert-manager-crds \
+	cd offline && ../bin/controller-gen crd:maxDescLen=0 output:crd:dir=../internal/platform/addons/manifests/cert-manager-crds \
 		paths=github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1 paths=github.com/cert-manager/cert-manager/pkg/apis/acme/v1
 	cd reference-operator && go run ./cmd/generate
 	go run ./tools/schema >cmd/hookproof/scenario.schema.json

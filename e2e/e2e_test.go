@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/e2e-framework/pkg/env"
 	"sigs.k8s.io/e2e-framework/pkg/envconf"
 
-	"github.com/hookproof/hookproof/internal/process"
-	"github.com/hookproof/hookproof/internal/suite"
+	"github.com/hookproof/hookproof/internal/command/process"
+	"github.com/hookproof/hookproof/internal/command/suite"
 )
 
 var (

@@ -8,9 +8,9 @@ import (
 	"sigs.k8s.io/e2e-framework/pkg/envconf"
 	"sigs.k8s.io/e2e-framework/pkg/features"
 
-	"github.com/hookproof/hookproof/internal/checks"
-	"github.com/hookproof/hookproof/internal/render"
-	"github.com/hookproof/hookproof/internal/suite"
+	"github.com/hookproof/hookproof/internal/command/suite"
+	"github.com/hookproof/hookproof/internal/judge/checks"
+	"github.com/hookproof/hookproof/internal/report/render"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 

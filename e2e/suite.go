@@ -11,8 +11,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/e2e-framework/pkg/features"
 
-	"github.com/hookproof/hookproof/internal/own"
-	"github.com/hookproof/hookproof/internal/suite"
+	"github.com/hookproof/hookproof/internal/command/own"
+	"github.com/hookproof/hookproof/internal/command/suite"
 	"github.com/hookproof/hookproof/pkg/check"
 	"github.com/hookproof/hookproof/pkg/report"
 	"github.com/hookproof/hookproof/pkg/scenario"

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hookproof/hookproof/internal/command"
-	"github.com/hookproof/hookproof/internal/testfiles"
+	"github.com/hookproof/hookproof/internal/host/command"
+	"github.com/hookproof/hookproof/internal/testing/testfiles"
 )
 
 // consumer lays out testdata/consumer as a module of its own, and returns how to run go there.

@@ -21,9 +21,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/hookproof/hookproof/internal/engine"
-	"github.com/hookproof/hookproof/internal/images"
-	"github.com/hookproof/hookproof/internal/pki"
+	"github.com/hookproof/hookproof/internal/model/pki"
+	"github.com/hookproof/hookproof/internal/platform/engine"
+	"github.com/hookproof/hookproof/internal/platform/images"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 

@@ -12,11 +12,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/checks"
-	"github.com/hookproof/hookproof/internal/gate"
-	"github.com/hookproof/hookproof/internal/suite"
-	"github.com/hookproof/hookproof/internal/testreports"
+	"github.com/hookproof/hookproof/internal/command/suite"
+	"github.com/hookproof/hookproof/internal/judge/checks"
+	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/report/gate"
+	"github.com/hookproof/hookproof/internal/testing/testreports"
 	"github.com/hookproof/hookproof/pkg/report"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )

@@ -30,9 +30,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/discovery"
 
-	"github.com/hookproof/hookproof/internal/await"
-	"github.com/hookproof/hookproof/internal/kube"
-	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/host/await"
+	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/platform/kube"
 )
 
 // theirs is a kept cluster that stands for somebody else's.

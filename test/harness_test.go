@@ -18,10 +18,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hookproof/hookproof/internal/cache"
-	"github.com/hookproof/hookproof/internal/command"
-	"github.com/hookproof/hookproof/internal/engine"
-	"github.com/hookproof/hookproof/internal/testfiles"
+	"github.com/hookproof/hookproof/internal/host/cache"
+	"github.com/hookproof/hookproof/internal/host/command"
+	"github.com/hookproof/hookproof/internal/platform/engine"
+	"github.com/hookproof/hookproof/internal/testing/testfiles"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 

@@ -24,9 +24,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/hookproof/hookproof/internal/audit"
-	"github.com/hookproof/hookproof/internal/objects"
-	"github.com/hookproof/hookproof/internal/pki"
+	"github.com/hookproof/hookproof/internal/command/inspect"
+	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/model/pki"
 )
 
 // copyEntry registers a changed copy of the operator's entry, which selects no object.
@@ -92,8 +92,8 @@ func TestInspect(t *testing.T) {
 	broken("expired", "expired on", func(to *admissionv1.WebhookClientConfig) {
 		to.CABundle = pki.Encode(must(pki.NewCA("old", time.Now().Add(-time.Hour))).Cert)
 	})
-	var result audit.Audit
-	if err := json.Unmarshal([]byte(inspect("--output", "json").expect(1).output()), &result); err != nil || result.Count(audit.Broken) != len(causes) || result.Count(audit.Sound) != 2 {
+	var result inspect.Audit
+	if err := json.Unmarshal([]byte(inspect("--output", "json").expect(1).output()), &result); err != nil || result.Count(inspect.Broken) != len(causes) || result.Count(inspect.Sound) != 2 {
 		t.Fatalf("got %+v and %v", result, err)
 	}
 	for _, finding := range result.Entries {

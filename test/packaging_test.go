@@ -17,10 +17,10 @@ import (
 	"github.com/google/go-containerregistry/pkg/registry"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
-	"github.com/hookproof/hookproof/internal/images"
-	"github.com/hookproof/hookproof/internal/install"
-	"github.com/hookproof/hookproof/internal/install/helm"
-	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/operator/install"
+	"github.com/hookproof/hookproof/internal/operator/install/helm"
+	"github.com/hookproof/hookproof/internal/platform/images"
 	"github.com/hookproof/hookproof/pkg/report"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookproof/hookproof/internal/cache"
-	"github.com/hookproof/hookproof/internal/command"
-	"github.com/hookproof/hookproof/internal/engine"
-	"github.com/hookproof/hookproof/internal/images"
-	"github.com/hookproof/hookproof/internal/suite"
+	"github.com/hookproof/hookproof/internal/command/suite"
+	"github.com/hookproof/hookproof/internal/host/cache"
+	"github.com/hookproof/hookproof/internal/host/command"
+	"github.com/hookproof/hookproof/internal/platform/engine"
+	"github.com/hookproof/hookproof/internal/platform/images"
 )
 
 func doctorCommand() *cobra.Command {

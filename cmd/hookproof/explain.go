@@ -6,7 +6,7 @@ import (
 	"github.com/mitchellh/go-wordwrap"
 	"github.com/spf13/cobra"
 
-	"github.com/hookproof/hookproof/internal/checks"
+	"github.com/hookproof/hookproof/internal/judge/checks"
 )
 
 func explainCommand() *cobra.Command {

@@ -13,11 +13,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookproof/hookproof/internal/artifact"
-	"github.com/hookproof/hookproof/internal/gate"
-	"github.com/hookproof/hookproof/internal/render"
-	"github.com/hookproof/hookproof/internal/signoff"
-	"github.com/hookproof/hookproof/internal/suite"
+	"github.com/hookproof/hookproof/internal/command/suite"
+	"github.com/hookproof/hookproof/internal/host/artifact"
+	"github.com/hookproof/hookproof/internal/report/gate"
+	"github.com/hookproof/hookproof/internal/report/render"
+	"github.com/hookproof/hookproof/internal/report/signoff"
 )
 
 // termFlags are those of both gate and report.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookproof/hookproof/internal/scaffold"
-	"github.com/hookproof/hookproof/internal/suite"
+	"github.com/hookproof/hookproof/internal/command/scaffold"
+	"github.com/hookproof/hookproof/internal/command/suite"
 )
 
 func initCommand() *cobra.Command {

@@ -13,16 +13,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookproof/hookproof/internal/audit"
-	"github.com/hookproof/hookproof/internal/kube"
-	"github.com/hookproof/hookproof/internal/render"
-	"github.com/hookproof/hookproof/internal/spelling"
-	"github.com/hookproof/hookproof/internal/suite"
+	"github.com/hookproof/hookproof/internal/command/inspect"
+	"github.com/hookproof/hookproof/internal/command/suite"
+	"github.com/hookproof/hookproof/internal/host/spelling"
+	"github.com/hookproof/hookproof/internal/platform/kube"
+	"github.com/hookproof/hookproof/internal/report/render"
 )
 
 func inspectCommand() *cobra.Command {
 	var kubeconfig, output string
-	var options audit.Options
+	var options inspect.Options
 	cmd := &cobra.Command{
 		Use:   "inspect --kubeconfig FILE",
 		Short: "Audit every webhook of a live cluster, and change nothing",
@@ -41,7 +41,7 @@ to be, and something could not be judged. Other risks do not change it.`,
 			}
 			ctx, cancel := context.WithTimeout(cmd.Context(), 5*time.Minute+options.Interval)
 			defer cancel()
-			result := audit.Run(ctx, client, options)
+			result := inspect.Run(ctx, client, options)
 			if cmd.Context().Err() != nil {
 				return exit{suite.ExitIncomplete, errors.New("interrupted")}
 			}
@@ -51,9 +51,9 @@ to be, and something could not be judged. Other risks do not change it.`,
 				err = printAudit(cmd.OutOrStdout(), result)
 			}
 			switch {
-			case result.Count(audit.Broken) > 0 || result.HasDue():
+			case result.Count(inspect.Broken) > 0 || result.HasDue():
 				return exit{suite.ExitFailed, err}
-			case err != nil || result.Count(audit.Unjudged)+len(result.Unread) > 0:
+			case err != nil || result.Count(inspect.Unjudged)+len(result.Unread) > 0:
 				return exit{suite.ExitHost, err}
 			}
 			return nil
@@ -68,7 +68,7 @@ to be, and something could not be judged. Other risks do not change it.`,
 	return cmd
 }
 
-func printAudit(out io.Writer, result audit.Audit) error {
+func printAudit(out io.Writer, result inspect.Audit) error {
 	table, causes := "STATUS\tTYPE\tENTRY\tTARGET\tPOLICY\tPODS\tDAYS LEFT\n", ""
 	for _, finding := range result.Entries {
 		days := "-"
@@ -95,7 +95,7 @@ func printAudit(out io.Writer, result audit.Audit) error {
 	}
 	aligned := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	_, err := fmt.Fprintf(aligned, "%s\n%s%d entries: %d ok, %d broken, %d could not be judged, %d only listed\n", table, causes,
-		len(result.Entries), result.Count(audit.Sound), result.Count(audit.Broken), result.Count(audit.Unjudged), result.Count(audit.Listed))
+		len(result.Entries), result.Count(inspect.Sound), result.Count(inspect.Broken), result.Count(inspect.Unjudged), result.Count(inspect.Listed))
 	return errors.Join(err, aligned.Flush())
 }
 

@@ -12,11 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookproof/hookproof/internal/detach"
-	"github.com/hookproof/hookproof/internal/process"
-	"github.com/hookproof/hookproof/internal/redact"
-	"github.com/hookproof/hookproof/internal/render"
-	"github.com/hookproof/hookproof/internal/suite"
+	"github.com/hookproof/hookproof/internal/command/process"
+	"github.com/hookproof/hookproof/internal/command/suite"
+	"github.com/hookproof/hookproof/internal/host/detach"
+	"github.com/hookproof/hookproof/internal/model/redact"
+	"github.com/hookproof/hookproof/internal/report/render"
 )
 
 // exit is an error with its exit status. Every other error is a wrong call.

@@ -14,8 +14,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"sigs.k8s.io/yaml"
 
-	"github.com/hookproof/hookproof/internal/testfiles"
-	"github.com/hookproof/hookproof/internal/testreports"
+	"github.com/hookproof/hookproof/internal/testing/testfiles"
+	"github.com/hookproof/hookproof/internal/testing/testreports"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookproof/hookproof/internal/checks"
-	"github.com/hookproof/hookproof/internal/images"
-	"github.com/hookproof/hookproof/internal/render"
-	"github.com/hookproof/hookproof/internal/suite"
+	"github.com/hookproof/hookproof/internal/command/suite"
+	"github.com/hookproof/hookproof/internal/judge/checks"
+	"github.com/hookproof/hookproof/internal/platform/images"
+	"github.com/hookproof/hookproof/internal/report/render"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 

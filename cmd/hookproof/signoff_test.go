@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hookproof/hookproof/internal/testcluster"
-	"github.com/hookproof/hookproof/internal/testfiles"
-	"github.com/hookproof/hookproof/internal/testreports"
+	"github.com/hookproof/hookproof/internal/testing/testcluster"
+	"github.com/hookproof/hookproof/internal/testing/testfiles"
+	"github.com/hookproof/hookproof/internal/testing/testreports"
 )
 
 const testedCommit = "abcdef0123"

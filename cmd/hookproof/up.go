@@ -13,9 +13,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/hookproof/hookproof/internal/kube"
-	"github.com/hookproof/hookproof/internal/suite"
-	"github.com/hookproof/hookproof/internal/target"
+	"github.com/hookproof/hookproof/internal/command/suite"
+	"github.com/hookproof/hookproof/internal/platform/kube"
+	"github.com/hookproof/hookproof/internal/platform/target"
 	"github.com/hookproof/hookproof/pkg/clusters"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
-	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 )
 
 // Denial is a variation that a validating entry denies, while it accepts the parent.

@@ -3,9 +3,9 @@ package explore
 import (
 	"slices"
 
-	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/generate"
-	"github.com/hookproof/hookproof/internal/stopwatch"
+	"github.com/hookproof/hookproof/internal/host/stopwatch"
+	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/generate"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/generate"
+	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/generate"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/generate"
+	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/generate"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
-	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 )
 
 // ErrNoVariations is the error of a gentle explorer that is asked for variations.

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/check/checktest"
 	"github.com/hookproof/hookproof/internal/explore"
+	"github.com/hookproof/hookproof/internal/judge/checktest"
+	"github.com/hookproof/hookproof/internal/model/cases"
 )
 
 // gentle has no cases, two versions of its kind, and a validator that counts its calls.

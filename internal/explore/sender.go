@@ -3,7 +3,7 @@ package explore
 import (
 	"context"
 
-	"github.com/hookproof/hookproof/internal/cases"
+	"github.com/hookproof/hookproof/internal/model/cases"
 )
 
 // maxTimeouts ends the variations, since each takes the entry's whole timeoutSeconds.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/generate"
+	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/generate"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 

@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/transport/spdy"
 	"k8s.io/streaming/pkg/httpstream"
 
-	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/platform/kube"
 )
 
 // forwarded is a connection to a pod's port.

@@ -15,8 +15,8 @@ import (
 	"k8s.io/streaming/pkg/httpstream"
 	"k8s.io/streaming/pkg/httpstream/spdy"
 
-	"github.com/hookproof/hookproof/internal/kube"
-	"github.com/hookproof/hookproof/internal/testfiles"
+	"github.com/hookproof/hookproof/internal/platform/kube"
+	"github.com/hookproof/hookproof/internal/testing/testfiles"
 )
 
 func TestAPortForwardPassesAProxyThatSpeaksOnlyWebSockets(t *testing.T) {

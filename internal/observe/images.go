@@ -6,7 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/model/objects"
 )
 
 // ImagesRun lists the images of all containers that have started since the watch began, hooks included.

@@ -6,7 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/hookproof/hookproof/internal/pki"
+	"github.com/hookproof/hookproof/internal/model/pki"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 

@@ -12,8 +12,8 @@ import (
 	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/hookproof/hookproof/internal/objects"
-	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 )
 
 // ReadinessWatch handshakes with every new pod as it turns Ready.

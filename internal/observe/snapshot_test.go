@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hookproof/hookproof/internal/pki"
-	"github.com/hookproof/hookproof/internal/testcluster"
-	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/internal/model/pki"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
+	"github.com/hookproof/hookproof/internal/testing/testcluster"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 

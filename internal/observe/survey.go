@@ -20,8 +20,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
-	"github.com/hookproof/hookproof/internal/kube"
-	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
+	"github.com/hookproof/hookproof/internal/platform/kube"
 )
 
 // Survey follows any entry of a cluster, whoever made it. It goes by EndpointSlices, and reads no

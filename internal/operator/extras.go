@@ -3,12 +3,12 @@ package operator
 import (
 	"context"
 
-	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/explore"
+	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/operator/admission"
 	"github.com/hookproof/hookproof/internal/operator/pods"
 	"github.com/hookproof/hookproof/internal/operator/release"
-	"github.com/hookproof/hookproof/internal/webhooks"
 )
 
 // Extras returns what only a single check needs.

@@ -6,11 +6,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/hookproof/hookproof/internal/check"
-	"github.com/hookproof/hookproof/internal/install"
-	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe"
-	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/internal/operator/install"
+	"github.com/hookproof/hookproof/internal/platform/kube"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 

@@ -3,8 +3,8 @@ package operator
 import (
 	"testing"
 
-	"github.com/hookproof/hookproof/internal/check/checktest"
-	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/internal/judge/checktest"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 )
 
 func TestTheBaselineNarrowsOnlyUntilTheInstallIsDisturbed(t *testing.T) {

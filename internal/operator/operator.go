@@ -8,16 +8,16 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/check"
 	"github.com/hookproof/hookproof/internal/explore"
-	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe"
 	"github.com/hookproof/hookproof/internal/operator/admission"
 	"github.com/hookproof/hookproof/internal/operator/certs"
 	"github.com/hookproof/hookproof/internal/operator/pods"
 	"github.com/hookproof/hookproof/internal/operator/release"
-	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/internal/platform/kube"
 )
 
 // Operator implements check.Restorer. One check uses it at a time.

@@ -4,11 +4,11 @@ import (
 	"context"
 	"time"
 
-	"github.com/hookproof/hookproof/internal/check"
-	"github.com/hookproof/hookproof/internal/install/existing"
-	"github.com/hookproof/hookproof/internal/ledger"
+	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
+	"github.com/hookproof/hookproof/internal/operator/install/existing"
 	"github.com/hookproof/hookproof/internal/operator/release"
-	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/internal/platform/ledger"
 )
 
 // Recover returns once the install is healthy at its own number of replicas.

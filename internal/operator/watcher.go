@@ -6,14 +6,14 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/hookproof/hookproof/internal/await"
-	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/host/await"
+	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe"
 	"github.com/hookproof/hookproof/internal/operator/admission"
 	"github.com/hookproof/hookproof/internal/operator/certs"
 	"github.com/hookproof/hookproof/internal/operator/pods"
 	"github.com/hookproof/hookproof/internal/operator/release"
-	"github.com/hookproof/hookproof/internal/webhooks"
 )
 
 // looksInARow keeps a state that flaps from counting as reached.

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/hookproof/hookproof/internal/pki"
+	"github.com/hookproof/hookproof/internal/model/pki"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hookproof/hookproof/internal/pki"
+	"github.com/hookproof/hookproof/internal/model/pki"
 )
 
 // KeyFits holds if certPEM begins with a certificate and keyPEM is its private key.

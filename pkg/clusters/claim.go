@@ -11,8 +11,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/hookproof/hookproof/internal/cache"
-	"github.com/hookproof/hookproof/internal/engine"
+	"github.com/hookproof/hookproof/internal/host/cache"
+	"github.com/hookproof/hookproof/internal/platform/engine"
 )
 
 // A claim is a folder that says "hookproof made this cluster". The run that uses the cluster holds

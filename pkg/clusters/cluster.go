@@ -16,9 +16,9 @@ import (
 	kind "sigs.k8s.io/kind/pkg/cluster"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
-	"github.com/hookproof/hookproof/internal/detach"
-	"github.com/hookproof/hookproof/internal/engine"
-	"github.com/hookproof/hookproof/internal/images"
+	"github.com/hookproof/hookproof/internal/host/detach"
+	"github.com/hookproof/hookproof/internal/platform/engine"
+	"github.com/hookproof/hookproof/internal/platform/images"
 )
 
 // Options says what kind of cluster to make.

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/hookproof/hookproof/internal/command"
-	"github.com/hookproof/hookproof/internal/engine"
-	"github.com/hookproof/hookproof/internal/images"
+	"github.com/hookproof/hookproof/internal/host/command"
+	"github.com/hookproof/hookproof/internal/platform/engine"
+	"github.com/hookproof/hookproof/internal/platform/images"
 )
 
 // nodeImage pulls or finds the one for a version, and has the engine load it.

@@ -8,8 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
-	"github.com/hookproof/hookproof/internal/kube"
 	"github.com/hookproof/hookproof/internal/observe"
+	"github.com/hookproof/hookproof/internal/platform/kube"
 )
 
 // WithPod opens a new TLS connection to a pod's port through a port-forward, and returns what the pod

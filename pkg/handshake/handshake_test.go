@@ -6,7 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/hookproof/hookproof/internal/testcluster"
+	"github.com/hookproof/hookproof/internal/testing/testcluster"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 

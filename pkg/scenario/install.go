@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 
-	"github.com/hookproof/hookproof/internal/yamlfile"
+	"github.com/hookproof/hookproof/internal/host/yamlfile"
 )
 
 // paths names the install paths that are given.

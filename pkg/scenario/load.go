@@ -12,8 +12,8 @@ import (
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/hookproof/hookproof/internal/spelling"
-	"github.com/hookproof/hookproof/internal/yamlfile"
+	"github.com/hookproof/hookproof/internal/host/spelling"
+	"github.com/hookproof/hookproof/internal/host/yamlfile"
 )
 
 // Load reads and checks a scenario file. Errors name the file and the line.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookproof/hookproof/internal/yamlfile"
+	"github.com/hookproof/hookproof/internal/host/yamlfile"
 )
 
 // NewestRevision is that of the newest checks.

@@ -16,15 +16,15 @@ import (
 	"sigs.k8s.io/kind/pkg/cluster/nodes"
 	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
 
-	"github.com/hookproof/hookproof/internal/addons"
-	"github.com/hookproof/hookproof/internal/admit"
-	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/engine"
-	"github.com/hookproof/hookproof/internal/images"
-	"github.com/hookproof/hookproof/internal/kube"
-	"github.com/hookproof/hookproof/internal/objects"
-	"github.com/hookproof/hookproof/internal/stopwatch"
-	"github.com/hookproof/hookproof/internal/suite"
+	"github.com/hookproof/hookproof/internal/command/suite"
+	"github.com/hookproof/hookproof/internal/host/stopwatch"
+	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/platform/addons"
+	"github.com/hookproof/hookproof/internal/platform/admit"
+	"github.com/hookproof/hookproof/internal/platform/engine"
+	"github.com/hookproof/hookproof/internal/platform/images"
+	"github.com/hookproof/hookproof/internal/platform/kube"
 )
 
 // floor is a plain install with no checks, one step after another. docs/figures.md fixes the procedure.

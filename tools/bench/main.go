@@ -15,11 +15,11 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/hookproof/hookproof/internal/checks"
-	"github.com/hookproof/hookproof/internal/images"
-	"github.com/hookproof/hookproof/internal/process"
-	"github.com/hookproof/hookproof/internal/stopwatch"
-	"github.com/hookproof/hookproof/internal/suite"
+	"github.com/hookproof/hookproof/internal/command/process"
+	"github.com/hookproof/hookproof/internal/command/suite"
+	"github.com/hookproof/hookproof/internal/host/stopwatch"
+	"github.com/hookproof/hookproof/internal/judge/checks"
+	"github.com/hookproof/hookproof/internal/platform/images"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 

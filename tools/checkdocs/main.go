@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/hookproof/hookproof/internal/checks"
+	"github.com/hookproof/hookproof/internal/judge/checks"
 )
 
 func main() {
-	fmt.Print(`<!-- Written by "make generate" from internal/checks. Do not edit. -->
+	fmt.Print(`<!-- Written by "make generate" from internal/judge/checks. Do not edit. -->
 # Checks
 
 A **required** check fails the run. A **recommended** one warns, or fails under ` + "`strict`" + `. The profile full includes core.

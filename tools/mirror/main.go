@@ -20,9 +20,9 @@ import (
 	"github.com/google/go-containerregistry/pkg/registry"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
-	"github.com/hookproof/hookproof/internal/command"
-	"github.com/hookproof/hookproof/internal/images"
-	"github.com/hookproof/hookproof/internal/process"
+	"github.com/hookproof/hookproof/internal/command/process"
+	"github.com/hookproof/hookproof/internal/host/command"
+	"github.com/hookproof/hookproof/internal/platform/images"
 )
 
 func main() {

@@ -12,9 +12,9 @@ import (
 
 	"github.com/invopop/jsonschema"
 
-	"github.com/hookproof/hookproof/internal/addons"
-	"github.com/hookproof/hookproof/internal/checks"
-	"github.com/hookproof/hookproof/internal/owners"
+	"github.com/hookproof/hookproof/internal/judge/checks"
+	"github.com/hookproof/hookproof/internal/operator/owners"
+	"github.com/hookproof/hookproof/internal/platform/addons"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 

@@ -17,10 +17,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/hookproof/hookproof/internal/process"
-	"github.com/hookproof/hookproof/internal/spelling"
-	"github.com/hookproof/hookproof/internal/suite"
-	"github.com/hookproof/hookproof/internal/target"
+	"github.com/hookproof/hookproof/internal/command/process"
+	"github.com/hookproof/hookproof/internal/command/suite"
+	"github.com/hookproof/hookproof/internal/host/spelling"
+	"github.com/hookproof/hookproof/internal/platform/target"
 )
 
 func main() {

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hookproof/hookproof/internal/checks"
-	"github.com/hookproof/hookproof/internal/lint"
-	"github.com/hookproof/hookproof/internal/suite"
+	"github.com/hookproof/hookproof/internal/command/lint"
+	"github.com/hookproof/hookproof/internal/command/suite"
+	"github.com/hookproof/hookproof/internal/judge/checks"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 

@@ -9,14 +9,14 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hookproof/hookproof/internal/admit"
-	"github.com/hookproof/hookproof/internal/await"
-	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/explore"
-	"github.com/hookproof/hookproof/internal/faults"
-	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/host/await"
+	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe"
-	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/internal/operator/faults"
+	"github.com/hookproof/hookproof/internal/platform/admit"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 

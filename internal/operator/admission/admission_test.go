@@ -6,12 +6,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/check"
-	"github.com/hookproof/hookproof/internal/operator/operatortest"
-	"github.com/hookproof/hookproof/internal/testcluster"
-	"github.com/hookproof/hookproof/internal/testfiles"
-	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
+	"github.com/hookproof/hookproof/internal/testing/testcluster"
+	"github.com/hookproof/hookproof/internal/testing/testfiles"
+	"github.com/hookproof/hookproof/internal/testing/testsite"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
@@ -19,7 +19,7 @@ import (
 func installed(t *testing.T, restraint *Restraint, edits ...string) (*Admission, *testcluster.Cluster) {
 	t.Helper()
 	cluster := testcluster.New(t, testcluster.Operator{})
-	site := operatortest.Site(t, cluster)
+	site := testsite.Site(t, cluster)
 	cluster.Apply(strings.NewReplacer(edits...).Replace(testcluster.Manifests))
 	all, err := cases.Load([]string{testfiles.Write(t, map[string]string{"cases.yaml": testcluster.Cases})})
 	must(t, err)

@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/hookproof/hookproof/internal/faults"
-	"github.com/hookproof/hookproof/internal/kube"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe"
-	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/internal/operator/faults"
+	"github.com/hookproof/hookproof/internal/platform/kube"
 )
 
 // Bypass lets the harness's unchecked requests go past entries.

@@ -9,11 +9,11 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
-	"github.com/hookproof/hookproof/internal/await"
-	"github.com/hookproof/hookproof/internal/cases"
 	"github.com/hookproof/hookproof/internal/explore"
-	"github.com/hookproof/hookproof/internal/remedy"
-	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/internal/host/await"
+	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/remedy"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 

@@ -14,9 +14,9 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/hookproof/hookproof/internal/explore"
-	"github.com/hookproof/hookproof/internal/generate"
-	"github.com/hookproof/hookproof/internal/kube"
-	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/model/generate"
+	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/platform/kube"
 )
 
 // servedKinds lists, in order, those that objects can be generated of. An aggregated API's are left out,

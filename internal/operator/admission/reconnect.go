@@ -5,12 +5,12 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/hookproof/hookproof/internal/await"
-	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/faults"
+	"github.com/hookproof/hookproof/internal/host/await"
+	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/remedy"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe"
-	"github.com/hookproof/hookproof/internal/remedy"
-	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/internal/operator/faults"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 

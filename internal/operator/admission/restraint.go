@@ -3,7 +3,7 @@ package admission
 import (
 	"context"
 
-	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/observe"
 )
 

@@ -8,15 +8,15 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hookproof/hookproof/internal/admit"
-	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/check"
-	"github.com/hookproof/hookproof/internal/faults"
-	"github.com/hookproof/hookproof/internal/kube"
-	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/model/remedy"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe"
-	"github.com/hookproof/hookproof/internal/remedy"
-	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/internal/operator/faults"
+	"github.com/hookproof/hookproof/internal/platform/admit"
+	"github.com/hookproof/hookproof/internal/platform/kube"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 

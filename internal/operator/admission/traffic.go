@@ -7,10 +7,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hookproof/hookproof/internal/admit"
-	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/check"
+	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/observe"
+	"github.com/hookproof/hookproof/internal/platform/admit"
 )
 
 const (

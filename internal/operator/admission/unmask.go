@@ -5,10 +5,10 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/faults"
+	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe"
-	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/internal/operator/faults"
 )
 
 // sendUnmasked is sendAll, and also brings out the failed calls that failurePolicy Ignore hides, for

@@ -7,12 +7,12 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/hookproof/hookproof/internal/check"
-	"github.com/hookproof/hookproof/internal/objects"
+	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe"
+	"github.com/hookproof/hookproof/internal/operator/owners"
 	"github.com/hookproof/hookproof/internal/operator/release"
-	"github.com/hookproof/hookproof/internal/owners"
-	"github.com/hookproof/hookproof/internal/webhooks"
 )
 
 // Certs acts on the certificates of whichever release is installed.

@@ -9,16 +9,16 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/hookproof/hookproof/internal/check"
-	"github.com/hookproof/hookproof/internal/install"
-	"github.com/hookproof/hookproof/internal/install/existing"
+	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/pki"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe"
-	"github.com/hookproof/hookproof/internal/operator/operatortest"
+	"github.com/hookproof/hookproof/internal/operator/install"
+	"github.com/hookproof/hookproof/internal/operator/install/existing"
+	"github.com/hookproof/hookproof/internal/operator/owners"
 	"github.com/hookproof/hookproof/internal/operator/release"
-	"github.com/hookproof/hookproof/internal/owners"
-	"github.com/hookproof/hookproof/internal/pki"
-	"github.com/hookproof/hookproof/internal/testcluster"
-	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/internal/testing/testcluster"
+	"github.com/hookproof/hookproof/internal/testing/testsite"
 	"github.com/hookproof/hookproof/pkg/assert"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
@@ -27,7 +27,7 @@ import (
 func installed(t *testing.T, operator testcluster.Operator) (*Certs, *check.Record) {
 	t.Helper()
 	cluster := testcluster.New(t, operator)
-	site := operatortest.Site(t, cluster)
+	site := testsite.Site(t, cluster)
 	cluster.Apply(testcluster.Manifests)
 	s := scenario.New("s")
 	s.Certificates.Owner = webhooks.OwnerOperator

@@ -13,11 +13,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/hookproof/hookproof/internal/await"
-	"github.com/hookproof/hookproof/internal/check"
-	"github.com/hookproof/hookproof/internal/kube"
-	"github.com/hookproof/hookproof/internal/objects"
-	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/internal/host/await"
+	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
+	"github.com/hookproof/hookproof/internal/platform/kube"
 )
 
 // errRefused ends no wait by itself: a budget may only be behind, or wait for another pod's successor.

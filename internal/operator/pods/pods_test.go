@@ -8,18 +8,18 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hookproof/hookproof/internal/install"
-	"github.com/hookproof/hookproof/internal/objects"
-	"github.com/hookproof/hookproof/internal/operator/operatortest"
-	"github.com/hookproof/hookproof/internal/testcluster"
-	"github.com/hookproof/hookproof/internal/webhooks"
+	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
+	"github.com/hookproof/hookproof/internal/operator/install"
+	"github.com/hookproof/hookproof/internal/testing/testcluster"
+	"github.com/hookproof/hookproof/internal/testing/testsite"
 )
 
 // adopted returns the pods of a healthy operator in memory, beside further manifests.
 func adopted(t *testing.T, more string) (*Pods, *testcluster.Cluster) {
 	t.Helper()
 	cluster := testcluster.New(t, testcluster.Operator{})
-	p := &Pods{Site: operatortest.Site(t, cluster)}
+	p := &Pods{Site: testsite.Site(t, cluster)}
 	cluster.Apply(testcluster.Manifests + more)
 	if err := p.Adopt(t.Context(), look(t, p), install.Direct{}); err != nil {
 		t.Fatal(err)

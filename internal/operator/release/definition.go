@@ -8,15 +8,15 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hookproof/hookproof/internal/cases"
-	"github.com/hookproof/hookproof/internal/check"
-	"github.com/hookproof/hookproof/internal/install"
-	"github.com/hookproof/hookproof/internal/install/all"
-	"github.com/hookproof/hookproof/internal/install/helm"
-	"github.com/hookproof/hookproof/internal/owners"
-	"github.com/hookproof/hookproof/internal/tagged"
-	"github.com/hookproof/hookproof/internal/webhooks"
-	"github.com/hookproof/hookproof/internal/yamlfile"
+	"github.com/hookproof/hookproof/internal/host/yamlfile"
+	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
+	"github.com/hookproof/hookproof/internal/operator/install"
+	"github.com/hookproof/hookproof/internal/operator/install/all"
+	"github.com/hookproof/hookproof/internal/operator/install/helm"
+	"github.com/hookproof/hookproof/internal/operator/owners"
+	"github.com/hookproof/hookproof/internal/operator/tagged"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 

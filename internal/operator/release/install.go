@@ -10,13 +10,13 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hookproof/hookproof/internal/await"
-	"github.com/hookproof/hookproof/internal/check"
-	"github.com/hookproof/hookproof/internal/detach"
-	"github.com/hookproof/hookproof/internal/install"
-	"github.com/hookproof/hookproof/internal/kube"
-	"github.com/hookproof/hookproof/internal/objects"
-	"github.com/hookproof/hookproof/internal/owners"
+	"github.com/hookproof/hookproof/internal/host/await"
+	"github.com/hookproof/hookproof/internal/host/detach"
+	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/operator/install"
+	"github.com/hookproof/hookproof/internal/operator/owners"
+	"github.com/hookproof/hookproof/internal/platform/kube"
 )
 
 // Step is one request to the install path.

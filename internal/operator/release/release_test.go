@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hookproof/hookproof/internal/check"
-	"github.com/hookproof/hookproof/internal/objects"
-	"github.com/hookproof/hookproof/internal/operator/operatortest"
-	"github.com/hookproof/hookproof/internal/testcluster"
-	"github.com/hookproof/hookproof/internal/testfiles"
+	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/testing/testcluster"
+	"github.com/hookproof/hookproof/internal/testing/testfiles"
+	"github.com/hookproof/hookproof/internal/testing/testsite"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
@@ -54,7 +54,7 @@ func installed(t *testing.T, cluster *testcluster.Cluster, file string) *Release
 	definition, err := Define(t.Context(), s, "")
 	must(err)
 	must(definition.LoadPackage(t.Context(), false))
-	r, err := New(t.Context(), operatortest.Site(t, cluster), definition, false)
+	r, err := New(t.Context(), testsite.Site(t, cluster), definition, false)
 	must(err)
 	r.Stored = nothingStored{}
 	step, err := r.BeginInstall(t.Context(), check.Install{})

@@ -7,8 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	scripted "github.com/hookproof/hookproof/internal/check/checktest"
-	"github.com/hookproof/hookproof/internal/own"
+	"github.com/hookproof/hookproof/internal/command/own"
+	scripted "github.com/hookproof/hookproof/internal/judge/checktest"
 	"github.com/hookproof/hookproof/pkg/check"
 	"github.com/hookproof/hookproof/pkg/report"
 	"github.com/hookproof/hookproof/pkg/webhooks"

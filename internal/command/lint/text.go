@@ -1,0 +1,57 @@
+package lint
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/report/render"
+	"github.com/hookproof/hookproof/pkg/report"
+)
+
+// Place is the file, with the line if it is known, and the object.
+func (f Finding) Place() string {
+	place := f.File
+	if f.Line > 0 {
+		place += fmt.Sprintf(":%d", f.Line)
+	}
+	if f.Object != "" {
+		place += ", " + f.Object
+	}
+	return place
+}
+
+// Text is the result for a terminal.
+func (r Result) Text() string {
+	var text strings.Builder
+	line := func(format string, args ...any) { text.WriteString(render.Plain(fmt.Sprintf(format, args...)) + "\n") }
+	for _, p := range r.Packages {
+		line("package %s: %s in %s", p.Name, check.Count(p.Entries, "entry", "entries"), check.Count(p.Objects, "object", "objects"))
+		for _, finding := range r.Findings {
+			if finding.Package != p.Name {
+				continue
+			}
+			line("  %-8s%-26s%s", finding.Status, finding.Check, finding.Place())
+			line("          %s", finding.Message)
+			if finding.Risk {
+				line("          a risk: only a run shows whether it does harm")
+			}
+			if finding.Waiver != nil {
+				line("          waiver: %s", finding.Waiver.Reason)
+			} else {
+				line("          remedy: %s", finding.Remedy)
+			}
+		}
+		for _, open := range r.Unseen {
+			if open.Package == p.Name {
+				line("  %-8s%-26s%s", "unseen", open.Check, strings.TrimPrefix(open.Object+": ", ": ")+open.Message)
+			}
+		}
+		for _, note := range p.Notes {
+			line("  note: %s", note)
+		}
+	}
+	line("%d fail, %d warn, %d waived, %d unseen. Only the objects were read; `hookproof run` shows whether the webhooks work.",
+		r.Count(report.Fail), r.Count(report.Warn), r.Count(report.Waived), len(r.Unseen))
+	return text.String()
+}

@@ -1,0 +1,161 @@
+// Package scaffold writes a first scenario for a chart, a kustomization, a bundle or plain manifests.
+package scaffold
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/hookproof/hookproof/internal/command/scaffold/project"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
+	"github.com/hookproof/hookproof/internal/operator/install/all"
+	"github.com/hookproof/hookproof/internal/operator/owners"
+	"github.com/hookproof/hookproof/internal/operator/tagged"
+	"github.com/hookproof/hookproof/internal/platform/addons"
+	"github.com/hookproof/hookproof/pkg/scenario"
+)
+
+// draft is what has been worked out. Its paths are absolute until they are printed.
+type draft struct {
+	Name    string
+	Install scenario.Install
+	// Switches are a chart's values that look as if they turn a webhook on, where its defaults have none.
+	Switches []string
+	// Required are the chart's values that have only a stand-in.
+	Required []string
+	// Withheld are the chart's values that were given, and have a stand-in because they look like credentials.
+	Withheld []string
+	// WithholdsLogin is set if the chart's address had a credential.
+	WithholdsLogin bool
+	SeesWebhook    bool
+	// RegistersOwn is set where the package has no entry, and the operator looks as if it makes them.
+	RegistersOwn  bool
+	Owner         owner
+	Values        *scenario.CertificateValues
+	Waivers       []scenario.Waiver
+	Addons        []string
+	Prerequisites []string
+	Foreign       []string // kinds that neither the package, nor Kubernetes, nor an add-on defines
+	Images        []*image
+	// LeftOut counts the samples that are not among Cases, by reason.
+	Cases, LeftOut []string
+	CaseNamespace  string
+	// LatestTag is the repository's last release before this commit, or nothing.
+	LatestTag string
+	// Start is how long the pods' probes allow for it, if that is more than the harness would.
+	Start time.Duration
+}
+
+// Write prints a scenario for the package at source. Its paths are relative to the working folder.
+func Write(ctx context.Context, out io.Writer, source string, set []string) error {
+	return withoutValues(write(ctx, out, source, set), set)
+}
+
+func write(ctx context.Context, out io.Writer, source string, set []string) error {
+	spec, location, err := all.Recognise(source)
+	if err != nil {
+		return err
+	}
+	if spec.Helm != nil {
+		spec.Helm.Set = set
+	} else if len(set) > 0 {
+		return errors.New("--set is for a chart")
+	}
+	r, err := render(ctx, spec, nil)
+	if err != nil {
+		return err
+	}
+	repository, err := project.Around(ctx, location)
+	if err != nil {
+		return err
+	}
+	d := &draft{}
+	r = d.findWebhook(ctx, r, repository)
+	entries, _ := r.path.Entries() // malformed ones are for the install to find
+	var crds manifests
+	lacking := r.shipped.groupsLacking(entries)
+	d.Prerequisites, crds = findCRDs(ctx, repository, location, lacking)
+	if len(crds) == 0 {
+		r = r.withCRDs(ctx, lacking)
+	}
+	installed := slices.Concat(crds, r.shipped)
+	d.Name, d.Install, d.Required = nameOf(r.shipped, source, repository), r.spec, r.required
+	d.Foreign, d.Start = installed.foreignKinds(), r.shipped.startAllowance()
+	d.findOwner(ctx, r)
+	d.Images = imagesOf(r.shipped)
+	findSources(d.Images, repository)
+	r.remarkOnPulled(ctx, d.Images)
+	d.Cases, d.LeftOut = findSamples(ctx, repository, location, kindsOf(installed, entries))
+	if own := r.path.Describe().Namespace; belongBesideOperator(d.Cases, own, entries) {
+		d.CaseNamespace = own
+	}
+	if location != "" {
+		d.LatestTag = tagged.Latest(ctx, location)
+	}
+	d.leaveOutCredentials(repository)
+	if ctx.Err() != nil {
+		return context.Cause(ctx) // each search has ended early, so the draft is incomplete
+	}
+	return d.print(out)
+}
+
+var makesConfiguration = regexp.MustCompile(`(Validating|Mutating)Webhook\{`)
+
+// findWebhook keeps a chart's defaults, unless they have no webhook and a value is seen to bring one.
+func (d *draft) findWebhook(ctx context.Context, r rendering, repository *project.Project) rendering {
+	if r.spec.Helm != nil && !r.shipped.hasWebhook() {
+		d.Switches = r.switches(aboutWebhooks)
+		r = r.withWebhook(ctx)
+	}
+	d.SeesWebhook = r.shipped.hasWebhook()
+	if !d.SeesWebhook && len(d.Switches) == 0 {
+		// It may make its Service too, and then only its source shows it.
+		d.SeesWebhook = r.shipped.mayWriteConfigurations() && repository.Mentions(makesConfiguration)
+	}
+	d.RegistersOwn = d.SeesWebhook && !r.shipped.shipsWebhook()
+	return r
+}
+
+func (d *draft) findOwner(ctx context.Context, r rendering) {
+	d.Owner = r.shipped.owner()
+	if d.Owner.Name == webhooks.OwnerUser || d.Owner.Name == webhooks.OwnerOperator && !r.shipped.mayWriteConfigurations() {
+		d.Values = r.certificateValues(ctx)
+	}
+	if values := d.Values; values != nil {
+		if values.Cert != "" {
+			d.Owner = owner{Name: webhooks.OwnerUser, Because: "the chart wants a pair and its CA as values, so hookproof will make them"}
+		}
+		isTaken := func(name string) bool { return slices.Contains([]string{values.CA, values.Cert, values.Key}, name) }
+		if d.Owner.Name != webhooks.OwnerUser {
+			d.Values = nil
+		} else {
+			d.Required = slices.DeleteFunc(d.Required, isTaken)
+			d.Install.Helm.Set = slices.DeleteFunc(d.Install.Helm.Set, func(item string) bool { return isTaken(strings.TrimSuffix(item, "="+standIn)) })
+		}
+	}
+	d.Waivers = owners.ShortfallsOf(d.Owner.Name)
+	if d.Owner.Name != addons.CertManager.Name && addons.CertManager.ServesAny(r.shipped) {
+		d.Addons = []string{addons.CertManager.Name}
+	}
+}
+
+var notForLabels = regexp.MustCompile(`[^a-z0-9]+`)
+
+func nameOf(shipped manifests, source string, repository *project.Project) string {
+	name := filepath.Base(source)
+	if workloads := shipped.workloads(); len(workloads) > 1 && repository.Home != "" {
+		name = repository.NameOf(repository.Home)
+	} else if len(workloads) > 0 {
+		name, _, _ = strings.Cut(strings.TrimSuffix(workloads[0].GetName(), "-controller-manager"), ".")
+	}
+	name = notForLabels.ReplaceAllString(strings.ToLower(name), "-")
+	return cmp.Or(strings.Trim(name[:min(len(name), validation.DNS1123LabelMaxLength)], "-"), "operator")
+}

@@ -1,0 +1,114 @@
+package checks
+
+import (
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/judge/checktest"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
+	"github.com/hookproof/hookproof/pkg/report"
+)
+
+// runPlanned returns each check's status, and how often the operator met an action of one type.
+func runPlanned(t *testing.T, o *checktest.Operator, action check.Action, planned ...*check.Check) (statuses []report.Status, times int) {
+	executor := &check.Executor{Operator: o}
+	for _, c := range planned {
+		executor.Planned = append(executor.Planned, c.ID)
+	}
+	for _, c := range planned {
+		statuses = append(statuses, executor.Execute(t.Context(), c).Status)
+	}
+	return statuses, len(slices.DeleteFunc(o.Done, func(event any) bool { return reflect.TypeOf(event) != reflect.TypeOf(action) }))
+}
+
+func TestOneDisturbanceFeedsEveryCheckThatCanJudgeIt(t *testing.T) {
+	const pass, fail = report.Pass, report.Fail
+	dropsARequest := func(o *checktest.Operator) {
+		if o.Record.Traffic != nil {
+			o.Record.Traffic.Requests[0].Failure = "EOF"
+		}
+	}
+	// slowHandler drops a request in the nth rollout under traffic, or in none for 0.
+	slowHandler := func(slowdown, nth int) func(*checktest.Operator) {
+		return func(o *checktest.Operator) {
+			rollouts := 0
+			checktest.After(o, func(check.Restart) {
+				if o.Record.Traffic == nil {
+					return
+				}
+				o.Record.Traffic.Slowdown = slowdown
+				if rollouts++; rollouts == nth {
+					dropsARequest(o)
+				}
+			})
+		}
+	}
+	restarts, renewals := []*check.Check{restartKeepsTrust, rolloutCompletes, rolloutNoDrops}, []*check.Check{rotationConverges, rotationNoGap}
+	outages := []*check.Check{coldStartRecovers, outageFailsClosed, sparesControlPlane}
+	for name, test := range map[string]struct {
+		planned []*check.Check
+		script  func(*checktest.Operator)
+		action  check.Action
+		times   int
+		want    []report.Status
+	}{
+		"restarts": {restarts, nil, check.Restart{}, 2, []report.Status{pass, pass, pass}},
+		"renewals": {renewals, nil, check.Renew{}, 2, []report.Status{pass, pass}},
+		"outages":  {outages, nil, check.Stop{}, 1, []report.Status{pass, pass, pass}},
+
+		"a slow handler gets more rollouts":    {restarts, slowHandler(3, 0), check.Restart{}, 5, []report.Status{pass, pass, pass}},
+		"but no more than five":                {restarts, slowHandler(40, 0), check.Restart{}, 7, []report.Status{pass, pass, pass}},
+		"a drop in the last of them counts":    {restarts, slowHandler(3, 4), check.Restart{}, 5, []report.Status{pass, pass, fail}},
+		"a drop in the first of them ends all": {restarts, slowHandler(3, 1), check.Restart{}, 2, []report.Status{pass, pass, fail}},
+
+		"a dropped request gets no second try": {restarts, func(o *checktest.Operator) {
+			checktest.After(o, func(check.Restart) { dropsARequest(o) })
+		}, check.Restart{}, 2, []report.Status{pass, pass, fail}},
+		"lost traffic is the later check's trouble": {renewals, func(o *checktest.Operator) {
+			checktest.After(o, func(check.Renew) {
+				if o.Record.Traffic != nil {
+					o.Record.End, o.ActErr = o.Snapshot(), check.NoTraffic{Err: checktest.ErrUnreachable}
+				}
+			})
+		}, check.Renew{}, 3, []report.Status{pass, report.Error}},
+		"a gap gets no second try": {renewals, func(o *checktest.Operator) {
+			checktest.After(o, func(check.Renew) { dropsARequest(o) })
+		}, check.Renew{}, 2, []report.Status{pass, fail}},
+		"a refused heartbeat is the later check's": {outages, func(o *checktest.Operator) {
+			o.Answers.Heartbeat = func(write *check.VitalWrite) { write.Verdict, write.Webhook = "call failed", checktest.EntryName }
+		}, check.Stop{}, 1, []report.Status{pass, pass, fail}},
+		"a restart that fails feeds nothing": {restarts[:2], func(o *checktest.Operator) {
+			checktest.After(o, func(restart check.Restart) {
+				if !restart.MustRoll {
+					o.Record.Writes = []webhooks.Write{{Before: &webhooks.Content{Entries: o.Entries}}}
+				}
+			})
+		}, check.Restart{}, 3, []report.Status{fail, pass}},
+	} {
+		o := checktest.New(t)
+		if test.script != nil {
+			test.script(o)
+		}
+		if statuses, times := runPlanned(t, o, test.action, test.planned...); !slices.Equal(statuses, test.want) || times != test.times {
+			t.Errorf("%s: got %v, after %d of %T", name, statuses, times, test.action)
+		}
+	}
+}
+
+func TestOnlyARolloutAtOneReplicaStandsForOne(t *testing.T) {
+	for name, test := range map[string]struct {
+		change func(*webhooks.Workload)
+		stands bool
+	}{
+		"as it is":      {func(*webhooks.Workload) {}, true},
+		"two replicas":  {func(workload *webhooks.Workload) { workload.Replicas = 2 }, false},
+		"a host's port": {func(workload *webhooks.Workload) { workload.Placement.ByPort = true }, false},
+	} {
+		snapshot := checktest.New(t).Snapshot()
+		if test.change(&snapshot.Workloads[0]); rollsOneFreely(snapshot) != test.stands {
+			t.Error(name)
+		}
+	}
+}

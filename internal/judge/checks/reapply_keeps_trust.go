@@ -1,0 +1,45 @@
+package checks
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
+)
+
+var reapplyKeepsTrust = &check.Check{
+	ID: "reapply-keeps-trust", Level: check.Required, Effect: check.Disrupts, GuardsEntries: true, Needs: working,
+	Holds:      "Applying the same release again succeeds, with no field conflict and no entry or rule lost, and admission works.",
+	How:        "Runs `helm upgrade`, a server-side apply without force, or applies the Subscription again. A pod that stays must still be trusted with the leaf that it had.",
+	Why:        "GitOps tools apply all day long.",
+	InTheField: "The manifests hold an empty or placeholder caBundle that wipes or fights the injected one. A chart makes a new CA at each render, and the pods keep the old leaf.",
+	Remedy:     "Leave fields that are filled at run time out of the manifests. In a chart, keep the existing certificate with `lookup`, or better, have something on the cluster make it.",
+	Skip:       unlessInstalls,
+	Run: func(ctx context.Context, t *check.T) (string, error) {
+		err := applyAgain(ctx, t, check.Reapply, "the re-apply")
+		return "the release applied again, no entry or rule was lost, and " + works(t), err
+	},
+}
+
+// applyAgain holds if the pods that stay are trusted throughout, and admission works afterwards.
+func applyAgain(ctx context.Context, t *check.T, action check.Action, what string) error {
+	record, err := t.Act(ctx, action)
+	if err != nil {
+		return err
+	}
+	// Judged before any mount is refreshed: left alone, such a pod would be refused for a minute or more.
+	if err := webhooks.OldLeavesTrusted(t.Start, record.End); err != nil && leafChanged(t.Start, record.End) {
+		return fmt.Errorf("%s made a new certificate: %w", what, err)
+	}
+	_, err = t.Await(ctx, check.Wait{For: "admission to work after " + what, State: check.Proven})
+	return err
+}
+
+func leafChanged(before, after *webhooks.Snapshot) bool {
+	return !slices.EqualFunc(before.Backends, after.Backends, func(a, b *webhooks.Backend) bool {
+		return bytes.Equal(a.Stored(a.Keys.Cert), b.Stored(b.Keys.Cert))
+	})
+}

@@ -1,0 +1,91 @@
+package checks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
+)
+
+var replicasAgree = &check.Check{
+	ID: "replicas-agree", Level: check.Required, Effect: check.Disrupts, Needs: working,
+	Holds:      "Three replicas that start together all verify, also after the leader is deleted.",
+	How:        "Scales from zero to three and handshakes with each. Then it deletes the pod that holds a Lease, or else the oldest, and does so again.",
+	Why:        "The Service spreads calls, so one odd replica makes a share of them fail, at random.",
+	InTheField: "Each replica makes its own CA, and the last writer wins the bundle. Only the leader starts the webhook server.",
+	Remedy:     "Keep one pair in a Secret that all replicas serve, write it with optimistic concurrency, and serve webhooks without waiting for the lease.",
+	Skip:       unlessScalable,
+	Run: func(ctx context.Context, t *check.T) (string, error) {
+		if _, err := t.Act(ctx, check.Stop{}); err != nil {
+			return "", err
+		}
+		three, err := t.Act(ctx, check.Scale{Replicas: 3})
+		if err != nil {
+			return "", err
+		}
+		for _, pod := range three.End.Pods() {
+			if t.Facts().Nodes > 1 {
+				t.Notef("pod %s runs on %s", pod.Name, pod.Spec.NodeName)
+			}
+		}
+		leader := awaitLeader(ctx, t, nil)
+		victim := []*corev1.Pod{cmp.Or(leader, three.End.Pods()[0])}
+		if _, err := t.Act(ctx, check.DeletePods{Pods: victim}); err != nil {
+			return "", err
+		}
+		message := "3 replicas verified, before and after one was deleted; none held a Lease"
+		if leader != nil {
+			if awaitLeader(ctx, t, leader) == nil {
+				t.Notef("no other replica took the Lease over")
+			}
+			message = "3 replicas verified, before and after the leader was deleted"
+		}
+		_, err = t.Await(ctx, check.Wait{For: "the replicas to agree again", Until: []webhooks.Rule{webhooks.Ended(victim)}, State: check.Proven})
+		return message, err
+	},
+}
+
+// awaitLeader returns the webhook pod, other than former, that holds a Lease; or nil if there is none.
+// It waits, since a Lease that is not released names a dead pod until it runs out.
+func awaitLeader(ctx context.Context, t *check.T, former *corev1.Pod) *corev1.Pod {
+	without := func(pods []*corev1.Pod) []*corev1.Pod {
+		return slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return former != nil && pod.UID == former.UID })
+	}
+	var leader *corev1.Pod
+	var leaseName string
+	elected := func(snapshot *webhooks.Snapshot) error {
+		var vacant error
+		for _, lease := range snapshot.Leases {
+			leader, leaseName = holderOf(lease, without(snapshot.Pods())), lease.Name
+			if leader != nil {
+				return nil
+			}
+			// A Lease may be with a pod that serves no webhook.
+			if holderOf(lease, without(snapshot.AllPods())) == nil {
+				vacant = errors.New("no pod holds the Lease " + lease.Name)
+			}
+		}
+		return vacant
+	}
+	_, _ = t.Await(ctx, check.Wait{For: "a leader", Until: []webhooks.Rule{elected}}) // a nil leader says it all
+	if leader != nil {
+		t.Notef("pod %s holds the Lease %s", leader.Name, leaseName)
+	}
+	return leader
+}
+
+func holderOf(lease coordinationv1.Lease, pods []*corev1.Pod) *corev1.Pod {
+	for _, pod := range pods {
+		if holder := lease.Spec.HolderIdentity; holder != nil && strings.HasPrefix(*holder, pod.Name) {
+			return pod
+		}
+	}
+	return nil
+}

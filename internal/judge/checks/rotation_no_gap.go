@@ -1,0 +1,53 @@
+package checks
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/remedy"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
+)
+
+var rotationNoGap = &check.Check{
+	ID: "rotation-no-gap", Level: check.Recommended, Effect: check.Disrupts, Needs: needsWorking("secret-mounted", "rotation-converges"),
+	Holds:      "No request fails during a renewal. An old leaf is trusted for as long as a pod serves it, and a new one from when a Ready pod does.",
+	How:        "Sends 10 requests a second, or fewer to a slow handler, through a renewal of the CA, and records every write and what each pod serves. Each bundle must trust the old leaf until it trusts both, so a gap is found however short it was. It judges each state before it nudges a pod.",
+	Why:        "A mounted Secret can take 90 s to reach a pod. If the bundle changes at once, every call in between fails.",
+	InTheField: "The new CA replaces the old one in a single write. The leaf is its own CA, so each renewal changes the root.",
+	Remedy:     "Publish the new CA beside the old one first, then change the leaf, and drop the old CA only once no pod serves its leaf.",
+	Skip:       unless(webhooks.RenewsOnRequest),
+	Run: func(ctx context.Context, t *check.T) (string, error) {
+		record, err := underTraffic(ctx, t, check.Renew{NewCA: true})
+		if err != nil {
+			return "", err
+		}
+		return leftNoGap(t, record)
+	},
+}
+
+func leftNoGap(t *check.T, record *check.Record) (string, error) {
+	noteLeftOut(t, webhooks.RenewsOnRequest)
+	// The order first: whether a request happens to fall into a short gap is chance.
+	if err := cmp.Or(record.NoGap(), remedy.With(noRequestFailed(t, record), keepServing)); err != nil {
+		return "", err
+	}
+	message := fmt.Sprintf("none of %d requests failed, and every served leaf was trusted throughout", len(record.Traffic.Requests))
+	return message + describeOverlap(renewedBackends(record)), nil
+}
+
+const keepServing = "The certificates changed in a safe order, so the requests were lost with a pod. Reload without a restart, or go on serving after SIGTERM until requests stop."
+
+// describeOverlap says what the pass does not show, or what it rests on.
+func describeOverlap(renewed []renewedBackend) string {
+	changedCA := map[webhooks.Endpoint]bool{}
+	merging := ""
+	for _, backend := range renewed {
+		changedCA[backend.after.Endpoint] = backend.changedCA
+		if backend.changedCA && backend.after.Owner.Merging != "" {
+			merging = "; that rests on " + backend.after.Owner.Merging
+		}
+	}
+	return describeCAChange(changedCA) + merging
+}

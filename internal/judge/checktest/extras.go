@@ -1,0 +1,97 @@
+package checktest
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/hookproof/hookproof/internal/explore"
+	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
+)
+
+// Extras has the answers that a test can set. The zero value is the healthy operator's.
+type Extras struct {
+	o *Operator
+	// Unreachable is set if no case can be sent through any entry.
+	Unreachable bool
+	Rendered    func() []*unstructured.Unstructured
+	// Refusal is the answer to a dry run of an eviction, and DrainRefusal that to a real one.
+	Refusal, DrainRefusal string
+	// Heartbeat changes what became of the one vital write.
+	Heartbeat func(*check.VitalWrite)
+	Backdated []string
+}
+
+// Extras returns the field Answers.
+func (o *Operator) Extras() check.Extras {
+	o.Answers.o = o
+	return &o.Answers
+}
+
+// Reconnect goes through every admission entry.
+func (e *Extras) Reconnect(context.Context) (webhooks.Entries, error) {
+	if e.Unreachable {
+		return nil, e.o.request()
+	}
+	return e.o.Entries.OfType(webhooks.Validating, webhooks.Mutating), e.o.request()
+}
+
+// FindValid searches anew.
+func (e *Extras) FindValid(ctx context.Context) ([]*explore.Specimen, error) {
+	return (&explore.Explorer{Cluster: e.o, Targets: e.o.targets, Cases: e.o.Known.Cases}).Specimens(ctx)
+}
+
+// Render gives no object, unless Rendered is set.
+func (e *Extras) Render(context.Context) ([]*unstructured.Unstructured, error) {
+	if e.Rendered == nil {
+		return nil, e.o.request()
+	}
+	return e.Rendered(), e.o.request()
+}
+
+// DeleteNamespace succeeds.
+func (e *Extras) DeleteNamespace(context.Context) error { return e.o.request() }
+
+// TryEviction answers with Refusal.
+func (e *Extras) TryEviction(context.Context, *corev1.Pod) (string, error) {
+	return e.Refusal, e.o.request()
+}
+
+// Drain is a restart, to the scripts too.
+func (e *Extras) Drain(ctx context.Context, _ string, underTraffic bool) (*check.Drained, error) {
+	var action check.Action = check.Restart{Proven: true}
+	if underTraffic {
+		action = check.UnderTraffic{Action: action}
+	}
+	evicted := e.o.Snapshot().Pods()
+	record, err := e.o.Act(ctx, action)
+	return &check.Drained{Record: *record, Evicted: evicted, Refusal: e.DrainRefusal}, err
+}
+
+// TryVitalWrites makes one, a heartbeat.
+func (e *Extras) TryVitalWrites(context.Context) ([]check.VitalWrite, error) {
+	write := check.VitalWrite{What: "a heartbeat", Outcome: cases.Outcome{Verdict: cases.Accepted}, Timeout: 10 * time.Second}
+	if e.Heartbeat != nil {
+		e.Heartbeat(&write)
+	}
+	return []check.VitalWrite{write}, e.o.request()
+}
+
+// Expire issues a leaf that has run out.
+func (e *Extras) Expire(context.Context, []*webhooks.Backend, bool) ([]string, error) {
+	e.o.IssueFor(e.o.CA, e.o.Endpoint.DNSName(), time.Now().Add(-time.Hour))
+	return e.Backdated, e.o.request()
+}
+
+// Supply issues a leaf, which the pods serve at once.
+func (e *Extras) Supply(context.Context, bool) (*check.Record, error) {
+	e.o.Issue(e.o.CA)
+	e.o.Serve(e.o.Leaf.Cert)
+	e.o.Known.Supplied = maps.Clone(e.o.Secret)
+	return &check.Record{}, e.o.request()
+}

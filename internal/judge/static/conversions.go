@@ -1,0 +1,64 @@
+package static
+
+import (
+	"maps"
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+
+	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/observe/inventory"
+	"github.com/hookproof/hookproof/pkg/assert"
+)
+
+// conversions finds, among the kinds that the entries see, fields that are pruned on the way to storage.
+func (j *judge) conversions() {
+	const check = "conversion-round-trips"
+	entries := indexByResource(j.Entries)
+	for _, definition := range j.Definitions {
+		index := slices.IndexFunc(definition.Versions, func(version inventory.Version) bool { return version.Storage })
+		if definition.Converts || index < 0 {
+			continue
+		}
+		storage := definition.Versions[index]
+		for _, version := range definition.Versions {
+			isSeen := len(naming(entries.about(definition), definition, admissionv1.Create, definition.Resource.WithVersion(version.Name))) > 0
+			if !version.Served || version.Storage || !isSeen {
+				continue
+			}
+			switch lost := pruned(property(version.Schema, "spec"), property(storage.Schema, "spec"), "spec"); {
+			case len(lost) == 0:
+			case j.SomeMay(inventory.Change, objects.Ref{Resource: objects.CRDs, Name: definition.Object.GetName()}):
+				j.unseen(check, definition.Object, "its versions differ, and the package's pods may add a conversion webhook; whether they do was not judged")
+			default:
+				err := assert.Wanted("a conversion webhook, since "+version.Name+" has "+some(lost), "the strategy None, and no place for that in the stored version %s", storage.Name)
+				j.fault(check, definition.Object, err, "Set the CRD's conversion strategy to Webhook, or stop serving the version.")
+			}
+		}
+	}
+}
+
+func property(schema map[string]any, name string) map[string]any {
+	properties, _ := schema["properties"].(map[string]any)
+	found, _ := properties[name].(map[string]any)
+	return found
+}
+
+// pruned lists the fields of one schema for which another has no place.
+func pruned(written, stored map[string]any, path string) (lost []string) {
+	if stored == nil || stored["x-kubernetes-preserve-unknown-fields"] == true || stored["additionalProperties"] != nil {
+		return nil
+	}
+	if items, isList := written["items"].(map[string]any); isList {
+		storedItems, _ := stored["items"].(map[string]any)
+		return pruned(items, storedItems, path+"[]")
+	}
+	properties, _ := written["properties"].(map[string]any)
+	for _, name := range slices.Sorted(maps.Keys(properties)) {
+		if property(stored, name) == nil {
+			lost = append(lost, path+"."+name)
+		}
+		lost = append(lost, pruned(property(written, name), property(stored, name), path+"."+name)...)
+	}
+	return lost
+}

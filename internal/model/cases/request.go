@@ -1,0 +1,63 @@
+package cases
+
+import (
+	"context"
+
+	"github.com/hookproof/hookproof/internal/model/webhooks"
+)
+
+// Verb is what a request does with its case.
+type Verb int
+
+// Only DryRun stores nothing for good. It stores a base meanwhile, unless Store has.
+const (
+	DryRun Verb = iota
+	Store
+	// List, Read, Replace, Apply and Label are for a stored case, in any version.
+	List
+	Read
+	Replace
+	Apply
+	Label
+	// Delete only asks for the deletion.
+	Delete
+	RemoveFinalizers
+	// Remove deletes a case if it was stored, and sees it gone, whatever the operator says. Its message names any finalizers that it took off.
+	Remove
+)
+
+// Request is one case to send.
+type Request struct {
+	Verb Verb
+	Case *Case
+	// Namespace, if set, takes the place of the cases' own for a dry run.
+	Namespace string
+	// Until, if set, has the request repeated until it gets this verdict.
+	Until Verdict
+	// Patient has it repeated while its call fails, until timeouts.converge has passed. Such a request is sent by itself.
+	Patient bool
+	// Unchecked sends it past the entries that have a Bypass.
+	Unchecked bool
+	// Unmask has a dry run's failed call come back as one, also where failurePolicy Ignore hides it.
+	Unmask bool
+}
+
+// DryRuns makes a request of each case.
+func DryRuns(list ...*Case) (requests []Request) {
+	for _, c := range list {
+		requests = append(requests, Request{Case: c})
+	}
+	return requests
+}
+
+// Answer is what became of a request.
+type Answer struct {
+	Outcome
+	// Selection says which entries a dry run of a user's case was due to reach.
+	Selection webhooks.Selection
+}
+
+// Admitter sends requests through admission. Its error means that no answer came.
+type Admitter interface {
+	Admit(context.Context, ...Request) ([]Answer, error)
+}

@@ -1,0 +1,93 @@
+package cases
+
+import (
+	"maps"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/hookproof/hookproof/internal/model/generate"
+	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/model/redact"
+)
+
+// Format writes generated cases as a file that Load reads. The base of an update comes before it.
+func Format(list ...*Case) ([]byte, error) {
+	var manifests []*unstructured.Unstructured
+	written := map[*Case]bool{}
+	for _, c := range list {
+		if c.Base != nil && !c.Deletes && !written[c.Base] {
+			manifests = append(manifests, c.Base.manifest())
+			written[c.Base] = true
+		}
+		if !written[c] {
+			manifests = append(manifests, c.manifest())
+			written[c] = true
+		}
+	}
+	return objects.Format(manifests...)
+}
+
+// WithoutSecrets returns copies of the cases that have stand-ins for secrets, and can still be sent and judged.
+func WithoutSecrets(list []*Case, standIns redact.StandIns) (clean []*Case) {
+	copies := map[*Case]*Case{}
+	var copyOf func(*Case) *Case
+	copyOf = func(c *Case) *Case {
+		if c != nil && copies[c] == nil {
+			copies[c] = c.withoutSecrets(standIns)
+			copies[c].Base = copyOf(c.Base)
+		}
+		return copies[c]
+	}
+	for _, c := range list {
+		clean = append(clean, copyOf(c))
+	}
+	return clean
+}
+
+func (c *Case) withoutSecrets(standIns redact.StandIns) *Case {
+	clean := *c
+	clean.Object = &unstructured.Unstructured{Object: standIns.Object(c.Object.Object)}
+	clean.Message = standIns.Excerpt(c.Message)
+	clean.Fields = nil
+	for _, field := range c.Fields {
+		clean.Fields = append(clean.Fields, standIns.Key(field))
+	}
+	return &clean
+}
+
+func (c *Case) manifest() *unstructured.Unstructured {
+	ours := map[string]string{
+		"fields": strings.Join(c.Fields, ", "), "message": c.Message, "subresource": c.Subresource,
+		"keeps": joinPaths(c.Keeps), "namespace": c.Namespace, "namespace-labels": labels.Set(c.NamespaceLabels).String(),
+	}
+	manifest := c.Object.DeepCopy()
+	if c.Expect != Accepted {
+		ours["expect"] = string(c.Expect)
+	}
+	if c.Deletes {
+		manifest, ours["operation"] = c.Base.Object.DeepCopy(), "delete"
+	} else if c.Base != nil {
+		ours["update-of"], ours["namespace"], ours["namespace-labels"] = c.Base.String(), "", ""
+	}
+	all := map[string]string{}
+	maps.Copy(all, manifest.GetAnnotations())
+	for name, value := range ours {
+		if value != "" {
+			all[prefix+name] = value
+		}
+	}
+	if len(all) > 0 {
+		manifest.SetAnnotations(all)
+	}
+	return manifest
+}
+
+func joinPaths(paths []generate.Path) string {
+	texts := make([]string, len(paths))
+	for i, path := range paths {
+		texts[i] = path.String()
+	}
+	return strings.Join(texts, ", ")
+}

@@ -1,0 +1,155 @@
+package helm
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/chartutil"
+	helmkube "helm.sh/helm/v3/pkg/kube"
+	"helm.sh/helm/v3/pkg/release"
+	"helm.sh/helm/v3/pkg/storage/driver"
+
+	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/operator/install"
+)
+
+// Helm would otherwise name the field manager after this program.
+func init() { helmkube.ManagedFieldsManager = "helm" }
+
+type helm3 struct{}
+
+func (helm3) configure(c command) (*action.Configuration, error) {
+	quiet := func(string, ...any) {}
+	config := &action.Configuration{Log: quiet}
+	if c.client == nil {
+		return config, nil
+	}
+	if err := config.Init(connection{c.client, c.namespace}, c.namespace, "secret", quiet); err != nil {
+		return nil, err
+	}
+	config.KubeClient = hookEditor{config.KubeClient.(*helmkube.Client), c}
+	return config, nil
+}
+
+func (h helm3) install(ctx context.Context, c command) (rendered, error) {
+	config, err := h.configure(c)
+	chart, loadErr := loadFiles(c.from.files)
+	if err := errors.Join(err, loadErr); err != nil {
+		return nil, err
+	}
+	call := action.NewInstall(config)
+	call.ReleaseName, call.Namespace, call.Timeout, call.PostRenderer = c.name, c.namespace, c.timeout, c
+	call.Wait = c.waits
+	if c.client == nil {
+		call.DryRun, call.ClientOnly, call.APIVersions = true, true, c.apis
+		call.KubeVersion = &chartutil.KubeVersion{Version: "v1." + c.minor + ".0", Major: "1", Minor: c.minor}
+	}
+	made, err := call.RunWithContext(ctx, chart, c.values())
+	if err != nil {
+		return nil, err
+	}
+	return h.manifests(c, made)
+}
+
+func (h helm3) upgrade(ctx context.Context, c command) (rendered, error) {
+	config, err := h.configure(c)
+	chart, loadErr := loadFiles(c.from.files)
+	if err := errors.Join(err, loadErr); err != nil {
+		return nil, err
+	}
+	call := action.NewUpgrade(config)
+	// Without ResetValues, a release with no values of its own would inherit the earlier one's.
+	call.Namespace, call.Timeout, call.PostRenderer, call.ResetValues = c.namespace, c.timeout, c, true
+	made, err := call.RunWithContext(ctx, c.name, chart, c.values())
+	if err != nil {
+		return nil, err
+	}
+	return h.manifests(c, made)
+}
+
+func (h helm3) rollBack(c command) error {
+	config, err := h.configure(c)
+	if err != nil {
+		return err
+	}
+	call := action.NewRollback(config)
+	call.Timeout = c.timeout
+	return call.Run(c.name)
+}
+
+func (h helm3) uninstall(c command) error {
+	config, err := h.configure(c)
+	if err != nil {
+		return err
+	}
+	call := action.NewUninstall(config)
+	call.Timeout = c.timeout
+	if _, err := call.Run(c.name); !errors.Is(err, driver.ErrReleaseNotFound) {
+		return err
+	}
+	return nil
+}
+
+func (helm3) manifests(c command, made *release.Release) (rendered, error) {
+	all := rendered{made.Manifest}
+	for _, crd := range made.Chart.CRDObjects() {
+		all = append(all, sourceComment+crd.Filename+"\n"+string(crd.File.Data))
+	}
+	for _, hook := range made.Hooks {
+		edited, err := c.Run(bytes.NewBufferString(hook.Manifest))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, sourceComment+hook.Path+"\n"+edited.String())
+	}
+	return all, nil
+}
+
+// hookEditor reaches the hooks, which Helm 3 does not show to a post-renderer. It builds each by itself.
+type hookEditor struct {
+	*helmkube.Client
+	command command
+}
+
+func (h hookEditor) Build(reader io.Reader, validate bool) (helmkube.ResourceList, error) {
+	manifests := new(bytes.Buffer)
+	if _, err := manifests.ReadFrom(reader); err != nil {
+		return nil, err
+	}
+	if bytes.Contains(manifests.Bytes(), []byte(install.HookAnnotation)) {
+		parsed, err := objects.Parse(manifests.Bytes())
+		if err == nil && len(parsed) == 1 && parsed[0].GetAnnotations()[install.HookAnnotation] != "" {
+			if manifests, err = h.command.Run(manifests); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return h.Client.Build(manifests, validate)
+}
+
+// A hook that a patch has dropped leaves an empty list, which Helm takes for an error.
+
+func (h hookEditor) Create(resources helmkube.ResourceList) (*helmkube.Result, error) {
+	if len(resources) == 0 {
+		return &helmkube.Result{}, nil
+	}
+	return h.Client.Create(resources)
+}
+
+func (h hookEditor) Delete(resources helmkube.ResourceList) (*helmkube.Result, []error) {
+	if len(resources) == 0 {
+		return &helmkube.Result{}, nil
+	}
+	return h.Client.Delete(resources)
+}
+
+func (h hookEditor) WatchUntilReady(resources helmkube.ResourceList, timeout time.Duration) error {
+	if len(resources) == 0 {
+		return nil
+	}
+	return h.Client.WatchUntilReady(resources, timeout)
+}

@@ -1,0 +1,131 @@
+// Package kustomize installs a kustomization, or plain manifests, by server-side apply.
+package kustomize
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
+	"github.com/hookproof/hookproof/internal/operator/install"
+	"github.com/hookproof/hookproof/internal/platform/kube"
+	"github.com/hookproof/hookproof/pkg/scenario"
+)
+
+type path struct {
+	install.Direct
+	description      install.Description
+	spec             scenario.Install
+	edits            *install.Edits
+	timeout          time.Duration
+	current, earlier []*unstructured.Unstructured // patched, and still with the images that they name
+}
+
+// renderer returns a release's objects, in the namespace if one is given.
+type renderer func(spec scenario.Install, namespace string) ([]*unstructured.Unstructured, error)
+
+func newPath(name string, render renderer, s *scenario.Scenario, edits *install.Edits) (p *path, err error) {
+	p = &path{description: install.Description{Name: name}, spec: s.Install, edits: edits, timeout: s.Timeouts.Install}
+	if p.current, p.description.Digest, err = p.patched(render, s.Install, s.Install.Namespace); err != nil {
+		return nil, err
+	}
+	namespace := s.Install.Namespace
+	// A DaemonSet counts last, since an agent on each node often has a namespace of its own.
+	for _, kinds := range [][]string{{"Deployment", "StatefulSet"}, {"DaemonSet"}} {
+		for _, object := range p.current {
+			if slices.Contains(kinds, object.GetKind()) {
+				namespace = cmp.Or(namespace, object.GetNamespace())
+			}
+		}
+	}
+	p.description.Namespace = cmp.Or(namespace, install.DefaultNamespace)
+	if s.UpgradeFrom != nil {
+		p.earlier, _, err = p.patched(render, s.UpgradeFrom.Install, s.Install.Namespace)
+	}
+	return p, err
+}
+
+func (p *path) patched(render renderer, spec scenario.Install, namespace string) (patched []*unstructured.Unstructured, digest string, err error) {
+	rendered, err := render(spec, namespace)
+	if err != nil {
+		return nil, "", err
+	}
+	text, err := objects.Format(rendered...)
+	if err != nil {
+		return nil, "", err
+	}
+	if patched, err = p.edits.Apply(rendered, spec.Patches); err != nil {
+		return nil, "", err
+	}
+	return patched, install.Digest(map[string][]byte{"": text}), p.edits.AllMatched(spec.Patches)
+}
+
+func (p *path) Describe() install.Description { return p.description }
+
+func (p *path) Objects() ([]*unstructured.Unstructured, error) { return p.current, nil }
+
+func (p *path) Entries() (webhooks.Entries, error) { return install.EntriesOf(p) }
+
+func (p *path) apply(ctx context.Context, client *kube.Client, release []*unstructured.Unstructured) error {
+	edited, err := p.edits.Apply(release, nil)
+	if err != nil {
+		return err
+	}
+	return client.Apply(ctx, edited, p.description.Namespace)
+}
+
+func (p *path) Install(ctx context.Context, client *kube.Client) error {
+	return p.apply(ctx, client, p.current)
+}
+
+func (p *path) InstallEarlier(ctx context.Context, client *kube.Client) error {
+	return p.apply(ctx, client, p.earlier)
+}
+
+// Upgrade prunes nothing, and neither does kubectl unless asked.
+func (p *path) Upgrade(ctx context.Context, client *kube.Client) error { return p.Install(ctx, client) }
+func (p *path) Reapply(ctx context.Context, client *kube.Client) error { return p.Install(ctx, client) }
+
+// Rollback also removes what only the present release has, as a GitOps tool that prunes does. CRDs and namespaces stay.
+func (p *path) Rollback(ctx context.Context, client *kube.Client) error {
+	if err := p.InstallEarlier(ctx, client); err != nil {
+		return err
+	}
+	earlier, earlierErr := client.LocateServed(ctx, p.earlier, p.description.Namespace)
+	present, presentErr := client.LocateServed(ctx, p.current, p.description.Namespace)
+	if err := cmp.Or(earlierErr, presentErr); err != nil {
+		return err
+	}
+	added := slices.DeleteFunc(present, func(ref objects.Ref) bool {
+		return ref.Resource == objects.CRDs || ref.Resource == objects.Namespaces || slices.ContainsFunc(earlier, ref.IsSame)
+	})
+	return client.Delete(ctx, added...)
+}
+
+func (p *path) Uninstall(ctx context.Context, client *kube.Client) error {
+	refs, err := client.LocateServed(ctx, p.current, p.description.Namespace)
+	if err != nil {
+		return err
+	}
+	return client.DeleteAndWait(ctx, p.timeout, refs...)
+}
+
+func (p *path) Relocated() (_ install.Path, err error) {
+	// The files are read again, and the report names the commit at which they were first read.
+	_, digest, err := p.patched(build, p.spec, p.spec.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	if digest != p.description.Digest {
+		return nil, errors.New("the kustomization has changed since the run began")
+	}
+	moved := *p
+	moved.description.Namespace = install.RelocatedNamespace
+	moved.current, _, err = p.patched(build, p.spec, install.RelocatedNamespace)
+	return &moved, err
+}

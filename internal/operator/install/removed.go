@@ -1,0 +1,52 @@
+package install
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/hookproof/hookproof/internal/model/objects"
+)
+
+// removedFrom names an object that patches deleted, or else the parts of it that they took out.
+func removedFrom(object *unstructured.Unstructured, patched []*unstructured.Unstructured) (removed []string) {
+	name := object.GetKind() + " " + object.GetName()
+	if object.GetAnnotations()[HookAnnotation] != "" {
+		name = "the hook " + name
+	}
+	if len(patched) == 0 {
+		return []string{name}
+	}
+	kept := partsOf(patched[0])
+	for _, part := range partsOf(object) {
+		if !slices.Contains(kept, part) {
+			removed = append(removed, part+" of "+name)
+		}
+	}
+	return removed
+}
+
+// partsOf names an object's containers, their lifecycle hooks and its webhook entries.
+func partsOf(object *unstructured.Unstructured) (parts []string) {
+	for _, container := range objects.Containers(object) {
+		name := "container " + container.Text("name")
+		parts = append(parts, name)
+		lifecycle, _ := container["lifecycle"].(map[string]any)
+		for _, hook := range []string{"postStart", "preStop"} {
+			if lifecycle[hook] != nil {
+				parts = append(parts, "the "+hook+" hook of "+name)
+			}
+		}
+	}
+	entries, _, _ := unstructured.NestedSlice(object.Object, "webhooks")
+	definitions, _, _ := unstructured.NestedSlice(object.Object, "spec", "webhookdefinitions") // of a ClusterServiceVersion
+	for _, item := range slices.Concat(entries, definitions) {
+		entry, _ := item.(map[string]any)
+		for _, field := range []string{"name", "generateName"} {
+			if name, isSet := entry[field].(string); isSet {
+				parts = append(parts, "webhook "+name)
+			}
+		}
+	}
+	return parts
+}

@@ -1,0 +1,65 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/hookproof/hookproof/internal/model/objects"
+)
+
+// ReadCRD returns the resource of a CRD in the version that is stored, and whether a webhook converts it.
+func (c *Client) ReadCRD(ctx context.Context, ref objects.Ref) (stored schema.GroupVersionResource, isConverted bool, err error) {
+	object, err := c.At(ref).Get(ctx, ref.Name, metav1.GetOptions{})
+	if err != nil {
+		return stored, false, err
+	}
+	crd, err := objects.As[apiextensionsv1.CustomResourceDefinition](object)
+	if err != nil {
+		return stored, false, err
+	}
+	stored = schema.GroupVersionResource{Group: crd.Spec.Group, Resource: crd.Spec.Names.Plural}
+	for _, version := range crd.Spec.Versions {
+		if version.Storage {
+			stored.Version = version.Name
+		}
+	}
+	return stored, crd.Spec.Conversion != nil && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter, nil
+}
+
+// LetCRDGo takes away all that would hold up the deletion of a CRD, or of a namespace with its objects:
+// a conversion webhook, which may be dead, and the objects' finalizers. The objects are lost.
+func (c *Client) LetCRDGo(ctx context.Context, ref objects.Ref) error {
+	stored, isConverted, err := c.ReadCRD(ctx, ref)
+	if err == nil && isConverted {
+		none := map[string]any{"strategy": apiextensionsv1.NoneConverter, "webhook": nil}
+		err = c.Patch(ctx, ref, types.MergePatchType, Nested(none, "spec", "conversion"))
+	}
+	if err != nil {
+		return err
+	}
+	return c.RemoveHeld(ctx, stored, "")
+}
+
+// RemoveHeld deletes the objects that have finalizers, and takes those off. It is for a namespace or a CRD that
+// is being deleted, and would take them along anyway.
+func (c *Client) RemoveHeld(ctx context.Context, resource schema.GroupVersionResource, namespace string) error {
+	// With a limit, the API server reads from etcd while its cache cannot be filled.
+	for options := (metav1.ListOptions{Limit: 500}); ; {
+		list, err := c.Metadata.Resource(resource).Namespace(namespace).List(ctx, options)
+		for i := 0; err == nil && i < len(list.Items); i++ {
+			if object := list.Items[i]; len(object.Finalizers) > 0 {
+				ref := objects.Ref{Resource: resource, Namespace: object.Namespace, Name: object.Name}
+				err = cmp.Or(c.Delete(ctx, ref), c.Release(ctx, ref))
+			}
+		}
+		if err != nil || list.Continue == "" {
+			return err
+		}
+		options.Continue = list.Continue
+	}
+}

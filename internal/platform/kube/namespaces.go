@@ -1,0 +1,57 @@
+package kube
+
+import (
+	"context"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/discovery"
+
+	"github.com/hookproof/hookproof/internal/model/objects"
+)
+
+// SpareNamespaces has Delete and DeleteAndWait pass over these from now on, whoever asks. A package may ship one of them.
+func (c *Client) SpareNamespaces(names []string) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.spared = names
+}
+
+func (c *Client) deletable(refs []objects.Ref) []objects.Ref {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return slices.DeleteFunc(slices.Clone(refs), func(ref objects.Ref) bool {
+		return ref.Resource == objects.Namespaces && slices.Contains(c.spared, ref.Name)
+	})
+}
+
+// Contents returns the metadata of all that can be deleted in a namespace, other than events.
+func (c *Client) Contents(ctx context.Context, namespace string) (map[objects.Ref]metav1.ObjectMeta, error) {
+	lists, err := c.ResourceLists(ctx)
+	if err != nil {
+		return nil, err
+	}
+	isContent := discovery.ResourcePredicateFunc(func(_ string, resource *metav1.APIResource) bool {
+		return resource.Namespaced && resource.Name != "events" && slices.Contains(resource.Verbs, "list") && slices.Contains(resource.Verbs, "delete")
+	})
+	resources, err := discovery.GroupVersionResources(discovery.FilteredBy(isContent, lists))
+	if err != nil {
+		return nil, err
+	}
+	contents := map[objects.Ref]metav1.ObjectMeta{}
+	for resource := range resources {
+		list, err := c.Metadata.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
+		// Its CRD has just gone, or its conversion webhook has, and then its objects go with the CRD.
+		if apierrors.IsNotFound(err) || apierrors.IsInternalError(err) || apierrors.IsTooManyRequests(err) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range list.Items {
+			contents[objects.Ref{Resource: resource, Namespace: namespace, Name: object.Name}] = object.ObjectMeta
+		}
+	}
+	return contents, nil
+}

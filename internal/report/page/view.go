@@ -1,0 +1,190 @@
+// Package page presents the gate's decision and its reports, as HTML and as Markdown.
+package page
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hookproof/hookproof/internal/judge/checks"
+	"github.com/hookproof/hookproof/internal/report/gate"
+	"github.com/hookproof/hookproof/internal/report/render"
+	"github.com/hookproof/hookproof/pkg/report"
+)
+
+// view is the decision, arranged for a reader.
+type view struct {
+	*gate.Decision
+	Columns   []*column
+	Scenarios []group
+	Rows      []row
+	Findings  []*finding
+}
+
+// column is a cell of the matrix. One that is missing has no report.
+type column struct {
+	*gate.Cell
+	Anchor string
+	// Gaps are the checks and steps that were skipped or did not run.
+	Gaps []gap
+}
+
+type gap struct {
+	report.Check
+	// Anchor is set for the first of a check.
+	Anchor string
+}
+
+// group is so many columns of one scenario.
+type group struct {
+	Name string
+	Span int
+}
+
+type row struct {
+	Check string
+	Marks []mark
+}
+
+// mark is a status in the grid. Its sign and its word carry it, so that colour need not.
+type mark struct {
+	Status report.Status
+	Anchor string // of its finding or its reason, if it has one
+}
+
+const (
+	absent  report.Status = "absent" // not in this cell's profile
+	missing report.Status = "missing"
+	partly  report.Status = "partly" // passed, with some steps skipped
+)
+
+var signs = map[report.Status]string{
+	report.Pass: "✓", report.Fail: "✕", report.Warn: "!", report.Waived: "W", report.Skip: "–", report.Error: "?", report.NotRun: "○", missing: "∅", partly: "◐", absent: "·",
+}
+
+func sign(status report.Status) string { return cmp.Or(signs[status], "?") }
+
+// finding is a check that needs explaining.
+type finding struct {
+	report.Check
+	Column *column
+	Anchor string
+}
+
+// Context is what the message says beyond wanted and found.
+func (f *finding) Context() string { return render.Context(f.Check) }
+
+// From the most urgent down.
+var explained = []report.Status{report.Fail, report.Error, report.Warn, report.Waived}
+
+func arrange(decision *gate.Decision) *view {
+	v := &view{Decision: decision}
+	for i, cell := range decision.Cells {
+		v.Columns = append(v.Columns, &column{Cell: cell, Anchor: fmt.Sprint("run-", i)})
+	}
+	for _, cell := range decision.Missing() {
+		v.Columns = append(v.Columns, &column{Cell: &gate.Cell{Scenario: cell[0], Kubernetes: cell[1]}})
+	}
+	slices.SortStableFunc(v.Columns, func(a, b *column) int {
+		return cmp.Or(cmp.Compare(a.Scenario, b.Scenario), cmp.Compare(a.Kubernetes, b.Kubernetes))
+	})
+	marks := map[string]map[*column]mark{}
+	for _, c := range v.Columns {
+		if last := len(v.Scenarios) - 1; last >= 0 && v.Scenarios[last].Name == c.Scenario {
+			v.Scenarios[last].Span++
+		} else {
+			v.Scenarios = append(v.Scenarios, group{c.Scenario, 1})
+		}
+		for i := 0; c.Report != nil && i < len(c.Report.Checks); i++ {
+			check := c.Report.Checks[i]
+			if marks[check.ID] == nil {
+				marks[check.ID] = map[*column]mark{}
+			}
+			marks[check.ID][c] = v.markOf(check, c)
+		}
+	}
+	// In the order of the profile. One that this hookproof does not know has its line among the reasons.
+	own := slices.DeleteFunc(slices.Sorted(maps.Keys(marks)), func(id string) bool { return !checks.IsOwn(id) })
+	for _, id := range append(checks.IDs(), own...) {
+		if marks[id] == nil {
+			continue
+		}
+		line := row{Check: id}
+		for _, c := range v.Columns {
+			if c.Report == nil {
+				line.Marks = append(line.Marks, mark{Status: missing})
+			} else {
+				line.Marks = append(line.Marks, cmp.Or(marks[id][c], mark{Status: absent}))
+			}
+		}
+		v.Rows = append(v.Rows, line)
+	}
+	slices.SortStableFunc(v.Findings, func(a, b *finding) int { return slices.Index(explained, a.Status) - slices.Index(explained, b.Status) })
+	return v
+}
+
+func (v *view) markOf(check report.Check, c *column) mark {
+	reason := c.noteGaps(check)
+	if check.Status == report.Pass && reason != "" {
+		return mark{partly, reason}
+	}
+	if !slices.Contains(explained, check.Status) {
+		return mark{cmp.Or(check.Status, report.Error), reason}
+	}
+	found := &finding{Check: check, Column: c, Anchor: fmt.Sprint("finding-", len(v.Findings))}
+	v.Findings = append(v.Findings, found)
+	return mark{check.Status, found.Anchor}
+}
+
+// noteGaps returns the anchor of a check's first gap, or nothing.
+func (c *column) noteGaps(check report.Check) (anchor string) {
+	isGap := func(result report.Check) bool { return result.Status == report.Skip || result.Status == report.NotRun }
+	parts := []report.Check{check}
+	if !isGap(check) {
+		parts = slices.Clone(check.Steps)
+		for i := range parts {
+			parts[i].ID = check.ID + "/" + parts[i].ID
+		}
+	}
+	for _, part := range parts {
+		if !isGap(part) {
+			continue
+		}
+		next := gap{Check: part}
+		if anchor == "" {
+			anchor = fmt.Sprint(c.Anchor, "-gap-", len(c.Gaps))
+			next.Anchor = anchor
+		}
+		c.Gaps = append(c.Gaps, next)
+	}
+	return anchor
+}
+
+// Headline is the answer to "may we ship this?".
+func (v *view) Headline() string {
+	if v.Passed {
+		return "Signed off"
+	}
+	return "Refused: do not ship"
+}
+
+// Basis says what the answer rests on.
+func (v *view) Basis() string {
+	accepted := 0
+	for _, cell := range v.Cells {
+		if cell.Accepted {
+			accepted++
+		}
+	}
+	text := fmt.Sprintf("%d of %d runs are acceptable, each taken by itself", accepted, len(v.Columns))
+	if v.Policy == nil {
+		text += ", with no policy to say which are needed"
+	} else {
+		text += ", under the policy"
+	}
+	if v.Commit != "" {
+		text += ", for the commit " + v.Commit
+	}
+	return fmt.Sprintf("%s. paths-agree: %s. Decided %s.", text, v.PathsAgree, v.Decided.Format("2006-01-02 15:04 UTC"))
+}
