@@ -4,7 +4,7 @@ kind: Policy
 scenarios: [helm, kustomize, olm, helm-cert-manager, helm-secret, helm-three-nodes, olm-service-ca, no-webhooks, helm-no-webhooks]
 kubernetes: ["1.32", "1.33", "1.34"]
 profile: full
-revision: 2
+revision: 3
 maxAge: 2d
 skips:
   - {check: user-secret-untouched, scenarios: [helm, kustomize, olm, helm-cert-manager, helm-three-nodes, olm-service-ca]}

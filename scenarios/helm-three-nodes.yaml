@@ -2,7 +2,7 @@
 apiVersion: hookproof/v1
 kind: Scenario
 name: helm-three-nodes
-revision: 2
+revision: 3
 strict: true
 nodes: 3
 install:

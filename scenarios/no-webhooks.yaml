@@ -2,7 +2,7 @@
 apiVersion: hookproof/v1
 kind: Scenario
 name: no-webhooks
-revision: 2
+revision: 3
 strict: true
 webhooks: false
 install:

@@ -10,7 +10,7 @@ import (
 )
 
 // NewestRevision is that of the newest checks.
-const NewestRevision = 2
+const NewestRevision = 3
 
 // MaxNodes is the limit of Scenario.Nodes.
 const MaxNodes = 5
@@ -21,7 +21,7 @@ type Scenario struct {
 	Kind       string `yaml:"kind" jsonschema:"required,enum=Scenario"`
 	Name       string `yaml:"name" jsonschema:"required"`
 	// Revision says which checks the scenario was written for; by default 1. Under strict, a newer recommended check only warns.
-	Revision int `yaml:"revision" jsonschema:"minimum=1,maximum=2"`
+	Revision int `yaml:"revision" jsonschema:"minimum=1,maximum=3"`
 	// Strict makes recommended checks count as required.
 	Strict bool `yaml:"strict"`
 	// Webhooks is false for an install that turns them off.
