@@ -34,7 +34,11 @@ func (c *Cluster) LoadArchive(ctx context.Context, path string) error {
 			return err
 		}
 		defer archive.Close()
-		snapshotter, err := c.snapshotter(ctx, node)
+		config, err := c.engine.Run(ctx, "exec", node, "containerd", "config", "dump")
+		if err != nil {
+			return err
+		}
+		snapshotter, err := snapshotterIn(config)
 		if err != nil {
 			return err
 		}
@@ -45,14 +49,6 @@ func (c *Cluster) LoadArchive(ctx context.Context, path string) error {
 		}
 		return nil
 	})
-}
-
-func (c *Cluster) snapshotter(ctx context.Context, node string) (string, error) {
-	config, err := c.engine.Run(ctx, "exec", node, "containerd", "config", "dump")
-	if err != nil {
-		return "", err
-	}
-	return snapshotterIn(config)
 }
 
 // AliasImage gives a loaded image another name, which may be of the form name@sha256:….

@@ -12,14 +12,11 @@ import (
 )
 
 // Nodes lists the names of the nodes, which are also those of their containers. The control plane's comes first.
-func (c *Cluster) Nodes() []string { return nodeNames(c.Name(), c.claim.nodes) }
-
-// nodeNames follows kind, which numbers a role's nodes from the second on.
-func nodeNames(cluster string, count int) []string {
-	names := []string{cluster + "-control-plane"}
-	for worker := 1; worker < count; worker++ {
-		name := cluster + "-worker"
-		if worker > 1 {
+func (c *Cluster) Nodes() []string {
+	names := []string{c.Name() + "-control-plane"}
+	for worker := 1; worker < c.claim.nodes; worker++ {
+		name := c.Name() + "-worker"
+		if worker > 1 { // kind numbers a role's nodes from the second on
 			name += strconv.Itoa(worker)
 		}
 		names = append(names, name)

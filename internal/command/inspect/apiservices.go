@@ -8,6 +8,7 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hookproof/hookproof/internal/model/objects"
@@ -85,12 +86,7 @@ func (in *inspection) addAPIService(ctx context.Context, service *apiService) er
 }
 
 func available(service *apiService) error {
-	var found metav1.Condition
-	for _, condition := range service.Status.Conditions {
-		if condition.Type == "Available" {
-			found = condition
-		}
-	}
+	found := cmp.Or(meta.FindStatusCondition(service.Status.Conditions, "Available"), &metav1.Condition{})
 	wanted := "the APIService " + service.Name + " to be available, or discovery fails and no namespace can be deleted"
 	switch {
 	case found.Status == metav1.ConditionTrue:

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/redact"
@@ -100,15 +100,8 @@ func Run(ctx context.Context, client *kube.Client, options Options) Audit {
 		}
 	}
 	in.Entries, in.headless = make([]Finding, len(in.entries)), make([]time.Time, len(in.entries))
-	var judges errgroup.Group
-	judges.SetLimit(inFlight)
-	for i := range in.entries {
-		judges.Go(func() error {
-			in.judge(ctx, i)
-			return nil
-		})
-	}
-	_ = judges.Wait() // each error is a finding
+	// Each entry gets its finding, even after ctx has ended.
+	workqueue.ParallelizeUntil(context.WithoutCancel(ctx), inFlight, len(in.entries), func(i int) { in.judge(ctx, i) })
 	in.addAPIServices(ctx)
 	in.addRisks(ctx)
 	in.compareMetrics(ctx, first)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/hookproof/hookproof/internal/model/pki"
 	"github.com/hookproof/hookproof/internal/model/redact"
@@ -21,9 +22,7 @@ import (
 
 func newFinding(entry webhooks.Entry) Finding {
 	finding := Finding{Type: entry.Type(), Holder: entry.Holder.Name, Name: entry.Name, Status: Sound}
-	if entry.FailurePolicy != nil {
-		finding.FailurePolicy = string(*entry.FailurePolicy)
-	}
+	finding.FailurePolicy = string(ptr.Deref(entry.FailurePolicy, ""))
 	finding.Target = "https://" + entry.URL().Host // the path may hold a token
 	if endpoint, inCluster := entry.Endpoint(); inCluster {
 		finding.Target = fmt.Sprintf("%s/%s:%d", endpoint.Namespace, endpoint.Name, endpoint.Port)

@@ -9,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/hookproof/hookproof/internal/host/await"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe"
@@ -42,10 +43,7 @@ func (in *inspection) compareMetrics(ctx context.Context, first *reading) {
 	var waited time.Duration
 	if first != nil {
 		before = first.Coverage
-		select {
-		case <-time.After(time.Until(first.at.Add(in.interval(before)))):
-		case <-ctx.Done():
-		}
+		_ = await.Pause(ctx, time.Until(first.at.Add(in.interval(before)))) // the second reading reports a cancellation
 		switch second := in.readMetrics(ctx); {
 		case second == nil:
 		case second.Started.Sub(first.Started).Abs() > time.Second:

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/judge/static"
@@ -61,16 +62,14 @@ var aroundWebhooks = []schema.GroupVersionResource{
 // addRisks has the rules of lint judge the cluster's own objects.
 func (in *inspection) addRisks(ctx context.Context) {
 	all := slices.Clone(in.survey.Holders)
-	var namespaces []string
+	namespaces := sets.New[string]()
 	for _, backend := range webhooks.Group(in.entries) {
-		namespaces = append(namespaces, backend.Namespace)
+		namespaces.Insert(backend.Namespace)
 	}
-	slices.Sort(namespaces)
-	namespaces = slices.Compact(namespaces)
 	for _, resource := range aroundWebhooks {
 		var unread []string
 		var cause error
-		for _, namespace := range namespaces {
+		for _, namespace := range sets.List(namespaces) {
 			found, err := in.list(ctx, resource, namespace)
 			all = append(all, found...)
 			if err != nil {

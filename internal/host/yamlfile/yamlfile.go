@@ -128,12 +128,12 @@ func (d Document) Find(path ...string) (Document, bool) {
 		return d, true
 	}
 	if index, err := strconv.Atoi(path[0]); err == nil && d.Node.Kind == yaml.SequenceNode && index < len(d.Node.Content) {
-		return Document{File: d.File, Node: d.Node.Content[index]}.Find(path[1:]...)
+		return d.with(d.Node.Content[index]).Find(path[1:]...)
 	}
 	// Backwards, since the last of a manifest's repeated keys counts.
 	for i := len(d.Node.Content) - 1; d.Node.Kind == yaml.MappingNode && i > 0; i -= 2 {
 		if d.Node.Content[i-1].Value == path[0] {
-			return Document{File: d.File, Node: d.Node.Content[i]}.Find(path[1:]...)
+			return d.with(d.Node.Content[i]).Find(path[1:]...)
 		}
 	}
 	return d, false
@@ -155,8 +155,7 @@ func (d Document) Errorf(format string, args ...any) error {
 var parserPosition = regexp.MustCompile(`(?s)^yaml: (?:unmarshal errors:\s+)?line (\d+): (.*)`)
 
 func located(path string, linesBefore int, err error) error {
-	var list *yaml.TypeError
-	if errors.As(err, &list) {
+	if list, isList := errors.AsType[*yaml.TypeError](err); isList {
 		list.Errors = list.Errors[:min(len(list.Errors), MaxErrors)]
 	}
 	if match := parserPosition.FindStringSubmatch(err.Error()); match != nil {

@@ -111,5 +111,5 @@ func (c *Case) IsPartOf(object map[string]any) bool {
 	content := maps.Clone(c.Object.Object)
 	delete(content, "metadata")
 	delete(content, "status")
-	return (&Case{Object: c.Object, Defaults: content}).JudgeDefaults(Outcome{Object: object}) == nil
+	return mapDifference("", content, object) == nil
 }

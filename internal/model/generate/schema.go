@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 )
@@ -87,11 +88,7 @@ func FromOpenAPI(document []byte, version schema.GroupVersion) (map[string]*Sche
 		Components struct {
 			Schemas map[string]*struct {
 				Schema
-				Kinds []struct {
-					Group   string `json:"group"`
-					Version string `json:"version"`
-					Kind    string `json:"kind"`
-				} `json:"x-kubernetes-group-version-kind"`
+				Kinds []metav1.GroupVersionKind `json:"x-kubernetes-group-version-kind"`
 			} `json:"schemas"`
 		} `json:"components"`
 	}
@@ -109,11 +106,9 @@ func FromOpenAPI(document []byte, version schema.GroupVersion) (map[string]*Sche
 		}
 		named["#/components/schemas/"+name] = target
 	}
-	for _, component := range parsed.Components.Schemas {
-		component.link(named)
-	}
 	kinds := map[string]*Schema{}
 	for _, component := range parsed.Components.Schemas {
+		component.link(named)
 		for _, kind := range component.Kinds {
 			if kind.Group == version.Group && kind.Version == version.Version {
 				kinds[kind.Kind] = component.asRoot()

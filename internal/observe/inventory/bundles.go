@@ -41,6 +41,9 @@ func (inv *Inventory) expandBundles() error {
 		if err != nil {
 			return Malformed{object, err}
 		}
+		for i, definition := range csv.Spec.WebhookDefinitions {
+			csv.Spec.WebhookDefinitions[i].ContainerPort = cmp.Or(definition.ContainerPort, 443) // the default of the CSV's schema
+		}
 		bundle := &Bundle{csv, object}
 		inv.Bundles = append(inv.Bundles, bundle)
 		for _, typed := range slices.Concat(bundle.workloads(), bundle.roles(), bundle.configurations(inv.Namespace, bundle.targets(inv.Source))) {
@@ -59,22 +62,13 @@ func typeOf(version schema.GroupVersion, kind string) metav1.TypeMeta {
 	return metav1.TypeMeta{APIVersion: version.String(), Kind: kind}
 }
 
-// definitions have the default port that the CSV's schema gives.
-func (b *Bundle) definitions() []operatorsv1alpha1.WebhookDescription {
-	definitions := slices.Clone(b.Spec.WebhookDefinitions)
-	for i := range definitions {
-		definitions[i].ContainerPort = cmp.Or(definitions[i].ContainerPort, 443)
-	}
-	return definitions
-}
-
 // workloads are the Deployments, and a Service for each that a webhook names.
 func (b *Bundle) workloads() (made []any) {
 	for _, deployment := range b.Spec.InstallStrategy.StrategySpec.DeploymentSpecs {
 		made = append(made, &appsv1.Deployment{TypeMeta: typeOf(appsv1.SchemeGroupVersion, "Deployment"), ObjectMeta: metav1.ObjectMeta{Name: deployment.Name}, Spec: deployment.Spec})
 		service := &corev1.Service{TypeMeta: typeOf(corev1.SchemeGroupVersion, "Service")}
 		service.Spec.Selector = cmp.Or(deployment.Spec.Selector, &metav1.LabelSelector{}).MatchLabels
-		for _, definition := range b.definitions() {
+		for _, definition := range b.Spec.WebhookDefinitions {
 			if definition.DeploymentName != deployment.Name {
 				continue
 			}
@@ -122,7 +116,7 @@ func (b *Bundle) targets(source Source) *metav1.LabelSelector {
 }
 
 func (b *Bundle) configurations(namespace string, targets *metav1.LabelSelector) (made []any) {
-	for _, definition := range b.definitions() {
+	for _, definition := range b.Spec.WebhookDefinitions {
 		named := metav1.ObjectMeta{Name: definition.GenerateName}
 		switch definition.Type {
 		case operatorsv1alpha1.ValidatingAdmissionWebhook:
@@ -143,7 +137,7 @@ func (b *Bundle) configurations(namespace string, targets *metav1.LabelSelector)
 
 // convert puts OLM's conversion entries in place of those that the CRDs were written with.
 func (b *Bundle) convert(inv *Inventory) {
-	for _, definition := range b.definitions() {
+	for _, definition := range b.Spec.WebhookDefinitions {
 		for _, crd := range inv.Definitions {
 			name := crd.Object.GetName()
 			if definition.Type != operatorsv1alpha1.ConversionWebhook || !slices.Contains(definition.ConversionCRDs, name) {

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
 
 	"github.com/hookproof/hookproof/internal/model/objects"
 )
@@ -34,17 +35,16 @@ func (w *Workload) RunsOnce() bool {
 
 // Needs lists the Secrets without which its pods cannot start.
 func (w *Workload) Needs() (secrets []string) {
-	isOptional := func(optional *bool) bool { return optional != nil && *optional }
 	for _, volume := range w.Pod.Spec.Volumes {
 		// The kubelet leaves out a volume that no container mounts.
 		if !w.mounts(volume.Name) {
 			continue
 		}
-		if volume.Secret != nil && !isOptional(volume.Secret.Optional) {
+		if volume.Secret != nil && !ptr.Deref(volume.Secret.Optional, false) {
 			secrets = append(secrets, volume.Secret.SecretName)
 		}
 		for _, source := range cmp.Or(volume.Projected, &corev1.ProjectedVolumeSource{}).Sources {
-			if source.Secret != nil && !isOptional(source.Secret.Optional) {
+			if source.Secret != nil && !ptr.Deref(source.Secret.Optional, false) {
 				secrets = append(secrets, source.Secret.Name)
 			}
 		}
@@ -110,7 +110,7 @@ func (inv *Inventory) addWorkload(object *unstructured.Unstructured) error {
 			return nil
 		}
 		pod.ObjectMeta, pod.Spec = read.Spec.Template.ObjectMeta, read.Spec.Template.Spec
-		replicas = max(*cmp.Or(read.Spec.Replicas, new(int32(1))), inv.leastScale[object.GetName()])
+		replicas = max(ptr.Deref(read.Spec.Replicas, 1), inv.leastScale[object.GetName()])
 	default:
 		return nil
 	}

@@ -83,9 +83,7 @@ func (l *Ledger) Len() int { return len(l.noted()) }
 
 // Has reports whether an object was made by the run, or for it.
 func (l *Ledger) Has(ref objects.Ref) bool {
-	return slices.ContainsFunc(l.noted(), func(noted item) bool {
-		return noted.Name == ref.Name && noted.Namespace == ref.Namespace && noted.Resource.GroupResource() == ref.Resource.GroupResource()
-	})
+	return slices.ContainsFunc(l.noted(), func(noted item) bool { return noted.IsSame(ref) })
 }
 
 // Expect notes objects that do not exist yet, and that the cluster will make for the run.

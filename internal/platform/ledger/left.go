@@ -94,7 +94,13 @@ func (l *Ledger) duringRun(object metav1.ObjectMeta) bool {
 	return !created.Before(first) && created.Before(last.Add(expectedWithin))
 }
 
-func (l *Ledger) labelled(ctx context.Context, selector string, resources ...schema.GroupVersionResource) (all []found, err error) {
+// labelled lists the objects with some labels that came during the run.
+func (l *Ledger) labelled(ctx context.Context, selector string, resources ...schema.GroupVersionResource) ([]found, error) {
+	all, err := l.list(ctx, selector, resources...)
+	return slices.DeleteFunc(all, func(object found) bool { return !l.duringRun(object.ObjectMeta) }), err
+}
+
+func (l *Ledger) list(ctx context.Context, selector string, resources ...schema.GroupVersionResource) (all []found, err error) {
 	for _, resource := range resources {
 		list, err := l.client.Metadata.Resource(resource).List(ctx, metav1.ListOptions{LabelSelector: selector})
 		if apierrors.IsNotFound(err) {
@@ -103,9 +109,7 @@ func (l *Ledger) labelled(ctx context.Context, selector string, resources ...sch
 			return nil, err
 		}
 		for _, object := range list.Items {
-			if l.duringRun(object.ObjectMeta) {
-				all = append(all, found{objects.Ref{Resource: resource, Namespace: object.Namespace, Name: object.Name}, object.ObjectMeta})
-			}
+			all = append(all, found{objects.Ref{Resource: resource, Namespace: object.Namespace, Name: object.Name}, object.ObjectMeta})
 		}
 	}
 	return all, nil

@@ -40,7 +40,7 @@ func (d *Decision) noteResults(cell *Cell) {
 	var skipped []string
 	for _, result := range cell.Report.Checks {
 		level := levelOf(result)
-		for _, part := range partsOf(result) {
+		for _, part := range PartsOf(result) {
 			switch {
 			case part.Status == report.Warn && mayWarn(cell.Report, part.ID, result):
 				d.note(Warned, cell.Folder, "%s failed, and is only recommended: %s", part.ID, part.Message)
@@ -94,8 +94,8 @@ func (d *Decision) noteImages(cell *Cell) {
 	}
 }
 
-// partsOf returns a check's steps, named check/step, or the check itself if it has none or skipped them all.
-func partsOf(result report.Check) (parts []report.Check) {
+// PartsOf returns a check's steps, named check/step, or the check itself if it has none or skipped them all.
+func PartsOf(result report.Check) (parts []report.Check) {
 	if len(result.Steps) == 0 || result.Status == report.Skip {
 		return []report.Check{result}
 	}

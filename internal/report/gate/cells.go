@@ -77,8 +77,7 @@ func (d *Decision) readCell(dir, folder string) {
 	if err == nil {
 		err = json.Unmarshal(text, read)
 	}
-	var syntax *json.SyntaxError
-	isSyntax := errors.As(err, &syntax)
+	syntax, isSyntax := errors.AsType[*json.SyntaxError](err)
 	switch {
 	case isSyntax && syntax.Offset == int64(len(text)) && strings.Contains(err.Error(), "unexpected end"):
 		d.refuse(CutShort, folder, "report.json is cut short, after %d bytes", len(text))

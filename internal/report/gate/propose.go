@@ -37,7 +37,7 @@ func (p *Policy) Write(out io.Writer) error {
 func policyFor(cells []*Cell) *Policy {
 	policy := &Policy{
 		APIVersion: report.APIVersion, Kind: policyKind, Profile: checks.Full, Revision: scenario.NewestRevision,
-		Kubernetes: sharedVersions(cells), Checks: sharedOwnChecks(cells),
+		Checks: sharedOwnChecks(cells),
 	}
 	for _, cell := range cells {
 		policy.Scenarios = with(policy.Scenarios, cell.Scenario)
@@ -45,6 +45,7 @@ func policyFor(cells []*Cell) *Policy {
 			policy.accept(part.Report)
 		}
 	}
+	policy.Kubernetes = sharedVersions(cells, policy.Scenarios)
 	return policy
 }
 
@@ -57,7 +58,7 @@ func (p *Policy) accept(r *report.Report) {
 		p.Profile = checks.Core
 	}
 	for _, result := range r.Checks {
-		for _, part := range partsOf(result) {
+		for _, part := range PartsOf(result) {
 			switch {
 			case checks.ValidateStep(part.ID) != nil: // no policy could name it
 			case part.Status == report.Skip:
@@ -79,11 +80,9 @@ func allowing(allowances []Allowance, scenario, id string) []Allowance {
 }
 
 // sharedVersions lists those that every scenario ran on, since a policy needs each scenario on each version.
-func sharedVersions(cells []*Cell) (versions []string) {
-	var scenarios []string
+func sharedVersions(cells []*Cell, scenarios []string) (versions []string) {
 	ranOn := map[string][]string{}
 	for _, cell := range cells {
-		scenarios = with(scenarios, cell.Scenario)
 		ranOn[cell.Kubernetes] = with(ranOn[cell.Kubernetes], cell.Scenario)
 	}
 	for version, ran := range ranOn {

@@ -142,10 +142,7 @@ func (c *column) noteGaps(check report.Check) (anchor string) {
 	isGap := func(result report.Check) bool { return result.Status == report.Skip || result.Status == report.NotRun }
 	parts := []report.Check{check}
 	if !isGap(check) {
-		parts = slices.Clone(check.Steps)
-		for i := range parts {
-			parts[i].ID = check.ID + "/" + parts[i].ID
-		}
+		parts = gate.PartsOf(check)
 	}
 	for _, part := range parts {
 		if !isGap(part) {

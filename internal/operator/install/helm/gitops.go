@@ -32,8 +32,16 @@ func (p *path) RenderAgain() ([]*unstructured.Unstructured, error) {
 	return again.Objects()
 }
 
+// unedited is a command on a copy of the path, with the run's values and none of its patches or other edits.
+func (p *path) unedited() command {
+	plain, unpatched := *p, *p.current
+	plain.edits, unpatched.patches = &install.Edits{}, nil
+	plain.edits.UseValues(p.edits.Values())
+	return command{path: &plain, from: &unpatched}
+}
+
 func (p *path) renderUnedited(ctx context.Context, client *kube.Client) ([]*unstructured.Unstructured, error) {
-	alone := *p
+	alone := p.unedited()
 	server, err := client.Version(ctx)
 	if err != nil {
 		return nil, err
@@ -43,11 +51,7 @@ func (p *path) renderUnedited(ctx context.Context, client *kube.Client) ([]*unst
 	if err != nil {
 		return nil, err
 	}
-	alone.edits = &install.Edits{}
-	alone.edits.UseValues(p.edits.Values())
-	unpatched := *p.current
-	unpatched.patches = nil
-	err = alone.keep(p.sdk.install(ctx, command{path: &alone, from: &unpatched}))
+	err = alone.keep(p.sdk.install(ctx, alone))
 	return alone.shipped, err
 }
 

@@ -176,11 +176,12 @@ func (p *path) Reapply(ctx context.Context, client *kube.Client) error {
 }
 
 func (p *path) Uninstall(ctx context.Context, client *kube.Client) error {
-	// A hook can keep this command for minutes.
-	_, err := detach.Call(ctx, func() (struct{}, error) {
-		return struct{}{}, p.sdk.uninstall(command{path: p, client: client, from: p.current})
-	})
-	if err != nil {
+	return command{path: p, client: client, from: p.current}.detached(ctx, p.sdk.uninstall)
+}
+
+// detached is for a call of Helm that takes no context, and that a hook can keep for minutes.
+func (c command) detached(ctx context.Context, call func(command) error) error {
+	if _, err := detach.Call(ctx, func() (any, error) { return nil, call(c) }); err != nil {
 		return fmt.Errorf("helm: %w", err)
 	}
 	return nil

@@ -22,26 +22,22 @@ func init() { helmkube.ManagedFieldsManager = "helm" }
 
 type helm3 struct{}
 
-func (helm3) configure(c command) (*action.Configuration, error) {
+func (helm3) configure(c command) *action.Configuration {
 	quiet := func(string, ...any) {}
 	config := &action.Configuration{Log: quiet}
-	if c.client == nil {
-		return config, nil
+	if c.client != nil {
+		_ = config.Init(connection{c.client, c.namespace}, c.namespace, "secret", quiet) // it fails only for other drivers
+		config.KubeClient = hookEditor{config.KubeClient.(*helmkube.Client), c}
 	}
-	if err := config.Init(connection{c.client, c.namespace}, c.namespace, "secret", quiet); err != nil {
-		return nil, err
-	}
-	config.KubeClient = hookEditor{config.KubeClient.(*helmkube.Client), c}
-	return config, nil
+	return config
 }
 
 func (h helm3) install(ctx context.Context, c command) (rendered, error) {
-	config, err := h.configure(c)
-	chart, loadErr := loadFiles(c.from.files)
-	if err := errors.Join(err, loadErr); err != nil {
+	chart, err := loadFiles(c.from.files)
+	if err != nil {
 		return nil, err
 	}
-	call := action.NewInstall(config)
+	call := action.NewInstall(h.configure(c))
 	call.ReleaseName, call.Namespace, call.Timeout, call.PostRenderer = c.name, c.namespace, c.timeout, c
 	call.Wait = c.waits
 	if c.client == nil {
@@ -56,12 +52,11 @@ func (h helm3) install(ctx context.Context, c command) (rendered, error) {
 }
 
 func (h helm3) upgrade(ctx context.Context, c command) (rendered, error) {
-	config, err := h.configure(c)
-	chart, loadErr := loadFiles(c.from.files)
-	if err := errors.Join(err, loadErr); err != nil {
+	chart, err := loadFiles(c.from.files)
+	if err != nil {
 		return nil, err
 	}
-	call := action.NewUpgrade(config)
+	call := action.NewUpgrade(h.configure(c))
 	// Without ResetValues, a release with no values of its own would inherit the earlier one's.
 	call.Namespace, call.Timeout, call.PostRenderer, call.ResetValues = c.namespace, c.timeout, c, true
 	made, err := call.RunWithContext(ctx, c.name, chart, c.values())
@@ -72,21 +67,13 @@ func (h helm3) upgrade(ctx context.Context, c command) (rendered, error) {
 }
 
 func (h helm3) rollBack(c command) error {
-	config, err := h.configure(c)
-	if err != nil {
-		return err
-	}
-	call := action.NewRollback(config)
+	call := action.NewRollback(h.configure(c))
 	call.Timeout = c.timeout
 	return call.Run(c.name)
 }
 
 func (h helm3) uninstall(c command) error {
-	config, err := h.configure(c)
-	if err != nil {
-		return err
-	}
-	call := action.NewUninstall(config)
+	call := action.NewUninstall(h.configure(c))
 	call.Timeout = c.timeout
 	if _, err := call.Run(c.name); !errors.Is(err, driver.ErrReleaseNotFound) {
 		return err

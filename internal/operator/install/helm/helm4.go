@@ -23,12 +23,12 @@ func init() { helmkube.ManagedFieldsManager = "helm" }
 // helm4 has the command line's defaults: it applies server-side, does not force conflicts, and waits for hooks alone.
 type helm4 struct{}
 
-func (helm4) configure(c command) (*action.Configuration, error) {
+func (helm4) configure(c command) *action.Configuration {
 	config := action.NewConfiguration(action.ConfigurationSetLogger(slog.DiscardHandler))
-	if c.client == nil {
-		return config, nil
+	if c.client != nil {
+		_ = config.Init(connection{c.client, c.namespace}, c.namespace, "secret") // it fails only for other drivers
 	}
-	return config, config.Init(connection{c.client, c.namespace}, c.namespace, "secret")
+	return config
 }
 
 func (helm4) load(from *source) (*chart.Chart, error) {
@@ -40,12 +40,11 @@ func (helm4) load(from *source) (*chart.Chart, error) {
 }
 
 func (h helm4) install(ctx context.Context, c command) (rendered, error) {
-	config, err := h.configure(c)
-	loaded, loadErr := h.load(c.from)
-	if err := errors.Join(err, loadErr); err != nil {
+	loaded, err := h.load(c.from)
+	if err != nil {
 		return nil, err
 	}
-	call := action.NewInstall(config)
+	call := action.NewInstall(h.configure(c))
 	call.ReleaseName, call.Namespace, call.Timeout, call.PostRenderer = c.name, c.namespace, c.timeout, c
 	call.WaitStrategy = helmkube.HookOnlyStrategy
 	if c.waits {
@@ -59,33 +58,24 @@ func (h helm4) install(ctx context.Context, c command) (rendered, error) {
 }
 
 func (h helm4) upgrade(ctx context.Context, c command) (rendered, error) {
-	config, err := h.configure(c)
-	loaded, loadErr := h.load(c.from)
-	if err := errors.Join(err, loadErr); err != nil {
+	loaded, err := h.load(c.from)
+	if err != nil {
 		return nil, err
 	}
-	call := action.NewUpgrade(config)
+	call := action.NewUpgrade(h.configure(c))
 	call.Namespace, call.Timeout, call.PostRenderer, call.ResetValues = c.namespace, c.timeout, c, true
 	call.WaitStrategy = helmkube.HookOnlyStrategy
 	return h.manifests(call.RunWithContext(ctx, c.name, loaded, c.values()))
 }
 
 func (h helm4) rollBack(c command) error {
-	config, err := h.configure(c)
-	if err != nil {
-		return err
-	}
-	call := action.NewRollback(config)
+	call := action.NewRollback(h.configure(c))
 	call.Timeout, call.WaitStrategy = c.timeout, helmkube.HookOnlyStrategy
 	return call.Run(c.name)
 }
 
 func (h helm4) uninstall(c command) error {
-	config, err := h.configure(c)
-	if err != nil {
-		return err
-	}
-	call := action.NewUninstall(config)
+	call := action.NewUninstall(h.configure(c))
 	call.Timeout, call.WaitStrategy, call.DeletionPropagation = c.timeout, helmkube.HookOnlyStrategy, "background"
 	if _, err := call.Run(c.name); !errors.Is(err, driver.ErrReleaseNotFound) {
 		return err

@@ -19,10 +19,7 @@ func (p *path) withComments() (string, error) {
 	if p.text != "" && p.sdk == (helm3{}) && len(p.edits.Changes()) == 0 {
 		return p.text, nil
 	}
-	plain, unpatched := *p, *p.current
-	plain.edits, unpatched.patches = &install.Edits{}, nil
-	plain.edits.UseValues(p.edits.Values())
-	manifests, err := helm3{}.install(context.Background(), command{path: &plain, from: &unpatched})
+	manifests, err := helm3{}.install(context.Background(), p.unedited())
 	return strings.Join(manifests, "\n---\n"), withoutValues(err, p.current)
 }
 

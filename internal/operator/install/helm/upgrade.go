@@ -9,7 +9,6 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hookproof/hookproof/internal/host/detach"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/platform/kube"
 )
@@ -64,11 +63,5 @@ func (p *path) crdsOf(from *source) (crds []*unstructured.Unstructured, err erro
 // Rollback leaves the CRDs of the crds folders as they are, as Helm does.
 func (p *path) Rollback(ctx context.Context, client *kube.Client) error {
 	p.shipped = p.shippedEarlier
-	_, err := detach.Call(ctx, func() (struct{}, error) {
-		return struct{}{}, p.sdk.rollBack(command{path: p, client: client, from: p.earlier})
-	})
-	if err != nil {
-		return fmt.Errorf("helm: %w", err)
-	}
-	return nil
+	return command{path: p, client: client, from: p.earlier}.detached(ctx, p.sdk.rollBack)
 }
