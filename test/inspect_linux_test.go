@@ -48,7 +48,7 @@ func (c theirs) addService(name, app string, target int) {
 
 func TestInspect(t *testing.T) {
 	c := upWith(t, widgetChart("set: [conversion=used]"), widgetImage, widgetCases, selfSigned)
-	inspect := func(flags ...string) *process {
+	audit := func(flags ...string) *process {
 		return c.run(append([]string{"inspect", "--kubeconfig", c.kubeconfig}, flags...)...)
 	}
 	var dialled atomic.Int32
@@ -57,10 +57,10 @@ func TestInspect(t *testing.T) {
 	outside.StartTLS()
 	defer outside.Close()
 	c.copyEntry("outside", func(to *admissionv1.WebhookClientConfig) { to.Service, to.URL = nil, new(outside.URL+"/a-token") })
-	if output := inspect().expect(0, `ok +conversion`, `ok +validating .* 1 +\d+\n`, "listed: .*outside").output(); dialled.Load() > 0 || strings.Contains(output, "a-token") {
+	if output := audit().expect(0, `ok +conversion`, `ok +validating .* 1 +\d+\n`, "listed: .*outside").output(); dialled.Load() > 0 || strings.Contains(output, "a-token") {
 		t.Errorf("%d connections, and\n%s", dialled.Load(), output)
 	}
-	inspect("--dial").expect(1, "broken: .*outside.*unknown authority")
+	audit("--dial").expect(1, "broken: .*outside.*unknown authority")
 
 	// A reader who may not forward ports, and who could not write either.
 	err := c.Apply(t.Context(), must(objects.Parse([]byte(`{apiVersion: v1, kind: List, items: [
@@ -93,7 +93,7 @@ func TestInspect(t *testing.T) {
 		to.CABundle = pki.Encode(must(pki.NewCA("old", time.Now().Add(-time.Hour))).Cert)
 	})
 	var result inspect.Audit
-	if err := json.Unmarshal([]byte(inspect("--output", "json").expect(1).output()), &result); err != nil || result.Count(inspect.Broken) != len(causes) || result.Count(inspect.Sound) != 2 {
+	if err := json.Unmarshal([]byte(audit("--output", "json").expect(1).output()), &result); err != nil || result.Count(inspect.Broken) != len(causes) || result.Count(inspect.Sound) != 2 {
 		t.Fatalf("got %+v and %v", result, err)
 	}
 	for _, finding := range result.Entries {
@@ -144,7 +144,7 @@ func BenchmarkCases(b *testing.B) {
 // A handshake through a port-forward succeeds for each of these.
 func TestInspectSeesWhatAHandshakeHides(t *testing.T) {
 	c := upWith(t, widgetChart(""), widgetImage, widgetCases, selfSigned)
-	inspect := func(flags ...string) *process {
+	audit := func(flags ...string) *process {
 		return c.run(append([]string{"inspect", "--kubeconfig", c.kubeconfig}, flags...)...)
 	}
 	apply := func(manifests string) {
@@ -152,15 +152,15 @@ func TestInspectSeesWhatAHandshakeHides(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	inspect().expect(0, "1 ok, 0 broken")
-	inspect("--min-days", "10000").expect(1, "due: expiry-renewed", "1 ok, 0 broken")
+	audit().expect(0, "1 ok, 0 broken")
+	audit("--min-days", "10000").expect(1, "due: expiry-renewed", "1 ok, 0 broken")
 
 	apply(`
 {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: all}, spec: {minAvailable: 1, selector: {}}}
 ---
 {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: self}, webhooks: [{name: self.hookproof.test,
   sideEffects: None, admissionReviewVersions: [v1], clientConfig: {service: {namespace: default, name: kubernetes, path: /apis/hookproof.test/v1/widgets}}}]}`)
-	inspect().expect(0, "risk: drain-completes", "2 ok, 0 broken")
+	audit().expect(0, "risk: drain-completes", "2 ok, 0 broken")
 
 	// Each call goes to a path that nothing serves, and failurePolicy Ignore hides that.
 	c.copyEntry("lost", func(to *admissionv1.WebhookClientConfig) { to.Service.Path = new("/lost") })
@@ -175,10 +175,10 @@ func TestInspectSeesWhatAHandshakeHides(t *testing.T) {
 			_, _ = c.CoreV1().PodTemplates("default").Create(t.Context(), template, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}) // inspect shows what became of it
 		}, 200*time.Millisecond)
 	})
-	inspect("--interval", "5s").expect(1, `broken: validating entry lost.*\d+ failed calls.*Ignore hides it`, "2 ok, 1 broken")
+	audit("--interval", "5s").expect(1, `broken: validating entry lost.*\d+ failed calls.*Ignore hides it`, "2 ok, 1 broken")
 	stop()
 	sender.Wait()
-	inspect().expect(0, `risk: entries-answer: validating entry lost.*\d+ failed calls`, "3 ok, 0 broken")
+	audit().expect(0, `risk: entries-answer: validating entry lost.*\d+ failed calls`, "3 ok, 0 broken")
 
 	deployment := must(c.AppsV1().Deployments("operator-system").Get(t.Context(), "widget-main", metav1.GetOptions{}))
 	variables := deployment.Spec.Template.Spec.Containers[0].Env
@@ -193,7 +193,7 @@ func TestInspectSeesWhatAHandshakeHides(t *testing.T) {
 	c.copyEntry("headless", func(to *admissionv1.WebhookClientConfig) { to.Service.Name = "headless" })
 	// Until the new pod is Ready.
 	_ = wait.PollUntilContextTimeout(t.Context(), time.Second, time.Minute, true, func(context.Context) (bool, error) {
-		return strings.Contains(inspect("--interval", "1ms").output(), "loopback alone"), nil
+		return strings.Contains(audit("--interval", "1ms").output(), "loopback alone"), nil
 	})
-	inspect().expect(1, "broken: validating entry main.*loopback alone", "broken: validating entry headless.*a headless one", "broken: apiservice entry v1.gone.*left over")
+	audit().expect(1, "broken: validating entry main.*loopback alone", "broken: validating entry headless.*a headless one", "broken: apiservice entry v1.gone.*left over")
 }

@@ -26,6 +26,8 @@ type Operator struct {
 	SwapsCA bool
 	// KeepsNoSecret leaves the Secret to somebody else.
 	KeepsNoSecret bool
+	// IgnoresCRDs leaves the bundles of conversion entries as they are, and is Ready all the same.
+	IgnoresCRDs bool
 	// ListensOnLoopback has a port-forward reach the pods, and nothing else.
 	ListensOnLoopback bool
 	// MutatesEachTime appends the default colour to the colour that a widget has.
@@ -42,7 +44,11 @@ type Operator struct {
 const CertificateKeeper = "keeper"
 
 func (c *Cluster) operate() {
-	backends := webhooks.Group(c.entries())
+	kept := c.entries()
+	if c.operator.IgnoresCRDs {
+		kept = kept.OfType(webhooks.Validating, webhooks.Mutating)
+	}
+	backends := webhooks.Group(kept)
 	for _, pod := range list[corev1.Pod](c, objects.Pods, "") {
 		if pod.Status.Phase != corev1.PodRunning {
 			continue

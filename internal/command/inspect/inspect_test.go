@@ -46,7 +46,7 @@ func TestEachEntryGetsItsOwnFinding(t *testing.T) {
 }
 
 func TestAStaleBundleIsBroken(t *testing.T) {
-	cluster := testcluster.New(t, testcluster.Operator{})
+	cluster := testcluster.New(t, testcluster.Operator{IgnoresCRDs: true})
 	cluster.Apply(testcluster.Manifests)
 	// The operator keeps only the bundles of configurations, so this one stays empty.
 	cluster.Apply(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.example.com}, spec: {versions: [{name: v1}, {name: v2}],
