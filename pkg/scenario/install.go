@@ -51,6 +51,7 @@ func (i *Install) complete(at yamlfile.Document) error {
 	if i.Namespace != "" {
 		errs = append(errs, dnsLabel(at.At("namespace"), "namespace", i.Namespace))
 	}
+	errs = append(errs, annotationKeys(at.At("namespaceAnnotations"), i.NamespaceAnnotations))
 	for n, patch := range i.Patches {
 		if patch.Kind == "" || patch.Patch == "" {
 			errs = append(errs, at.At("patches", strconv.Itoa(n)).Errorf("a patch needs kind and patch"))

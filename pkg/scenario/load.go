@@ -3,8 +3,10 @@ package scenario
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -70,14 +72,15 @@ func (s *Scenario) complete() error {
 		errs = append(errs, at.Errorf("nodes is %d; it must be from 1 to %d", s.Nodes, MaxNodes))
 	}
 	errs = append(errs, s.completeEarlier())
-	if s.Install.Existing != nil && (len(s.Images)+len(s.Install.Patches)+len(s.Install.NamespaceLabels)+len(s.Prerequisites)+len(s.Addons) > 0 || s.UpgradeFrom != nil || !s.Webhooks) {
+	if s.Install.Existing != nil && (len(s.Images)+len(s.Install.Patches)+len(s.Install.NamespaceLabels)+len(s.Install.NamespaceAnnotations)+len(s.Prerequisites)+len(s.Addons) > 0 || s.UpgradeFrom != nil || !s.Webhooks) {
 		errs = append(errs, s.source.At("install", "existing").Errorf(
-			"an existing operator is tested as it is: with webhooks, and with no images, patches, namespaceLabels, prerequisites, addons or upgradeFrom"))
+			"an existing operator is tested as it is: with webhooks, and with no images, patches, namespaceLabels, namespaceAnnotations, prerequisites, addons or upgradeFrom"))
 	}
 	errs = append(errs,
 		resolveAll(s.source.At("cases"), "case", s.Cases),
 		resolveAll(s.source.At("prerequisites"), "prerequisite", s.Prerequisites),
 		resolveAll(s.source.At("casePrerequisites"), "prerequisite", s.CasePrerequisites))
+	errs = append(errs, annotationKeys(s.source.At("caseNamespaceAnnotations"), s.CaseNamespaceAnnotations))
 	if s.CaseNamespace != "" {
 		errs = append(errs, dnsLabel(s.source.At("caseNamespace"), "caseNamespace", s.CaseNamespace))
 	}
@@ -151,6 +154,16 @@ func (v *CertificateValues) check(at yamlfile.Document, install Install) error {
 func dnsLabel(at yamlfile.Document, field, value string) error {
 	if len(validation.IsDNS1123Label(value)) > 0 {
 		return at.Errorf("%s is %q; it must be 1 to 63 lower-case letters, digits and hyphens", field, value)
+	}
+	return nil
+}
+
+func annotationKeys(at yamlfile.Document, annotations map[string]string) error {
+	for _, key := range slices.Sorted(maps.Keys(annotations)) {
+		// The API server takes capitals in an annotation's prefix.
+		if len(validation.IsQualifiedName(strings.ToLower(key))) > 0 {
+			return at.At(key).Errorf("%q cannot be the key of an annotation; write one such as example.com/team", key)
+		}
 	}
 	return nil
 }

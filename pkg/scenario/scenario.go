@@ -47,9 +47,11 @@ type Scenario struct {
 	CaseNamespace string `yaml:"caseNamespace"`
 	// CaseNamespaceLabels go on the namespace that cases are sent to, for webhooks that select by it.
 	CaseNamespaceLabels map[string]string `yaml:"caseNamespaceLabels"`
-	Generate            Generate          `yaml:"generate"`
-	Timeouts            Timeouts          `yaml:"timeouts"`
-	Waivers             []Waiver          `yaml:"waivers"`
+	// CaseNamespaceAnnotations go on every namespace that cases are sent to, for handlers that read them.
+	CaseNamespaceAnnotations map[string]string `yaml:"caseNamespaceAnnotations"`
+	Generate                 Generate          `yaml:"generate"`
+	Timeouts                 Timeouts          `yaml:"timeouts"`
+	Waivers                  []Waiver          `yaml:"waivers"`
 
 	source yamlfile.Document
 	// isComplete is set once Complete has filled fields in.
@@ -85,9 +87,10 @@ type Install struct {
 	Manifests []string  `yaml:"manifests"`
 	Existing  *Existing `yaml:"existing" jsonschema:"nullable"`
 
-	Namespace       string            `yaml:"namespace"`
-	NamespaceLabels map[string]string `yaml:"namespaceLabels"`
-	Patches         []Patch           `yaml:"patches"`
+	Namespace            string            `yaml:"namespace"`
+	NamespaceLabels      map[string]string `yaml:"namespaceLabels"`
+	NamespaceAnnotations map[string]string `yaml:"namespaceAnnotations"`
+	Patches              []Patch           `yaml:"patches"`
 }
 
 // Helm installs a chart.
@@ -190,7 +193,7 @@ type Certificates struct {
 	Values *CertificateValues `yaml:"values"`
 }
 
-// CertificateValues name the chart's values that take each part, as for `helm --set`.
+// CertificateValues name the chart's values that take each part, as for `helm --set`. Commas separate several for one part.
 type CertificateValues struct {
 	CA   string `yaml:"ca"`
 	Cert string `yaml:"cert"`

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -67,7 +66,7 @@ func (s *Subject) judgePath(path install.Path, now time.Time) (judged, error) {
 func (s *Subject) judgeObjects(path install.Path, shipped []*unstructured.Unstructured, now time.Time) judged {
 	spec := s.scenario.Install
 	source := inventory.Source{
-		Objects: slices.DeleteFunc(slices.Clone(shipped), playsNoPart), Beside: s.beside,
+		Objects: slices.DeleteFunc(slices.Clone(shipped), install.PlaysNoPart), Beside: s.beside,
 		Namespace: s.namespaceOf(path, shipped), NamespaceLabels: spec.NamespaceLabels,
 	}
 	isMoved := path != s.path
@@ -93,13 +92,6 @@ func (s *Subject) judgeObjects(path install.Path, shipped []*unstructured.Unstru
 		p.RenderAgain = chart.RenderAgain
 	}
 	return judged{objects: shipped, entries: inv.Entries, repeats: inv.Repeats, findings: static.Judge(p)}
-}
-
-// playsNoPart holds for the hooks of other events than an install, and for a configuration that is deleted after it.
-func playsNoPart(object *unstructured.Unstructured) bool {
-	hooks := object.GetAnnotations()[install.HookAnnotation]
-	isAtInstall := hooks == "" || strings.Contains(hooks, "-install")
-	return !isAtInstall || webhooks.IsHolder(object.GetKind()) && install.IsPassingHook(object)
 }
 
 // wiring are the checks whose failure keeps a relocated install from working.

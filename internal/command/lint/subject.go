@@ -13,9 +13,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/command/preflight"
 	"github.com/hookproof/hookproof/internal/host/yamlfile"
 	"github.com/hookproof/hookproof/internal/judge/static"
-	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/operator/install"
 	"github.com/hookproof/hookproof/internal/operator/install/all"
 	"github.com/hookproof/hookproof/internal/operator/release"
@@ -50,6 +50,8 @@ type Options struct {
 	Strict    bool
 	// Kubernetes is the minor version that a chart sees. The default is hookproof's.
 	Kubernetes string
+	// Preflight is for a scenario.
+	Preflight preflight.Options
 }
 
 // IsChart reports whether Options.Set applies to it.
@@ -84,6 +86,10 @@ func OfScenario(ctx context.Context, given *scenario.Scenario, options Options) 
 	if err := definition.LoadPackage(ctx, false); err != nil {
 		return nil, err
 	}
+	if _, err := preflight.Hold(ctx, &definition, options.Preflight); err != nil {
+		return nil, err
+	}
+	s.scenario = definition.Scenario
 	s.path, s.beside = definition.Path, definition.Prerequisites
 	return s, nil
 }
@@ -172,11 +178,5 @@ func (s *Subject) namespaceOf(path install.Path, shipped []*unstructured.Unstruc
 		return path.Describe().Namespace
 	}
 	// Whoever applies such manifests names the namespace that they refer to.
-	namespace := s.scenario.Install.Namespace
-	entries, _ := webhooks.EntriesOf(shipped...) // a malformed one is found later
-	for _, entry := range entries.InUse() {
-		endpoint, _ := entry.Endpoint()
-		namespace = cmp.Or(namespace, endpoint.Namespace)
-	}
-	return cmp.Or(namespace, metav1.NamespaceDefault)
+	return cmp.Or(s.scenario.Install.Namespace, install.MeantNamespace(shipped), metav1.NamespaceDefault)
 }

@@ -18,7 +18,7 @@ func (r *Run) showLint() {
 		return
 	}
 	// It reads the package for itself, since its further renders would count among the run's changes.
-	subject, err := lint.OfScenario(r.ctx, plan.Scenario, lint.Options{Kubernetes: plan.Kubernetes})
+	subject, err := lint.OfScenario(r.ctx, plan.Scenario, lint.Options{Kubernetes: plan.Kubernetes, Preflight: plan.options.preflight()})
 	if err != nil {
 		return
 	}

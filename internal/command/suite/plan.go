@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 
+	"github.com/hookproof/hookproof/internal/command/preflight"
 	"github.com/hookproof/hookproof/internal/host/provenance"
 	"github.com/hookproof/hookproof/internal/host/spelling"
 	"github.com/hookproof/hookproof/internal/host/yamlfile"
@@ -55,6 +56,10 @@ type Options struct {
 	// Own are the checks of the operator's own suite, and BeforeInstall its set-up.
 	Own           []*check.Check
 	BeforeInstall func(context.Context, *rest.Config) error
+}
+
+func (o Options) preflight() preflight.Options {
+	return preflight.Options{IsGuest: o.Kubeconfig != "", HasOwnSetUp: o.BeforeInstall != nil}
 }
 
 // Plan is one run that is known to make sense. Making one starts no cluster, and asks somebody else's only for its version.
@@ -130,17 +135,18 @@ func (p *Plan) readPackage(ctx context.Context) (err error) {
 	if err := p.LoadPackage(ctx, upgrades); err != nil {
 		return err
 	}
+	supplies, err := preflight.Hold(ctx, &p.Definition, p.options.preflight())
+	if err != nil {
+		return err
+	}
 	// A chart may need a cluster to render. If it is broken, that is for `installs` to find.
 	p.Shipped, err = p.Path.Objects()
 	hasRendered := err == nil
-	if errors.As(err, &install.Mistake{}) {
-		return fmt.Errorf("%s: %w", p.Scenario.Position("install", "patches"), err)
-	}
 	if err := p.countNodes(); err != nil {
 		return err
 	}
 	manifests := slices.Concat(p.Prerequisites, p.Shipped)
-	p.Addons = p.neededAddons(manifests)
+	p.Addons = p.neededAddons(manifests, supplies.Addons)
 	p.orders, err = builder.OrdersOf(p.Scenario, manifests, p.goesBeyondCore())
 	p.notes = append(p.notes, p.orders.Notes...)
 	if err != nil || !hasRendered {
@@ -188,8 +194,8 @@ func (p *Plan) checkWaivers() error {
 	return nil
 }
 
-func (p *Plan) neededAddons(manifests []*unstructured.Unstructured) []addons.Addon {
-	needed := p.Path.Describe().Addons
+func (p *Plan) neededAddons(manifests []*unstructured.Unstructured, supplied []addons.Addon) []addons.Addon {
+	needed := slices.Concat(p.Path.Describe().Addons, supplied)
 	for _, set := range []*owners.Set{p.Owners, p.EarlierOwners} {
 		if set != nil {
 			needed = append(needed, set.Declared.Traits().Addons...)

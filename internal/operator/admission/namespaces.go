@@ -59,11 +59,7 @@ func (n *Namespaces) InUse() []string { return slices.AppendSeq([]string{n.Usual
 
 // EnsureUsual makes the usual one. One that is somebody else's is used as it is.
 func (n *Namespaces) EnsureUsual(ctx context.Context) error {
-	wanted := n.scenario.CaseNamespaceLabels
-	if n.Usual == n.home.Name {
-		wanted = labels.Merge(n.home.Labels, wanted)
-	}
-	return n.ensure(ctx, webhooks.Namespace{Name: n.Usual, Labels: wanted})
+	return n.ensure(ctx, webhooks.Namespace{Name: n.Usual, Labels: n.scenario.CaseNamespaceLabels})
 }
 
 // ensureOwn makes the one that a single case asks for.
@@ -90,7 +86,12 @@ func (n *Namespaces) ensure(ctx context.Context, namespace webhooks.Namespace) e
 	if n.isBesideExisting() {
 		namespace.Labels = labels.Merge(namespace.Labels, labels.Set{kube.OwnLabel: "cases"})
 	}
-	return n.Client.EnsureNamespace(ctx, namespace.Name, namespace.Labels)
+	annotations := n.scenario.CaseNamespaceAnnotations
+	if namespace.Name == n.home.Name {
+		namespace.Labels = labels.Merge(n.home.Labels, namespace.Labels)
+		annotations = labels.Merge(n.scenario.Install.NamespaceAnnotations, annotations)
+	}
+	return n.Client.EnsureAnnotatedNamespace(ctx, namespace.Name, namespace.Labels, annotations)
 }
 
 // DeleteMade removes those that were made for cases alone.
@@ -123,8 +124,12 @@ func (n *Namespaces) choose(ctx context.Context, all []*cases.Case) error {
 		requests = selector.entries.Typical()
 	}
 	chosen := webhooks.ChooseNamespace(selector.entries, requests, admit.DefaultNamespace, n.lookUpIn(selector.namespaces))
+	needsAnnotations := chosen.Name != n.Usual && len(n.scenario.CaseNamespaceAnnotations) > 0
 	n.Usual = chosen.Name
-	if chosen.Labels == nil || maps.Equal(chosen.Labels, selector.namespaces[chosen.Name]) {
+	if chosen.Labels == nil {
+		chosen.Labels = selector.namespaces[chosen.Name]
+	}
+	if !needsAnnotations && maps.Equal(chosen.Labels, selector.namespaces[chosen.Name]) {
 		return nil
 	}
 	return n.ensure(ctx, chosen)

@@ -194,6 +194,13 @@ func IsPassingHook(object *unstructured.Unstructured) bool {
 	return !RunsAtInstall(object) || strings.Contains(annotations["helm.sh/hook-delete-policy"], "hook-succeeded")
 }
 
+// PlaysNoPart holds for the hooks of other events than an install, and for a configuration that is deleted after it.
+func PlaysNoPart(object *unstructured.Unstructured) bool {
+	hooks := object.GetAnnotations()[HookAnnotation]
+	isAtInstall := hooks == "" || strings.Contains(hooks, "-install")
+	return !isAtInstall || webhooks.IsHolder(object.GetKind()) && IsPassingHook(object)
+}
+
 // Blame makes a step's error a judgment on the package, unless the request never got a hearing.
 func Blame(wanted string, err error) error {
 	// A wait for the operator that runs out may cut a request off too.

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hookproof/hookproof/internal/operator/install"
 )
@@ -34,8 +35,10 @@ func (u *user) chartValues() map[string]string {
 		if slices.Contains(u.values.Base64, part) {
 			text = base64.StdEncoding.EncodeToString(u.supplied[key])
 		}
-		if name != "" {
-			values[name] = text
+		for each := range strings.SplitSeq(name, ",") {
+			if each != "" {
+				values[strings.TrimSpace(each)] = text
+			}
 		}
 	}
 	add("ca", u.values.CA, u.keys.CA)

@@ -31,6 +31,9 @@ type Definition struct {
 	Cases, Samples []*cases.Case
 
 	Prerequisites, CasePrerequisites []*unstructured.Unstructured
+	// NamedNamespaces and the CRDs in StandIns are made before each install, where the cluster lacks them.
+	NamedNamespaces []string
+	StandIns        []*unstructured.Unstructured
 }
 
 // Define reads all that a scenario names but its package, and reports every mistake at once.
@@ -84,6 +87,19 @@ func (d *Definition) loadOwners() (err error) {
 		}
 	}
 	return nil
+}
+
+// UseCertificateValues has the owner user give the chart these, as if the scenario named them. An earlier release
+// with that owner and no values of its own gets them too.
+func (d *Definition) UseCertificateValues(values *scenario.CertificateValues) error {
+	s := new(*d.Scenario)
+	s.Certificates.Values = values
+	if earlier := s.UpgradeFrom; earlier != nil && earlier.Certificates.Owner == webhooks.OwnerUser && earlier.Certificates.Values == nil {
+		s.UpgradeFrom = new(*earlier)
+		s.UpgradeFrom.Certificates.Values = values
+	}
+	d.Scenario = s
+	return d.loadOwners()
 }
 
 // LoadPackage reads or fetches the chart, the kustomization or the bundle. It leaves the earlier

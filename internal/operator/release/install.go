@@ -26,7 +26,7 @@ type Step struct {
 	run  func(context.Context, *kube.Client) error
 }
 
-// BeginInstall makes the release's namespace, once the last one has gone, and returns the step that installs.
+// BeginInstall makes the release's namespaces, once the last ones have gone, and returns the step that installs.
 func (r *Release) BeginInstall(ctx context.Context, action check.Install) (Step, error) {
 	if action.Elsewhere {
 		moved, err := detach.Call(ctx, r.definition.Path.Relocated) // which may fetch a remote base again
@@ -46,7 +46,7 @@ func (r *Release) BeginInstall(ctx context.Context, action check.Install) (Step,
 		return Step{}, err
 	}
 	r.change(set)
-	return step, r.Client.EnsureNamespace(ctx, r.Namespace(), r.NamespaceLabels())
+	return step, r.makeNamespaces(ctx)
 }
 
 // BeginApply returns the step that applies a release over the one that is installed.

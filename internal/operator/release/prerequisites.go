@@ -13,8 +13,15 @@ import (
 	"github.com/hookproof/hookproof/internal/platform/kube"
 )
 
-// ApplyPrerequisites makes those that are missing, and waits for them.
+// ApplyPrerequisites makes those that are missing, and waits for them. The stand-in CRDs come last, since a prerequisite may bring the real ones.
 func (r *Release) ApplyPrerequisites(ctx context.Context) error {
+	if err := r.applyListed(ctx); err != nil {
+		return err
+	}
+	return r.makeStandIns(ctx)
+}
+
+func (r *Release) applyListed(ctx context.Context) error {
 	edited, err := r.definition.Edits.Apply(r.definition.Prerequisites, nil)
 	if err != nil {
 		return err

@@ -44,6 +44,8 @@ type Addon struct {
 	Images *images.Component
 	// API is a group and version that a cluster serves if it has the add-on.
 	API string
+	// Injections are the annotations on which it fills a CA in.
+	Injections []string
 	// Namespace is the one that Install makes.
 	Namespace string
 	// Builds is set if Install makes an image on this host.
@@ -55,11 +57,22 @@ type Addon struct {
 
 // ServesAny reports whether some of the manifests are of the add-on's kinds, and none defines those itself.
 func (a Addon) ServesAny(manifests []*unstructured.Unstructured) bool {
+	return slices.ContainsFunc(manifests, func(object *unstructured.Unstructured) bool { return object.GetAPIVersion() == a.API }) && !a.IsAmong(manifests)
+}
+
+// IsAmong reports whether the manifests bring the add-on themselves, going by its CRDs.
+func (a Addon) IsAmong(manifests []*unstructured.Unstructured) bool {
 	group, _, _ := strings.Cut(a.API, "/")
-	return slices.ContainsFunc(manifests, func(object *unstructured.Unstructured) bool { return object.GetAPIVersion() == a.API }) &&
-		!slices.ContainsFunc(manifests, func(object *unstructured.Unstructured) bool {
-			return object.GetKind() == "CustomResourceDefinition" && strings.HasSuffix(object.GetName(), "."+group)
-		})
+	return slices.ContainsFunc(manifests, func(object *unstructured.Unstructured) bool {
+		_, itsGroup, _ := strings.Cut(object.GetName(), ".")
+		return object.GetKind() == "CustomResourceDefinition" && itsGroup == group
+	})
+}
+
+// Injects reports whether an object asks the add-on for a CA.
+func (a Addon) Injects(object *unstructured.Unstructured) bool {
+	annotations := object.GetAnnotations()
+	return slices.ContainsFunc(a.Injections, func(key string) bool { return annotations[key] != "" && annotations[key] != "false" })
 }
 
 // All lists the add-ons.

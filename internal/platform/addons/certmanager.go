@@ -16,11 +16,12 @@ const certManagerNamespace = "cert-manager"
 
 // CertManager is cert-manager's controller, injector and webhook, with its SelfSigned and CA issuers.
 var CertManager = Addon{
-	Name:      "cert-manager",
-	Version:   images.CertManager.Version,
-	Images:    &images.CertManager,
-	Namespace: certManagerNamespace,
-	API:       "cert-manager.io/v1",
+	Name:       "cert-manager",
+	Version:    images.CertManager.Version,
+	Images:     &images.CertManager,
+	Namespace:  certManagerNamespace,
+	API:        "cert-manager.io/v1",
+	Injections: []string{"cert-manager.io/inject-ca-from", "cert-manager.io/inject-ca-from-secret", "cert-manager.io/inject-apiserver-ca"},
 	Install: func(ctx context.Context, cluster Cluster) error {
 		if err := apply(ctx, cluster, "cert-manager-crds/*.yaml", ""); err != nil {
 			return err

@@ -30,12 +30,13 @@ var (
 
 // ServiceCA is a stand-in for OpenShift's service CA, which kind does not have.
 var ServiceCA = Addon{
-	Name:      "service-ca",
-	Version:   "hookproof's stand-in",
-	Namespace: serviceCANamespace,
-	API:       "operator.openshift.io/v1",
-	Builds:    true,
-	Install:   installStandIn,
+	Name:       "service-ca",
+	Version:    "hookproof's stand-in",
+	Namespace:  serviceCANamespace,
+	API:        "operator.openshift.io/v1",
+	Injections: []string{"service.beta.openshift.io/inject-cabundle", "service.alpha.openshift.io/inject-cabundle"},
+	Builds:     true,
+	Install:    installStandIn,
 	Ready: func(ctx context.Context, client *kube.Client) error {
 		if err := client.EnsureNamespace(ctx, serviceCANamespace, nil); err != nil {
 			return err

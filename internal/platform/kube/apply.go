@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 
 	"github.com/hookproof/hookproof/internal/model/objects"
 )
@@ -61,12 +60,6 @@ func (c *Client) apply(ctx context.Context, list []*unstructured.Unstructured, n
 		}
 	}
 	return nil
-}
-
-// EnsureNamespace makes a namespace if it is missing, and adds labels to it.
-func (c *Client) EnsureNamespace(ctx context.Context, name string, labels map[string]string) error {
-	_, err := c.CoreV1().Namespaces().Apply(ctx, corev1ac.Namespace(name).WithLabels(labels), metav1.ApplyOptions{FieldManager: "hookproof", Force: true})
-	return err
 }
 
 // Delete asks for the objects' removal. One that is already gone is no error.

@@ -40,6 +40,18 @@ func (c *Client) Serves(ctx context.Context, groupVersion string) (bool, error) 
 	})
 }
 
+// ServesKind reports whether the cluster has a kind, in any version.
+func (c *Client) ServesKind(ctx context.Context, kind schema.GroupKind) (bool, error) {
+	return detach.Call(ctx, func() (bool, error) {
+		c.Mapper.Reset() // its CRD may be newer than the mapper's list
+		_, err := c.Mapper.RESTMapping(kind)
+		if meta.IsNoMatchError(err) {
+			return false, nil
+		}
+		return err == nil, err
+	})
+}
+
 // ResourceLists leaves out those of a group that is down.
 func (c *Client) ResourceLists(ctx context.Context) ([]*metav1.APIResourceList, error) {
 	return detach.Call(ctx, func() ([]*metav1.APIResourceList, error) {

@@ -6,10 +6,32 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/client-go/discovery"
 
 	"github.com/hookproof/hookproof/internal/model/objects"
 )
+
+// EnsureNamespace makes a namespace if it is missing, and adds labels to it.
+func (c *Client) EnsureNamespace(ctx context.Context, name string, labels map[string]string) error {
+	return c.EnsureAnnotatedNamespace(ctx, name, labels, nil)
+}
+
+// EnsureAnnotatedNamespace adds annotations too. Its labels and annotations replace those of the last call.
+func (c *Client) EnsureAnnotatedNamespace(ctx context.Context, name string, labels, annotations map[string]string) error {
+	wanted := corev1ac.Namespace(name).WithLabels(labels).WithAnnotations(annotations)
+	_, err := c.CoreV1().Namespaces().Apply(ctx, wanted, metav1.ApplyOptions{FieldManager: "hookproof", Force: true})
+	return err
+}
+
+// MakeMissingNamespace leaves one that exists as it is.
+func (c *Client) MakeMissingNamespace(ctx context.Context, name string) (isNew bool, err error) {
+	exists, err := c.Exists(ctx, objects.NamespaceRef(name))
+	if err != nil || exists {
+		return false, err
+	}
+	return true, c.EnsureNamespace(ctx, name, nil)
+}
 
 // SpareNamespaces has Delete and DeleteAndWait pass over these from now on, whoever asks. A package may ship one of them.
 func (c *Client) SpareNamespaces(names []string) {

@@ -43,6 +43,12 @@ func newPath(name string, render renderer, s *scenario.Scenario, edits *install.
 			}
 		}
 	}
+	if namespace == "" {
+		namespace = install.MeantNamespace(p.current)
+		if namespace != "" {
+			edits.Notef("installed into the namespace %s, which some objects name and the workloads do not", namespace)
+		}
+	}
 	p.description.Namespace = cmp.Or(namespace, install.DefaultNamespace)
 	if s.UpgradeFrom != nil {
 		p.earlier, _, err = p.patched(render, s.UpgradeFrom.Install, s.Install.Namespace)

@@ -21,7 +21,7 @@ func (p *path) subscribe(ctx context.Context, client *kube.Client, release *bund
 	p.wanted = release
 	var targets []any
 	for _, target := range p.targetNamespaces() {
-		if err := client.EnsureNamespace(ctx, target, nil); err != nil {
+		if _, err := client.MakeMissingNamespace(ctx, target); err != nil {
 			return err
 		}
 		targets = append(targets, target)

@@ -1,0 +1,46 @@
+package install
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/hookproof/hookproof/internal/model/webhooks"
+)
+
+// MeantNamespace is the one that manifests are meant to be applied in, or nothing: where their entries call, or
+// else where their Services are, or their ServiceAccounts are bound.
+func MeantNamespace(shipped []*unstructured.Unstructured) string {
+	var called, served, bound []string
+	entries, _ := webhooks.EntriesOf(shipped...) // a malformed one is found later
+	for _, entry := range entries.InUse() {
+		endpoint, _ := entry.Endpoint()
+		called = append(called, endpoint.Namespace)
+	}
+	isOwnAccount := map[string]bool{}
+	for _, object := range shipped {
+		switch object.GetKind() {
+		case "Service":
+			served = append(served, object.GetNamespace())
+		case "ServiceAccount":
+			isOwnAccount[object.GetName()] = true
+		}
+	}
+	for _, object := range shipped {
+		subjects, _ := object.Object["subjects"].([]any)
+		for _, item := range subjects {
+			subject, _ := item.(map[string]any)
+			name, _ := subject["name"].(string)
+			if namespace, isNamed := subject["namespace"].(string); isNamed && isOwnAccount[name] {
+				bound = append(bound, namespace)
+			}
+		}
+	}
+	for _, name := range slices.Concat(called, served, bound) {
+		if len(validation.IsDNS1123Label(name)) == 0 {
+			return name
+		}
+	}
+	return ""
+}
