@@ -10,20 +10,22 @@ import (
 )
 
 func initCommand() *cobra.Command {
-	var set []string
+	var request scaffold.Request
 	cmd := &cobra.Command{
-		Use:   "init PATH",
+		Use:   "init PATH...",
 		Short: "Print a scenario for a chart, a kustomization, a bundle or plain manifests",
 		Long:  "Print a scenario for a chart, a kustomization, a bundle or plain manifests. Save it in the folder that you run this in.",
-		Args:  cobra.ExactArgs(1),
+		Args:  cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := scaffold.Write(cmd.Context(), cmd.OutOrStdout(), args[0], set); err != nil {
+			request.Paths = args
+			if err := scaffold.Write(cmd.Context(), cmd.OutOrStdout(), request); err != nil {
 				return exit{suite.StatusOf(cmd.Context(), err), err}
 			}
 			return nil
 		},
 	}
-	cmd.Flags().StringArrayVar(&set, "set", nil, "a value that the chart needs, as for Helm")
+	cmd.Flags().StringArrayVar(&request.Set, "set", nil, "a value that the chart needs, as for Helm")
+	cmd.Flags().StringArrayVarP(&request.ValuesFiles, "values", "f", nil, "a file of values for the chart, as for Helm")
 	return cmd
 }
 

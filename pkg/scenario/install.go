@@ -117,6 +117,11 @@ func (c *Contents) complete(at yamlfile.Document) error {
 	for i, folder := range c.Folders {
 		errs = append(errs, pathInImage(at.At("folders", strconv.Itoa(i)), folder))
 	}
+	for i, part := range c.Lacks {
+		if part != TimeZones && part != RootCertificates {
+			errs = append(errs, at.At("lacks", strconv.Itoa(i)).Errorf("lacks has %q; it takes %s and %s", part, TimeZones, RootCertificates))
+		}
+	}
 	if c.WorkDir != "" {
 		errs = append(errs, pathInImage(at.At("workDir"), c.WorkDir))
 	}

@@ -78,6 +78,7 @@ func (s *Scenario) complete() error {
 	}
 	errs = append(errs,
 		resolveAll(s.source.At("cases"), "case", s.Cases),
+		resolveAll(s.source.At("podsFrom"), "workload", s.PodsFrom),
 		resolveAll(s.source.At("prerequisites"), "prerequisite", s.Prerequisites),
 		resolveAll(s.source.At("casePrerequisites"), "prerequisite", s.CasePrerequisites))
 	errs = append(errs, annotationKeys(s.source.At("caseNamespaceAnnotations"), s.CaseNamespaceAnnotations))

@@ -39,6 +39,8 @@ type Scenario struct {
 
 	// Cases are files and folders of admission cases.
 	Cases []string `yaml:"cases"`
+	// PodsFrom are files and folders of workloads, such as Deployments. The pod of each one's template is a case.
+	PodsFrom []string `yaml:"podsFrom"`
 	// UnverifiedCases says that a case with no annotation of ours may be invalid here. If it is clearly denied, it is left out.
 	UnverifiedCases bool `yaml:"unverifiedCases"`
 	// CasePrerequisites are files and folders of objects that are stored, after the install, for cases to refer to.
@@ -178,7 +180,15 @@ type Contents struct {
 	WorkDir string            `yaml:"workDir"`
 	// User is a number, or two with a colon; by default 65532:65532.
 	User string `yaml:"user" jsonschema:"oneof_type=string;number"`
+	// Lacks names what the real image's base does not have: timeZones, rootCertificates or both. By default the image has both.
+	Lacks []string `yaml:"lacks" jsonschema:"enum=timeZones,enum=rootCertificates"`
 }
+
+// The parts of a base that Contents.Lacks can name.
+const (
+	TimeZones        = "timeZones"
+	RootCertificates = "rootCertificates"
+)
 
 // NoSecret as Certificates.Secret says that the pair lives only in the container.
 const NoSecret = "none"

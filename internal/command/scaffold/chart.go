@@ -26,7 +26,7 @@ type rendering struct {
 }
 
 const (
-	// maxRequired and maxSwitches bound the renderings. Each pair of switches is tried.
+	// maxRequired and maxSwitches bound the renderings. Up to three switches are tried together.
 	maxRequired = 20
 	maxSwitches = 10
 	standIn     = "fill-in"
@@ -88,15 +88,17 @@ var (
 // withWebhook returns the chart with the fewest values turned on that bring a webhook, or as it is.
 func (r rendering) withWebhook(ctx context.Context) rendering {
 	switches := r.switches(aboutWebhooks)
-	var tries [][]string
-	for i, first := range switches[:min(len(switches), maxSwitches)] {
-		tries = slices.Insert(tries, i, []string{first})
-		for _, second := range switches[:i] {
-			tries = append(tries, []string{second, first})
+	tries := [][]string{nil}
+	for _, name := range switches[:min(len(switches), maxSwitches)] {
+		for _, fewer := range tries {
+			if len(fewer) < 3 {
+				tries = append(tries, append(slices.Clone(fewer), name))
+			}
 		}
 	}
+	slices.SortStableFunc(tries, func(a, b []string) int { return len(a) - len(b) })
 	best := r
-	for _, try := range tries {
+	for _, try := range tries[1:] {
 		next, err := r.switched(ctx, try...)
 		switch {
 		case err != nil, !next.shipped.hasWebhook():
@@ -125,7 +127,7 @@ const maxOffSwitches = 40
 
 // remarkOnPulled names, for each image with no source, a value that leaves it out and keeps the operator and its webhook.
 func (r rendering) remarkOnPulled(ctx context.Context, all []*image) {
-	pulled := slices.DeleteFunc(slices.Clone(all[min(len(all), 1):]), (*image).HasSource)
+	pulled := slices.DeleteFunc(slices.Clone(all[min(len(all), 1):]), func(i *image) bool { return i.HasSource() || i.certificateJob != "" })
 	names := helm.Defaults(r.path, func(name string, value any) bool {
 		return value == true && strings.Contains(strings.ToLower(name), "enable")
 	})
@@ -156,12 +158,15 @@ var (
 	aboutKey  = regexp.MustCompile(`(?i)key(pem|data)?$`)
 )
 
-// certificateValues finds the values that take the user's CA and pair, by giving each empty one a
+// certificateValues finds the values that take the user's CA and pair, by giving each likely one a
 // marker and looking where that comes out. It is nil if there is none.
 func (r rendering) certificateValues(ctx context.Context) *scenario.CertificateValues {
 	found := &scenario.CertificateValues{}
 	find := func(part string, about *regexp.Regexp, field string) string {
-		names := helm.Defaults(r.path, func(name string, value any) bool { return (value == "" || value == nil) && about.MatchString(name) })
+		names := helm.Defaults(r.path, func(name string, value any) bool {
+			_, isText := value.(string) // a default may be the maintainer's own CA, which trusts no pair of ours
+			return (isText || value == nil) && about.MatchString(name)
+		})
 		names = append(names, slices.DeleteFunc(slices.Clone(r.required), func(name string) bool { return !about.MatchString(name) })...)
 		for _, name := range names[:min(len(names), maxSwitches)] {
 			if takes, wantsBase64 := r.takes(ctx, name, field); takes {

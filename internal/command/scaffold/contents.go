@@ -27,8 +27,16 @@ func (i *image) follow(recipe *project.Recipe, p *project.Project, survey projec
 		i.use(recipe.Programs[main])
 		i.With = i.contentsOf(recipe, main)
 		i.remarkOnRest(recipe)
+		if recipe.Programs[main].Doubt != "" {
+			i.offer(recipe)
+		}
 	case recipe.Buildable:
 		i.Dockerfile, i.Context = recipe.Dockerfile, recipe.Context
+		if main != "" {
+			i.remarkf("The engine builds it, since a container runs %s, which an image from Go would lack. That needs its base images.", i.commands[lacking])
+		} else {
+			i.remarkf("The engine builds it, since no `go build` was found for the program that it starts. That needs its base images.")
+		}
 		if started := slices.Concat(recipe.Entrypoint, recipe.Cmd); len(started) > 0 && recipe.Files[started[0]] != "" && !objects.IsShell(started[0]) {
 			i.remarkf("Fill in: it copies %s as it is, so build that before each run, or give its package with go.", p.Relative(recipe.Files[started[0]]))
 		}
@@ -36,6 +44,8 @@ func (i *image) follow(recipe *project.Recipe, p *project.Project, survey projec
 		i.guessProgram(p, survey, i.signs > 0)
 		if !i.HasSource() {
 			i.remarkf("%s builds this, but not from the files that are here.", dockerfile)
+		} else {
+			i.offer(recipe)
 		}
 		return
 	}
@@ -51,6 +61,13 @@ func (i *image) follow(recipe *project.Recipe, p *project.Project, survey projec
 	i.Remarks = slices.Insert(i.Remarks, 0, origin)
 	if lacking >= 0 && i.Go != "" {
 		i.remarkf("Fill in: a container runs %s, which an image from Go lacks. Build the real one, and name it with local or archive.", i.commands[lacking])
+	}
+}
+
+// offer names the real build beside a guess. The source dockerfile builds only the last stage.
+func (i *image) offer(recipe *project.Recipe) {
+	if recipe.Dockerfile != "" && recipe.Stage == "" {
+		i.Instead = recipe
 	}
 }
 
@@ -95,7 +112,7 @@ var (
 
 // contentsOf is nil where the program alone will do.
 func (i *image) contentsOf(recipe *project.Recipe, main string) *scenario.Contents {
-	with := scenario.Contents{Folders: recipe.Folders}
+	with := scenario.Contents{Folders: recipe.Folders, Lacks: recipe.BaseLacks}
 	put := func(into *map[string]string, key, value string) {
 		if *into == nil {
 			*into = map[string]string{}
@@ -160,6 +177,12 @@ var bareBase = regexp.MustCompile(`^(scratch)?$|distroless/(static|base)|static|
 
 // remarkOnRest says what the real image has, and one from Go has not.
 func (i *image) remarkOnRest(recipe *project.Recipe) {
+	for _, command := range slices.Sorted(maps.Keys(i.later)) {
+		if programNamed(recipe, command) == "" && recipe.Files[command] == "" {
+			i.remarkf("Fill in, for `--profile full`: the hook %s runs %s, which this repository was not seen to build. Add it under with, or build the real image.", i.later[command], command)
+			i.offer(recipe)
+		}
+	}
 	rest := slices.Clone(recipe.Lacks)
 	if !bareBase.MatchString(recipe.Base) {
 		base, _, _ := strings.Cut(recipe.Base, "@")

@@ -41,7 +41,7 @@ func TestErrorsDoNotQuoteSet(t *testing.T) {
 	files["chart/templates/fail.yaml"] = `{{ fail (printf "refused %v and %v" .Values.a .Values.b) }}`
 	dir := testfiles.Write(t, files)
 	for _, set := range []string{"a=leak", "a=leak,b=leak", "a=leak-of-some-length", `a=leak\,leak`, "a={leak1,leak2}"} {
-		if err := Write(t.Context(), io.Discard, dir+"/chart", []string{set}); err == nil || strings.Contains(err.Error(), "leak") || !strings.Contains(err.Error(), "refused") {
+		if err := Write(t.Context(), io.Discard, Request{Paths: []string{dir + "/chart"}, Set: []string{set}}); err == nil || strings.Contains(err.Error(), "leak") || !strings.Contains(err.Error(), "refused") {
 			t.Errorf("%s: got %v", set, err)
 		}
 	}
@@ -67,7 +67,7 @@ func TestAnInterruptedInitPrintsNothing(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	var out strings.Builder
-	if err := Write(ctx, &out, testfiles.Write(t, offByDefault("true"))+"/chart", nil); !errors.Is(err, context.Canceled) || out.Len() > 0 {
+	if err := Write(ctx, &out, Request{Paths: []string{testfiles.Write(t, offByDefault("true")) + "/chart"}}); !errors.Is(err, context.Canceled) || out.Len() > 0 {
 		t.Errorf("got %v and\n%s", err, &out)
 	}
 }

@@ -20,7 +20,7 @@ func FuzzManifests(f *testing.F) {
 	f.Fuzz(func(t *testing.T, shipped, other string) {
 		testfiles.WriteInto(t, dir, map[string]string{"deploy/all.yaml": shipped, "samples/a.yaml": other})
 		var out strings.Builder
-		if Write(t.Context(), &out, dir+"/deploy", nil) != nil {
+		if Write(t.Context(), &out, Request{Paths: []string{dir + "/deploy"}}) != nil {
 			return
 		}
 		if err := yaml.Unmarshal([]byte(out.String()), &yaml.Node{}); err != nil {

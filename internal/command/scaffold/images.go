@@ -14,6 +14,8 @@ import (
 
 	"github.com/hookproof/hookproof/internal/command/scaffold/project"
 	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/operator/builder"
+	"github.com/hookproof/hookproof/internal/operator/install"
 	"github.com/hookproof/hookproof/internal/platform/images"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
@@ -23,7 +25,13 @@ type image struct {
 	scenario.Image
 	// Remarks say where the source was read, and what it leaves out.
 	Remarks []string
+	// Instead is the recipe whose real build can replace a guess, if there is one.
+	Instead *project.Recipe
 
+	// later are the commands of hooks that do not run at the install, with the hook of each.
+	later map[string]string
+	// certificateJob is a Job that sets up the certificate with it, if any.
+	certificateJob string
 	// commands are what its containers run, those of workloads first.
 	commands []string
 	// firstArgs are those of the containers that name no command.
@@ -47,7 +55,15 @@ var helperImages = regexp.MustCompile(`rbac-proxy|certgen|kubectl|busybox|/pause
 // imagesOf lists them with the operator's first.
 func imagesOf(shipped manifests) (found []*image) {
 	workloads := shipped.workloads()
-	for _, object := range slices.Concat(workloads, shipped) {
+	atInstall, laterHooks := manifests{}, manifests{}
+	for _, object := range shipped {
+		if object.GetAnnotations()[install.HookAnnotation] != "" && !install.RunsAtInstall(object) {
+			laterHooks = append(laterHooks, object)
+		} else {
+			atInstall = append(atInstall, object)
+		}
+	}
+	for _, object := range slices.Concat(workloads, atInstall, laterHooks) {
 		for _, written := range objects.Containers(object) {
 			container := objects.Container(runtime.DeepCopyJSON(written))
 			container.DoWithoutTools()
@@ -57,7 +73,15 @@ func imagesOf(shipped manifests) (found []*image) {
 				found = append(found, &image{Image: scenario.Image{Name: container.Text("image")}})
 			}
 			known := found[index]
-			known.note(container)
+			name := object.GetKind() + " " + object.GetName()
+			if known.signs > 0 && slices.Contains(laterHooks, object) {
+				known.noteLater(container, name)
+			} else {
+				known.note(container)
+			}
+			if builder.MakesCertificate(object) {
+				known.certificateJob = cmp.Or(known.certificateJob, name)
+			}
 			known.nonRoot = known.nonRoot || manifests{object}.mention(`"runAsNonRoot":true`)
 			if slices.Contains(workloads, object) && !helperImages.MatchString(known.Name) {
 				known.signs = max(known.signs, signsOfOperator(container))
@@ -77,6 +101,18 @@ func (i *image) note(container objects.Container) {
 	}
 	if args := container.Words("args"); len(args) > 0 && len(container.Words("command")) == 0 {
 		i.firstArgs = append(i.firstArgs, args[0])
+	}
+}
+
+func (i *image) noteLater(container objects.Container, hook string) {
+	if i.later == nil {
+		i.later = map[string]string{}
+	}
+	atStart, _ := container.Programs()
+	for _, command := range atStart {
+		if !container.IsMounted(command) && !slices.Contains(i.commands, command) {
+			i.later[command] = hook
+		}
 	}
 }
 
@@ -125,6 +161,9 @@ func findSources(all []*image, p *project.Project) {
 			i.follow(recipe, p, survey)
 		} else if !slices.ContainsFunc(i.commands, objects.IsShell) {
 			i.guessProgram(p, survey, isOperator)
+		}
+		if i.certificateJob != "" && !i.HasSource() {
+			i.remarkf("%s sets up the certificate with this, so keep that. Where the image cannot be pulled, give it a stand-in with go, archive or local.", i.certificateJob)
 		}
 		i.leaveOutCredentials(p)
 	}
@@ -202,6 +241,9 @@ func (i *image) guessProgram(p *project.Project, survey project.Survey, isOperat
 
 func (i *image) use(program project.Program) {
 	i.Go, i.Tags, i.LDFlags = program.Dir, program.Tags, program.LDFlags
+	if program.Doubt != "" {
+		i.remarkf("Fill in: go and its flags are a guess, since %s.", program.Doubt)
+	}
 	if program.UsesCgo {
 		i.remarkf("The project builds it with cgo, and hookproof without.")
 	}

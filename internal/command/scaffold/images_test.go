@@ -22,6 +22,12 @@ func deployments(containers ...string) (text string) {
 const (
 	program = "package main"
 	bare    = "FROM gcr.io/distroless/static:nonroot\n"
+
+	copiesManager = bare + "COPY bin/manager /manager\nENTRYPOINT [\"/manager\"]"
+	buildRule     = "build:\n\tgo build -o bin/manager ./cmd/hooks\n"
+	imageRule     = "image: build\n\tdocker build -t x.io/op:dev ."
+	named         = "# As in Dockerfile, which Makefile builds under this name. "
+	lacksBoth     = ` with: lacks: ["timeZones", "rootCertificates"] # as its base does`
 )
 
 // repository has a module with some programs whose names mislead, and more files.
@@ -103,7 +109,7 @@ func TestWhereImagesComeFrom(t *testing.T) {
 			map[string]string{"Dockerfile": "FROM golang AS b\nCOPY . .\nRUN go build -o /out/ ./cmd/...\n" +
 				"FROM scratch AS hooks\nUSER 65532\nCOPY --from=b /out/hooks /\nENTRYPOINT [\"/hooks\"]\nFROM scratch AS tool\nUSER 65532\nCOPY --from=b /out/tool /\nENTRYPOINT [\"/tool\"]"},
 			[]string{"image: x.io/op-hooks"},
-			`# Fill in: that Dockerfile builds this image is a guess, from its name and place. - name: x.io/op-hooks go: ./cmd/hooks`,
+			`# Fill in: that Dockerfile builds this image is a guess, from its name and place. - name: x.io/op-hooks go: ./cmd/hooks` + lacksBoth,
 		},
 		"a workflow that names the stage, and a folder as the output": {
 			map[string]string{
@@ -113,7 +119,7 @@ func TestWhereImagesComeFrom(t *testing.T) {
 					"        with: {target: '${{ matrix.stage }}', tags: 'x.io/${{ env.NAME }}:${{ github.ref_name }}'}",
 			},
 			[]string{"image: x.io/op"},
-			`# As in Dockerfile, which .github/workflows/release.yaml builds under this name. - name: x.io/op go: ./cmd/hooks`,
+			`# As in Dockerfile, which .github/workflows/release.yaml builds under this name. - name: x.io/op go: ./cmd/hooks` + lacksBoth,
 		},
 		"folders that are merged": {
 			map[string]string{
@@ -130,12 +136,12 @@ func TestWhereImagesComeFrom(t *testing.T) {
 		"another language": {
 			map[string]string{"docker/Dockerfile": "FROM python\nCOPY app /app", "app/a.py": ""},
 			[]string{"image: x.io/op"},
-			`# Fill in: … - name: x.io/op dockerfile: ./docker/Dockerfile context: "."`,
+			`# Fill in: … # The engine builds it, since no … - name: x.io/op dockerfile: ./docker/Dockerfile context: "."`,
 		},
 		"a shell, which only the real image has": {
 			map[string]string{"Dockerfile": "FROM golang\nCOPY . .\nRUN go build -o /op ."},
 			[]string{"image: x.io/op, command: [sh, -c, /op]"},
-			`# Fill in: … - name: x.io/op dockerfile: ./Dockerfile`,
+			`# Fill in: … # The engine builds it, since a container runs sh, … - name: x.io/op dockerfile: ./Dockerfile`,
 		},
 		"another project's image with the same command": {
 			map[string]string{"Dockerfile": bare + "RUN go build -o /manager .\nENTRYPOINT [\"/manager\"]"},
@@ -160,7 +166,7 @@ func TestWhereImagesComeFrom(t *testing.T) {
 		"an inherited CMD, which an ENTRYPOINT drops": {
 			map[string]string{"Dockerfile": "FROM scratch AS a\nUSER 65532\nCMD [\"serve\"]\nFROM a\nRUN [\"go\", \"build\", \"-o\", \"/op\"]\nENTRYPOINT /op"},
 			[]string{"image: x.io/op"},
-			`… go: "."`,
+			`… go: "."` + lacksBoth,
 		},
 		"a program that passes through a stage": {
 			map[string]string{"Dockerfile": "FROM golang AS a\nRUN go build -o /out/op ./cmd/hooks\nFROM scratch AS b\nCOPY --from=a /out/op /bin/\n" + bare + "COPY --from=1 /bin/op /"},
@@ -174,6 +180,89 @@ func TestWhereImagesComeFrom(t *testing.T) {
 			},
 			[]string{"image: x.io/op"},
 			`# As in Dockerfile, which .github/workflows/a.yaml builds under this name. - name: x.io/op go: ./cmd/hooks`,
+		},
+		"a variable of one target": {
+			map[string]string{"Dockerfile": copiesManager, "Makefile": "PKG = tool\nbuild: PKG = hooks\nbuild:\n\tgo build -o bin/manager ./cmd/$(PKG)\n" + imageRule},
+			[]string{"image: x.io/op"},
+			named + `- name: x.io/op go: ./cmd/hooks`,
+		},
+		"a variable that a target hands to what it needs": {
+			map[string]string{"Dockerfile": copiesManager, "Makefile": "PKG = tool\nbuild:\n\tgo build -o bin/manager ./cmd/$(PKG)\nimage: PKG := hooks\n" + imageRule},
+			[]string{"image: x.io/op"},
+			named + `- name: x.io/op go: ./cmd/hooks`,
+		},
+		"another build of the same file, which the image does not need": {
+			map[string]string{"Dockerfile": copiesManager, "Makefile": "loose:\n\tgo build -tags loose -ldflags '-X main.skip=true' -o bin/manager ./cmd/hooks\n" + buildRule + imageRule},
+			[]string{"image: x.io/op"},
+			named + `- name: x.io/op go: ./cmd/hooks`,
+		},
+		"a build for debugging, where the image needs nothing": {
+			map[string]string{"Dockerfile": copiesManager, "Makefile": "build-debug:\n\tgo build -tags debug -o bin/manager ./cmd/hooks\n" + buildRule + "image:\n\tdocker build -t x.io/op ."},
+			[]string{"image: x.io/op"},
+			named + `- name: x.io/op go: ./cmd/hooks`,
+		},
+		"two builds of the same file, and nothing to choose by": {
+			map[string]string{"Dockerfile": copiesManager, "Makefile": buildRule + "fips:\n\tgo build -tags fips -o bin/manager ./cmd/hooks\nimage:\n\tdocker build -t x.io/op ."},
+			[]string{"image: x.io/op"},
+			named + `# Fill in: … a guess, since … more than one way. # The real build is {dockerfile: ./Dockerfile, context: "."}, in place of go, once … go: ./cmd/hooks`,
+		},
+		"a condition on a command's output": {
+			map[string]string{"Dockerfile": copiesManager, "Makefile": "P = hooks\nifeq ($(shell ./which),a)\nP = tool\nendif\nD := ./cmd/$(P)\nbuild:\n\tgo build -o bin/manager $(D)\n" + imageRule},
+			[]string{"image: x.io/op"},
+			named + `# Fill in: … a guess, since its build depends on a condition … # The real build is … go: ./cmd/hooks`,
+		},
+		"a condition in a script": {
+			map[string]string{"Dockerfile": bare + "RUN ./b.sh", "b.sh": "if [ -f x ]; then T=a; fi\ngo build -tags \"$T\" -o /op ./cmd/hooks"},
+			[]string{"image: x.io/op"},
+			`… a guess, since its build depends on a condition … # The real build is {dockerfile: ./Dockerfile, context: "."}, in place of go. - name: …`,
+		},
+		"tags from a command": {
+			map[string]string{"Dockerfile": bare + "RUN go build -tags $(cat tags) -o /op ./cmd/hooks"},
+			[]string{"image: x.io/op"},
+			`… a guess, since its build takes arguments from a command that was not run. # The real build is … go: ./cmd/hooks`,
+		},
+		"go build -C, with a path of the image": {
+			map[string]string{"Dockerfile": "FROM golang AS b\nCOPY . /src\nRUN go build -C /src/cmd/hooks -o ../../op . && go -C /src/cmd/tool build -o /t\n" +
+				bare + "COPY --from=b /src/op /t /\nENTRYPOINT [\"/op\"]"},
+			[]string{"image: x.io/op"},
+			`… go: ./cmd/hooks with: programs: /t: ./cmd/tool entrypoint: [/op]`,
+		},
+		"a workflow's build arguments": {
+			map[string]string{
+				"Dockerfile":               bare + "ARG CMD=tool\nRUN go build -o /op ./cmd/$CMD",
+				".github/workflows/a.yaml": `jobs: {a: {steps: [{uses: docker/build-push-action@v6, with: {tags: x.io/op, build-args: "A=b\nCMD=hooks\n"}}]}}`,
+			},
+			[]string{"image: x.io/op"},
+			`… under this name. - name: x.io/op go: ./cmd/hooks`,
+		},
+		"ko's default flags, for a build that has none": {
+			map[string]string{".ko.yaml": "defaultFlags: [-tags=a]\ndefaultLdflags: [-X v.V=1]\nbuilds: [{main: ./cmd/hooks}]"},
+			[]string{"image: ko://example.com/op/v2/cmd/hooks"},
+			`… go: ./cmd/hooks tags: "a" ldflags: "-X v.V=1"`,
+		},
+		"goreleaser's kos": {
+			map[string]string{".goreleaser.yaml": "builds: [{id: t, main: ./cmd/tool}, {id: h, main: ./cmd/hooks, flags: [-tags=a]}]\nkos: [{build: h, bare: true, repositories: [x.io/gate]}]"},
+			[]string{"image: x.io/gate"},
+			`# As in ko's image, which .goreleaser.yaml builds under this name. - name: x.io/gate go: ./cmd/hooks tags: "a"`,
+		},
+		"goreleaser's dockers_v2": {
+			map[string]string{
+				".goreleaser.yaml": "builds: [{binary: t, main: ./cmd/tool}, {binary: h, main: ./cmd/hooks}]\ndockers_v2: [{images: [x.io/gate], build_args: {BIN: h}}]",
+				"Dockerfile":       bare + "ARG TARGETPLATFORM BIN=t\nCOPY $TARGETPLATFORM/$BIN /op",
+			},
+			[]string{"image: x.io/gate"},
+			`# As in Dockerfile, which .goreleaser.yaml builds under this name. - name: x.io/gate go: ./cmd/hooks`,
+		},
+		"alpine, which has no time zones": {
+			map[string]string{"Dockerfile": "FROM mirror.test:5000/alpine:3\nUSER 65532\nRUN go build -o /op ."},
+			[]string{"image: x.io/op"},
+			`… go: "." with: lacks: ["timeZones"] # as its base does`,
+		},
+		"a bare base that is given both": {
+			map[string]string{"Dockerfile": "FROM golang AS b\nRUN go build -o /op .\nFROM scratch\nUSER 65532\nCOPY --from=b /op /\n" +
+				"COPY --from=b /usr/share/zoneinfo /usr/share/zoneinfo\nCOPY --from=b /etc/ssl/certs /etc/ssl/certs"},
+			[]string{"image: x.io/op"},
+			`… - name: x.io/op go: "."`,
 		},
 		"recipes that never end": {
 			map[string]string{

@@ -4,7 +4,6 @@ import (
 	_ "embed"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -47,11 +46,8 @@ func comment(remark string) string {
 	}, remark)
 }
 
-func (d *draft) print(out io.Writer) error {
-	here, err := os.Getwd()
-	if err != nil {
-		return err
-	}
+// print writes paths from the folder here, or whole if that is empty.
+func (d *draft) print(out io.Writer, here string) error {
 	path := func(file string) string {
 		relative, err := filepath.Rel(here, file)
 		switch {

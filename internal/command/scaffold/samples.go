@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/hookproof/hookproof/internal/command/scaffold/project"
 	"github.com/hookproof/hookproof/internal/host/yamlfile"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/cases"
@@ -27,8 +26,8 @@ import (
 )
 
 const (
-	// samplesPerKind keeps the scenario short. Variations reach what further ones would.
-	samplesPerKind = 2
+	// samplesPerKind keeps the scenario short.
+	samplesPerKind = 10
 	maxSampleSize  = 256 << 10
 )
 
@@ -87,6 +86,12 @@ type sample struct {
 	seen []schema.GroupVersionKind
 	// others counts its further objects, and size its bytes.
 	others, size, place int
+	// fields has each field that those objects set, after its kind.
+	fields map[string]bool
+	// isForPods is set if the webhooks see only the pods of its workloads.
+	isForPods bool
+	// isAway is set for a file of another part of the repository than the operator's.
+	isAway bool
 }
 
 // Why a file of samples is left out, as it completes "3 files".
@@ -96,7 +101,7 @@ const (
 	isNotSeen      = "with no kind that the webhooks see"
 	isUnreadable   = "that cannot be read as cases"
 	isMeantToFail  = "whose path speaks of failure, or with expectations of their own"
-	isOneMore      = "with more of the same kinds"
+	isOneMore      = "with more of the same kinds, which add the fewest fields"
 )
 
 var (
@@ -122,7 +127,8 @@ func placeOf(name string) int {
 }
 
 // findSamples chooses among all the project's manifests but the package's own. It also says what it left out.
-func findSamples(ctx context.Context, p *project.Project, location string, k kinds) (chosen, leftOut []string) {
+func findSamples(ctx context.Context, of subject, k kinds) (chosen, podsFrom, leftOut []string) {
+	p, location := of.repository, of.location
 	var usable []sample
 	reasons := map[string]int{}
 	// A bundle need not lie in any project.
@@ -130,13 +136,17 @@ func findSamples(ctx context.Context, p *project.Project, location string, k kin
 	files := slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Files, bundled))))
 	for _, file := range files {
 		if ctx.Err() != nil {
-			return nil, nil
+			return nil, nil, nil
 		}
-		isCSV, isPackage := strings.Contains(file, ".clusterserviceversion."), strings.HasPrefix(file+"/", location+"/")
+		isCSV := strings.Contains(file, ".clusterserviceversion.")
+		isPackage := slices.ContainsFunc(of.locations, func(given string) bool { return strings.HasPrefix(file+"/", given+"/") })
 		if !yamlName.MatchString(file) || isCSV != isPackage || strings.Contains(file, "/templates/") {
 			continue
 		}
-		found, reason := k.readSample(file, p.Relative(file))
+		// The operator's own folder may lie below one for tests or examples, which says nothing of its files.
+		name, isAtHome := strings.CutPrefix(file, p.Home+"/")
+		found, reason := k.readSample(file, p.Relative(name))
+		found.isAway = !isAtHome
 		if reason == "" {
 			usable = append(usable, found)
 		} else if found.place < len(places) && found.size > 0 {
@@ -146,31 +156,28 @@ func findSamples(ctx context.Context, p *project.Project, location string, k kin
 	slices.SortStableFunc(usable, func(a, b sample) int {
 		return cmp.Or(cmp.Compare(a.place, b.place), cmp.Compare(a.others, b.others), cmp.Compare(a.size, b.size))
 	})
-	taken := map[schema.GroupVersionKind]int{}
-	for _, s := range usable {
-		// One from a test is taken only for a kind that has no other.
-		isWanted := func(kind schema.GroupVersionKind) bool {
-			return taken[kind] == 0 || taken[kind] < samplesPerKind && s.place < len(places)
+	best := choose(usable)
+	if len(best) < len(usable) {
+		reasons[isOneMore] = len(usable) - len(best)
+	}
+	for _, s := range best {
+		if s.isForPods {
+			podsFrom = append(podsFrom, s.file)
+		} else {
+			chosen = append(chosen, s.file)
 		}
-		if !slices.ContainsFunc(s.seen, isWanted) {
-			reasons[isOneMore]++
-			continue
-		}
-		for _, kind := range s.seen {
-			taken[kind]++
-		}
-		chosen = append(chosen, s.file)
 	}
 	for _, reason := range slices.Sorted(maps.Keys(reasons)) {
 		leftOut = append(leftOut, check.Count(reasons[reason], "file", "files")+" "+reason)
 	}
 	slices.Sort(chosen)
-	return chosen, leftOut
+	slices.Sort(podsFrom)
+	return chosen, podsFrom, leftOut
 }
 
 // readSample gives a size of 0 for a file that is no manifest at all.
 func (k kinds) readSample(file, name string) (s sample, whyNot string) {
-	s = sample{file: file, place: placeOf(name)}
+	s = sample{file: file, place: placeOf(name), fields: map[string]bool{}}
 	info, err := os.Stat(file)
 	if err != nil || info.Size() > maxSampleSize && s.place > 0 {
 		return s, isUnreadable
@@ -192,9 +199,16 @@ func (k kinds) readSample(file, name string) (s sample, whyNot string) {
 			s.others++ // a built-in kind elsewhere is a part of something, and no sample
 		case !k.custom[kind].Empty() && looksLikeStub(c.Object):
 			return s, isStub
-		case !slices.Contains(s.seen, kind):
-			s.seen = append(s.seen, kind)
+		default:
+			s.add(c.Object)
 		}
+	}
+	if len(s.seen) == 0 && s.place < len(places) && k.isSeen(podKind) {
+		pods, _ := cases.LoadPods([]string{file}) // a file with no workload has none
+		for _, pod := range pods {
+			s.add(pod.Object)
+		}
+		s.isForPods = true
 	}
 	switch {
 	case len(s.seen) == 0:

@@ -4,8 +4,8 @@ package scaffold
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -15,10 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/hookproof/hookproof/internal/command/scaffold/project"
+	"github.com/hookproof/hookproof/internal/host/yamlfile"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
-	"github.com/hookproof/hookproof/internal/operator/install/all"
 	"github.com/hookproof/hookproof/internal/operator/owners"
-	"github.com/hookproof/hookproof/internal/operator/tagged"
 	"github.com/hookproof/hookproof/internal/platform/addons"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
@@ -48,63 +47,100 @@ type draft struct {
 	// LeftOut counts the samples that are not among Cases, by reason.
 	Cases, LeftOut []string
 	CaseNamespace  string
-	// LatestTag is the repository's last release before this commit, or nothing.
-	LatestTag string
+	// PodsFrom are files with workloads, whose pods are cases.
+	PodsFrom []string
+	// SeesPods is set if a webhook is called for pods.
+	SeesPods   bool
+	PassedOver []passedOver
+	Earlier    earlier
+	// Findings are what lint and the preflight say of this scenario.
+	Findings []string
 	// Start is how long the pods' probes allow for it, if that is more than the harness would.
 	Start time.Duration
 }
 
-// Write prints a scenario for the package at source. Its paths are relative to the working folder.
-func Write(ctx context.Context, out io.Writer, source string, set []string) error {
-	return withoutValues(write(ctx, out, source, set), set)
+// Write prints a scenario for a package. Its paths are relative to the working folder.
+func Write(ctx context.Context, out io.Writer, request Request) error {
+	return withoutValues(write(ctx, out, request), request.Set)
 }
 
-func write(ctx context.Context, out io.Writer, source string, set []string) error {
-	spec, location, err := all.Recognise(source)
+// subject is what a draft is about.
+type subject struct {
+	sources
+	repository *project.Project
+	// given are the objects of the manifests that were named beside the package.
+	given manifests
+}
+
+func write(ctx context.Context, out io.Writer, request Request) (err error) {
+	var s subject
+	if s.sources, err = sourcesOf(request); err != nil {
+		return err
+	}
+	r, err := render(ctx, s.spec, nil)
 	if err != nil {
 		return err
 	}
-	if spec.Helm != nil {
-		spec.Helm.Set = set
-	} else if len(set) > 0 {
-		return errors.New("--set is for a chart")
-	}
-	r, err := render(ctx, spec, nil)
-	if err != nil {
+	if s.given, err = yamlfile.Objects(s.beside); err != nil {
 		return err
 	}
-	repository, err := project.Around(ctx, location)
-	if err != nil {
+	if s.repository, err = project.Around(ctx, s.location); err != nil {
 		return err
 	}
-	d := &draft{}
-	r = d.findWebhook(ctx, r, repository)
-	entries, _ := r.path.Entries() // malformed ones are for the install to find
-	var crds manifests
-	lacking := r.shipped.groupsLacking(entries)
-	d.Prerequisites, crds = findCRDs(ctx, repository, location, lacking)
-	if len(crds) == 0 {
-		r = r.withCRDs(ctx, lacking)
+	start := draft{PassedOver: s.passedOver}
+	r = start.findWebhook(ctx, r, s.repository)
+	o := s.outline(ctx, start, r)
+	if len(start.Switches) > 0 && start.SeesWebhook {
+		o = s.withMoreSwitches(ctx, start, o)
 	}
-	installed := slices.Concat(crds, r.shipped)
-	d.Name, d.Install, d.Required = nameOf(r.shipped, source, repository), r.spec, r.required
-	d.Foreign, d.Start = installed.foreignKinds(), r.shipped.startAllowance()
-	d.findOwner(ctx, r)
+	d, r := o.draft, o.rendering
 	d.Images = imagesOf(r.shipped)
-	findSources(d.Images, repository)
+	findSources(d.Images, s.repository)
 	r.remarkOnPulled(ctx, d.Images)
-	d.Cases, d.LeftOut = findSamples(ctx, repository, location, kindsOf(installed, entries))
+	entries, _ := r.path.Entries() // malformed ones are for the install to find
+	k := kindsOf(o.installed, entries)
+	d.SeesPods = k.isSeen(podKind)
+	d.Cases, d.PodsFrom, d.LeftOut = findSamples(ctx, s, k)
 	if own := r.path.Describe().Namespace; belongBesideOperator(d.Cases, own, entries) {
 		d.CaseNamespace = own
 	}
-	if location != "" {
-		d.LatestTag = tagged.Latest(ctx, location)
-	}
-	d.leaveOutCredentials(repository)
+	d.findEarlier(ctx, s)
+	d.try(ctx, s.repository)
+	d.leaveOutCredentials(s.repository)
 	if ctx.Err() != nil {
 		return context.Cause(ctx) // each search has ended early, so the draft is incomplete
 	}
-	return d.print(out)
+	here, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	return d.print(out, here)
+}
+
+// outline is a draft that says how to install, and nothing yet of images or cases.
+type outline struct {
+	draft     *draft
+	rendering rendering
+	// installed are the package's objects and its prerequisites.
+	installed manifests
+}
+
+func (s subject) outline(ctx context.Context, d draft, r rendering) outline {
+	entries, _ := r.path.Entries() // malformed ones are for the install to find
+	lacking := slices.Concat(s.given, r.shipped).groupsLacking(entries)
+	paths, crds := findCRDs(ctx, s.repository, s.location, lacking)
+	if len(crds) == 0 {
+		r = r.withCRDs(ctx, lacking)
+	}
+	installed := slices.Concat(crds, s.given, r.shipped)
+	d.Prerequisites = slices.Concat(paths, s.beside)
+	d.Name, d.Install, d.Required = nameOf(r.shipped, s.name, s.repository), r.spec, slices.Clone(r.required)
+	if chart := r.spec.Helm; chart != nil {
+		d.Install = withValues(r.spec, slices.Clone(chart.Set)) // findOwner edits them
+	}
+	d.Foreign, d.Start = installed.foreignKinds(), r.shipped.startAllowance()
+	d.findOwner(ctx, r)
+	return outline{draft: &d, rendering: r, installed: installed}
 }
 
 var makesConfiguration = regexp.MustCompile(`(Validating|Mutating)Webhook\{`)

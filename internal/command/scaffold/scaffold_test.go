@@ -20,7 +20,7 @@ func initIn(t *testing.T, dir, source string, set ...string) (string, *scenario.
 	t.Helper()
 	t.Chdir(dir)
 	var out strings.Builder
-	if err := Write(t.Context(), &out, source, set); err != nil {
+	if err := Write(t.Context(), &out, Request{Paths: strings.Split(source, ","), Set: set}); err != nil {
 		t.Fatal(err)
 	}
 	testfiles.WriteInto(t, dir, map[string]string{"hookproof.yaml": out.String()})

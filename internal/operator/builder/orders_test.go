@@ -18,6 +18,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/platform/engine"
+	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
 func TestAnUnlistedImageComesFromTheEngineOnlyIfTheNodeCannotPullIt(t *testing.T) {
@@ -45,5 +46,27 @@ func TestAnUnlistedImageComesFromTheEngineOnlyIfTheNodeCannotPullIt(t *testing.T
 		if (err != nil) != test.fails || len(local) != test.taken || test.taken > 0 && !strings.Contains(local[0].Name, "built-here") {
 			t.Errorf("%+v: got %v, %v", test, local, err)
 		}
+	}
+}
+
+func TestAJobThatMakesTheCertificateIsNeverOfferedForDeletion(t *testing.T) {
+	const job = "---\n{apiVersion: batch/v1, kind: Job, metadata: {name: %s, annotations: {helm.sh/hook: %s}}, spec: {template: {spec: {containers: [{image: %s, args: [%s]}]}}}}\n"
+	text := "{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {template: {spec: {containers: [{image: op}]}}}}\n" +
+		fmt.Sprintf(job, "create", "pre-install", "maker", "--secret-name=a") + fmt.Sprintf(job, "patch", "post-install", "maker", "--ca-bundle") +
+		fmt.Sprintf(job, "greet", "post-install", "greeter", "hello")
+	manifests, err := objects.Parse([]byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	orders := Orders{uses: usesIn(manifests, []scenario.Image{{Name: "op"}})}
+	_, err = orders.Unlisted(t.Context(), engine.Engine{Name: "false", Arch: "amd64"}, true)
+	advice := fmt.Sprint(err)
+	if strings.Count(advice, "$patch: delete") != 1 || !strings.Contains(advice, `name: "greet", patch`) || strings.Count(advice, `- {name: "maker", go:`) != 1 {
+		t.Error(advice)
+	}
+	built := scenario.Image{Name: "maker", Dockerfile: "Dockerfile"}
+	orders = Orders{uses: usesIn(manifests, []scenario.Image{built})}
+	if advice := orders.Advise(failure{built, errors.New("no base")}).Error(); strings.Contains(advice, "delete") || !strings.Contains(advice, "in place of dockerfile") {
+		t.Error(advice)
 	}
 }

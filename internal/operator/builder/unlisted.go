@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/operator/install"
 	"github.com/hookproof/hookproof/internal/platform/engine"
 	"github.com/hookproof/hookproof/internal/platform/images"
 	"github.com/hookproof/hookproof/pkg/scenario"
@@ -37,7 +41,7 @@ func (o *Orders) Unlisted(ctx context.Context, from engine.Engine, sealed bool) 
 	for _, use := range lacking {
 		text += fmt.Sprintf("\n  %s needs the image %s", use, use.written)
 	}
-	return nil, errors.New(text + "\nsay under `images` where each comes from" + o.orDrop(lacking))
+	return nil, errors.New(text + "\nsay under `images` where each comes from" + o.orDrop(lacking) + standInsFor(lacking))
 }
 
 // Advise adds to the failure of a Dockerfile's build how the run can do without that image.
@@ -47,14 +51,47 @@ func (o *Orders) Advise(err error) error {
 		return err
 	}
 	uses := slices.DeleteFunc(slices.Clone(o.uses), func(u use) bool { return u.standIn != failed.image.Name })
-	if advice := o.orDrop(uses); advice != "" && len(uses) > 0 {
+	if advice := o.orDrop(uses); advice != "" {
 		return fmt.Errorf("%w\nif it cannot be built here, take it out of `images`, and load it into the engine%s", err, advice)
 	}
-	return err
+	return fmt.Errorf("%w\nthe engine could not build %s; if it cannot be built here, give go, archive or local in place of dockerfile", err, failed.image.Dockerfile)
 }
 
-// orDrop offers the patches that remove some containers, unless no operator would be left.
+var aboutCertificates = regexp.MustCompile(`(?i)cert|tls|ca[-_]?bundle|openssl|secret-name|webhookconfiguration`)
+
+// MakesCertificate reports whether an object is a Job, or a hook's Pod, that looks as if it makes the
+// certificate or fills the bundles. Without it the webhook cannot work.
+func MakesCertificate(object *unstructured.Unstructured) bool {
+	phases := object.GetAnnotations()[install.HookAnnotation]
+	runsOnce := object.GetKind() == "Job" || object.GetKind() == "Pod" && phases != ""
+	setsUp := phases == "" || strings.Contains(phases, "-install") || strings.Contains(phases, "-upgrade")
+	if !runsOnce || !setsUp {
+		return false
+	}
+	return slices.ContainsFunc(objects.Containers(object), func(c objects.Container) bool {
+		return aboutCertificates.MatchString(fmt.Sprint(object.GetName(), c["image"], c["command"], c["args"], c["env"]))
+	})
+}
+
+// standInsFor asks for the images of the Jobs that make the certificate.
+func standInsFor(lacking []use) (advice string) {
+	asked := map[string]bool{}
+	for _, u := range lacking {
+		if MakesCertificate(u.object) && !asked[u.written] {
+			asked[u.written] = true
+			advice += fmt.Sprintf("\n%s looks as if it sets up the certificate, so keep it, and give its image a stand-in under `images`:\n"+
+				"- {name: %q, go: ./its/source}   # or archive, dockerfile or local", u, u.written)
+		}
+	}
+	return advice
+}
+
+// orDrop offers the patches that remove some containers, unless no operator would be left. It keeps what makes the certificate.
 func (o *Orders) orDrop(lacking []use) string {
+	lacking = slices.DeleteFunc(slices.Clone(lacking), func(u use) bool { return MakesCertificate(u.object) })
+	if len(lacking) == 0 {
+		return ""
+	}
 	isLacking := func(u use) bool {
 		return slices.ContainsFunc(lacking, func(other use) bool { return other.object == u.object && other.written == u.written })
 	}

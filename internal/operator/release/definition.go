@@ -41,13 +41,15 @@ func Define(ctx context.Context, s *scenario.Scenario, kubernetes string) (Defin
 	d := Definition{Scenario: s, Setting: install.Setting{Edits: &install.Edits{}, Kubernetes: kubernetes}}
 	var casesErr, prerequisitesErr, casePrerequisitesErr error
 	d.Cases, casesErr = cases.Load(s.Cases)
+	pods, podsErr := cases.LoadPods(s.PodsFrom)
+	d.Cases = append(d.Cases, pods...)
 	if s.UnverifiedCases {
 		d.Cases, d.Samples = cases.SplitSamples(d.Cases)
 	}
 	d.Prerequisites, prerequisitesErr = d.readPrerequisites(ctx)
 	d.CasePrerequisites, casePrerequisitesErr = yamlfile.Objects(s.CasePrerequisites)
 	ownersErr := d.loadOwners()
-	return d, errors.Join(casesErr, prerequisitesErr, casePrerequisitesErr, ownersErr)
+	return d, errors.Join(casesErr, podsErr, prerequisitesErr, casePrerequisitesErr, ownersErr)
 }
 
 // readPrerequisites takes a chart for what it renders with its defaults.

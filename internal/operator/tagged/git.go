@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strings"
 
 	"github.com/hookproof/hookproof/internal/host/cache"
 	"github.com/hookproof/hookproof/internal/host/command"
@@ -19,20 +17,6 @@ func git(ctx context.Context, location string, env []string, args ...string) (st
 		location = filepath.Dir(location)
 	}
 	return command.Command{Program: "git", Args: args, Dir: location, Env: env}.Run(ctx)
-}
-
-var releaseTag = regexp.MustCompile(`^v?\d+\.\d+\.\d+$`)
-
-// Latest returns the highest release that does not have the present commit, or nothing. It need not
-// be an ancestor, since many projects tag on release branches.
-func Latest(ctx context.Context, location string) string {
-	tags, _ := git(ctx, location, nil, "tag", "--list", "--sort=-version:refname", "--no-contains", "HEAD") // outside a repository there is none
-	for tag := range strings.FieldsSeq(tags) {
-		if releaseTag.MatchString(tag) {
-			return tag
-		}
-	}
-	return ""
 }
 
 // checkOut writes the files of a tag into the cache, once. It has an index of its own, so the user's repository is only read.

@@ -20,7 +20,7 @@ import (
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
-// GoImage describes an image that is made of Go programs, with no base.
+// GoImage describes an image that is made of Go programs.
 type GoImage struct {
 	// Dir is the main package. Its program is at /<name of Dir>, and is the entrypoint unless Contents has one.
 	Dir           string
@@ -28,6 +28,8 @@ type GoImage struct {
 	scenario.Contents
 	// Commands are further names by which containers run the program, or another of that base name.
 	Commands []string
+	// HasBase adds the time zones and the root certificates of a usual base, except for what Contents lacks.
+	HasBase bool
 }
 
 // FromGo builds an image that also has an empty /tmp.
@@ -35,6 +37,9 @@ func FromGo(ctx context.Context, reference string, spec GoImage, arch string) (A
 	return build(ctx, reference, []string{fmt.Sprint(spec), arch}, func(work string) (v1.Image, error) {
 		files, err := spec.files(ctx, work, arch)
 		if err != nil {
+			return nil, err
+		}
+		if err := spec.addBase(ctx, files); err != nil {
 			return nil, err
 		}
 		layer, err := NewLayer(files)
@@ -123,7 +128,7 @@ func (g GoImage) pathOf(command string) string {
 
 func (g GoImage) mainPath() string {
 	usual := "/" + filepath.Base(g.Dir)
-	others := slices.Concat([]string{"/tmp", g.WorkDir}, g.Folders, slices.Collect(maps.Keys(g.Files)), slices.Collect(maps.Keys(g.Programs)))
+	others := slices.Concat([]string{"/tmp", "/etc", "/usr", g.WorkDir}, g.Folders, slices.Collect(maps.Keys(g.Files)), slices.Collect(maps.Keys(g.Programs)))
 	for _, command := range g.allCommands() {
 		others = append(others, path.Dir(g.pathOf(command)))
 	}

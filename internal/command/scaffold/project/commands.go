@@ -15,8 +15,30 @@ type Program struct {
 	UsesCgo bool
 	// SaidBy is the file that builds it. It is empty for a package that only has a like name.
 	SaidBy string
+	// Doubt says why the recipe could not be followed exactly, or is empty.
+	Doubt string
 
-	output string
+	// goal is the Makefile's target that builds it, if any.
+	output, goal string
+}
+
+var oddGoal = regexp.MustCompile(`(?i)debug|e2e|test|race|cover|(^|[-_.])dev($|[-_.])`)
+
+// oddness is 1 for a build that is hardly the one that ships.
+func (p Program) oddness() int {
+	if oddGoal.MatchString(p.goal) {
+		return 1
+	}
+	return 0
+}
+
+// besides returns p, with a doubt if a rival for the same file is as likely and gives another program.
+func (p Program) besides(rival Program) Program {
+	differs := p.Dir != rival.Dir || p.Tags != rival.Tags || p.SaidBy == rival.SaidBy && p.LDFlags != rival.LDFlags
+	if differs && rival.oddness() <= p.oddness() {
+		p.Doubt = cmp.Or(p.Doubt, "the project builds that file in more than one way")
+	}
+	return p
 }
 
 // imageBuild is a call of a container engine's build.
@@ -25,6 +47,9 @@ type imageBuild struct {
 	dockerfile, context, target string
 	arguments                   map[string]string
 	saidBy                      string
+	// goal is the Makefile's target that builds it, and programs are what that target builds too.
+	goal     string
+	programs []Program
 }
 
 // flags are a command's, by their names without dashes.
@@ -60,7 +85,15 @@ func splitFlags(words []string, withValue ...string) (found flags, rest []string
 func (s *shell) goBuild(arguments []string) {
 	flags, packages := splitFlags(arguments, "o", "C", "p", "tags", "ldflags", "gcflags", "asmflags", "mod", "modfile", "buildmode", "installsuffix", "coverpkg", "pgo")
 	inherited, _ := splitFlags(strings.Fields(s.valueOf("GOFLAGS")))
-	dir := within(s.dir, flags.last("C"))
+	dir := s.folder(flags.last("C"))
+	allTags := cmp.Or(flags.last("tags"), inherited.last("tags"))
+	doubt := ""
+	switch {
+	case s.isUnsure:
+		doubt = "its build depends on a condition that only running it would decide"
+	case slices.Contains(packages, unknown), strings.Contains(allTags, unknown), flags.last("ldflags") == unknown, s.valueOf("GOFLAGS") == unknown:
+		doubt = "its build takes arguments from a command that was not run"
+	}
 	packages = slices.DeleteFunc(packages, func(word string) bool { return word == unknown })
 	if len(packages) == 0 {
 		packages = []string{"."}
@@ -73,7 +106,7 @@ func (s *shell) goBuild(arguments []string) {
 		dirs = append(dirs, s.project.packagesNamed(dir, name)...)
 	}
 	dirs = slices.Compact(dirs)
-	tags, ldflags := knownTags(cmp.Or(flags.last("tags"), inherited.last("tags"))), knownVariables(flags.last("ldflags"))
+	tags, ldflags := knownTags(allTags), knownVariables(flags.last("ldflags"))
 	for _, found := range dirs {
 		output := flags.last("o")
 		if isFolder := strings.HasSuffix(output, "/") || filepath.Base(output) == "bin" || len(dirs) > 1; isFolder || output == "" {
@@ -83,9 +116,12 @@ func (s *shell) goBuild(arguments []string) {
 			}
 			output = filepath.Join(cmp.Or(output, "bin"), name)
 		}
+		if !filepath.IsAbs(output) {
+			output = filepath.Join(flags.last("C"), output)
+		}
 		s.found.programs = append(s.found.programs, Program{
 			Dir: found, output: output, SaidBy: s.file, UsesCgo: s.valueOf("CGO_ENABLED") == "1",
-			Tags: tags, LDFlags: ldflags,
+			Tags: tags, LDFlags: ldflags, Doubt: doubt, goal: s.goal,
 		})
 	}
 }
@@ -136,13 +172,19 @@ func (s *shell) imageBuild(arguments []string) {
 	}
 	build := imageBuild{
 		names: slices.Concat(flags["t"], flags["tag"]), context: within(s.dir, rest[len(rest)-1]), target: flags.last("target"),
-		arguments: map[string]string{}, saidBy: s.file,
+		arguments: argumentsOf(flags["build-arg"]), saidBy: s.file, goal: s.goal,
 	}
 	build.dockerfile = within(s.dir, cmp.Or(flags.last("f", "file"), filepath.Join(build.context, "Dockerfile")))
-	for _, argument := range flags["build-arg"] {
-		if name, value, hasValue := strings.Cut(argument, "="); hasValue {
-			build.arguments[name] = value
+	s.found.builds = append(s.found.builds, build)
+}
+
+// argumentsOf reads build arguments that are written as NAME=value.
+func argumentsOf(written []string) map[string]string {
+	arguments := map[string]string{}
+	for _, argument := range written {
+		if name, value, hasValue := strings.Cut(strings.TrimSpace(argument), "="); hasValue {
+			arguments[name] = value
 		}
 	}
-	s.found.builds = append(s.found.builds, build)
+	return arguments
 }

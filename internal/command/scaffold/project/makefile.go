@@ -26,14 +26,31 @@ type makefile struct {
 	given    map[string]string
 	rules    []*rule
 	included map[string]bool
+	// specific are the assignments that hold only for a target and what it needs.
+	specific map[string][]setting
+	// unsure are the variables that depend on a condition which only running a command would decide.
+	unsure map[string]bool
+	// usedUnsure is set whenever one of those is expanded.
+	usedUnsure bool
+}
+
+type setting struct{ name, operator, value string }
+
+// recipeLine is a line for the shell.
+type recipeLine struct {
+	goal, text string
+	isUnsure   bool
 }
 
 type rule struct {
 	targets, prerequisites, recipe []string
+	// isUnsure is set if a part of the recipe stands under a condition that could not be decided.
+	isUnsure bool
 }
 
 func (s *shell) readMakefile(file string, given map[string]string) *makefile {
 	m := &makefile{caller: s, effort: &effort{project: s.project}, dir: filepath.Dir(file), variables: map[string]string{"MAKE": "make"}, given: given, included: map[string]bool{}}
+	m.specific, m.unsure = map[string][]setting{}, map[string]bool{}
 	m.variables["CURDIR"], m.variables["PWD"] = ownFolderMark, ownFolderMark
 	m.include(file)
 	return m
@@ -66,17 +83,25 @@ func (m *makefile) include(file string) {
 			m.variables[defining] += line + "\n"
 			m.caller.effort.spend(len(m.variables[defining]) / bytesPerStep)
 		case strings.HasPrefix(line, "\t") && current != nil:
+			current.isUnsure = current.isUnsure || branches.areUnsure()
 			if branches.taken() {
 				current.recipe = append(current.recipe, line)
 			}
-		case branches.follow(word, strings.TrimSpace(rest), m.holds), !branches.taken(), word == "":
+		case branches.follow(word, strings.TrimSpace(rest), m.holds), word == "":
+		case !branches.taken():
+			if match != nil && branches.areUnsure() {
+				m.unsure[match[1]] = true
+			}
 		case word == "define":
 			defining = strings.TrimRight(rest, " :=")
 		case strings.TrimLeft(word, "-s") == "include":
 			m.includeAll(strings.Fields(m.expand(rest)))
 		case match != nil:
 			current = nil
-			m.assign(m.expand(match[1]), match[2], match[3])
+			name := m.expand(match[1])
+			m.usedUnsure = branches.areUnsure()
+			m.assign(name, match[2], match[3])
+			m.unsure[name] = m.unsure[name] || m.usedUnsure
 		default:
 			current = m.addRule(text)
 		}
@@ -126,6 +151,13 @@ func (m *makefile) assign(name, operator, value string) {
 }
 
 func (m *makefile) addRule(line string) *rule {
+	before, after := cutOutsideBrackets(line, ":")
+	if match := assignment.FindStringSubmatch(strings.TrimSpace(after)); match != nil {
+		for target := range strings.FieldsSeq(m.expand(before)) {
+			m.specific[target] = append(m.specific[target], setting{match[1], match[2], match[3]})
+		}
+		return nil
+	}
 	targets, prerequisites, isRule := strings.Cut(m.expand(line), ":")
 	if !isRule || strings.Contains(prerequisites, "=") {
 		return nil
@@ -135,89 +167,20 @@ func (m *makefile) addRule(line string) *rule {
 	return added
 }
 
-func (m *makefile) holds(directive, condition string) bool {
-	if strings.HasSuffix(directive, "def") {
-		return (m.expand("$("+condition+")") != "") == (directive == "ifdef")
+func (m *makefile) holds(directive, condition string) (holds, isUnsure bool) {
+	asksIfSet := strings.HasSuffix(directive, "def")
+	if asksIfSet {
+		condition = "$(" + condition + ")"
 	}
-	match := comparison.FindStringSubmatch(m.expand(condition))
+	m.usedUnsure = false
+	expanded := m.expand(condition)
+	isUnsure = m.usedUnsure || strings.Contains(expanded, unknown)
+	if asksIfSet {
+		return (expanded != "") == (directive == "ifdef"), isUnsure
+	}
+	match := comparison.FindStringSubmatch(expanded)
 	isEqual := match != nil && strings.TrimSpace(match[1]+match[3]) == strings.TrimSpace(match[2]+match[4])
-	return isEqual == (directive == "ifeq")
-}
-
-// conditionals are the open ones, the outermost first.
-type conditionals []conditional
-
-// conditional is about its present branch, and wasTaken about any so far. Within a branch that is not taken, none is.
-type conditional struct{ isTaken, wasTaken bool }
-
-func (c conditionals) taken() bool { return len(c) == 0 || c[len(c)-1].isTaken }
-
-// follow reports whether a line is part of a conditional.
-func (c *conditionals) follow(word, rest string, holds func(directive, condition string) bool) bool {
-	last := len(*c) - 1
-	switch {
-	case slices.Contains([]string{"ifeq", "ifneq", "ifdef", "ifndef"}, word):
-		isTaken := c.taken() && holds(word, rest)
-		*c = append(*c, conditional{isTaken: isTaken, wasTaken: isTaken || !c.taken()})
-	case word == "else" && last >= 0:
-		directive, condition, _ := strings.Cut(rest, " ")
-		branch := &(*c)[last]
-		branch.isTaken = !branch.wasTaken && (rest == "" || holds(directive, condition))
-		branch.wasTaken = branch.wasTaken || branch.isTaken
-	case word == "endif" && last >= 0:
-		*c = (*c)[:last]
-	default:
-		return false
-	}
-	return true
-}
-
-// commands returns the shell's lines for some targets and all that they need, or with none for every rule.
-func (m *makefile) commands(targets []string) (lines []string) {
-	making := map[string][]*rule{}
-	for _, r := range m.rules {
-		for _, target := range r.targets {
-			making[target] = append(making[target], r)
-		}
-	}
-	done := map[*rule]bool{}
-	var visit func(rules []*rule)
-	visitTargets := func(targets []string) {
-		for _, target := range targets {
-			rules := making[target]
-			delete(making, target)
-			visit(rules)
-		}
-	}
-	visit = func(rules []*rule) {
-		for _, r := range rules {
-			if !done[r] {
-				done[r] = true
-				visitTargets(r.prerequisites)
-				lines = append(lines, m.linesOf(r)...)
-			}
-		}
-	}
-	if len(targets) == 0 {
-		visit(m.rules)
-	}
-	visitTargets(targets)
-	return lines
-}
-
-func (m *makefile) linesOf(r *rule) (lines []string) {
-	for _, target := range r.targets {
-		m.variables["@"], m.variables["@F"] = target, filepath.Base(target)
-		for _, line := range r.recipe {
-			if !m.caller.effort.spend(len(line)) {
-				return lines
-			}
-			for expanded := range strings.SplitSeq(m.expand(line), "\n") {
-				lines = append(lines, strings.TrimLeft(expanded, "\t @-+"))
-			}
-		}
-	}
-	return lines
+	return isEqual == (directive == "ifeq"), isUnsure
 }
 
 func (m *makefile) expand(text string) string { return m.expandAt(text, 0) }
@@ -278,6 +241,7 @@ func (m *makefile) evaluate(reference string, depth int) string {
 			m.effort.spend(len(value))
 			return value
 		}
+		m.usedUnsure = m.usedUnsure || m.unsure[name]
 		value, _ := m.lookUp(name)
 		return m.expandAt(value, depth)
 	}

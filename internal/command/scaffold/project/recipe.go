@@ -34,6 +34,8 @@ type Recipe struct {
 	WorkDir, User   string
 	// Lacks are the paths in the image whose source could not be told.
 	Lacks []string
+	// BaseLacks are those of scenario.TimeZones and scenario.RootCertificates that the image is known to be without.
+	BaseLacks []string
 }
 
 var (
@@ -68,6 +70,8 @@ func (p *Project) Survey() Survey {
 		}
 	}
 	found.builds = append(found.builds, others.builds...)
+	// A rule for debugging or for tests often writes the same file as the real one.
+	slices.SortStableFunc(found.programs, func(a, b Program) int { return cmp.Compare(a.oddness(), b.oddness()) })
 	survey := Survey{Programs: found.programs, Recipes: slices.Concat(found.byKo, others.byKo)}
 	for _, file := range p.shipped(dockerfileName) {
 		if !strings.HasSuffix(file, ".dockerignore") {
@@ -75,13 +79,6 @@ func (p *Project) Survey() Survey {
 		}
 	}
 	return survey
-}
-
-func (p *Project) readRules(makefile string, found *findings) {
-	s := shell{project: p, effort: &effort{project: p}, found: found, file: makefile, dir: filepath.Dir(makefile), makeDir: filepath.Dir(makefile)}
-	for _, line := range s.readMakefile(makefile, nil).commands(nil) {
-		s.read(line)
-	}
 }
 
 // maxGuessedDepth bounds the stages of a chain that are taken for images though nothing builds them, since each has all the earlier ones.
@@ -121,6 +118,8 @@ type reading struct {
 	made  map[*stage][]string
 	// own are the programs that the Dockerfile builds, and others those that the project builds elsewhere.
 	own, others []Program
+	// needed are those that the Makefile's target for this image builds first.
+	needed []Program
 }
 
 func (p *Project) recipeOf(d *dockerfile, build imageBuild, others []Program) *Recipe {
@@ -134,7 +133,7 @@ func (p *Project) recipeOf(d *dockerfile, build imageBuild, others []Program) *R
 	if last == nil {
 		return nil
 	}
-	r := reading{project: p, stages: last.needed(), others: others, built: map[*stage]layered[Program]{}, made: map[*stage][]string{}}
+	r := reading{project: p, stages: last.needed(), others: others, needed: build.programs, built: map[*stage]layered[Program]{}, made: map[*stage][]string{}}
 	r.Recipe = &Recipe{
 		Dockerfile: build.dockerfile, Context: build.context, Names: build.names, NamedBy: build.saidBy,
 		Base: last.base, Entrypoint: last.entrypoint, Cmd: last.cmd, WorkDir: last.workDir, User: last.user,
@@ -161,6 +160,9 @@ func (p *Project) recipeOf(d *dockerfile, build imageBuild, others []Program) *R
 		for _, c := range s.copies {
 			r.addCopy(c)
 		}
+	}
+	if len(r.Lacks) == 0 { // or else a copy may have brought anything
+		r.BaseLacks = baseLacks(last)
 	}
 	return r.Recipe
 }
@@ -220,10 +222,17 @@ func (r *reading) readRuns(s *stage, work *effort) {
 			dir = r.Context // whose parts were copied or mounted one by one
 		}
 		found := &findings{}
-		shell{project: r.project, effort: work, found: found, file: r.Dockerfile, dir: dir, image: command.at.variables, followsMake: true}.read(command.script)
+		onHost := func(inImage string) string { return r.onHost(command.at, inImage) }
+		shell{project: r.project, effort: work, found: found, file: r.Dockerfile, dir: dir, image: command.at.variables, onHost: onHost, followsMake: true}.read(command.script)
 		// Within one command the first program at a path wins, since the others are mostly its alternatives.
+		later := map[string]Program{}
 		for _, program := range slices.Backward(found.programs) {
-			built = built.with(within(command.at.workDir, program.output), program)
+			output := within(command.at.workDir, program.output)
+			if rival, hasRival := later[output]; hasRival {
+				program = program.besides(rival)
+			}
+			later[output] = program
+			built = built.with(output, program)
 		}
 		r.own = append(r.own, found.programs...)
 		r.made[s] = append(r.made[s], found.folders...)
@@ -232,7 +241,7 @@ func (r *reading) readRuns(s *stage, work *effort) {
 }
 
 // ofNoAccount are files that a program which only talks to the API server does without.
-var ofNoAccount = regexp.MustCompile(`(?i)licen[sc]e|notice|readme|third.?party|/etc/(ssl|pki|passwd|group|nsswitch)|ca-certificates|^/tmp$|^/home/`)
+var ofNoAccount = regexp.MustCompile(`(?i)licen[sc]e|notice|readme|third.?party|/etc/(ssl|pki|passwd|group|nsswitch)|ca-certificates|zoneinfo|^/tmp$|^/home/`)
 
 func (r *reading) addCopy(c copied) {
 	if r.project.stopped() || ofNoAccount.MatchString(c.source) || ofNoAccount.MatchString(c.target) {
@@ -251,7 +260,7 @@ func (r *reading) addCopy(c copied) {
 		}
 	}
 	isOneFolder := len(matches) == 1 && isFolder(matches[0]) && !strings.Contains(c.source, "*")
-	if (c.from == "" || c.fromStage != nil) && !isOneFolder && r.addPrograms(c, r.others) {
+	if (c.from == "" || c.fromStage != nil) && !isOneFolder && (r.addPrograms(c, r.needed) || r.addPrograms(c, r.others)) {
 		return
 	}
 	for _, match := range matches {
@@ -289,8 +298,9 @@ func (r *reading) addBuilt(c copied) bool {
 }
 
 // addPrograms reports whether a COPY takes some of the programs: one by its name, or all of a folder.
-func (r *reading) addPrograms(c copied, programs []Program) (added bool) {
+func (r *reading) addPrograms(c copied, programs []Program) bool {
 	source := strings.TrimSuffix(strings.ReplaceAll(c.source, unknown, "*"), "/*")
+	chosen := map[string]Program{}
 	for _, program := range programs {
 		name := strings.ReplaceAll(path.Base(program.output), unknown, "*")
 		target := ""
@@ -303,13 +313,17 @@ func (r *reading) addPrograms(c copied, programs []Program) (added bool) {
 			continue
 		}
 		// Several folders of a repository may each build a `manager`.
-		taken, isTaken := r.Programs[target]
-		if !isTaken || filepath.Dir(program.SaidBy) == r.Context && filepath.Dir(taken.SaidBy) != r.Context {
-			r.Programs[target] = program
+		taken, isTaken := chosen[target]
+		isHere, takenIsHere := filepath.Dir(program.SaidBy) == r.Context, filepath.Dir(taken.SaidBy) == r.Context
+		switch {
+		case !isTaken, isHere && !takenIsHere:
+			chosen[target] = program
+		case isHere == takenIsHere:
+			chosen[target] = taken.besides(program)
 		}
-		added = true
 	}
-	return added
+	maps.Copy(r.Programs, chosen)
+	return len(chosen) > 0
 }
 
 var platformSuffix = regexp.MustCompile(`([._-](linux|amd64|arm64|\*)?)+$`)

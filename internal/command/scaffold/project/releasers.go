@@ -16,6 +16,15 @@ type releaserBuild struct {
 	Flags, Tags, Ldflags, Env words
 }
 
+// releaserKo is an image that goreleaser has ko make. What it leaves out is as in its build.
+type releaserKo struct {
+	ID, Build, Main, Repository string
+	WorkingDir                  string `yaml:"working_dir"`
+	Repositories                []string
+	Flags, Ldflags, Env         words
+	Bare                        bool
+}
+
 // words are a list, or one piece of text in its place.
 type words []string
 
@@ -27,6 +36,13 @@ func (w *words) UnmarshalYAML(node *yaml.Node) error {
 	return node.Decode((*[]string)(w))
 }
 
+func (w words) or(fallback words) words {
+	if len(w) == 0 {
+		return fallback
+	}
+	return w
+}
+
 // releaser is what matters here of .goreleaser.yaml and .ko.yaml.
 type releaser struct {
 	ProjectName string `yaml:"project_name"`
@@ -34,7 +50,15 @@ type releaser struct {
 	Dockers     []struct {
 		Dockerfile string
 		Images     []string `yaml:"image_templates"`
+		Flags      []string `yaml:"build_flag_templates"`
 	}
+	DockersV2 []struct {
+		Dockerfile string
+		Images     []string
+		Arguments  map[string]string `yaml:"build_args"`
+	} `yaml:"dockers_v2"`
+	Kos            []releaserKo
+	DefaultEnv     words `yaml:"defaultEnv"`
 	DefaultFlags   words `yaml:"defaultFlags"`
 	DefaultLdflags words `yaml:"defaultLdflags"`
 }
@@ -70,8 +94,43 @@ func (p *Project) readGoreleaser(file string, found *findings) {
 	}
 	for _, image := range r.Dockers {
 		dockerfile := within(filepath.Dir(file), cmp.Or(image.Dockerfile, "Dockerfile"))
-		found.builds = append(found.builds, imageBuild{names: image.Images, dockerfile: dockerfile, saidBy: file})
+		flags, _ := splitFlags(image.Flags, "build-arg", "target")
+		found.builds = append(found.builds, imageBuild{
+			names: image.Images, dockerfile: dockerfile, saidBy: file, target: flags.last("target"), arguments: argumentsOf(flags["build-arg"]),
+		})
 	}
+	for _, image := range r.DockersV2 {
+		dockerfile := within(filepath.Dir(file), cmp.Or(image.Dockerfile, "Dockerfile"))
+		found.builds = append(found.builds, imageBuild{names: image.Images, dockerfile: dockerfile, saidBy: file, arguments: image.Arguments})
+	}
+	for _, ko := range r.Kos {
+		p.readKo(ko, r.Builds, file, found)
+	}
+}
+
+func (p *Project) readKo(ko releaserKo, builds []releaserBuild, file string, found *findings) {
+	var build releaserBuild
+	if len(builds) > 0 {
+		named := slices.IndexFunc(builds, func(other releaserBuild) bool { return other.ID == cmp.Or(ko.Build, ko.ID) })
+		build = builds[max(named, 0)]
+	}
+	own := &findings{}
+	p.follow(releaserBuild{
+		Dir: cmp.Or(ko.WorkingDir, build.Dir), Main: cmp.Or(ko.Main, build.Main),
+		Flags: ko.Flags.or(build.Flags), Ldflags: ko.Ldflags.or(build.Ldflags), Env: ko.Env.or(build.Env),
+	}, file, own)
+	for _, program := range own.programs {
+		names := []string{p.NameOf(program.Dir)}
+		if ko.Bare {
+			names = words(ko.Repositories).or(words{ko.Repository})
+		}
+		found.byKo = append(found.byKo, p.koRecipe(program, names, file))
+	}
+}
+
+func (p *Project) koRecipe(program Program, names []string, namedBy string) *Recipe {
+	inImage := "/ko-app/" + p.NameOf(program.Dir)
+	return &Recipe{Names: names, NamedBy: namedBy, User: "65532", WorkDir: "/", Programs: map[string]Program{inImage: program}, Entrypoint: []string{inImage}}
 }
 
 // follow notes a build as the command that it stands for.
@@ -97,7 +156,8 @@ func (p *Project) KoProgram(importPath string) *Program {
 func (p *Project) koProgramIn(dir string) *Program {
 	for _, file := range p.koFiles() {
 		r, found := p.readReleaser(file), &findings{}
-		for _, build := range append(r.Builds, releaserBuild{Dir: dir, Flags: r.DefaultFlags, Ldflags: r.DefaultLdflags}) {
+		for _, build := range append(r.Builds, releaserBuild{Dir: dir}) {
+			build.Flags, build.Ldflags, build.Env = build.Flags.or(r.DefaultFlags), build.Ldflags.or(r.DefaultLdflags), build.Env.or(r.DefaultEnv)
 			p.follow(build, file, found)
 		}
 		if index := slices.IndexFunc(found.programs, func(program Program) bool { return program.Dir == dir }); index >= 0 {
@@ -115,14 +175,11 @@ func (s *shell) koBuild(arguments []string) {
 			return
 		}
 		for _, dir := range s.project.packagesNamed(s.dir, name) {
-			image, inImage := s.project.NameOf(dir), "/ko-app/"+s.project.NameOf(dir)
+			image := s.project.NameOf(dir)
 			if flags["bare"] != nil {
 				image = s.valueOf("KO_DOCKER_REPO")
 			}
-			s.found.byKo = append(s.found.byKo, &Recipe{
-				Names: []string{image}, NamedBy: s.file, User: "65532", WorkDir: "/",
-				Programs: map[string]Program{inImage: *s.project.koProgramIn(dir)}, Entrypoint: []string{inImage},
-			})
+			s.found.byKo = append(s.found.byKo, s.project.koRecipe(*s.project.koProgramIn(dir), []string{image}, s.file))
 		}
 	}
 }

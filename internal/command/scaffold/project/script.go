@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -33,6 +34,21 @@ type shell struct {
 	followsMake bool
 	// depth counts the scripts and the calls of make that led here.
 	depth int
+	// goal is the Makefile's target that the commands belong to, if any.
+	goal string
+	// onHost gives the place on this host of a path in the image, if the commands run in one.
+	onHost func(inImage string) string
+	// isUnsure is set while the commands depend on a condition, and unsure has the variables that do.
+	isUnsure bool
+	unsure   map[string]bool
+}
+
+// folder is where a change of folder leads on this host.
+func (s *shell) folder(name string) string {
+	if s.onHost != nil && filepath.IsAbs(name) {
+		return cmp.Or(s.onHost(filepath.Clean(name)), name)
+	}
+	return within(s.dir, name)
 }
 
 func (s *shell) valueOf(name string) string {
@@ -45,6 +61,20 @@ func (s *shell) valueOf(name string) string {
 func (s *shell) set(name, value string) {
 	s.project.noteVariable(name, value)
 	s.env[name] = value
+	if s.isUnsure {
+		s.unsure[name] = true
+	}
+}
+
+// usesUnsure reports whether a command expands a variable that depends on a condition.
+func (s *shell) usesUnsure(command syntax.Node) (uses bool) {
+	syntax.Walk(command, func(node syntax.Node) bool {
+		if variable, isVariable := node.(*syntax.ParamExp); isVariable && variable.Param != nil && s.unsure[variable.Param.Value] {
+			uses = true
+		}
+		return len(s.unsure) > 0
+	})
+	return uses
 }
 
 func (s shell) read(script string) {
@@ -56,6 +86,7 @@ func (s shell) read(script string) {
 	if s.env == nil {
 		s.env = map[string]string{}
 	}
+	s.unsure = map[string]bool{}
 	syntax.Walk(parsed, s.visit)
 }
 
@@ -63,7 +94,18 @@ func (s *shell) visit(node syntax.Node) bool {
 	if !s.effort.spend(0) {
 		return false
 	}
+	wasUnsure := s.isUnsure
+	defer func() { s.isUnsure = wasUnsure }()
 	switch node := node.(type) {
+	case *syntax.IfClause:
+		for branch := node; branch != nil; branch = branch.Else {
+			s.visitAll(branch.Cond)
+			s.isUnsure = true
+			s.visitAll(branch.Then)
+		}
+	case *syntax.CaseItem:
+		s.isUnsure = true
+		s.visitAll(node.Stmts)
 	case *syntax.Subshell:
 		inner := *s
 		inner.visitAll(node.Stmts)
@@ -80,8 +122,10 @@ func (s *shell) visit(node syntax.Node) bool {
 			s.visitAll(node.Do)
 		}
 	case *syntax.DeclClause:
+		s.isUnsure = s.isUnsure || s.usesUnsure(node)
 		s.assign(node.Args)
 	case *syntax.CallExpr:
+		s.isUnsure = s.isUnsure || s.usesUnsure(node)
 		words := s.fields(node.Args...)
 		s.assign(node.Assigns)
 		s.run(words)
@@ -122,7 +166,7 @@ func (s *shell) run(words []string) {
 	verb := slices.IndexFunc(arguments[:min(len(arguments), 2)], func(word string) bool { return slices.Contains([]string{"build", "bud", "install"}, word) })
 	switch {
 	case program == "cd" && len(arguments) == 1:
-		if dir := within(s.dir, arguments[0]); exists(dir) {
+		if dir := s.folder(arguments[0]); exists(dir) {
 			s.dir = dir
 		}
 	case program == "mkdir":
@@ -131,6 +175,10 @@ func (s *shell) run(words []string) {
 		s.make(arguments)
 	case slices.Contains([]string{"go", "xx-go"}, program) && verb == 0:
 		s.goBuild(arguments[1:])
+	case program == "go" && len(arguments) > 2 && arguments[0] == "-C" && arguments[2] == "build":
+		s.goBuild(slices.Concat(arguments[:2], arguments[3:]))
+	case program == "go" && verb == 1 && strings.HasPrefix(arguments[0], "-C="):
+		s.goBuild(slices.Concat(arguments[:1], arguments[2:]))
 	case program == "ko" && len(arguments) > 0 && slices.Contains([]string{"build", "publish"}, arguments[0]):
 		s.koBuild(arguments[1:])
 	case slices.Contains([]string{"docker", "podman", "buildah", "nerdctl", unknown}, program) && verb >= 0:
@@ -165,7 +213,7 @@ func (s *shell) make(arguments []string) {
 	}
 	flags, rest := splitFlags(arguments, "C", "f", "j")
 	inner, given := *s, map[string]string{}
-	inner.dir = within(s.dir, flags.last("C"))
+	inner.dir = s.folder(flags.last("C"))
 	inner.makeDir = inner.dir
 	inner.depth++
 	var targets []string
@@ -177,7 +225,5 @@ func (s *shell) make(arguments []string) {
 			targets = append(targets, word)
 		}
 	}
-	for _, line := range s.readMakefile(filepath.Join(inner.dir, "Makefile"), given).commands(targets) {
-		inner.read(line)
-	}
+	inner.readLines(s.readMakefile(filepath.Join(inner.dir, "Makefile"), given).commands(targets))
 }

@@ -68,6 +68,7 @@ func (p *Project) readWorkflow(file string, found *findings) {
 					found.builds = append(found.builds, imageBuild{
 						names:   strings.Fields(strings.ReplaceAll(evaluate(step.With["tags"])+" "+named, ",", " ")),
 						context: context, target: evaluate(step.With["target"]), saidBy: file,
+						arguments:  argumentsOf(strings.Split(evaluate(step.With["build-args"]), "\n")),
 						dockerfile: within(p.Root, cmp.Or(evaluate(step.With["file"]), filepath.Join(context, "Dockerfile"))),
 					})
 				}
