@@ -65,24 +65,34 @@ func (s *sample) tier() int {
 	return isOwnSample
 }
 
-// choose keeps the samples that together set the most fields. Of two that add as many, it takes the earlier.
+// choose keeps the samples that together set the most fields. usable has the plainest first. Each kind
+// keeps its plainest too, since a sample with every option is often one that the webhook denies.
 func choose(usable []sample) (chosen []sample) {
 	covered, taken := map[string]bool{}, map[schema.GroupVersionKind]int{}
+	take := func(s sample) {
+		chosen = append(chosen, s)
+		maps.Copy(covered, s.fields)
+		for _, kind := range s.seen {
+			taken[kind]++
+		}
+	}
+	hasNone := func(kind schema.GroupVersionKind) bool { return taken[kind] == 0 }
 	for tier, limit := range []int{isOwnSample: samplesPerKind, isOtherSample: samplesPerKind, isNoSample: 1} {
 		before := maps.Clone(taken)
 		hasRoom := func(kind schema.GroupVersionKind) bool { return before[kind] == 0 && taken[kind] < limit }
 		left := slices.DeleteFunc(slices.Clone(usable), func(s sample) bool { return s.tier() != tier })
+		for _, s := range left {
+			if slices.ContainsFunc(s.seen, hasNone) {
+				take(s)
+			}
+		}
 		for {
 			left = slices.DeleteFunc(left, func(s sample) bool { return !slices.ContainsFunc(s.seen, hasRoom) })
 			best, adds := addingMost(left, covered)
 			if !adds {
 				break
 			}
-			chosen = append(chosen, best)
-			maps.Copy(covered, best.fields)
-			for _, kind := range best.seen {
-				taken[kind]++
-			}
+			take(best)
 		}
 	}
 	return chosen

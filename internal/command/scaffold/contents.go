@@ -165,6 +165,8 @@ func (i *image) startOf(recipe *project.Recipe, main string) (entrypoint, cmd []
 	case !isProgram(entrypoint) && (isProgram(recipe.Cmd) || isProgram(i.firstArgs)):
 		// The first argument is the program, whether nothing or a script stands before it.
 		return []string{}, recipe.Cmd
+	case len(entrypoint) == 0 && len(recipe.Cmd) > 0 && objects.IsShell(recipe.Cmd[0]):
+		return nil, nil // the program runs in place of the script, which is no argument of it
 	case !isProgram(entrypoint):
 		return nil, recipe.Cmd
 	case len(entrypoint) > 1, len(recipe.Programs) > 1, programNamed(recipe, entrypoint[0]) != main:
@@ -188,7 +190,7 @@ func (i *image) remarkOnRest(recipe *project.Recipe) {
 		base, _, _ := strings.Cut(recipe.Base, "@")
 		rest = append(rest, "its base "+base)
 	}
-	if started := objects.WithoutInit(recipe.Entrypoint); len(started) > 0 && objects.IsShell(started[0]) {
+	if started := objects.WithoutInit(slices.Concat(recipe.Entrypoint, recipe.Cmd)); len(started) > 0 && objects.IsShell(started[0]) {
 		rest = append(rest, "the script "+started[0])
 	}
 	if len(rest) > 0 {

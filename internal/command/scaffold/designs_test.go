@@ -110,10 +110,10 @@ func TestSamplesAreChosenByTheKindsThatWebhooksSee(t *testing.T) {
 	for _, file := range s.Cases {
 		got = append(got, file[strings.LastIndex(file, "/")+1:])
 	}
-	if !slices.Equal(got, []string{"pod.yaml", "z3.yml"}) || !s.UnverifiedCases {
+	if !slices.Equal(got, []string{"z1.yaml", "pod.yaml", "z3.yml"}) || !s.UnverifiedCases {
 		t.Errorf("got %q", got)
 	}
-	for _, count := range []string{"2 files with stubs", "21 files with no kind", "3 files with more", "1 file with kinds or versions", "1 file whose path"} {
+	for _, count := range []string{"2 files with stubs", "21 files with no kind", "2 files with more", "1 file with kinds or versions", "1 file whose path"} {
 		if !strings.Contains(text, "# Left out: "+count) {
 			t.Errorf("no %q in\n%s", count, text)
 		}

@@ -153,7 +153,7 @@ func TestTheSamplesThatTogetherSetTheMostFieldsAreKept(t *testing.T) {
 	for i := range 20 {
 		files[fmt.Sprintf("config/samples/a%d.yaml", i)] = thing(fmt.Sprintf("a: 1, labels: {key%d: a}", i))
 	}
-	if text, s := initChart(t, "", configuration("{}")+crd("Thing"), files); baseNames(s.Cases) != "deep.yaml rare.yaml wide.yaml" {
+	if text, s := initChart(t, "", configuration("{}")+crd("Thing"), files); baseNames(s.Cases) != "a0.yaml deep.yaml rare.yaml wide.yaml" {
 		t.Error(text)
 	}
 }
@@ -197,5 +197,22 @@ func TestTheReleaseToUpgradeFrom(t *testing.T) {
 		if text, s := initIn(t, dir, "deploy/new.yaml"); s.UpgradeFrom != nil || want != "" && !strings.Contains(text, "has no ./deploy/new.yaml") {
 			t.Errorf("with a package that is newer than %q:\n%s", tags, text)
 		}
+	}
+}
+
+func TestWhatThePreflightSuppliesIsWrittenDown(t *testing.T) {
+	entry := strings.Replace(soundEntry, "inject-ca-from:", "inject-ca-from-secret:", 1)
+	const more = "---\n{apiVersion: monitoring.coreos.com/v1, kind: ServiceMonitor, metadata: {name: a, namespace: metrics}}\n"
+	text, s := initChart(t, "", entry+soundService+soundPods+more, nil)
+	if fmt.Sprint(s.Addons) != "[cert-manager]" || !strings.Contains(text, "stand-in CRD") || strings.Contains(text, "their-crds") || !strings.Contains(text, "does not ship: metrics") {
+		t.Error(text)
+	}
+}
+
+func TestWhatThePreflightRefusesIsMarked(t *testing.T) {
+	needy := strings.Replace(soundPods, "command: [/op],", "envFrom: [{secretRef: {name: licence}}],", 1)
+	text, _ := initChart(t, "", soundEntry+soundService+soundCertificate+needy, nil)
+	if !strings.Contains(text, "refuses this scenario") || !strings.Contains(text, "licence") || strings.Contains(text, "hookproof-init-") {
+		t.Error(text)
 	}
 }

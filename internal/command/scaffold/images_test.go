@@ -264,6 +264,11 @@ func TestWhereImagesComeFrom(t *testing.T) {
 			[]string{"image: x.io/op"},
 			`… - name: x.io/op go: "."`,
 		},
+		"a script as the CMD": {
+			map[string]string{"Dockerfile": bare + "RUN go build -o /op .\nCOPY start.sh /\nCMD [\"/start.sh\"]", "start.sh": "exec /op"},
+			[]string{"image: x.io/op"},
+			`… # It lacks the script /start.sh. … - name: x.io/op go: "."`,
+		},
 		"recipes that never end": {
 			map[string]string{
 				"Makefile": "include Makefile\nA = $(A)$(A)$(A)\nall: all\n\t$(A)\n\tfor a in {1..999999999}; do echo; done\n\tmake all\n\t./x.sh", "x.sh": "./x.sh; ./x.sh",

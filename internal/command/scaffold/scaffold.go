@@ -49,10 +49,12 @@ type draft struct {
 	CaseNamespace  string
 	// PodsFrom are files with workloads, whose pods are cases.
 	PodsFrom []string
-	// SeesPods is set if a webhook is called for pods.
+	// SeesPods is set if a webhook is, or may well be, called for pods.
 	SeesPods   bool
 	PassedOver []passedOver
 	Earlier    earlier
+	// StandIns are the kinds, and Namespaces the namespaces, that a run supplies.
+	StandIns, Namespaces []string
 	// Findings are what lint and the preflight say of this scenario.
 	Findings []string
 	// Start is how long the pods' probes allow for it, if that is more than the harness would.
@@ -99,7 +101,7 @@ func write(ctx context.Context, out io.Writer, request Request) (err error) {
 	r.remarkOnPulled(ctx, d.Images)
 	entries, _ := r.path.Entries() // malformed ones are for the install to find
 	k := kindsOf(o.installed, entries)
-	d.SeesPods = k.isSeen(podKind)
+	d.SeesPods = k.isSeen(podKind) || d.RegistersOwn && len(k.custom) == 0
 	d.Cases, d.PodsFrom, d.LeftOut = findSamples(ctx, s, k)
 	if own := r.path.Describe().Namespace; belongBesideOperator(d.Cases, own, entries) {
 		d.CaseNamespace = own

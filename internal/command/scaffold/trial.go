@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,9 @@ import (
 	"time"
 
 	"github.com/hookproof/hookproof/internal/command/lint"
+	"github.com/hookproof/hookproof/internal/command/preflight"
 	"github.com/hookproof/hookproof/internal/command/scaffold/project"
+	"github.com/hookproof/hookproof/internal/observe/inventory"
 	"github.com/hookproof/hookproof/pkg/report"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
@@ -87,11 +90,13 @@ const maxFindings = 5
 // temporaryPlace is a position in the file that load wrote, which means nothing to the user.
 var temporaryPlace = regexp.MustCompile(`\S*hookproof-init-\d+\.yaml(:\d+)*:? ?`)
 
-// try has the finished draft judged, and notes what is found.
+// try holds the finished draft against the preflight and lint, and notes what is found.
 func (d *draft) try(ctx context.Context, p *project.Project) {
+	const refused = "Fill in: `hookproof run` refuses this scenario as it is."
+	lacks := d.takeSupplies(ctx, p)
 	failures, err := d.failures(ctx, p)
-	if err != nil {
-		d.note("Fill in: this scenario cannot be run as it is.", err.Error())
+	if err := cmp.Or(lacks, err); err != nil {
+		d.note(refused, err.Error())
 	}
 	for _, failure := range failures[:min(len(failures), maxFindings)] {
 		d.note("`hookproof lint` finds this, in the package or in a choice below:", failure)
@@ -99,6 +104,28 @@ func (d *draft) try(ctx context.Context, p *project.Project) {
 	if more := len(failures) - maxFindings; more > 0 {
 		d.Findings = append(d.Findings, fmt.Sprintf("It finds %d more.", more))
 	}
+}
+
+// takeSupplies writes down what the preflight would add to the scenario, and returns what it cannot add.
+func (d *draft) takeSupplies(ctx context.Context, p *project.Project) error {
+	loaded, err := d.load(p)
+	if err != nil {
+		return err
+	}
+	supplies, err := preflight.Check(ctx, loaded)
+	for _, addon := range supplies.Addons {
+		if !slices.Contains(d.Addons, addon.Name) {
+			d.Addons = append(d.Addons, addon.Name)
+		}
+	}
+	for _, crd := range supplies.StandIns {
+		definition := inventory.DefinitionOf(crd)
+		kind := definition.Kind + "." + definition.Resource.Group
+		d.StandIns = append(d.StandIns, kind)
+		d.Foreign = slices.DeleteFunc(d.Foreign, func(other string) bool { return other == kind })
+	}
+	d.Namespaces, d.Values = supplies.Namespaces, cmp.Or(d.Values, supplies.Values)
+	return err
 }
 
 // note adds a finding, without the values that were given.
