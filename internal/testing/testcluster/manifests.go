@@ -27,6 +27,7 @@ spec:
   template:
     metadata: {labels: {app: widgets}}
     spec:
+      serviceAccountName: manager # made elsewhere, with the right to make the Secret
       containers: [{name: manager, image: "widgets:v2", volumeMounts: [{name: pair, mountPath: /pair}]}]
       volumes: [{name: pair, secret: {secretName: webhook}}]
 ---
