@@ -124,7 +124,7 @@ func acceptsGenerated(ctx context.Context, t *check.T) (string, error) {
 	}
 	specimens, err := validSpecimens(t, all, isCalled, "")
 	if err != nil {
-		return "", errNoSpecimen
+		return "", whyNoSpecimen(all)
 	}
 	var valid []*cases.Case
 	for _, specimen := range specimens {

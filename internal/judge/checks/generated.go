@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
@@ -23,6 +24,24 @@ const (
 
 const errNoSpecimen = check.NotRun("no object was accepted, neither a case nor one made from a schema; list a valid sample under `cases`, and what it needs under `casePrerequisites` or `caseNamespaceLabels`")
 
+// deniedForNamespace is errNoSpecimen with the cause known.
+type deniedForNamespace struct{ outcome cases.Outcome }
+
+func (d deniedForNamespace) Error() string {
+	return "no object was accepted, and the nearest met " + strings.TrimSuffix(d.outcome.String(), ".") + ". " + d.outcome.NamespaceAdvice()
+}
+
+func (deniedForNamespace) Unwrap() error { return errNoSpecimen }
+
+func whyNoSpecimen(all []*explore.Specimen) error {
+	for _, specimen := range all {
+		if len(specimen.Valid) == 0 && specimen.Nearest.NamespaceAdvice() != "" {
+			return deniedForNamespace{specimen.Nearest.Outcome}
+		}
+	}
+	return errNoSpecimen
+}
+
 // validSpecimens returns those that have an accepted object, and notes the others. With none wanted, it skips for a reason.
 func validSpecimens(t *check.T, all []*explore.Specimen, wanted func(*explore.Specimen) bool, noneWanted check.Skipped) (valid []*explore.Specimen, err error) {
 	err = noneWanted
@@ -31,7 +50,7 @@ func validSpecimens(t *check.T, all []*explore.Specimen, wanted func(*explore.Sp
 		case !wanted(specimen):
 		case len(specimen.Valid) == 0:
 			t.Notef("%s is left out, since none was accepted; the nearest attempt met %s", specimen.Kind, specimen.Nearest.Outcome)
-			err = errNoSpecimen
+			err = whyNoSpecimen(all)
 		default:
 			valid = append(valid, specimen)
 		}

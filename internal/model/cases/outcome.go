@@ -77,6 +77,9 @@ func (c *Case) JudgeVerdict(outcome Outcome) error {
 	case c.Base != nil:
 		wanted = "the update " + wanted
 	}
+	if advice := outcome.NamespaceAdvice(); advice != "" && c.Expect == Accepted {
+		return remedy.With(assert.Wanted(wanted, "%s", outcome), advice)
+	}
 	if outcome.Verdict != c.Expect {
 		return remedy.With(assert.Wanted(wanted, "%s", outcome), outcome.Advice())
 	}
