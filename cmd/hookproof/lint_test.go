@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+
+	"github.com/hookproof/hookproof/internal/testing/testfiles"
 )
 
 func TestLintExitsByItsFindings(t *testing.T) {
@@ -31,5 +33,19 @@ func TestRunShowsLintBeforeItNeedsAnEngine(t *testing.T) {
 	status, stdout, _ := call(t, "run", "fixtures/defects/budget-blocks-drain.yaml", "--artifacts", t.TempDir())
 	if status != 3 || !strings.Contains(stdout, "lint    drain-completes") || !strings.Contains(stdout, "--profile full has that check") {
 		t.Errorf("got %d and\n%s", status, stdout)
+	}
+}
+
+func TestALackIsAWrongCallWithLinesToPaste(t *testing.T) {
+	t.Chdir(testfiles.Write(t, map[string]string{
+		"chart/Chart.yaml":       "{apiVersion: v2, name: widgets, version: 1.0.0}",
+		"chart/templates/a.yaml": `# {{ required "name it" .Values.cluster }}`,
+		"s.yaml":                 "{apiVersion: hookproof/v1, kind: Scenario, name: s, install: {helm: {chart: chart}}, certificates: {owner: operator}}",
+	}))
+	for _, command := range []string{"lint", "run"} {
+		status, _, stderr := call(t, command, "s.yaml")
+		if status != 2 || !strings.HasSuffix(stderr, ":\n    install:\n      helm:\n        set:\n          - \"cluster=VALUE\"\n") {
+			t.Errorf("%s: got %d and\n%s", command, status, stderr)
+		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hookproof/hookproof/internal/command/preflight"
 	"github.com/hookproof/hookproof/internal/command/process"
 	"github.com/hookproof/hookproof/internal/command/suite"
 	"github.com/hookproof/hookproof/internal/host/detach"
@@ -87,9 +88,17 @@ func endingOnInterrupt(commands ...*cobra.Command) []*cobra.Command {
 }
 
 func printError(cmd *cobra.Command, err error) {
-	if err != nil {
-		for line := range strings.Lines(redact.Text(err.Error())) {
-			cmd.PrintErrln("hookproof:", strings.TrimSpace(render.Plain(line)))
+	if err == nil {
+		return
+	}
+	hasPaste := errors.As(err, &preflight.Lacks{})
+	for line := range strings.Lines(redact.Text(err.Error())) {
+		text := strings.TrimSpace(render.Plain(line))
+		indent := line[:len(line)-len(strings.TrimLeft(line, " "))]
+		if hasPaste && indent != "" {
+			cmd.PrintErrln(indent + text) // YAML to paste, which a prefix would spoil
+		} else {
+			cmd.PrintErrln("hookproof:", text)
 		}
 	}
 }
