@@ -43,7 +43,10 @@ func (o *Observer) Entries(ctx context.Context) (entries webhooks.Entries, err e
 		if err != nil {
 			return nil, err
 		}
-		entries = append(entries, found.Where(o.scope.coversEntry)...)
+		for _, entry := range found.Where(o.scope.coversEntry) {
+			entry.Ending = crd.DeletionTimestamp != nil
+			entries = append(entries, entry)
+		}
 	}
 	return entries, nil
 }

@@ -2,7 +2,6 @@ package observe
 
 import (
 	"context"
-	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
@@ -17,6 +16,7 @@ import (
 	"github.com/hookproof/hookproof/internal/host/detach"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/remedy"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/platform/kube"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
@@ -38,7 +38,7 @@ const portAdvice = "See that the Service's targetPort is the webhook server's, a
 var errRefused = errors.New("connection refused")
 
 // Handshake opens a new TLS connection to a pod through a port-forward, and returns what it presents.
-// Its error is an *assert.Mismatch only if the pod itself is at fault.
+// Its error is an *assert.Mismatch only if the pod itself is at fault. With webhooks.ErrDemandsClientCert it returns the chain too.
 func Handshake(ctx context.Context, client *kube.Client, pod *corev1.Pod, port int32, dnsName string) ([]*x509.Certificate, error) {
 	chain, err := handshake(ctx, client, pod, port, dnsName)
 	if !errors.Is(err, errRefused) {
@@ -75,11 +75,9 @@ func handshake(ctx context.Context, client *kube.Client, pod *corev1.Pod, port i
 	}
 	answering, answered := context.WithTimeout(ctx, answerTime)
 	defer answered()
-	// The chain is judged afterwards, against each bundle.
-	session := tls.Client(connection, &tls.Config{ServerName: dnsName, InsecureSkipVerify: true, NextProtos: []string{"http/1.1"}})
-	err = session.HandshakeContext(answering)
-	if err == nil {
-		return session.ConnectionState().PeerCertificates, nil
+	chain, err := greet(answering, connection, dnsName)
+	if err == nil || errors.Is(err, webhooks.ErrDemandsClientCert) {
+		return chain, err
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, remedy.With(notServing("no answer on port %d", port), portAdvice)

@@ -2,6 +2,7 @@ package observe
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -94,7 +95,7 @@ func (w *ReadinessWatch) seen(ctx context.Context, old, pod *corev1.Pod) {
 	if !w.observer.before[pod.UID] {
 		w.noteImages(pod)
 	}
-	if w.paused || !turnedReady || !isOperators {
+	if w.paused || !turnedReady || !isOperators || objects.IsTask(pod) {
 		return
 	}
 	w.underWay++
@@ -137,6 +138,9 @@ func (w *ReadinessWatch) sight(ctx context.Context, pod *corev1.Pod) []webhooks.
 		sighting := &sightings[i]
 		handshakes.Go(func() {
 			sighting.Chain, sighting.Err = Handshake(ctx, client, pod, targets[i], sighting.DNSName())
+			if errors.Is(sighting.Err, webhooks.ErrDemandsClientCert) {
+				sighting.Err = nil // it serves, and served-chain-trusted judges whom
+			}
 			sighting.At = time.Now() // not earlier, or a leaf issued meanwhile would not be valid yet
 		})
 	}

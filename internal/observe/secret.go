@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"crypto/x509"
 	"maps"
@@ -29,6 +30,8 @@ type knownSecrets struct {
 	name string
 	keys scenario.Keys
 	ca   *webhooks.CASecret
+	// leafInMemory is set if only the CA was found. The search for a Secret with the leaf then goes on.
+	leafInMemory bool
 }
 
 // findSecrets takes a Secret that the scenario names for the backend's. With several Services it
@@ -37,7 +40,7 @@ func (o *Observer) findSecrets(ctx context.Context, backend *webhooks.Backend, s
 	o.mutex.Lock()
 	known, isKnown := o.secrets[backend.Endpoint]
 	o.mutex.Unlock()
-	if isKnown {
+	if isKnown && !known.leafInMemory {
 		return o.readKnown(ctx, backend, known)
 	}
 	list, err := o.client.CoreV1().Secrets(backend.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "type!=helm.sh/release.v1"})
@@ -46,6 +49,13 @@ func (o *Observer) findSecrets(ctx context.Context, backend *webhooks.Backend, s
 	}
 	declared := o.expectation().Certificates
 	best := likeliest(backend, list.Items, declared.Keys)
+	if !holdsLeafFor(backend, list.Items, best) {
+		signer := cmp.Or(known.ca, findSigner(backend, list.Items, declared))
+		if signer != nil {
+			o.useSigner(backend, signer, list.Items)
+			return nil
+		}
+	}
 	switch {
 	case best.signs >= signServed && (severalServices || declared.Secret == scenario.NoSecret):
 	case declared.Secret == scenario.NoSecret:
@@ -67,7 +77,7 @@ func (o *Observer) findSecrets(ctx context.Context, backend *webhooks.Backend, s
 	backend.CASecret = findCASecret(backend, list.Items)
 	if best.signs >= signServed {
 		o.mutex.Lock()
-		o.secrets[backend.Endpoint] = knownSecrets{backend.SecretName, backend.Keys, backend.CASecret}
+		o.secrets[backend.Endpoint] = knownSecrets{name: backend.SecretName, keys: backend.Keys, ca: backend.CASecret}
 		o.mutex.Unlock()
 	}
 	return nil
@@ -148,6 +158,11 @@ func findCASecret(backend *webhooks.Backend, secrets []corev1.Secret) *webhooks.
 	if len(chain) == 0 || backend.Stored(backend.Keys.CAKey) != nil {
 		return nil
 	}
+	return findRoot(chain, secrets, backend.SecretName)
+}
+
+// findRoot returns the Secret that has the root of a chain with its key, or nil.
+func findRoot(chain []*x509.Certificate, secrets []corev1.Secret, except string) *webhooks.CASecret {
 	isRoot := func(ca *x509.Certificate) bool {
 		return !ca.Equal(chain[0]) && ca.CheckSignatureFrom(ca) == nil && chain[len(chain)-1].CheckSignatureFrom(ca) == nil
 	}
@@ -155,7 +170,7 @@ func findCASecret(backend *webhooks.Backend, secrets []corev1.Secret) *webhooks.
 		names := slices.Sorted(maps.Keys(secret.Data))
 		for _, certName := range names {
 			authorities := pki.Parse(secret.Data[certName])
-			if secret.Name == backend.SecretName || !slices.ContainsFunc(authorities, isRoot) {
+			if secret.Name == except || !slices.ContainsFunc(authorities, isRoot) {
 				continue
 			}
 			for _, keyName := range names {

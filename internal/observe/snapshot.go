@@ -3,6 +3,7 @@ package observe
 import (
 	"bytes"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -135,7 +136,7 @@ func (o *Observer) findServers(ctx context.Context, backend *webhooks.Backend, k
 	for _, pod := range pods {
 		server, isEndpoint := backend.ServerIn(pod)
 		switch {
-		case !isEndpoint:
+		case !isEndpoint, objects.IsTask(pod): // service-selects-own-pods judges a Service that selects one
 		case pod.DeletionTimestamp != nil:
 			backend.Leaving = append(backend.Leaving, pod)
 		default:
@@ -148,6 +149,9 @@ func (o *Observer) findServers(ctx context.Context, backend *webhooks.Backend, k
 		handshakes.Go(func() {
 			server.Chain, server.Err = Handshake(ctx, o.client, server.Pod, server.Port, backend.DNSName())
 			server.At = time.Now()
+			if errors.Is(server.Err, webhooks.ErrDemandsClientCert) {
+				server.DemandsClientCert, server.Err = true, nil
+			}
 		})
 	}
 	handshakes.Wait()

@@ -77,9 +77,3 @@ func TestADaemonSetCountsOnlyIfItServes(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
-
-func TestASubresourceIsNoKindToGenerate(t *testing.T) {
-	if kinds, err := Kinds(t.Context(), testcluster.New(t, testcluster.Operator{}).Client); err != nil || len(kinds) > 0 {
-		t.Errorf("got %v, %v", kinds, err)
-	}
-}

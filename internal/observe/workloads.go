@@ -153,7 +153,7 @@ func (o *Observer) findPods(ctx context.Context, workload *webhooks.Workload, kn
 		return err
 	}
 	for _, pod := range pods {
-		if selector.Matches(labels.Set(pod.Labels)) {
+		if selector.Matches(labels.Set(pod.Labels)) && !objects.IsTask(pod) {
 			workload.Pods = append(workload.Pods, pod)
 		}
 	}

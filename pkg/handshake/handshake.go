@@ -4,10 +4,12 @@ package handshake
 import (
 	"context"
 	"crypto/x509"
+	"errors"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe"
 	"github.com/hookproof/hookproof/internal/platform/kube"
 )
@@ -20,5 +22,9 @@ func WithPod(ctx context.Context, config *rest.Config, pod *corev1.Pod, port int
 	if err != nil {
 		return nil, err
 	}
-	return observe.Handshake(ctx, client, pod, port, dnsName)
+	chain, err := observe.Handshake(ctx, client, pod, port, dnsName)
+	if errors.Is(err, webhooks.ErrDemandsClientCert) {
+		return chain, nil
+	}
+	return chain, err
 }

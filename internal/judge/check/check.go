@@ -48,6 +48,8 @@ type Check struct {
 	Effect Effect
 	// Revision is the one in which it came. The default is 1.
 	Revision int
+	// StepsSince is the revision that divided it into steps, if it had none at first. Older reports have only the whole.
+	StepsSince int
 	// Needs are checks whose failure would make this one's say nothing new.
 	Needs []string
 	// Follows names a check whose install a check that Replaces can go on with, to save time; see T.Follows.

@@ -82,7 +82,7 @@ func (c *changes) addWrites(start *webhooks.Backend) {
 	bundles(c.record.Start.At, start.Entries)
 	for _, write := range c.record.Writes {
 		after := cmp.Or(write.After, &webhooks.Content{})
-		if write.Ref == start.SecretRef() {
+		if write.Ref == start.SecretRef() && !start.LeafInMemory {
 			secret(write.At, after.Data)
 		}
 		bundles(write.At, after.Entries)

@@ -23,7 +23,7 @@ type example struct {
 }
 
 func allExamples() []example {
-	return slices.Concat(installExamples, admissionExamples, certificateExamples, lifecycleExamples, handlerExamples, operationExamples)
+	return slices.Concat(designExamples, installExamples, admissionExamples, certificateExamples, lifecycleExamples, handlerExamples, operationExamples)
 }
 
 func (e example) run(t *testing.T, lostAfter int) (report.Check, *operator) {

@@ -143,8 +143,8 @@ var installExamples = []example{
 		script: sighted(func(o *operator) { o.Pods[0].Err = assert.Wanted("a TLS handshake", "nothing listening") })},
 	{id: "ready-implies-serving", name: "never seen", status: report.NotRun, says: "no pod was seen"},
 
-	{id: "service-selects-own-pods", status: report.Pass, says: "beyond those that any operator uses"},
-	{id: "service-selects-own-pods", name: "common", status: report.Fail, says: "component=webhook",
+	{id: "service-selects-own-pods/neighbours", status: report.Pass, says: "beyond those that any operator uses"},
+	{id: "service-selects-own-pods/neighbours", name: "common", status: report.Fail, says: "component=webhook",
 		script: func(o *operator) {
 			o.Service.Spec.Selector = map[string]string{"app.kubernetes.io/component": "webhook", "version": "v1"}
 		}},

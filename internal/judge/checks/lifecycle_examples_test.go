@@ -74,8 +74,8 @@ var lifecycleExamples = []example{
 			o.Publish(o.CA.Cert)
 		})},
 
-	{id: "uninstall-clean", status: report.Pass, says: "no entry is left"},
-	{id: "uninstall-clean", name: "an entry stays", script: after[check.Uninstall](func(o *operator) { o.Entries = o.Record.Start.Entries }), status: report.Fail, says: "left behind"},
+	{id: "uninstall-clean/entries", status: report.Pass, says: "no entry is left"},
+	{id: "uninstall-clean/entries", name: "an entry stays", script: after[check.Uninstall](func(o *operator) { o.Entries = o.Record.Start.Entries }), status: report.Fail, says: "left behind"},
 
 	{id: "upgrade-keeps-trust", script: withEarlierRelease, status: report.Pass, says: "to the entries of a fresh install"},
 	{id: "upgrade-keeps-trust", name: "another owner", status: report.Pass, says: "from the owner user to operator",

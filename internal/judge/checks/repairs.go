@@ -34,10 +34,14 @@ func entryHolds(entry webhooks.Entry, holds func(now webhooks.Entry) error) webh
 func secretsWhole(advice string) webhooks.Rule {
 	return func(snapshot *webhooks.Snapshot) error {
 		for _, backend := range snapshot.Backends {
-			if !backend.Owner.HasSecret {
-				continue
+			var aspects []webhooks.Aspect
+			if backend.LeafInMemory {
+				// A pod may keep the leaf of an earlier CA, for as long as the bundles trust it.
+				aspects = []webhooks.Aspect{webhooks.Stored}
+			} else if backend.Owner.HasSecret {
+				aspects = []webhooks.Aspect{webhooks.Stored, webhooks.Authority}
 			}
-			if err := webhooks.Walk(backend, snapshot.At).First(webhooks.Stored, webhooks.Authority); err != nil {
+			if err := webhooks.Walk(backend, snapshot.At).First(aspects...); err != nil {
 				return remedy.With(err, advice)
 			}
 		}
@@ -77,7 +81,7 @@ func harmSecrets(ctx context.Context, t *check.T, backends []*webhooks.Backend, 
 	}
 	var skipped error = check.Skipped("no Secret's owner promises this repair")
 	for _, backend := range backends {
-		fault, err := harm(backend)
+		fault, err := harm(backend.WithStoredPair())
 		if errors.As(err, new(check.Skipped)) {
 			skipped = err
 			t.Notef("%v", err)

@@ -16,9 +16,9 @@ import (
 
 var secretMounted = &check.Check{
 	ID: "secret-mounted", Level: check.Required,
-	Holds:      "The serving container mounts the Secret with no subPath, under OLM at both its paths. If it reads the Secret through the API, it serves the Secret's leaf.",
+	Holds:      "The serving container mounts the Secret with no subPath, under OLM at both its paths, and does not take the pair by secretKeyRef instead. If it reads the Secret through the API, it serves the Secret's leaf.",
 	How:        "Reads the mounts of the container that declares the webhook's port, or of every container if none does.",
-	Why:        "The kubelet never refreshes a subPath mount, so the pod serves its first certificate until that expires.",
+	Why:        "The kubelet never refreshes a subPath mount or a variable, so the pod serves its first certificate until that expires.",
 	InTheField: "Single files are mounted into a folder that holds other things. One install route forgets the mount, and the server falls back on a built-in pair.",
 	Remedy:     "Mount the whole Secret at a folder of its own, in the container that serves the webhook.",
 	Skip: func(facts check.Facts) string {

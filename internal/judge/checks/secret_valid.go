@@ -14,7 +14,7 @@ import (
 var secretValid = &check.Check{
 	ID: "secret-valid", Level: check.Required,
 	Holds:      "The key fits the certificate, which is in date, for server use, and names <service>.<namespace>.svc. Its owner is the one that the scenario names.",
-	How:        "Finds the Secret behind each Service, by what its pods serve and mount, parses it, and reads the marks that owners leave on it. With `secret: none` it judges what the pods serve.",
+	How:        "Finds the Secret behind each Service, by what its pods serve and mount, parses it, and reads the marks that owners leave on it. With `secret: none`, or where a Secret holds only the CA, it judges what the pods serve.",
 	Why:        "The API server verifies exactly that name. Anything less and every call fails.",
 	InTheField: "The SAN is written for the default namespace or release name. The certificate has only a common name. A placeholder from the chart has long expired.",
 	Remedy:     "Build the certificate's DNS name from the Service's real name and namespace, and issue it for server use.",
@@ -45,6 +45,9 @@ var secretValid = &check.Check{
 func noteSecrets(t *check.T, backend *webhooks.Backend) {
 	if backend.Secret != nil {
 		t.Notef("Secret %s holds %s for %s, and its owner is %s", backend.SecretName, pki.Describe(backend.StoredChain()...), backend.DNSName(), backend.Owner.Name)
+	}
+	if backend.LeafInMemory {
+		t.Notef("the pods behind %s sign their own leaves, which are in no Secret", backend)
 	}
 	if backend.CASecret != nil {
 		t.Notef("Secret %s holds its CA, with the key", backend.CASecret.Name)

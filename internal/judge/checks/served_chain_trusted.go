@@ -2,18 +2,20 @@ package checks
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/pki"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
+	"github.com/hookproof/hookproof/pkg/assert"
 )
 
 var servedChainTrusted = &check.Check{
 	ID: "served-chain-trusted", Level: check.Required, Needs: []string{"secret-valid", "cabundle-matches"},
 	Holds:      "A new handshake with each pod returns the Secret's leaf, and it verifies against each entry's bundle.",
-	How:        "Handshakes with each pod through a port-forward. Then it makes the API server open a new connection through the Service, with a copy of each entry that selects only the harness's object.",
+	How:        "Handshakes with each pod through a port-forward. Then it makes the API server open a new connection through the Service, with a copy of each entry that selects only the harness's object. A server that demands a client certificate fails unless the API server has one, and on hookproof's own cluster it has none.",
 	Why:        "Working admission proves nothing about the certificate: the API server keeps its connections, and checks only at the handshake.",
 	InTheField: "The server reads another path than the mount and serves a placeholder. Each replica makes its own pair. The chain lacks its intermediate.",
 	Remedy:     "Serve the Secret's whole chain from every replica, and make each entry's path one that the server handles.",
@@ -30,8 +32,15 @@ var servedChainTrusted = &check.Check{
 		if webhooks.Routed(t.Start) != nil {
 			return "", check.NotRun("the API server has no way to the pods; see webhooks-registered")
 		}
+		// The API server of hookproof's own cluster has no client certificate. Another may have one.
+		refusal := webhooks.TakesAnyClient(t.Start)
+		if refusal != nil && t.Facts().Nodes > 0 {
+			return "", refusal
+		}
 		reconnected, err := t.Extras().Reconnect(ctx)
-		if err != nil {
+		if refusal != nil && errors.As(err, new(*assert.Mismatch)) {
+			return "", errors.Join(refusal, err)
+		} else if err != nil {
 			return "", err
 		}
 		for _, entry := range t.Start.Followed() {

@@ -84,9 +84,10 @@ func (j *judge) shipsIdleIssuer() bool {
 
 // readable finds pods that have no way to get at their Secret.
 func (j *judge) readable(backend *inventory.Backend, secret string) {
-	for _, workload := range backend.Workloads {
+	for i, workload := range backend.Workloads {
 		if workload.Reads(secret) {
-			if !backend.Mounts(secret) {
+			isJudged := webhooks.KeyNotInVariable(withPair(backend, j.pairs[backend]), backend.Servers[i]) != nil
+			if !backend.Mounts(secret) && !isJudged {
 				j.unseen("secret-mounted", workload.Object, "the serving container does not mount the Secret %s; whether it gets each new pair was not judged", secret)
 			}
 			continue

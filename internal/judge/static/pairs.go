@@ -51,15 +51,34 @@ func (j *judge) findPair(backend *inventory.Backend) pair {
 	if secret := webhooks.AskedOfServiceCA(backend.Service); secret != "" {
 		return pair{owner: webhooks.OwnerServiceCA, secret: secret}
 	}
-	for _, secret := range backend.MountedSecrets() {
+	inVariables := secretsInVariables(backend)
+	for _, secret := range slices.Concat(backend.MountedSecrets(), inVariables) {
 		if shipped := j.shippedPair(backend, secret); shipped.owner != "" {
 			return shipped
 		}
 	}
-	if backend.Mounts(declared.Secret) {
-		return pair{secret: declared.Secret}
+	if backend.Mounts(declared.Secret) || slices.Contains(inVariables, declared.Secret) {
+		return pair{secret: declared.Secret, keys: declared.Keys}
 	}
-	return pair{secret: guessSecret(backend)}
+	guessed := guessSecret(backend)
+	// A key in a variable may be for anything, so its Secret's name must say that it is the webhook's.
+	if named := where(inVariables, aboutWebhooks.MatchString); guessed == "" && len(named) == 1 && !aboutOthers.MatchString(named[0]) {
+		guessed = named[0]
+	}
+	return pair{secret: guessed}
+}
+
+// secretsInVariables lists the Secrets from which a serving container takes a key by secretKeyRef.
+func secretsInVariables(backend *inventory.Backend) (secrets []string) {
+	for _, server := range backend.Servers {
+		for _, container := range server.Containers() {
+			for _, variable := range objects.SecretVariables(container) {
+				secrets = append(secrets, variable.ValueFrom.SecretKeyRef.Name)
+			}
+		}
+	}
+	slices.Sort(secrets)
+	return slices.Compact(secrets)
 }
 
 // findCertificate returns the likeliest to be the backend's, or nil. Its name may be the very fault,

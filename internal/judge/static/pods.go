@@ -111,7 +111,9 @@ func (j *judge) network() {
 func (j *judge) selectors() {
 	for _, backend := range j.Backends {
 		if backend.Service != nil && len(backend.Service.Spec.Selector) > 0 {
-			j.add(Fault, "service-selects-own-pods", j.Find("Service", backend.Namespace, backend.Name), webhooks.SelectsOwnPods(backend.Backend))
+			service := j.Find("Service", backend.Namespace, backend.Name)
+			j.add(Fault, "service-selects-own-pods", service, webhooks.SelectsOwnPods(backend.Backend))
+			j.add(Fault, "service-selects-own-pods/jobs", service, webhooks.SelectsNoTask(backend.Backend, j.Objects, j.Namespace))
 		}
 	}
 }

@@ -353,3 +353,16 @@ func TestConditionsOpenAWayRound(t *testing.T) {
 		"in one namespace": {edits: when("request.namespace == 'shop'"), want: "unseen no-bypass: could not be decided"},
 	})
 }
+
+func TestJobsAndVariables(t *testing.T) {
+	const job = "{apiVersion: batch/v1, kind: Job, metadata: {name: patch}, spec: {template: {metadata: {labels: {app: widgets}}, spec: {restartPolicy: Never, containers: [{name: a}]}}}}"
+	inVariable := func(key string) []string {
+		return []string{"volumeMounts: [{name: pair, mountPath: /pair}]", "env: [{name: PEM, valueFrom: {secretKeyRef: {name: serving-cert, key: " + key + "}}}]"}
+	}
+	judgeAll(t, map[string]example{
+		"a Job is selected":       {add: job, want: "fault service-selects-own-pods/jobs: Job patch"},
+		"it lacks the named port": {add: job, edits: []string{"targetPort: 9443", "targetPort: webhook"}},
+		"the key in a variable":   {edits: inVariable("tls.key"), want: "fault secret-mounted: secretKeyRef"},
+		"the CA in a variable":    {edits: inVariable("ca.crt"), want: "unseen secret-mounted: does not mount"},
+	})
+}

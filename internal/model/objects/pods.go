@@ -139,3 +139,13 @@ func TimeToReady(pod *corev1.Pod) (longest time.Duration) {
 	}
 	return longest
 }
+
+// SecretVariables lists the container's variables that take one key of a Secret.
+func SecretVariables(container corev1.Container) (variables []corev1.EnvVar) {
+	for _, variable := range container.Env {
+		if variable.ValueFrom != nil && variable.ValueFrom.SecretKeyRef != nil {
+			variables = append(variables, variable)
+		}
+	}
+	return variables
+}

@@ -119,7 +119,9 @@ func Walk(backend *Backend, now time.Time) (chain Chain) {
 	if len(backend.CurrentChain()) > 0 {
 		chain = append(chain, leafLink(backend, now))
 	}
-	if backend.Owner.HasSecret {
+	if backend.LeafInMemory {
+		chain = append(chain, signerLink(backend, now))
+	} else if backend.Owner.HasSecret {
 		chain = append(chain, secretLink(backend, now))
 	}
 	if len(pods) == 0 {
@@ -247,6 +249,7 @@ func podLink(backend *Backend, server Server, now time.Time) Link {
 			link.note(Mount, assert.SecretMounted(server.Pod, &container, backend.SecretName, backend.Owner.MountPaths...))
 		}
 	}
+	link.note(Mount, KeyNotInVariable(backend, server))
 	link.note(Readiness, remedy.With(assert.PodReady(server.Pod), "Read the pod's log and events in the diagnostics."))
 	return link
 }

@@ -43,6 +43,8 @@ type Entry struct {
 	Holder objects.Ref
 	// Unused is set for the conversion entry of a CRD with one version, which is never called.
 	Unused bool
+	// Ending is set for the conversion entry of a CRD that is being deleted.
+	Ending bool
 	// Kind and StorageVersion are those of a conversion entry's CRD.
 	Kind           schema.GroupKind
 	StorageVersion string

@@ -1,13 +1,17 @@
 package webhooks
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/model/remedy"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
@@ -44,4 +48,23 @@ func isCommon(selector labels.Set) bool {
 		}
 	}
 	return true
+}
+
+// SelectsNoTask holds if the Service leads to no pod of the package's Jobs or hooks. namespace is that of an object which names none.
+func SelectsNoTask(backend *Backend, shipped []*unstructured.Unstructured, namespace string) error {
+	if backend.Exposed == nil {
+		return nil
+	}
+	for _, object := range shipped {
+		pod := objects.TaskPod(object)
+		if pod == nil || cmp.Or(object.GetNamespace(), namespace) != backend.Namespace {
+			continue
+		}
+		if _, isEndpoint := backend.ServerIn(pod); isEndpoint {
+			err := assert.Wanted("a selector that only the webhook's pods match", "%s, which also matches the pods of %s %s, so calls go to them while they run",
+				labels.Set(backend.Service.Spec.Selector), object.GetKind(), cmp.Or(object.GetName(), object.GetGenerateName()))
+			return remedy.With(fmt.Errorf("%s: %w", backend, err), "Give those pods labels of their own, so that the Service's selector does not match them.")
+		}
+	}
+	return nil
 }

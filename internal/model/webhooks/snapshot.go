@@ -50,6 +50,9 @@ type Backend struct {
 	Secret     *corev1.Secret // nil if it does not exist
 	// CASecret is a second Secret that holds the CA and its key, or nil.
 	CASecret *CASecret
+	// LeafInMemory is set if each pod signs a leaf of its own with the CA in CASecret. SecretName is then
+	// that Secret's name, and Secret is nil.
+	LeafInMemory bool
 	// Authorities are the CAs that every bundle should hold, or none if they are kept nowhere.
 	Authorities []*x509.Certificate
 }
@@ -67,6 +70,8 @@ type Server struct {
 	Port      int32
 	Container *corev1.Container // nil if none declares the port
 	Chain     []*x509.Certificate
+	// DemandsClientCert is set if it presented the chain, and then refused a client that had no certificate.
+	DemandsClientCert bool
 	// At is when the handshake ended.
 	At time.Time
 	// Err is an *assert.Mismatch if the server itself did not complete the handshake.

@@ -145,3 +145,9 @@ func TestAnEntryThatFailsOpenIsNamedOnlyForItsOwnWrites(t *testing.T) {
 		t.Errorf("for its own: got %v, %v", named, err)
 	}
 }
+
+func TestASubresourceIsNoKindToGenerate(t *testing.T) {
+	if kinds, err := servedKinds(t.Context(), testcluster.New(t, testcluster.Operator{}).Client); err != nil || len(kinds) > 0 {
+		t.Errorf("got %v, %v", kinds, err)
+	}
+}

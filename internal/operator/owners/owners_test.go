@@ -242,3 +242,24 @@ func TestAnExistingInstallersCertificateIsOnlyObserved(t *testing.T) {
 		t.Errorf("got %+v, %v", set, err)
 	}
 }
+
+func TestALeafInMemoryNeedsNoWordInTheScenario(t *testing.T) {
+	for declared, want := range map[string]string{"operator": "<nil>", "cert-manager": "with which the pods sign their own"} {
+		o := checktest.New(t)
+		backend := o.Snapshot().Backends[0]
+		key, err := o.CA.KeyPEM()
+		if err != nil {
+			t.Fatal(err)
+		}
+		backend.Secret.Data = map[string][]byte{"crt": pki.Encode(o.CA.Cert), "key": key}
+		backend.LeafInMemory, backend.CASecret, backend.Secret = true, &webhooks.CASecret{Secret: backend.Secret, Cert: "crt", Key: "key"}, nil
+		set, err := NewSet(scenario.Certificates{Owner: declared}, false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		set.Assign([]*webhooks.Backend{backend})
+		if err := webhooks.Walk(backend, time.Now()).First(webhooks.Stored); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v", declared, err)
+		}
+	}
+}

@@ -41,6 +41,9 @@ func (s *Set) Of(backend *webhooks.Backend) Owner {
 	if owner := s.known[backend.DNSName()]; owner != nil {
 		return owner
 	}
+	if backend.LeafInMemory && s.Certificates.Owner == webhooks.OwnerOperator {
+		return signer{named: s.Certificates.Renew}
+	}
 	return s.Declared
 }
 
@@ -62,6 +65,8 @@ func (s *Set) seen(backend *webhooks.Backend) Owner {
 	}
 	server, stored := backend.Servers[index], backend.StoredChain()
 	switch {
+	case backend.LeafInMemory:
+		return signer{named: s.Certificates.Renew}
 	case len(stored) > 0 && stored[0].Equal(server.Chain[0]):
 		if s.Declared.Traits().HasSecret && slices.Contains(backend.Sign.Owners, s.Certificates.Owner) {
 			return s.Declared

@@ -74,7 +74,7 @@ func (p *Pods) keepsCertificates(ctx context.Context, workload webhooks.Workload
 		return false, nil
 	}
 	for _, backend := range snapshot.BySecret() {
-		if backend.Secret == nil || backend.Owner.Name != webhooks.OwnerOperator {
+		if backend.WithStoredPair().Secret == nil || backend.Owner.Name != webhooks.OwnerOperator {
 			continue
 		}
 		for _, verb := range []string{"update", "patch"} {

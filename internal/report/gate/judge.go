@@ -69,7 +69,7 @@ func (d *Decision) judgeChecks(cell *Cell, mayLeaveOut func(id string) bool) {
 		for _, step := range check.Steps {
 			result := r.Checks[index]
 			hasSteps := result.Status != report.Skip && result.Status != report.NotRun
-			isDue := hasSteps && check.RevisionOf(step.Name) <= known
+			isDue := hasSteps && max(check.RevisionOf(step.Name), check.StepsSince) <= known
 			if isDue && !has(result.Steps, step.Name) {
 				lacking[MissingCheck] = append(lacking[MissingCheck], check.ID+"/"+step.Name)
 			}

@@ -70,6 +70,9 @@ var laterReasons = map[int][]string{
 		"the package pins its namespace",
 		"the validating webhook answers, and denied none",
 	},
+	3: {
+		"the Secret holds only the CA",
+	},
 }
 
 // revisionOfSkip is that of the check or of the reason, whichever came later.

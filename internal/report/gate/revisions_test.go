@@ -21,6 +21,10 @@ func addNewerChecks(r *report.Report) {
 		if !has(r.Checks, c.ID) {
 			r.Checks = append(r.Checks, passed(c))
 		}
+		if c.StepsSince > 0 {
+			index := slices.IndexFunc(r.Checks, func(result report.Check) bool { return result.ID == c.ID })
+			r.Checks[index] = passed(c)
+		}
 	}
 }
 
