@@ -88,7 +88,9 @@ func (f *flight) ownerExplains(inv *inventory.Inventory, n need) bool {
 		return slices.ContainsFunc(inv.Services, func(service *corev1.Service) bool { return webhooks.AskedOfServiceCA(service) != "" })
 	case webhooks.OwnerInstaller:
 		isSecret := func(object *unstructured.Unstructured) bool { return object.GetKind() == secret }
-		return slices.ContainsFunc(inv.Objects, isSecret) || slices.ContainsFunc(inv.Workloads, (*inventory.Workload).RunsOnce)
+		hasMeans := slices.ContainsFunc(inv.Objects, isSecret) || slices.ContainsFunc(inv.Workloads, (*inventory.Workload).RunsOnce)
+		// Where the pods may make it, secret-valid says whose it really is.
+		return hasMeans || inv.SomeMay(inventory.Create, n.ref())
 	}
 	return true
 }
