@@ -19,6 +19,9 @@ import (
 
 // ReadinessWatch handshakes with every new pod as it turns Ready.
 type ReadinessWatch struct {
+	// Logs is told of each crash that the watch sees.
+	Logs *LogKeeper
+
 	observer *Observer
 
 	mutex     sync.Mutex
@@ -31,7 +34,7 @@ type ReadinessWatch struct {
 
 // WatchReadiness returns once the watch stands. It ends with ctx.
 func (o *Observer) WatchReadiness(ctx context.Context) (*ReadinessWatch, error) {
-	watch := &ReadinessWatch{observer: o, imagesRun: map[string]bool{}}
+	watch := &ReadinessWatch{Logs: newLogKeeper(o), observer: o, imagesRun: map[string]bool{}}
 	watch.idle = sync.NewCond(&watch.mutex)
 	informer := coreinformers.NewFilteredPodInformer(o.client, "", 0, nil, func(options *metav1.ListOptions) {
 		options.LabelSelector = notOwn.LabelSelector
@@ -95,12 +98,16 @@ func (w *ReadinessWatch) seen(ctx context.Context, old, pod *corev1.Pod) {
 	if !w.observer.before[pod.UID] {
 		w.noteImages(pod)
 	}
+	if isOperators {
+		w.Logs.noteCrash(ctx, old, pod)
+	}
 	if w.paused || !turnedReady || !isOperators || objects.IsTask(pod) {
 		return
 	}
 	w.underWay++
 	go func() {
 		sightings := w.sight(ctx, pod)
+		w.addLogs(ctx, pod, sightings)
 		w.mutex.Lock()
 		defer w.mutex.Unlock()
 		w.sightings = append(w.sightings, sightings...)
@@ -162,4 +169,31 @@ func (w *ReadinessWatch) sight(ctx context.Context, pod *corev1.Pod) []webhooks.
 		}
 	}
 	return sightings
+}
+
+// addLogs keeps the evidence for the sightings that may fail ready-implies-serving, which judges them much later.
+func (w *ReadinessWatch) addLogs(ctx context.Context, pod *corev1.Pod, sightings []webhooks.Sighting) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	read := sync.OnceValue(func() *objects.PodLogs { return w.observer.logsNow(ctx, pod) })
+	for i, sighting := range sightings {
+		backend := webhooks.Backend{Endpoint: sighting.Endpoint, Entries: sighting.Entries}
+		isTrusted := sighting.Err == nil && len(sighting.Entries) > 0 && backend.Trusts(sighting.Chain, sighting.At) == nil
+		if !isTrusted && w.hasRoomForLogs(sighting.Endpoint) {
+			sightings[i].Logs = read()
+		}
+	}
+}
+
+// hasRoomForLogs counts by endpoint, so that a port for metrics, which fails every handshake, takes no webhook's room.
+func (w *ReadinessWatch) hasRoomForLogs(endpoint webhooks.Endpoint) bool {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	kept := 0
+	for _, sighting := range w.sightings {
+		if sighting.Endpoint == endpoint && sighting.Logs != nil {
+			kept++
+		}
+	}
+	return kept < maxKeptPods
 }

@@ -29,6 +29,7 @@ func (o *Operator) Act(ctx context.Context, action check.Action) (*check.Record,
 		return record, o.uninstall(ctx)
 	case check.Apply:
 		if action == check.Upgrade || action == check.Rollback {
+			o.followLogs(ctx)
 			return record, o.apply(ctx, action, record)
 		}
 	case check.UnderTraffic:

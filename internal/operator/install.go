@@ -135,6 +135,7 @@ func (o *Operator) uninstall(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	o.Logs.Follow(ctx, snapshot.Pods())
 	if err := o.RemoveStored(ctx); err != nil {
 		return err
 	}

@@ -83,6 +83,7 @@ func New(ctx context.Context, definition release.Definition, cluster Cluster) (*
 	if err != nil {
 		return nil, err
 	}
+	o.Logs = o.readiness.Logs
 	return o, nil
 }
 

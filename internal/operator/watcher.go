@@ -27,6 +27,8 @@ type watcher struct {
 	admission *admission.Admission
 	first     *FirstInstall
 	restraint *admission.Restraint
+	// Logs has those of the pods that an action may end, and of those that crashed.
+	Logs *observe.LogKeeper
 	// recording is the record of the action under way, or nil.
 	recording *check.Record
 }
@@ -133,6 +135,7 @@ func (w *watcher) record(ctx context.Context, record *check.Record, work func() 
 		return err
 	}
 	w.first.isDisturbed = true
+	w.Logs.Follow(ctx, record.Start.Pods())
 	watch, err := w.Observer.WatchWrites(ctx, record.Start)
 	if err != nil {
 		return err
@@ -150,4 +153,11 @@ func (w *watcher) awaitGoal(ctx context.Context, action check.Action, record *ch
 		record.End, err = w.Await(ctx, goal)
 	}
 	return err
+}
+
+// followLogs comes before work that ends pods and is not recorded.
+func (w *watcher) followLogs(ctx context.Context) {
+	if snapshot, err := w.Observe(ctx); err == nil { // the work reports its own trouble with the cluster
+		w.Logs.Follow(ctx, snapshot.Pods())
+	}
 }

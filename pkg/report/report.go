@@ -208,9 +208,16 @@ type Check struct {
 
 	Waiver   *Waiver   `json:"waiver,omitempty"`
 	Evidence []string  `json:"evidence,omitempty"`
+	Quotes   []Quote   `json:"quotes,omitempty"` // at the moment of a failure
 	Timeline *Timeline `json:"timeline,omitempty"`
 	Chains   []Chain   `json:"chains,omitempty"` // at the moment of a failure
 	Steps    []Check   `json:"steps,omitempty"`
+}
+
+// Quote is what the cluster said of a failure: the last lines of a container that crashed, or a warning event.
+type Quote struct {
+	From  string   `json:"from"`
+	Lines []string `json:"lines"`
 }
 
 // Waiver is the waiver that a check or step failed under.

@@ -31,7 +31,7 @@ func (s *Subject) describeRepeats(repeats []inventory.Repeat) (findings []static
 			notes = append(notes, fmt.Sprintf("%s %s is defined twice, with the same content; the first is %s", repeat.Last.GetKind(), repeat.Last.GetName(), earlier))
 		default:
 			err := assert.Wanted("one definition of the object", "another %s, which this one replaces", earlier)
-			err = remedy.With(err, "Keep one definition. If the files are alternatives, lint each by itself.")
+			err = remedy.With(err, "Keep one definition, or lint each file by itself if they are alternatives.")
 			findings = append(findings, static.Finding{Certainty: static.Risk, Check: "installs", Object: repeat.Last, Err: err})
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/platform/admit"
@@ -58,19 +59,25 @@ func (r *Run) onFailure(ctx context.Context, id, step string, result *report.Che
 			result.Chains = webhooks.DescribeChains(snapshot)
 		}
 	}
-	r.diagnose(ctx, id, step)
+	// The message may have the event already.
+	result.Quotes = slices.DeleteFunc(r.diagnose(ctx, id, step), func(quote report.Quote) bool {
+		return len(quote.Lines) == 1 && strings.Contains(result.Message, quote.Lines[0])
+	})
 }
 
-func (r *Run) diagnose(ctx context.Context, id, step string) {
+func (r *Run) diagnose(ctx context.Context, id, step string) []report.Quote {
 	r.learnSecrets()
 	scope := r.scope()
 	covered := diagnostics.Scope{Namespace: scope.Namespace}
 	if r.operator != nil {
 		covered.IsOperators = r.operator.Release.Owns
+		covered.Kept = r.operator.Logs.Kept()
 	}
-	if err := r.output.diagnose(ctx, r.target.Cluster().Kube, covered, id, step); err != nil {
+	quotes, err := r.output.diagnose(ctx, r.target.Cluster().Kube, covered, id, step)
+	if err != nil {
 		r.note("the diagnostics could not be written: " + err.Error())
 	}
+	return quotes
 }
 
 // learnSecrets comes before any result is shown, since a waived or passing one can quote a Secret too.

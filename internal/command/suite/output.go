@@ -19,6 +19,7 @@ import (
 	"github.com/hookproof/hookproof/internal/host/stopwatch"
 	"github.com/hookproof/hookproof/internal/judge/checks"
 	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/redact"
 	"github.com/hookproof/hookproof/internal/platform/kube"
 	"github.com/hookproof/hookproof/internal/report/diagnostics"
@@ -33,6 +34,9 @@ type output struct {
 	dir      string
 	redactor redact.Redactor
 	terminal *render.Terminal
+	// since is when the last check ended. past is the evidence of the next failure, if that lies in the past.
+	since time.Time
+	past  *objects.PodLogs
 }
 
 func (p *Plan) newOutput(out io.Writer) *output {
@@ -50,7 +54,10 @@ func (p *Plan) newOutput(out io.Writer) *output {
 func (o *output) checkEnded(result *report.Check) {
 	o.redactor.Report(result)
 	o.terminal.CheckEnded(*result)
+	o.since, o.past = time.Now(), nil
 }
+
+func (o *output) exhibit(past *objects.PodLogs) { o.past = past }
 
 // redacted returns an error that may be printed.
 func (o *output) redacted(err error) error {
@@ -60,12 +67,16 @@ func (o *output) redacted(err error) error {
 	return errors.New(o.redactor.Message(err.Error()))
 }
 
-func (o *output) diagnose(ctx context.Context, client *kube.Client, scope diagnostics.Scope, id, step string) error {
+func (o *output) diagnose(ctx context.Context, client *kube.Client, scope diagnostics.Scope, id, step string) ([]report.Quote, error) {
 	dir := filepath.Join(o.dir, artifact.Diagnostics, id)
 	// The first failure of a check has the folder of its name.
 	if _, err := os.Stat(dir); err == nil {
 		dir += "." + step
 	}
+	if o.past != nil {
+		return nil, diagnostics.WritePast(dir, o.past, &o.redactor)
+	}
+	scope.Since = o.since
 	return diagnostics.Collect(ctx, client, dir, scope, &o.redactor)
 }
 

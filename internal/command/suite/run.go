@@ -107,6 +107,7 @@ func (r *Run) Check(c *check.Check) report.Check {
 	watchdog := time.AfterFunc(limit, func() { r.cancel(fmt.Errorf("%s did not end within %s", c.ID, limit)) })
 	defer watchdog.Stop()
 	*result = r.executor.Execute(r.ctx, c)
+	r.operator.Logs.Forget()
 	r.learnSecrets()
 	r.output.checkEnded(result)
 	if result.Status == report.Error {

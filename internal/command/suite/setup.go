@@ -133,6 +133,7 @@ func (r *Run) startObserving() (err error) {
 		Operator:      r.operator,
 		PlatformAlive: r.platformAlive,
 		OnFailure:     r.onFailure,
+		Exhibit:       r.output.exhibit,
 		Keep:          r.keep,
 	}
 	for _, c := range plan.InOrder() {

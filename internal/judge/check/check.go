@@ -4,8 +4,10 @@ package check
 import (
 	"context"
 	"fmt"
+	"regexp"
 
 	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/pkg/report"
 )
@@ -59,8 +61,11 @@ type Check struct {
 	// GuardsEntries is set if it fails for a lost entry or rule even when an earlier check has reported the same loss.
 	GuardsEntries bool
 
-	// What `hookproof explain` and docs/checks.md say. Remedy is also shown for a failure whose cause has none of its own.
+	// What `hookproof explain` and docs/checks.md say. Remedy is one sentence. It is also shown for a failure
+	// that has no remedy of its own, unless that is marked by remedy.Unknown.
 	Holds, How, Why, InTheField, Remedy string
+	// RemedyIf is set if Remedy is for one cause among several. It matches the messages that show that cause.
+	RemedyIf *regexp.Regexp
 
 	// Skip returns why the check does not apply, or nothing.
 	Skip func(Facts) string
@@ -111,11 +116,20 @@ type T struct {
 	executor *Executor
 	feeds    map[string]fed
 	result   *report.Check
+	// referred are the causes that it has left to other checks.
+	referred []string
 	keep     func(comment string, list []*cases.Case) string
 }
 
 // Keep writes cases that show a finding to a file of the run, and returns its name, or nothing.
 func (t *T) Keep(comment string, list ...*cases.Case) string { return t.keep(comment, list) }
+
+// Exhibit gives the diagnostics a pod as it was at an earlier failure, in place of the cluster as it is now. It does nothing for nil.
+func (t *T) Exhibit(logs *objects.PodLogs) {
+	if logs != nil && t.executor.Exhibit != nil {
+		t.executor.Exhibit(logs)
+	}
+}
 
 // Notef adds a line of evidence.
 func (t *T) Notef(format string, args ...any) {

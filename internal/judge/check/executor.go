@@ -10,6 +10,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/host/stopwatch"
 	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/pkg/report"
 )
@@ -23,6 +24,8 @@ type Executor struct {
 	OnFailure func(ctx context.Context, id, step string, result *report.Check)
 	// Keep, if set, writes the cases of a check's finding, and returns the name of the file.
 	Keep func(id, comment string, list []*cases.Case) string
+	// Exhibit, if set, takes the evidence of a failure that lies in the past. OnFailure follows it.
+	Exhibit func(*objects.PodLogs)
 	// Planned has the ids of all checks of the run, so that one can feed a later one.
 	Planned []string
 
@@ -37,6 +40,10 @@ type Executor struct {
 	knownGood time.Time
 	// losses maps each loss of entries to the check that failed for it.
 	losses map[string]string
+	// installFailed is set once the first install has failed with no waiver.
+	installFailed bool
+	// referrals wait for the checks that they belong to, by those checks' ids.
+	referrals map[string][]Referral
 }
 
 // Execute runs a check, unless a premise has failed.
@@ -47,6 +54,7 @@ func (e *Executor) Execute(ctx context.Context, check *Check) report.Check {
 	switch result.Status {
 	case report.Fail, report.Warn:
 		e.failed = append(e.failed, check.ID)
+		e.installFailed = e.installFailed || check.Effect == Installs
 	case report.Waived:
 		e.waived = true
 	case report.Error:
@@ -142,10 +150,11 @@ func (e *Executor) runStep(ctx context.Context, check *Check, step Step) report.
 	if ctx.Err() != nil {
 		return report.Check{Status: report.NotRun, Message: "the run ended first"}
 	}
-	result := classify(message, e.unlessReported(err, check))
+	result := classify(message, e.unlessReported(e.unlessSymptom(err, t), check))
 	result.Evidence, result.Timeline, result.Chains = t.result.Evidence, t.result.Timeline, t.result.Chains
-	if result.Status == report.Fail && result.Remedy == "" {
-		result.Remedy = check.Remedy
+	result.Quotes = t.result.Quotes
+	if result.Status == report.Fail {
+		result.Remedy = check.remedyFor(err)
 	}
 	// With the API server or an add-on down, everything looks like the operator's fault, and an error is only a symptom.
 	if e.PlatformAlive != nil && (result.Status == report.Fail || result.Status == report.Error) {

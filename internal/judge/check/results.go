@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/hookproof/hookproof/internal/explore"
-	"github.com/hookproof/hookproof/internal/model/remedy"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
 	"github.com/hookproof/hookproof/pkg/report"
@@ -22,7 +21,6 @@ func classify(message string, err error) report.Check {
 	switch {
 	case errors.As(err, &mismatch):
 		result.Status, result.Wanted, result.Found = report.Fail, mismatch.Wanted, mismatch.Found
-		result.Remedy = remedy.Of(err)
 	case errors.As(err, new(Skipped)), errors.As(err, &webhooks.TooFewNodes{}), errors.Is(err, explore.ErrNoVariations):
 		result.Status = report.Skip
 	case errors.As(err, new(NotRun)), errors.Is(err, webhooks.ErrNoSecret), errors.As(err, &explore.Harm{}):
@@ -39,7 +37,7 @@ func combine(steps []report.Check) report.Check {
 	worst := slices.MaxFunc(steps, func(a, b report.Check) int {
 		return slices.Index(severity, a.Status) - slices.Index(severity, b.Status)
 	})
-	result := report.Check{Status: worst.Status, Wanted: worst.Wanted, Found: worst.Found, Remedy: worst.Remedy, Steps: steps}
+	result := report.Check{Status: worst.Status, Wanted: worst.Wanted, Found: worst.Found, Remedy: worst.Remedy, Quotes: worst.Quotes, Steps: steps}
 	switch worst.Status {
 	case report.Skip:
 		result.Message = worst.Message

@@ -57,7 +57,7 @@ var admissionExamples = []example{
 
 	{id: "rejects-invalid", status: report.Pass, says: "1 denied by the webhook"},
 	{id: "rejects-invalid", name: "accepted", script: answers("invalid", cases.Outcome{Verdict: cases.Accepted}), status: report.Fail, says: "it was accepted", advises: "Connect the validation"},
-	{id: "rejects-invalid", name: "by another webhook", script: answers("invalid", cases.Outcome{Verdict: cases.Denied, Webhook: "theirs"}), status: report.Fail, says: "by the operator", advises: "Another webhook"},
+	{id: "rejects-invalid", name: "by another webhook", script: answers("invalid", cases.Outcome{Verdict: cases.Denied, Webhook: "theirs"}), status: report.Fail, says: "by the operator", advises: "another webhook"},
 	{id: "rejects-invalid", name: "a failed call", status: report.Fail, says: "failed webhook call", advises: "no handler",
 		script: answers("invalid", cases.Outcome{Verdict: cases.CallFailed, Message: "the server could not find the requested resource"})},
 	{id: "rejects-invalid", name: "not selected", script: func(o *operator) { o.Entries[0].ObjectSelector = optIn }, status: report.Fail, says: "objectSelector", advises: "objectSelector"},
@@ -79,7 +79,7 @@ var admissionExamples = []example{
 			rule := &o.Entries[0].Rules[0]
 			rule.APIGroups, rule.Resources = []string{"*"}, []string{"*"}
 		}},
-	{id: "cold-start-recovers", name: "it stays down", script: after[check.Start](unready), status: report.Fail, says: "to be Ready"},
+	{id: "cold-start-recovers", name: "it stays down", hidesCause: true, script: after[check.Start](unready), status: report.Fail, says: "to be Ready"},
 
 	{id: "finalizer-removable", status: report.Pass, says: "shed its finalizer"},
 	{id: "finalizer-removable", name: "denied", status: report.Fail, says: "a denial by w",

@@ -132,7 +132,7 @@ var certificateExamples = []example{
 
 	{id: "secret-loss-heals", status: report.Pass, says: "repaired"},
 	{id: "secret-loss-heals", name: "left", script: neverRepairs, status: report.Fail, says: "does not exist", advises: "make it again"},
-	{id: "secret-loss-heals", name: "a restart fails", script: after[check.Restart](unready), status: report.Fail, says: "Ready"},
+	{id: "secret-loss-heals", name: "a restart fails", hidesCause: true, script: after[check.Restart](unready), status: report.Fail, says: "Ready"},
 	{id: "secret-damage-heals/empty", status: report.Pass, says: "repaired"},
 	{id: "secret-damage-heals/empty", name: "left", script: neverRepairs, status: report.Fail, says: "Secret serving"},
 	{id: "secret-damage-heals/garbage", status: report.Pass, says: "repaired"},

@@ -20,10 +20,12 @@ type example struct {
 	status   report.Status
 	// says are words of the message, advises of the remedy, and notes of the evidence.
 	says, advises, notes string
+	// hidesCause is set for a failure that does not show its cause, and so must have no remedy.
+	hidesCause bool
 }
 
 func allExamples() []example {
-	return slices.Concat(designExamples, installExamples, admissionExamples, certificateExamples, lifecycleExamples, handlerExamples, operationExamples)
+	return slices.Concat(designExamples, installExamples, admissionExamples, certificateExamples, lifecycleExamples, handlerExamples, operationExamples, causeExamples)
 }
 
 func (e example) run(t *testing.T, lostAfter int) (report.Check, *operator) {
@@ -58,8 +60,8 @@ func TestExamples(t *testing.T) {
 			if got.Status != e.status || !strings.Contains(got.Message, e.says) || !strings.Contains(got.Remedy, e.advises) {
 				t.Errorf("got %s: %s\nremedy: %s", got.Status, got.Message, got.Remedy)
 			}
-			if got.Status == report.Fail && (got.Wanted == "" || got.Found == "" || got.Remedy == "") {
-				t.Errorf("a failure must say what was wanted, what was found and what to do: %+v", got)
+			if got.Status == report.Fail && (got.Wanted == "" || got.Found == "" || (got.Remedy == "") != e.hidesCause) {
+				t.Errorf("a failure must say what was wanted, what was found and what to do only if it shows its cause: %s\nremedy: %s", got.Message, got.Remedy)
 			}
 		})
 	}

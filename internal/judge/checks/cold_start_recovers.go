@@ -3,6 +3,7 @@ package checks
 import (
 	"context"
 	"fmt"
+	"regexp"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -19,6 +20,7 @@ var coldStartRecovers = &check.Check{
 	Why:        "A webhook that fails closed and matches what it needs to start locks the whole cluster after one node reboot.",
 	InTheField: "A webhook on pods, or on their bindings, has no selector for its own namespace or the system's.",
 	Remedy:     "Give webhooks on built-in kinds a namespaceSelector that leaves out kube-system and the operator's own namespace.",
+	RemedyIf:   regexp.MustCompile(`failed calling webhook|failed webhook call`),
 	Run: func(ctx context.Context, t *check.T) (string, error) {
 		var invalid []*cases.Case
 		if t.Wanted("outage-fails-closed") {

@@ -16,10 +16,10 @@ import (
 var conversionRoundTrips = &check.Check{
 	ID: "conversion-round-trips", Level: check.Required, Effect: check.Probes, Revision: 2, Needs: working,
 	Holds:      "An object written in each served version reads back whole, also after it was read and written back through each other version.",
-	How:        "Packs the accepted variations into a few objects. It stores each, reads it in another version, writes that back, and reads it again. A dropped zero value, an added default or annotation, a normalised spelling, and a value that moves to a new field beside its own are no loss. Loss through a deprecated version only warns.",
+	How:        "Packs the accepted variations into a few objects. It stores each, reads it in another version, writes that back, and reads it again. A dropped zero value, an added default or annotation, a normalised spelling, and a value that moves to a new field beside its own are no loss. Loss through a deprecated version only warns. An object that an earlier check could not get converted is reported here.",
 	Why:        "Any client on another version rewrites the whole object, even to add a label, and whatever that version cannot carry is gone.",
 	InTheField: "A field is added to one version, and not to the conversion. The CRD's versions differ, and its conversion strategy is still None.",
-	Remedy:     "Convert the field in both directions. Where a version has no place for it, keep it in an annotation.",
+	Remedy:     "Convert the field in both directions, and keep it in an annotation where a version has no place for it.",
 	Skip:       func(facts check.Facts) string { return facts.CannotStore },
 	Steps: []check.Step{
 		{Name: "current", Run: roundTrips(false, "no kind has two served versions that are not deprecated")},
@@ -37,13 +37,18 @@ func roundTrips(deprecated bool, noPair check.Skipped) check.Body {
 			return "", err
 		}
 		specimens, err := explored(ctx, t, func(s *explore.Specimen) bool { return len(routesOf(s, all, deprecated)) > 0 }, noPair)
+		found, referrals := newFindings(t), unconvertible(t, all, deprecated)
+		if err != nil && len(referrals) > 0 {
+			found.addReferrals(referrals)
+			return "", found.first()
+		}
 		if deprecated && errors.Is(err, errNoSpecimen) {
 			return "", check.Skipped("no object of a kind with a deprecated version was accepted")
 		}
 		if err != nil {
 			return "", err
 		}
-		trips := &trips{t: t, found: newFindings(t), unchecked: newBypass(t, specimens)}
+		trips := &trips{t: t, found: found, unchecked: newBypass(t, specimens)}
 		defer trips.unchecked.lift(ctx, &err)
 		for _, specimen := range specimens {
 			objects, err := objectsToConvert(ctx, t, specimen)
@@ -62,7 +67,8 @@ func roundTrips(deprecated bool, noPair check.Skipped) check.Body {
 				}
 			}
 		}
-		switch err := trips.found.first(); {
+		found.addReferrals(referrals)
+		switch err := found.first(); {
 		case err != nil:
 			return "", err
 		case trips.whole == 0:

@@ -3,6 +3,7 @@ package checks
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,9 +19,10 @@ var disabledCleanly = &check.Check{
 	ID: "disabled-cleanly", Level: check.Required, Effect: check.Installs, Upgrades: true,
 	Holds:      "With webhooks off, the pod is Ready, needs no certificate Secret and registers nothing. An upgrade from webhooks on leaves no entry behind.",
 	How:        "Installs, or upgrades from `upgradeFrom`. Every case must then get the schema's verdict alone. It stores those that the webhook would have denied, and the pods must not crash.",
-	Why:        "Turning webhooks off is the way out of an outage, and is seldom tested.",
+	Why:        "Turning webhooks off is the way out of an outage, and is seldom tested. With no webhook, the controller must validate again.",
 	InTheField: "The pod still mounts the Secret, or still looks for the pair and crashes. The configuration stays. The controller trusts what the webhook used to guarantee.",
-	Remedy:     "Put the volume, the server and the registration behind the same switch, and validate again in the controller.",
+	Remedy:     "Put the volume, the server and the registration behind the same switch.",
+	RemedyIf:   regexp.MustCompile(check.MissingSecret + `|left behind|no certificate Secret`),
 	Run: func(ctx context.Context, t *check.T) (string, error) {
 		how, webhookSecrets, err := turnOff(ctx, t)
 		if err != nil {

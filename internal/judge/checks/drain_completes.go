@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -19,6 +20,7 @@ var drainCompletes = &check.Check{
 	Why:        "Every upgrade of a cluster drains each node in turn, and stops at a pod that cannot be evicted.",
 	InTheField: "A PodDisruptionBudget with minAvailable 1 ships beside one replica. Two budgets select the same pod.",
 	Remedy:     "Give the budget maxUnavailable 1, or ship more replicas than its minAvailable.",
+	RemedyIf:   regexp.MustCompile(`disruption budget`),
 	Run: func(ctx context.Context, t *check.T) (string, error) {
 		// A budget counts the pods that an earlier check added until they have gone.
 		calm, err := t.Await(ctx, check.Wait{For: "the shipped replicas alone", Until: []webhooks.Rule{webhooks.Calm}, State: check.RolledOut})

@@ -55,7 +55,7 @@ func (tally *callTally) send(ctx context.Context, list ...*cases.Case) error {
 	trials := explore.TrialsOf(list)
 	err := explore.Send(ctx, tally.t, trials)
 	for _, trial := range trials {
-		if trial.Verdict == cases.CallFailed {
+		if trial.Verdict == cases.CallFailed && !leftToConversion(tally.t, "an answer for "+brief(trial.Case), trial.Case, trial.Outcome) {
 			tally.failures = append(tally.failures, trial)
 		}
 	}

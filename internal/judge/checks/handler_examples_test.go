@@ -173,7 +173,7 @@ var handlerExamples = []example{
 				return fails
 			})(o)
 		}},
-	{id: "survives-variations", name: "a restart alone", status: report.Fail, says: "OOMKilled",
+	{id: "survives-variations", name: "a restart alone", hidesCause: true, status: report.Fail, says: "OOMKilled",
 		script: func(o *operator) {
 			end := &corev1.ContainerStateTerminated{Reason: "OOMKilled", FinishedAt: metav1.NewTime(time.Now().Add(time.Minute))}
 			o.Pods[0].Pod.Status.ContainerStatuses = []corev1.ContainerStatus{{LastTerminationState: corev1.ContainerState{Terminated: end}}}

@@ -67,7 +67,7 @@ func sighted(script func(*operator)) func(*operator) {
 
 var installExamples = []example{
 	{id: "installs", status: report.Pass, says: "installed by helm"},
-	{id: "installs", name: "a pod stays unready", script: after[check.Install](unready), status: report.Fail, says: "to be Ready"},
+	{id: "installs", name: "a pod stays unready", script: after[check.Install](unready), status: report.Fail, says: "to be Ready", hidesCause: true},
 	{id: "installs", name: "a pod does not fit", status: report.Error, says: "does not fit this cluster: Insufficient cpu",
 		script: after[check.Install](func(o *operator) {
 			o.Pods[0].Pod.Status.Conditions = []corev1.PodCondition{{Reason: corev1.PodReasonUnschedulable, Message: "Insufficient cpu"}}
@@ -153,7 +153,7 @@ var installExamples = []example{
 	{id: "disabled-cleanly", name: "an entry stays", status: report.Fail, says: "left behind"},
 	{id: "disabled-cleanly", name: "the Secret stays mounted", status: report.Fail, says: "mounting " + checktest.SecretName,
 		script: together(withEarlierRelease, afterThe(check.Upgrade, webhooksOff))},
-	{id: "disabled-cleanly", name: "it crashes on an invalid object", status: report.Fail, says: "replaced or restarted",
+	{id: "disabled-cleanly", name: "it crashes on an invalid object", hidesCause: true, status: report.Fail, says: "replaced or restarted",
 		script: together(after[check.Install](webhooksOff), func(o *operator) {
 			o.Verdict = func(request cases.Request) cases.Outcome {
 				if request.Verb == cases.Store {

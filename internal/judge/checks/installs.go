@@ -17,7 +17,7 @@ var installs = &check.Check{
 	How:        "Installs once on a clean cluster, and waits for the workloads and the install path to finish. No pod is helped along.",
 	Why:        "An install that works only the second time fails in every pipeline, and on every new cluster.",
 	InTheField: "A pod waits for a Secret that nothing makes. A chart holds an object that its own webhook, not yet running, must admit. The first certificate waits on a lease while a probe kills the container.",
-	Remedy:     "Make the Secret before the pod needs it, or in an init container with an optional volume. Ship objects that your webhook admits in a later hook or release.",
+	Remedy:     "Mend what the failure quotes: a container's last lines, a warning event, or the API server's refusal.",
 	Run: func(ctx context.Context, t *check.T) (string, error) {
 		began := time.Now()
 		if _, err := t.Act(ctx, check.Install{}); err != nil {

@@ -102,7 +102,7 @@ var lifecycleExamples = []example{
 				o.Serve(o.Leaf.Cert)
 			})
 		}},
-	{id: "reinstall-works", name: "the clean install stalls", script: after[check.Install](unready), status: report.Fail, says: "a second clean install", advises: "before the pod needs it"},
+	{id: "reinstall-works", name: "the clean install stalls", hidesCause: true, script: after[check.Install](unready), status: report.Fail, says: "a second clean install"},
 	{id: "reinstall-works", name: "a stale bundle", script: overLeftovers(trustAnother), status: report.Fail, says: "over the leftovers"},
 	{id: "reinstall-works", name: "an entry is lost", script: together(withSecondEntry, overLeftovers(dropSecondEntry)), status: report.Fail, says: "second.example.com gone"},
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/generate"
+	"github.com/hookproof/hookproof/internal/model/remedy"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
@@ -80,6 +81,8 @@ func (p *secondPass) through(ctx context.Context, specimen *explore.Specimen) er
 type repetition struct {
 	cause, found string
 	path         generate.Path
+	// broken is the second outcome, if that was no answer at all.
+	broken *cases.Outcome
 }
 
 var errUnjudged = errors.New("the API server does not take its own answer")
@@ -88,6 +91,9 @@ var errUnjudged = errors.New("the API server does not take its own answer")
 func (p *secondPass) faultOf(ctx context.Context, specimen *explore.Specimen, returned *cases.Case, second cases.Outcome) (*repetition, error) {
 	// The first answer passed the schema after mutation, so it was a conversion that added the empty parent.
 	if specimen.Kind.Converted && second.LacksRequired() {
+		return nil, errUnjudged
+	}
+	if leftToConversion(p.t, "an answer for "+brief(returned), returned, second) {
 		return nil, errUnjudged
 	}
 	fault := differenceOf(returned.Object.Object, second)
@@ -102,6 +108,9 @@ func (p *secondPass) faultOf(ctx context.Context, specimen *explore.Specimen, re
 }
 
 func differenceOf(expected map[string]any, second cases.Outcome) *repetition {
+	if second.Broke() {
+		return &repetition{cause: second.Cause(), found: second.String(), broken: &second}
+	}
 	if second.Verdict != cases.Accepted {
 		return &repetition{cause: second.Cause(), found: second.String()}
 	}
@@ -133,10 +142,15 @@ func (p *secondPass) report(ctx context.Context, specimen *explore.Specimen, tri
 		fault = again
 		return true, nil
 	})
-	if err == nil {
-		p.found.add(fault.cause, assert.Wanted(fmt.Sprintf("the mutated form of %s, sent again, to come back the same", brief(smallest)), "%s", fault.found), smallest)
+	if err != nil {
+		return err
 	}
-	return err
+	mismatch := assert.Wanted(fmt.Sprintf("the mutated form of %s, sent again, to come back the same", brief(smallest)), "%s", fault.found)
+	if fault.broken != nil {
+		mismatch = remedy.With(mismatch, fault.broken.Advice())
+	}
+	p.found.add(fault.cause, mismatch, smallest)
+	return nil
 }
 
 func ignore(err, harmless error) error {

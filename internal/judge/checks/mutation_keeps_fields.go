@@ -18,7 +18,7 @@ var mutationKeepsFields = &check.Check{
 	How:        "Compares each accepted variation with what came back. A changed value, a dropped zero value, and a field that a case lists under `hookproof/removes` are no loss. Nor is what the API server drops with the webhooks bypassed.",
 	Why:        "Nothing tells the user. The object is stored, and does less than its manifest says.",
 	InTheField: "The mutator decodes into older Go types and writes the whole object back. Its patch replaces a list or a map where it should add to it.",
-	Remedy:     "Patch only the fields that you mean to change. If the removal is meant, give a case that has the field the annotation hookproof/removes.",
+	Remedy:     "Patch only the fields that you mean to change, or name a removal that is meant in a case's annotation hookproof/removes.",
 	Run: func(ctx context.Context, t *check.T) (message string, err error) {
 		specimens, err := explored(ctx, t, mutatesOnCreate, errNoMutator)
 		if err != nil {

@@ -129,13 +129,15 @@ func (s *objectSteps) judge(done string, shownBy *cases.Case, outcome cases.Outc
 	advice := outcome.Advice()
 	switch {
 	case outcome.Undecodable():
-		advice = "The handler decodes an object that this request does not have. A deletion has only oldObject."
+		advice = "Decode only what the request has, which for a deletion is oldObject."
 	case outcome.Verdict == cases.Refused && len(mutators) > 0 && done != "deleted":
-		advice = "The API server refuses the object as the mutator leaves it. Change nothing on an update that cannot be changed, and add nothing twice."
+		advice = "Have the mutator change no immutable field on an update, and add nothing twice."
 	case !outcome.Broke():
 		s.t.Notef("an accepted %s could not be %s: %s", s.specimen.Kind, done, outcome)
 		return
 	}
-	err := assert.Wanted(fmt.Sprintf("an accepted %s to be %s", s.specimen.Kind.Kind, done), "%s", outcome)
-	s.found.add(outcome.Cause(), remedy.With(err, advice), shownBy)
+	wanted := fmt.Sprintf("an accepted %s to be %s", s.specimen.Kind.Kind, done)
+	if !leftToConversion(s.t, wanted, shownBy, outcome) {
+		s.found.add(outcome.Cause(), remedy.With(assert.Wanted(wanted, "%s", outcome), advice), shownBy)
+	}
 }

@@ -139,14 +139,14 @@ var operationExamples = []example{
 	{id: "upgrade-keeps-objects", name: "frozen", status: report.Fail, says: "to take a label after the upgrade", script: newValidator(cases.Label, cases.Outcome{Verdict: cases.Denied})},
 	{id: "upgrade-keeps-objects", name: "a panic", status: report.Fail, says: "a panic", script: newValidator(cases.Label, cases.Outcome{Verdict: cases.Panicked})},
 	{id: "upgrade-keeps-objects", name: "lost", status: report.Fail, says: "to be listed as v1", script: together(withEarlierRelease, afterThe(check.Upgrade, func(o *operator) { clear(o.Stored) }))},
-	{id: "upgrade-keeps-objects", name: "no cold start", status: report.Fail, says: "with 1 object stored", script: together(withEarlierRelease, after[check.Start](unready))},
+	{id: "upgrade-keeps-objects", name: "no cold start", hidesCause: true, status: report.Fail, says: "with 1 object stored", script: together(withEarlierRelease, after[check.Start](unready))},
 	{id: "upgrade-keeps-objects", name: "no earlier release", status: report.Skip, says: "upgradeFrom: {tag:"},
 
 	{id: "drain-completes", status: report.Pass, says: "no node was drained"},
 	{id: "drain-completes", name: "three nodes", status: report.Pass, says: "drained of 1 pod, and admission works; meanwhile 0 of 1", script: onThreeNodes},
 	{id: "drain-completes", name: "a budget", status: report.Fail, says: "disruption budget", script: func(o *operator) { o.Answers.Refusal = budgetRefusal }},
 	{id: "drain-completes", name: "a second pod stays", status: report.Fail, says: "the node to drain", script: together(onThreeNodes, func(o *operator) { o.Answers.DrainRefusal = budgetRefusal })},
-	{id: "drain-completes", name: "no return", status: report.Fail, says: "Ready", script: together(onThreeNodes, after[check.Restart](unready))},
+	{id: "drain-completes", name: "no return", hidesCause: true, status: report.Fail, says: "Ready", script: together(onThreeNodes, after[check.Restart](unready))},
 	{id: "drain-completes", name: "a DaemonSet", status: report.Skip, says: "DaemonSet", script: asDaemonSet},
 
 	{id: "spares-control-plane", status: report.Pass, says: "1 of 1 writes"},

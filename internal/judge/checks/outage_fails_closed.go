@@ -12,9 +12,9 @@ var outageFailsClosed = &check.Check{
 	ID: "outage-fails-closed", Level: check.Recommended, Effect: check.Disrupts, Needs: working,
 	Holds:      "With zero pods, an invalid object is not admitted.",
 	How:        "Scales to zero, waits for the pods to end, and sends an invalid case of each kind.",
-	Why:        "With failurePolicy Ignore a dead webhook looks like success. That can be the right choice, but it should be a known one.",
+	Why:        "With failurePolicy Ignore a dead webhook looks like success. That can be the right choice, but it should be a known one. If you choose Ignore, waive this check, and alert on apiserver_admission_webhook_fail_open_count.",
 	InTheField: "A certificate fault goes unseen for months, while objects are stored unchecked or without their defaults.",
-	Remedy:     "Use failurePolicy Fail for your own kinds. If you choose Ignore, waive this check, and alert on apiserver_admission_webhook_fail_open_count.",
+	Remedy:     "Use failurePolicy Fail for your own kinds.",
 	Run: func(ctx context.Context, t *check.T) (string, error) {
 		invalid, err := deniedCanaries(ctx, t)
 		if err != nil {

@@ -16,7 +16,7 @@ const readyOnlyWhenServing = "Make the readiness probe fail until the webhook se
 var readyImpliesServing = &check.Check{
 	ID: "ready-implies-serving", Level: check.Required, Effect: check.Concludes, Needs: working,
 	Holds:      "From before the install to the end of the run, a pod that turns Ready completes a trusted handshake at that moment.",
-	How:        "Watches pods, and handshakes as each turns Ready. Planted faults and terminating pods are left out. Where a later hook fills the bundle, the Secret's CA stands in for it.",
+	How:        "Watches pods, and handshakes as each turns Ready. Planted faults and terminating pods are left out. Where a later hook fills the bundle, the Secret's CA stands in for it. The diagnostics have the pod's log and events from that moment.",
 	Why:        "`helm --wait`, `kubectl rollout status` and the Service all take Ready at its word.",
 	InTheField: "Readiness is a ping, and the webhook server starts later, so the first objects after an install or a rollout are refused.",
 	Remedy:     readyOnlyWhenServing,
@@ -33,6 +33,7 @@ var readyImpliesServing = &check.Check{
 				return "", fmt.Errorf("pod %s turned Ready, and could not be looked at: %w", sighting.Pod, sighting.Err)
 			}
 			if err := servedWhenReady(sighting); err != nil {
+				t.Exhibit(sighting.Logs)
 				return "", fmt.Errorf("pod %s, as it turned Ready: %w", sighting.Pod, err)
 			}
 			pods[sighting.Pod] = true

@@ -14,9 +14,9 @@ var reapplyKeepsTrust = &check.Check{
 	ID: "reapply-keeps-trust", Level: check.Required, Effect: check.Disrupts, GuardsEntries: true, Needs: working,
 	Holds:      "Applying the same release again succeeds, with no field conflict and no entry or rule lost, and admission works.",
 	How:        "Runs `helm upgrade`, a server-side apply without force, or applies the Subscription again. A pod that stays must still be trusted with the leaf that it had.",
-	Why:        "GitOps tools apply all day long.",
+	Why:        "GitOps tools apply all day long. A certificate that something on the cluster makes is safest, since no render can replace it.",
 	InTheField: "The manifests hold an empty or placeholder caBundle that wipes or fights the injected one. A chart makes a new CA at each render, and the pods keep the old leaf.",
-	Remedy:     "Leave fields that are filled at run time out of the manifests. In a chart, keep the existing certificate with `lookup`, or better, have something on the cluster make it.",
+	Remedy:     "Leave fields that are filled at run time out of the manifests, and have a chart keep the existing certificate with `lookup`.",
 	Skip:       unlessInstalls,
 	Run: func(ctx context.Context, t *check.T) (string, error) {
 		err := applyAgain(ctx, t, check.Reapply, "the re-apply")

@@ -2,7 +2,6 @@ package checks
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/x509"
 	"fmt"
@@ -21,14 +20,13 @@ var reinstallWorks = &check.Check{
 	How:        "Compares the public keys of two installs on a cleared cluster. Then it uninstalls, and installs again at once, over whatever is left.",
 	Why:        "Uninstall and install again is what people try first. And a key that ships in the chart is known to everyone.",
 	InTheField: "A Secret or a configuration survives, and the next install trips over it or trusts it. A built-in pair is the default.",
-	Remedy:     "Validate leftovers and replace those that do not fit. Generate keys at install time.",
+	Remedy:     "Validate what the last install left, and replace what does not fit.",
 	Skip:       unlessInstalls,
 	Run: func(ctx context.Context, t *check.T) (string, error) {
 		second, err := secondInstall(ctx, t)
 		if err != nil {
 			// There are no leftovers yet, so this check's own remedy would mislead.
-			advice := cmp.Or(remedy.Of(err), installs.Remedy)
-			return "", remedy.With(fmt.Errorf("a second clean install: %w", err), advice)
+			return "", remedy.With(fmt.Errorf("a second clean install: %w", err), remedy.Of(err))
 		}
 		for _, certificate := range second.OwnCertificates() {
 			sameKey := func(first *x509.Certificate) bool {

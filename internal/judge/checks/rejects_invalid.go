@@ -49,7 +49,7 @@ var rejectsInvalid = &check.Check{
 func judgeInvalid(t *check.T, c *cases.Case, answer cases.Answer) error {
 	if answer.Verdict == cases.Denied && !t.Start.Entries.HasName(answer.Webhook) {
 		err := assert.Wanted(c.String()+" to be "+string(c.Expect)+" by the operator", "%s", answer.Outcome)
-		return remedy.With(err, "Another webhook on this cluster denies the case first. Change the case so that only the operator's does.")
+		return remedy.With(err, "Change the case so that only the operator denies it, since another webhook on this cluster does so first.")
 	}
 	err := c.Judge(answer.Outcome)
 	if err == nil || answer.Verdict != cases.Accepted {

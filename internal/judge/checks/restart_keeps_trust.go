@@ -14,9 +14,9 @@ var restartKeepsTrust = &check.Check{
 	ID: "restart-keeps-trust", Level: check.Required, Effect: check.Disrupts, GuardsEntries: true, Needs: working,
 	Holds:      "After a restart, with the old pod fully gone, admission works, no entry or rule is lost, and no bundle was ever blank.",
 	How:        "Does a rolling restart with a watch on every configuration, and probes on a new connection once the old pods have ended.",
-	Why:        "Restarts happen at every node upgrade. What the old pod does last comes after what the new one did first.",
+	Why:        "Restarts happen at every node upgrade. What the old pod does last comes after what the new one did first. A configuration with an owner goes at the uninstall, so no pod needs to delete it.",
 	InTheField: "The departing pod deletes the configuration that its successor has just registered. Start-up registers with an empty bundle and fills it later.",
-	Remedy:     "Do not deregister at shutdown; give the configuration an owner instead. Register by server-side apply, which leaves the bundle alone.",
+	Remedy:     "Leave the configuration in place at shutdown, and register it by server-side apply, which leaves the bundle alone.",
 	Run: func(ctx context.Context, t *check.T) (string, error) {
 		record, err := t.Act(ctx, check.Restart{UntilEnded: true, Proven: true})
 		err = cmp.Or(neverBlank(record.Writes, t.Facts().Baseline.Installed), err)

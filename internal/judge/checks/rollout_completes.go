@@ -12,7 +12,7 @@ var rolloutCompletes = &check.Check{
 	How:        "Scales, restarts as `kubectl rollout restart` does (under OLM, through the CSV), and waits for healthy new pods. A port of the host that the shipped replicas hold against their successors is a failure. Otherwise a step that needs more nodes skips.",
 	Why:        "A rollout that hangs blocks every upgrade and every change of settings.",
 	InTheField: "The new pod needs the lease to turn Ready, and the old pod keeps the lease until the new one is Ready. A pod on the host's network waits for its predecessor's port.",
-	Remedy:     "Keep the webhook server, the certificate set-up and readiness independent of leader election.",
+	Remedy:     "Let a new pod turn Ready while the old one still runs, and so without the leader's lease if there is one.",
 	Steps:      []check.Step{{Name: "one", Run: rollsOut(1)}, {Name: "two", Skip: unlessScalable, Run: rollsOut(2)}},
 }
 

@@ -11,9 +11,9 @@ var rolloutNoDrops = &check.Check{
 	ID: "rollout-no-drops", Level: check.Recommended, Effect: check.Disrupts, Needs: needsWorking("rollout-completes"),
 	Holds:      "At two replicas, no request fails or slips through during a rolling restart.",
 	How:        "Sends 10 valid and invalid objects a second until the old pods have ended, and records a timeline. A slow handler gets fewer, and as many times more rollouts, up to five.",
-	Why:        "The API server goes on sending to a pod for a moment after it is told to stop, and for longer on a kept connection.",
+	Why:        "The API server goes on sending to a pod for a moment after it is told to stop, and for longer on a kept connection. A server that goes on after SIGTERM until requests stop, with `Connection: close` on each answer, needs no sleep. A connection that lies idle when the pod exits can still cost one request, with EOF. That header on every answer ends this too, at the price of a handshake for each request; see docs/figures.md.",
 	InTheField: "The process exits at once on SIGTERM. The rollout's settings let all pods go at the same time.",
-	Remedy:     "Set maxUnavailable to 0, and go on serving after SIGTERM until requests stop. From then on, put `Connection: close` on each answer. A connection that lies idle when the pod exits can still cost one request, with EOF. That header on every answer ends this too, at the price of a handshake for each request; see docs/figures.md.",
+	Remedy:     "Give the container a `preStop` sleep of a few seconds, and set maxUnavailable to 0.",
 	Skip:       unlessScalable,
 	Run: func(ctx context.Context, t *check.T) (string, error) {
 		if _, err := t.Act(ctx, check.Scale{Replicas: 2}); err != nil {

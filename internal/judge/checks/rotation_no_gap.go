@@ -37,7 +37,7 @@ func leftNoGap(t *check.T, record *check.Record) (string, error) {
 	return message + describeOverlap(renewedBackends(record)), nil
 }
 
-const keepServing = "The certificates changed in a safe order, so the requests were lost with a pod. Reload without a restart, or go on serving after SIGTERM until requests stop."
+const keepServing = "Reload without a restart, or give the container a `preStop` sleep, since the certificates changed in a safe order and the requests were lost with a pod."
 
 // describeOverlap says what the pass does not show, or what it rests on.
 func describeOverlap(renewed []renewedBackend) string {

@@ -15,7 +15,7 @@ var serviceSelectsOwnPods = &check.Check{
 	How:        "Reads each Service's selector. It is too common if every word of its keys and values is one that any operator uses, such as controller, manager, webhook or component. It also holds the selector and the target port against the package's Jobs, CronJobs and hook pods. The other checks leave such pods alone.",
 	Why:        "Operators share namespaces, under OLM most of all. A neighbour's pod answers with the wrong certificate, or not at all.",
 	InTheField: "The selector is just control-plane: controller-manager. A chart gives its hook Job the same labels as its Deployment.",
-	Remedy:     "Add a label that only this operator has, such as app.kubernetes.io/name, to the selector. Under OLM, add it to the Deployment's.",
+	Remedy:     "Add a label that only this operator has, such as app.kubernetes.io/name, to the Service's selector, or under OLM to the Deployment's.",
 	Steps: []check.Step{
 		{Name: "neighbours", Run: selectsNoNeighbour},
 		{Name: "jobs", Revision: 3, Run: selectsNoJob},

@@ -17,7 +17,7 @@ var sparesControlPlane = &check.Check{
 	How:        "Makes dry runs as a kubelet and as the control plane: a node's Lease, status, registration and taints; Leases, a pod's binding and status, and an EndpointSlice in kube-system; a TokenReview and a SubjectAccessReview. An entry that fails open holds a heartbeat up if its timeoutSeconds are as long as the sender waits: 10 s for a kubelet, and 5 s for a leader. New pods in kube-system are judged by cold-start-recovers.",
 	Why:        "When heartbeats fail, every node turns NotReady and no controller leads, so nothing can start the webhook again.",
 	InTheField: "A rule on all resources leaves out kube-system, and forgets kube-node-lease and the kinds that have no namespace.",
-	Remedy:     "Name your resources in place of `*`. Otherwise leave out kube-system and kube-node-lease with a namespaceSelector, and nodes and reviews with matchConditions.",
+	Remedy:     "Name your resources in place of `*`, or leave out kube-system and kube-node-lease with a namespaceSelector, and nodes and reviews with matchConditions.",
 	Run: func(ctx context.Context, t *check.T) (string, error) {
 		if _, err := t.Act(ctx, check.Stop{}); err != nil {
 			return "", err

@@ -25,13 +25,13 @@ var survivesVariations = &check.Check{
 	How:        "Sends the variations as dry-run creations, and the first of them as updates of a stored object too. A failed call must fail again by itself. A mutator is called before the schema is checked, so its failure counts only if the API server accepts the object with the webhooks bypassed.",
 	Why:        "The samples have what their author thought of. Users leave parts out, and fill in others.",
 	InTheField: "The handler follows a pointer to an optional part, or takes the first item of an empty list. A patch adds to a map that the object does not have.",
-	Remedy:     "Mend the handler, and keep the file as a case. Its stack trace is in the operator's log, in the diagnostics.",
+	Remedy:     "Mend the handler, and keep the file as a case.",
 	Run: func(ctx context.Context, t *check.T) (message string, err error) {
 		survey, err := t.Explorer().Explore(ctx)
 		if err != nil {
 			return "", err
 		}
-		breakages := &breakages{t: t, found: newFindings(t), unchecked: newBypass(t, survey.Specimens), updatesEach: max(survey.Sent/updateShare, leastUpdates) / max(len(survey.Specimens), 1)}
+		breakages := &breakages{t: t, left: map[string]bool{}, found: newFindings(t), unchecked: newBypass(t, survey.Specimens), updatesEach: max(survey.Sent/updateShare, leastUpdates) / max(len(survey.Specimens), 1)}
 		defer breakages.unchecked.lift(ctx, &err)
 		for _, specimen := range survey.Specimens {
 			if err := breakages.through(ctx, specimen, survey); err != nil {
@@ -69,7 +69,7 @@ func noRestart(ctx context.Context, t *check.T, survey *explore.Survey) error {
 			// An end is stamped in whole seconds.
 			if end := status.LastTerminationState.Terminated; end != nil && end.FinishedAt.After(survey.Began.Add(-time.Second)) && !survey.CutShort {
 				err := assert.Wanted("no restart during the variations", "that container %s of pod %s ended (%s), though no single object repeats it", status.Name, pod.Name, end.Reason)
-				return remedy.With(err, "Read the log of the container that ended, in the diagnostics.")
+				return remedy.Unknown(err)
 			}
 		}
 	}
@@ -81,6 +81,8 @@ type breakages struct {
 	t         *check.T
 	found     *findings
 	unchecked *bypass
+	// left has the causes that conversion-round-trips reports.
+	left map[string]bool
 
 	updates, updatesEach int
 }
@@ -164,7 +166,8 @@ const updatesAtOnce = 32
 // judge shrinks a trial and reports it, if its object is valid.
 func (b *breakages) judge(ctx context.Context, specimen *explore.Specimen, trial *explore.Trial) (isFinding bool, err error) {
 	valid, err := b.isValid(ctx, specimen, trial.Case, trial.Outcome)
-	if err != nil || !valid || !b.found.isNew(trial.Cause()+trial.Edit.Key()) {
+	isTold := trial.Unconvertible() && (b.left[trial.Cause()] || b.found.reported[trial.Cause()])
+	if err != nil || !valid || isTold || !b.found.isNew(trial.Cause()+trial.Edit.Key()) {
 		return valid, err
 	}
 	smallest, err := b.shrink(ctx, specimen, trial)
@@ -175,18 +178,27 @@ func (b *breakages) judge(ctx context.Context, specimen *explore.Specimen, trial
 	if smallest.Base != nil {
 		what = "the update of " + brief(smallest.Base) + " to " + what
 	}
+	// An odd value may be one that a validator would deny, so its conversion is not for a required check.
+	if trial.Ordinary() && leftToConversion(b.t, "an answer for "+what, smallest, trial.Outcome) {
+		b.left[trial.Cause()] = true
+		return true, nil
+	}
 	mismatch := assert.Wanted("an answer for "+what, "%s", trial.Outcome)
 	advice := trial.Advice()
 	switch {
 	case trial.Halted:
 		mismatch = assert.Wanted("an answer for "+what, "that the webhook went down: %s", trial.Outcome)
-		advice = "This object ends or blocks the whole process. Read the log of the container, in the diagnostics."
+		advice = "Have the handler deny this object, which now ends or blocks the whole process."
 	case trial.Verdict == cases.Refused:
 		mismatch = assert.Wanted(what+", which is valid without the mutator, to be valid with it", "%s", trial.Outcome)
 		advice = "Have the mutator write only what the schema allows."
 	}
 	// By the smallest creation, so that the same in another version or by another edit is reported once.
-	b.found.add(trial.Cause()+brief(smallest), remedy.With(mismatch, advice), smallest)
+	cause := trial.Cause() + brief(smallest)
+	if trial.Unconvertible() {
+		cause = trial.Cause()
+	}
+	b.found.add(cause, remedy.With(mismatch, advice), smallest)
 	return true, nil
 }
 

@@ -93,7 +93,7 @@ func (r *trips) report(ctx context.Context, specimen *explore.Specimen, c *cases
 	case failure != nil:
 		r.found.add(cause, remedy.With(assert.Wanted(wanted, "%s", failure), failure.Advice()), smallest)
 	case !specimen.Kind.Converted:
-		advice := "The CRD's conversion strategy is None, so each version drops the fields that its schema lacks. Give the versions one schema, or a conversion webhook."
+		advice := "Give the versions one schema or a conversion webhook, since each drops the fields that its schema lacks while the CRD's conversion strategy is None."
 		r.found.add(cause, remedy.With(assert.Wanted(wanted, "that %s", loss), advice), smallest)
 	default:
 		r.found.add(cause, assert.Wanted(wanted, "that %s", loss), smallest)

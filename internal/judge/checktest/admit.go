@@ -119,6 +119,9 @@ func (o *Operator) call(request cases.Request, entry webhooks.Entry, operation a
 	if len(o.Pods) > 0 {
 		outcome = handler(Review{Entry: entry.Name, Operation: operation, Verb: request.Verb, Object: object})
 	}
+	if outcome.ConversionFailed() {
+		return outcome // the entry was never called
+	}
 	outcome.Webhook = entry.Name
 	switch {
 	case outcome.Verdict != cases.CallFailed:

@@ -6,39 +6,57 @@ import (
 )
 
 var failureAdvice = map[Failure]string{
-	NoHandler:       "The server has no handler at the entry's path. Make the path in clientConfig the one that the server registers.",
+	NoHandler:       "Make the path in clientConfig the one that the server registers, since it has no handler at the entry's path.",
 	MalformedReview: "Answer with a review of the request's apiVersion and kind, as JSON, with the request's uid in response.uid.",
 	StreamAborted:   panicAdvice,
-	Untrusted:       "The API server does not trust the certificate. Make the entry's caBundle hold the CA of what every pod serves.",
-	Unreachable:     "No pod took the connection. See that the Service's selector and targetPort lead to a server that listens.",
-	TimedOut:        "The call timed out. See that the handler answers within timeoutSeconds, and that nothing drops the API server's packets.",
+	Untrusted:       "Make the entry's caBundle hold the CA of what every pod serves.",
+	Unreachable:     "See that the Service's selector and targetPort lead to a server that listens, since no pod took the connection.",
+	TimedOut:        "See that the handler answers within timeoutSeconds, and that nothing drops the API server's packets.",
 	HungUp:          hangUpAdvice,
 	ConnectionReset: hangUpAdvice,
-	UnknownFailure:  "The call to the webhook failed. Read the operator's log in the diagnostics.",
 }
 
-const hangUpAdvice = "The server hung up without an answer. Look in its log for a panic or an exit."
+const hangUpAdvice = "Look in the server's log for a panic or an exit, since it hung up without an answer."
 
-const panicAdvice = "The handler panics on this object. Its stack trace is in the operator's log, in the diagnostics."
+const panicAdvice = "Mend the panic, whose stack trace is in the operator's log in the diagnostics."
 
-// Advice says what to do where the outcome is not the expected one.
+const conversionAdvice = "Have the conversion take every value that this version accepts, and keep in an annotation what the other version cannot express."
+
+// badPatch matches the words of the API server and of its library for JSON patches.
+var badPatch = regexp.MustCompile(`(?i)patch|operation does not apply|missing (path|key|value)|invalid index|nonexistent key`)
+
+// ConversionFailed reports whether the call that failed was to a conversion webhook, which the API server does not name.
+func (o Outcome) ConversionFailed() bool {
+	return o.Verdict == CallFailed && o.Webhook == "" && strings.HasPrefix(o.Message, "conversion webhook for ")
+}
+
+// Unconvertible reports whether a conversion webhook was reached, and could not convert the object.
+func (o Outcome) Unconvertible() bool { return o.ConversionFailed() && o.Failure() == UnknownFailure }
+
+// Advice says what to do where the outcome is not the expected one, or nothing if the outcome does not show its cause.
 func (o Outcome) Advice() string {
 	switch o.Verdict {
 	case Accepted:
 		return "Connect the validation of this field to the handler, or correct the case."
 	case Denied:
-		return "The handler denies this object. Correct its rule, or the case."
+		return "Correct its rule if the handler denies this object wrongly, or else the case."
 	case Refused:
-		return "The API server's own validation refuses this object. Correct the case, or the schema."
+		return "Correct the case or the schema, since the API server's own validation refuses this object."
 	case Panicked:
 		return panicAdvice
 	case CallFailed:
+		if o.Unconvertible() {
+			return conversionAdvice
+		}
 		return failureAdvice[o.Failure()]
 	}
-	if o.Broke() {
-		return "The API server could not use the mutator's patch. Add a map or a list before adding to it, and patch only paths that the request's object has."
+	if o.Broke() && badPatch.MatchString(o.Message) {
+		return "Have the mutator's patch add a map or a list before adding to it, and touch only paths that the request's object has."
 	}
-	return "Send the case with `kubectl create --dry-run=server`. If it refers to other objects, list those under casePrerequisites."
+	if o.Verdict == Other && strings.Contains(o.Message, "not found") {
+		return "List the objects that the case refers to under casePrerequisites."
+	}
+	return ""
 }
 
 // Broke reports whether a handler panicked, gave no usable answer, or returned a patch that does not apply.

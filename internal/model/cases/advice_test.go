@@ -54,7 +54,7 @@ func TestAFailedCallHasATypedFailure(t *testing.T) {
 		"something new":                                    UnknownFailure,
 	} {
 		failed := Outcome{Verdict: CallFailed, Message: message}
-		if got := failed.Failure(); got != want || failed.Advice() == "" {
+		if got := failed.Failure(); got != want || (failed.Advice() == "") != (want == UnknownFailure) {
 			t.Errorf("%s: got %d with the advice %q, want %d", message, got, failed.Advice(), want)
 		}
 		hungUp := want == HungUp || want == StreamAborted || want == ConnectionReset
@@ -63,6 +63,31 @@ func TestAFailedCallHasATypedFailure(t *testing.T) {
 		}
 		if got := (Outcome{Verdict: Denied, Message: message}).Failure(); got != NoFailure {
 			t.Errorf("a denial with %q has the failure %d", message, got)
+		}
+	}
+}
+
+func TestAFailedConversionIsNamedAsThat(t *testing.T) {
+	const failed = "conversion webhook for example.com/v1, Kind=Widget "
+	for message, want := range map[string]string{
+		failed + "failed: no such schedule": conversionAdvice,
+		"Internal error occurred: failed to prune fields: failed to convert pruned object: " + failed + "failed: no such schedule": conversionAdvice,
+		"Internal error occurred: " + failed + "returned invalid metadata: must have the same name":                                conversionAdvice,
+		failed + "failed: the server could not find the requested resource":                                                        failureAdvice[NoHandler],
+	} {
+		if got := Classify(message); !strings.HasPrefix(got.String(), "a failed conversion: "+failed) || got.Advice() != want {
+			t.Errorf("%s: got %s, with %q", message, got, got.Advice())
+		}
+	}
+}
+
+func TestOnlyAPatchIsBlamedOnAMutator(t *testing.T) {
+	for message, isPatch := range map[string]bool{
+		`Internal error occurred: add operation does not apply: doc is missing path: "/a/b": missing value`: true,
+		"Internal error occurred: resource quota evaluation timed out":                                      false,
+	} {
+		if advice := Classify(message).Advice(); (advice != "") != isPatch {
+			t.Errorf("%s: got %q", message, advice)
 		}
 	}
 }

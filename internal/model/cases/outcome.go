@@ -26,7 +26,7 @@ type Outcome struct {
 var (
 	denial     = regexp.MustCompile(`(?s)^admission webhook "([^"]+)" denied the request(?::| without explanation)\s*(.*)`)
 	failedCall = regexp.MustCompile(`(?s)^Internal error occurred: failed calling webhook "([^"]+)": (.*)`)
-	conversion = regexp.MustCompile(`(?s)^(?:Internal error occurred: )?()(conversion webhook for .* failed: .*)`)
+	conversion = regexp.MustCompile(`(?s)conversion webhook for .* (failed:|returned) .*`)
 	bySchema   = regexp.MustCompile(`^(\S+ "[^"]*" is invalid: |\S+ in version "[^"]+" cannot be handled as a |.*strict decoding error: )`)
 )
 
@@ -38,14 +38,16 @@ func Classify(message string) Outcome {
 		}
 		return Outcome{Verdict: Denied, Webhook: match[1], Message: match[2]}
 	}
-	for _, pattern := range []*regexp.Regexp{failedCall, conversion} {
-		if match := pattern.FindStringSubmatch(message); match != nil {
-			return Outcome{Verdict: CallFailed, Webhook: match[1], Message: match[2]}
-		}
+	if match := failedCall.FindStringSubmatch(message); match != nil {
+		return Outcome{Verdict: CallFailed, Webhook: match[1], Message: match[2]}
 	}
 	// An admission policy's refusal has the form of the schema's.
 	if bySchema.MatchString(message) && !strings.Contains(message, "ValidatingAdmissionPolicy '") {
 		return Outcome{Verdict: Refused, Message: message}
+	}
+	// The API server puts other words before it, such as those of server-side apply.
+	if found := conversion.FindString(message); found != "" {
+		return Outcome{Verdict: CallFailed, Message: found}
 	}
 	return Outcome{Verdict: Other, Message: message}
 }
@@ -58,6 +60,8 @@ func (o Outcome) String() string {
 		return fmt.Sprintf("a denial by %s: %s", o.Webhook, o.Message)
 	case o.Verdict == Refused:
 		return "a refusal by the schema: " + o.Message
+	case o.ConversionFailed():
+		return "a failed conversion: " + o.Message
 	case o.Hidden:
 		return fmt.Sprintf("%s (%s), which failurePolicy Ignore hid: %s", o.Verdict, o.Webhook, o.Message)
 	case o.Webhook != "":

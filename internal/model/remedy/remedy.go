@@ -24,3 +24,12 @@ func Of(err error) string {
 	errors.As(err, &found)
 	return found.advice
 }
+
+// Unknown returns err as a symptom that many causes share, for which no check may give its own remedy. It returns nil for nil.
+func Unknown(err error) error { return With(err, "") }
+
+// IsUnknown reports whether an error is such a symptom.
+func IsUnknown(err error) bool {
+	var found remedied
+	return errors.As(err, &found) && found.advice == ""
+}

@@ -193,7 +193,7 @@ func secretNotFound(backend *Backend, now time.Time) error {
 		}
 	}
 	missing := assert.Wanted(fmt.Sprintf("a Secret with the key %s for %s", backend.Keys.Cert, backend), "none; the pods mount %q", mounted)
-	return remedy.With(missing, "Have the owner make the Secret. If it exists, name it and its keys under certificates.secret and certificates.keys.")
+	return remedy.With(missing, "Have the owner make the Secret, or if it exists, name it and its keys under certificates.secret and certificates.keys.")
 }
 
 // Trusts holds if each of the backend's entries would accept a chain.
@@ -250,7 +250,7 @@ func podLink(backend *Backend, server Server, now time.Time) Link {
 		}
 	}
 	link.note(Mount, KeyNotInVariable(backend, server))
-	link.note(Readiness, remedy.With(assert.PodReady(server.Pod), "Read the pod's log and events in the diagnostics."))
+	link.note(Readiness, remedy.Unknown(assert.PodReady(server.Pod)))
 	return link
 }
 

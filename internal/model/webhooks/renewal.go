@@ -27,13 +27,13 @@ func Renewed(before, backend *Backend, renewal Renewal, old []*x509.Certificate,
 	if stored := backend.StoredChain(); len(stored) > 0 && pki.Contains(old, stored[0]) {
 		err := assert.Wanted("a renewed certificate in Secret "+backend.SecretName, "%s still there, valid until %s",
 			pki.Describe(stored[0]), stored[0].NotAfter.Format(time.RFC3339))
-		return remedy.With(err, "Reissue the certificate while running, when it nears its end. If the operator is asked in another way, "+
+		return remedy.With(err, "Reissue the certificate while running, when it nears its end; if the operator is asked in another way, "+
 			"such as by a restart or an annotation, name that under certificates.renew.")
 	}
 	for _, server := range backend.Servers {
 		if server.Err == nil && pki.Contains(old, server.Chain[0]) {
 			err := assert.Wanted(server.String()+" to serve the renewed certificate", "it still serving %s", pki.Describe(server.Chain[0]))
-			return remedy.With(err, "Reload the pair whenever it changes, in every replica. The kubelet swaps a link, so watch the folder and not the files.")
+			return remedy.With(err, "Reload the pair whenever it changes, in every replica, by watching the folder and not the files, which the kubelet swaps by a link.")
 		}
 	}
 	if len(backend.Authorities) == 0 {

@@ -270,4 +270,6 @@ type Sighting struct {
 	Entries Entries // that led to the endpoint at that moment
 	// KnownCAs are all that have stood in the backend's Secret or bundles, at any time.
 	KnownCAs []*x509.Certificate
+	// Logs are the pod's at that moment, if it was not seen to serve a trusted chain.
+	Logs *objects.PodLogs
 }

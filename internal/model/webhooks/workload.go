@@ -11,6 +11,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/host/await"
 	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/model/remedy"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
@@ -84,7 +85,7 @@ func RolledOut(snapshot *Snapshot) error {
 				break
 			}
 		}
-		return assert.Wanted("pod "+pod.Name+" to be Ready", "%s", found)
+		return remedy.Unknown(assert.Wanted("pod "+pod.Name+" to be Ready", "%s", found))
 	}
 	return snapshot.Unfinished
 }

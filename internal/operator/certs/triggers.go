@@ -75,7 +75,7 @@ func (c *Certs) seekTrigger(ctx context.Context, seeker owners.Seeker, triggers 
 			webhooks.DescribeTriggers(triggers...) + "; name the key in certificates.keys.caKey, or a trigger under certificates.renew")
 	}
 	err := assert.Wanted("a renewed certificate in Secret "+backend.SecretName, "none, by %s", webhooks.DescribeTriggers(triggers...))
-	return webhooks.Renewal{}, remedy.With(err, "Reissue the certificate when it nears its end. If the operator is asked in another way, name that under certificates.renew.")
+	return webhooks.Renewal{}, remedy.With(err, "Reissue the certificate when it nears its end, or name the way in which the operator is asked under certificates.renew.")
 }
 
 // wakeKeeper spares the wait for an operator that watches its configurations, and looks at the Secret only then or on a timer.

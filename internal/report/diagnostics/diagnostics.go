@@ -16,11 +16,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/redact"
+	"github.com/hookproof/hookproof/internal/observe"
 	"github.com/hookproof/hookproof/internal/platform/kube"
+	"github.com/hookproof/hookproof/pkg/report"
 )
 
 // Limits, so that an operator that logs without end cannot fill the disk or hold the run up.
@@ -47,6 +50,10 @@ type Scope struct {
 	Namespace func(name string) bool
 	// IsOperators tells the operator's objects in kube-system from the cluster's own. With nil, none is.
 	IsOperators func(metav1.Object) bool
+	// Since is when the check began. What was over by then is not quoted.
+	Since time.Time
+	// Kept are the logs of pods that may be gone by now.
+	Kept []*objects.PodLogs
 }
 
 func (s Scope) has(object metav1.Object) bool {
@@ -66,20 +73,38 @@ type collector struct {
 	// manifests wait, by their file, until all that may be secret has been learnt.
 	manifests map[string][]*unstructured.Unstructured
 	redactor  *redact.Redactor
+	// pods and events are those within the scope, the events oldest first.
+	pods   []*objects.PodLogs
+	events []corev1.Event
+}
+
+func newCollector(client *kube.Client, scope Scope, redactor *redact.Redactor) *collector {
+	return &collector{client: client, scope: scope, files: map[string]string{}, manifests: map[string][]*unstructured.Unstructured{}, redactor: redactor}
 }
 
 // Collect writes the events, the pods' logs and the objects concerned into dir, with no Secret data and no environment values.
 // What it cannot read is listed in a file there. The redactor learns the secrets that it comes across.
-func Collect(ctx context.Context, client *kube.Client, dir string, scope Scope, redactor *redact.Redactor) error {
+// It returns the lines that may name the cause, redacted.
+func Collect(ctx context.Context, client *kube.Client, dir string, scope Scope, redactor *redact.Redactor) ([]report.Quote, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	c := &collector{client: client, scope: scope, files: map[string]string{}, manifests: map[string][]*unstructured.Unstructured{}, redactor: redactor}
-	errs := []error{c.events(ctx)}
+	c := newCollector(client, scope, redactor)
+	errs := []error{c.listEvents(ctx)}
 	for _, resource := range resources {
 		errs = append(errs, c.objects(ctx, resource))
 	}
 	if err := errors.Join(append(errs, c.logs(ctx))...); err != nil {
 		c.files["not-collected.txt"] = err.Error() + "\n"
+	}
+	return c.quotes(), c.write(dir)
+}
+
+// WritePast writes a pod, its logs and its events as they were at an earlier failure, and nothing of the cluster as it is now.
+func WritePast(dir string, past *objects.PodLogs, redactor *redact.Redactor) error {
+	c := newCollector(nil, Scope{}, redactor)
+	c.addEvents(past.Events)
+	if err := c.addGone(past); err != nil {
+		return err
 	}
 	return c.write(dir)
 }
@@ -135,23 +160,27 @@ func (c *collector) write(dir string) error {
 	return nil
 }
 
-func (c *collector) events(ctx context.Context) error {
+func (c *collector) listEvents(ctx context.Context) error {
 	events, err := c.client.CoreV1().Events("").List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err
 	}
-	events.Items = slices.DeleteFunc(events.Items, func(event corev1.Event) bool { return !c.scope.Namespace(event.Namespace) })
-	when := func(event corev1.Event) time.Time {
-		return cmp.Or(event.LastTimestamp.Time, event.CreationTimestamp.Time)
-	}
-	slices.SortStableFunc(events.Items, func(a, b corev1.Event) int { return when(a).Compare(when(b)) })
+	c.addEvents(slices.DeleteFunc(events.Items, func(event corev1.Event) bool { return !c.scope.Namespace(event.Namespace) }))
+	return nil
+}
+
+func when(event corev1.Event) time.Time {
+	return cmp.Or(event.LastTimestamp.Time, event.CreationTimestamp.Time)
+}
+
+func (c *collector) addEvents(events []corev1.Event) {
+	c.events = slices.SortedStableFunc(slices.Values(events), func(a, b corev1.Event) int { return when(a).Compare(when(b)) })
 	var text strings.Builder
-	for _, event := range events.Items[max(0, len(events.Items)-logLines):] {
+	for _, event := range c.events[max(0, len(c.events)-logLines):] {
 		about := event.InvolvedObject
 		fmt.Fprintf(&text, "%s %s %s %s/%s %s: %s\n", when(event).UTC().Format(time.TimeOnly), event.Type, about.Kind, about.Namespace, about.Name, event.Reason, event.Message)
 	}
 	c.files["events.txt"] = text.String()
-	return nil
 }
 
 func (c *collector) objects(ctx context.Context, resource schema.GroupVersionResource) error {
@@ -181,18 +210,54 @@ func (c *collector) logs(ctx context.Context) error {
 	pods.Items = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !c.scope.has(&pod) })
 	var errs []error
 	for _, pod := range pods.Items[:min(len(pods.Items), maxPods)] {
-		for _, status := range objects.ContainerStatuses(&pod) {
-			for suffix, exists := range map[string]bool{"": status.State.Waiting == nil, ".previous": status.RestartCount > 0} {
-				if !exists {
-					continue
-				}
-				text, err := c.client.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{
-					Container: status.Name, Previous: suffix != "", TailLines: new(int64(logLines)), LimitBytes: new(int64(logBytes)),
-				}).DoRaw(ctx)
-				c.files[fmt.Sprintf("logs/%s.%s.%s%s.log", pod.Namespace, pod.Name, status.Name, suffix)] = string(text)
-				errs = append(errs, err)
-			}
-		}
+		logs, err := observe.ReadLogs(ctx, c.client, &pod, logBytes)
+		c.addLogs(logs)
+		errs = append(errs, err)
+	}
+	for _, kept := range c.scope.Kept {
+		errs = append(errs, c.addKept(kept))
 	}
 	return errors.Join(errs...)
+}
+
+func (c *collector) addLogs(logs *objects.PodLogs) {
+	c.pods = append(c.pods, logs)
+	for container, text := range logs.Logs {
+		c.files[logFile(logs.Pod, container)] = text
+	}
+}
+
+func logFile(pod *corev1.Pod, container string) string {
+	return fmt.Sprintf("logs/%s.%s.%s.log", pod.Namespace, pod.Name, container)
+}
+
+// addKept adds only the logs that could not be read just now.
+func (c *collector) addKept(kept *objects.PodLogs) error {
+	if !slices.ContainsFunc(c.pods, func(known *objects.PodLogs) bool { return known.Pod.UID == kept.Pod.UID }) {
+		return c.addGone(kept)
+	}
+	for container, text := range kept.Logs {
+		file := logFile(kept.Pod, container)
+		c.files[file] = cmp.Or(c.files[file], text)
+	}
+	return nil
+}
+
+// addGone adds a pod that the cluster has no more. Its log may quote its environment.
+func (c *collector) addGone(gone *objects.PodLogs) error {
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(gone.Pod)
+	if err != nil {
+		return err
+	}
+	pod := &unstructured.Unstructured{Object: content}
+	pod.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("Pod"))
+	c.redactor.LearnFrom(pod)
+	leaveOutValues(pod)
+	c.manifests["earlier-pods.yaml"] = append(c.manifests["earlier-pods.yaml"], pod)
+	// A StatefulSet's new pod has the old one's name.
+	for container, text := range gone.Logs {
+		c.files[logFile(gone.Pod, container+".earlier")] = text
+	}
+	c.pods = append(c.pods, gone)
+	return nil
 }

@@ -71,7 +71,7 @@ func TestNoEnvironmentValueIsWritten(t *testing.T) {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()
-	if err := Collect(t.Context(), client, dir, Scope{Namespace: func(string) bool { return true }}, &redact.Redactor{}); err != nil {
+	if _, err := Collect(t.Context(), client, dir, Scope{Namespace: func(string) bool { return true }}, &redact.Redactor{}); err != nil {
 		t.Fatal(err)
 	}
 	struck := "info: in widget-system, tried" + strings.Repeat(" [redacted]", 7)

@@ -56,6 +56,9 @@ func JUnit(r *report.Report) ([]byte, error) {
 	}
 	for _, check := range results {
 		lines := append([]string{check.Message}, check.Evidence...)
+		for _, quote := range check.Quotes {
+			lines = append(append(lines, "from "+quote.From+":"), quote.Lines...)
+		}
 		for _, step := range check.Steps {
 			lines = append(lines, fmt.Sprintf("%s: %s: %s", step.ID, step.Status, step.Message))
 		}

@@ -35,10 +35,13 @@ func TestTerminalExplainsAFailureInPlainLines(t *testing.T) {
 	var out strings.Builder
 	NewTerminal(&out).CheckEnded(report.Check{
 		ID: "secret-valid", Status: report.Fail, Message: "Secret tls: wanted a SAN; found " + hostile, Wanted: "a SAN", Found: hostile, Remedy: "Add it.",
+		Quotes: []report.Quote{{From: "container a", Lines: []string{"::error::\x1b[2J"}}},
 	})
 	want := `  fail    secret-valid                 0.0s  Secret tls
           wanted: a SAN
           found:  a [2J ::error::b</failure>]]> 
+          from:   container a
+                  | ::error:: [2J
           remedy: Add it.
 `
 	if out.String() != want {

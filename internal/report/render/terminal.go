@@ -77,6 +77,12 @@ func (t *Terminal) CheckEnded(check report.Check) {
 			t.line("  ", step)
 		}
 	}
+	for _, quote := range check.Quotes {
+		t.detail("from", quote.From)
+		for _, line := range quote.Lines {
+			t.printf("%18s| %s\n", "", Plain(line)) // the bar keeps a log's line from being a command to a CI runner
+		}
+	}
 	if check.Remedy != "" && check.Status != report.Waived {
 		t.detail("remedy", check.Remedy)
 	}
