@@ -20,7 +20,13 @@ type Explorer struct {
 	Settings scenario.Generate
 	// IsGentle, if set, reports whether a crashed handler would fail other people's requests.
 	IsGentle func() bool
+	// IsGuest is set on somebody else's cluster, where no variation is sent.
+	IsGuest bool
+	// Line, if set, opens the direct line for the specimens' kinds. Its error says why there is none.
+	Line func(context.Context, []*Specimen) (cases.Admitter, error)
 
+	searcher  *searcher
+	excused   time.Time
 	harm      error
 	specimens []*Specimen
 	searched  bool
@@ -129,14 +135,14 @@ func (e *Explorer) Explore(ctx context.Context) (*Survey, error) {
 	if e.survey != nil {
 		return e.survey, nil
 	}
-	if e.isGentle() {
+	if e.isGentle() || e.IsGuest {
 		return nil, ErrNoVariations
 	}
 	specimens, err := e.Specimens(ctx)
 	if err != nil {
 		return nil, err
 	}
-	survey, err := vary(ctx, e.Cluster, specimens, e.Settings)
+	survey, err := vary(ctx, e.NewSender(ctx), specimens, e.Settings)
 	if err != nil {
 		return nil, err
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // ErrNoVariations is the error of a gentle explorer that is asked for variations.
-var ErrNoVariations = errors.New("a varied object can crash a handler that other people depend on, so it needs --disrupt")
+var ErrNoVariations = errors.New("a varied object can crash a handler, so on somebody else's cluster it needs --disrupt")
 
 // Harm is the error of a gentle explorer whose object may have crashed or blocked a handler. It sends nothing more.
 type Harm struct{ *Trial }

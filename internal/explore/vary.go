@@ -31,7 +31,7 @@ const (
 )
 
 // vary always goes on with the target whose next edit is the cheapest.
-func vary(ctx context.Context, cluster cases.Admitter, specimens []*Specimen, settings scenario.Generate) (*Survey, error) {
+func vary(ctx context.Context, sender *Sender, specimens []*Specimen, settings scenario.Generate) (*Survey, error) {
 	began := time.Now()
 	var walkers []*walker
 	for _, specimen := range specimens {
@@ -41,7 +41,6 @@ func vary(ctx context.Context, cluster cases.Admitter, specimens []*Specimen, se
 		}
 	}
 	survey := &Survey{Specimens: specimens, Began: began, Budget: cmp.Or(settings.Requests, max(leastBudget, budgetPerKind*len(walkers)))}
-	sender := &Sender{Cluster: cluster}
 	for len(walkers) > 0 && survey.Sent < survey.Budget && !sender.GaveUp {
 		if time.Since(began) > time.Duration(max(survey.Budget, leastBudget))*timeEach {
 			survey.OutOfTime = true

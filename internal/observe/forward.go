@@ -27,23 +27,14 @@ type forwarded struct {
 
 // forward connects to a pod's port until ctx ends. It opens no port on the host.
 func forward(ctx context.Context, client *kube.Client, pod *corev1.Pod, port int32) (*forwarded, error) {
-	tunnel, err := openTunnel(ctx, client, pod)
+	tunnel, err := OpenTunnel(ctx, client, pod)
 	if err != nil {
 		return nil, err
 	}
 	near, far := net.Pipe()
 	context.AfterFunc(ctx, func() { _ = errors.Join(near.Close(), tunnel.Close()) })
 
-	headers := http.Header{}
-	headers.Set(corev1.PortHeader, strconv.Itoa(int(port)))
-	headers.Set(corev1.PortForwardRequestIDHeader, "0")
-	headers.Set(corev1.StreamType, corev1.StreamTypeError)
-	errorStream, err := tunnel.CreateStream(headers)
-	if err != nil {
-		return nil, err
-	}
-	headers.Set(corev1.StreamType, corev1.StreamTypeData)
-	data, err := tunnel.CreateStream(headers)
+	data, errorStream, err := OpenStreams(tunnel, 0, port)
 	if err != nil {
 		return nil, err
 	}
@@ -64,8 +55,23 @@ func forward(ctx context.Context, client *kube.Client, pod *corev1.Pod, port int
 	return &forwarded{near, problems}, nil
 }
 
-// openTunnel tries SPDY, and then WebSockets, which is all that many proxies in front of an API server pass on.
-func openTunnel(ctx context.Context, client *kube.Client, pod *corev1.Pod) (httpstream.Connection, error) {
+// OpenStreams makes one connection to a port: its data, and the kubelet's word on why it ended. Each of a tunnel's needs an id of its own.
+func OpenStreams(tunnel httpstream.Connection, id int, port int32) (data, problems httpstream.Stream, err error) {
+	headers := http.Header{}
+	headers.Set(corev1.PortHeader, strconv.Itoa(int(port)))
+	headers.Set(corev1.PortForwardRequestIDHeader, strconv.Itoa(id))
+	headers.Set(corev1.StreamType, corev1.StreamTypeError)
+	problems, err = tunnel.CreateStream(headers)
+	if err != nil {
+		return nil, nil, err
+	}
+	headers.Set(corev1.StreamType, corev1.StreamTypeData)
+	data, err = tunnel.CreateStream(headers)
+	return data, problems, err
+}
+
+// OpenTunnel tries SPDY, and then WebSockets, which is all that many proxies in front of an API server pass on.
+func OpenTunnel(ctx context.Context, client *kube.Client, pod *corev1.Pod) (httpstream.Connection, error) {
 	address := client.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("portforward").URL()
 	transport, upgrader, err := spdy.RoundTripperFor(client.Config)
 	if err != nil {

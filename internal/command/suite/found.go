@@ -28,6 +28,9 @@ func (r *Run) noteGenerated() {
 	if survey == nil {
 		return
 	}
+	for _, sentence := range r.operator.Explorer().WhyIndirect() {
+		r.note(sentence)
+	}
 	r.report.Generated = survey.Describe(r.plan.Scenario.Generate.Seed)
 	if denials := survey.Cases(); len(denials) > 0 {
 		r.report.Generated.Denials = r.writeCases("denials",

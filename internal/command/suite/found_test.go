@@ -43,8 +43,7 @@ func TestOnSomebodyElsesClusterNoGeneratedObjectIsStored(t *testing.T) {
 	f := setUp{noCases: true, options: only("entries-answer", "objects-manageable", "no-bypass", "survives-variations", "finalizer-removable", "quiet-at-rest")}.run(t)
 	f.exits(ExitPassed)
 	f.says("entries-answer", report.Pass, "1 of 2 operations")
-	f.says("survives-variations", report.Pass, "0 of them as updates")
-	for _, id := range []string{"objects-manageable", "no-bypass", "finalizer-removable"} {
+	for _, id := range []string{"objects-manageable", "no-bypass", "survives-variations", "finalizer-removable"} {
 		f.says(id, report.Skip, "--disrupt")
 	}
 	if stored := f.cluster.EverStored("widgets"); stored > 0 {

@@ -62,6 +62,9 @@ func (p *secondPass) through(ctx context.Context, specimen *explore.Specimen) er
 	}
 	for i, trial := range trials {
 		fault, err := p.faultOf(ctx, specimen, returned[i], sent[i].Outcome)
+		if fault != nil && trial.Direct {
+			fault, err = p.faultThroughServer(ctx, specimen, trial.Case)
+		}
 		switch {
 		case errors.Is(err, errUnjudged):
 		case err != nil:
@@ -107,6 +110,23 @@ func (p *secondPass) faultOf(ctx context.Context, specimen *explore.Specimen, re
 	return differenceOf(alone.Object, second), err
 }
 
+// faultThroughServer has the API server give both answers.
+func (p *secondPass) faultThroughServer(ctx context.Context, specimen *explore.Specimen, c *cases.Case) (*repetition, error) {
+	first, err := tryOne(ctx, p.t, c)
+	if err != nil {
+		return nil, err
+	}
+	if first.Object == nil {
+		return nil, errUnjudged
+	}
+	returned := c.With(generate.Recreatable(first.Object))
+	second, err := tryOne(ctx, p.t, returned)
+	if err != nil {
+		return nil, err
+	}
+	return p.faultOf(ctx, specimen, returned, second)
+}
+
 func differenceOf(expected map[string]any, second cases.Outcome) *repetition {
 	if second.Broke() {
 		return &repetition{cause: second.Cause(), found: second.String(), broken: &second}
@@ -126,16 +146,7 @@ func differenceOf(expected map[string]any, second cases.Outcome) *repetition {
 
 func (p *secondPass) report(ctx context.Context, specimen *explore.Specimen, trial *explore.Trial, fault *repetition) error {
 	smallest, err := shrink(specimen, trial.Case, trial.Edit.Path, shrinkTries/3, func(c *cases.Case) (bool, error) {
-		first, err := tryOne(ctx, p.t, c)
-		if err != nil || first.Object == nil {
-			return false, err
-		}
-		returned := c.With(generate.Recreatable(first.Object))
-		second, err := tryOne(ctx, p.t, returned)
-		if err != nil {
-			return false, err
-		}
-		again, err := p.faultOf(ctx, specimen, returned, second)
+		again, err := p.faultThroughServer(ctx, specimen, c)
 		if again == nil || again.cause != fault.cause {
 			return false, ignore(err, errUnjudged)
 		}

@@ -66,8 +66,12 @@ func noRestart(ctx context.Context, t *check.T, survey *explore.Survey) error {
 	}
 	for _, pod := range now.Pods() {
 		for _, status := range objects.ContainerStatuses(pod) {
+			end := status.LastTerminationState.Terminated
+			if end == nil || t.Explorer().IsExcused(end.FinishedAt.Time) {
+				continue
+			}
 			// An end is stamped in whole seconds.
-			if end := status.LastTerminationState.Terminated; end != nil && end.FinishedAt.After(survey.Began.Add(-time.Second)) && !survey.CutShort {
+			if end.FinishedAt.After(survey.Began.Add(-time.Second)) && !survey.CutShort {
 				err := assert.Wanted("no restart during the variations", "that container %s of pod %s ended (%s), though no single object repeats it", status.Name, pod.Name, end.Reason)
 				return remedy.Unknown(err)
 			}
@@ -148,7 +152,7 @@ func (b *breakages) sendUpdates(ctx context.Context, specimen *explore.Specimen)
 			updates = append(updates, &explore.Trial{Case: base.Update(trial.Case.Object.Object), Parent: trial.Parent, Edit: trial.Edit})
 		}
 	}
-	sender := &explore.Sender{Cluster: b.t}
+	sender := b.t.Explorer().NewSender(ctx)
 	_, err = whileStored(ctx, b.t, cases.Request{Case: base}, func() error {
 		for batch := range slices.Chunk(updates, updatesAtOnce) {
 			if err := sender.Send(ctx, base, batch); err != nil || sender.GaveUp {
@@ -165,6 +169,12 @@ const updatesAtOnce = 32
 
 // judge shrinks a trial and reports it, if its object is valid.
 func (b *breakages) judge(ctx context.Context, specimen *explore.Specimen, trial *explore.Trial) (isFinding bool, err error) {
+	// Another trial with its cause was confirmed, but did not stand for it.
+	if trial.Direct && !trial.Halted {
+		if err := explore.Confirm(ctx, b.t, trial); err != nil || !isSuspect(specimen, trial) {
+			return false, err
+		}
+	}
 	valid, err := b.isValid(ctx, specimen, trial.Case, trial.Outcome)
 	isTold := trial.Unconvertible() && (b.left[trial.Cause()] || b.found.reported[trial.Cause()])
 	if err != nil || !valid || isTold || !b.found.isNew(trial.Cause()+trial.Edit.Key()) {
@@ -204,7 +214,8 @@ func (b *breakages) judge(ctx context.Context, specimen *explore.Specimen, trial
 
 // isValid asks the API server, unless the request has got past the schema already.
 func (b *breakages) isValid(ctx context.Context, specimen *explore.Specimen, c *cases.Case, outcome cases.Outcome) (bool, error) {
-	if specimen.Entries.OfType(webhooks.Validating).HasName(outcome.Webhook) && !specimen.Entries.OfType(webhooks.Mutating).HasName(outcome.Webhook) {
+	isValidator := specimen.Entries.OfType(webhooks.Validating).HasName(outcome.Webhook) && !specimen.Entries.OfType(webhooks.Mutating).HasName(outcome.Webhook)
+	if isValidator && !outcome.Direct {
 		return true, nil
 	}
 	alone, err := b.unchecked.try(ctx, c)

@@ -20,6 +20,14 @@ type Outcome struct {
 	Object   map[string]any // as it would be stored; nil if one of its name exists
 	// Hidden is set for a failed call that failurePolicy Ignore let the request get past.
 	Hidden bool
+	// Direct is set if the answer came by the direct line to the pods, and the API server has not confirmed it.
+	Direct bool
+	// ChangedBy names the mutating entries whose patch changed the object. Only the direct line knows them.
+	ChangedBy []string
+	// Unvalidated is set for a direct answer about a built-in kind, which only the API server can default and validate.
+	Unvalidated bool
+	// Spoiled is set for a direct refusal of an object that the schema would have let through without its mutators.
+	Spoiled bool
 }
 
 // Only the start of a message tells these apart: a denial may carry any status code.

@@ -42,6 +42,11 @@ type Request struct {
 	Unmask bool
 }
 
+// IsPlainDryRun reports whether the request is one dry run of the object itself, with nothing special in how it is sent.
+func (r Request) IsPlainDryRun() bool {
+	return r.Verb == DryRun && r.Case.Subresource == "" && r.Namespace == "" && r.Until == "" && !r.Patient && !r.Unchecked
+}
+
 // DryRuns makes a request of each case.
 func DryRuns(list ...*Case) (requests []Request) {
 	for _, c := range list {

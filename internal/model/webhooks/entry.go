@@ -41,13 +41,16 @@ type Entry struct {
 	admissionv1.ValidatingWebhook
 	// Holder is the configuration or the CRD.
 	Holder objects.Ref
+	// Reinvoked is set for a mutating entry whose reinvocationPolicy is IfNeeded.
+	Reinvoked bool
 	// Unused is set for the conversion entry of a CRD with one version, which is never called.
 	Unused bool
 	// Ending is set for the conversion entry of a CRD that is being deleted.
 	Ending bool
-	// Kind and StorageVersion are those of a conversion entry's CRD.
-	Kind           schema.GroupKind
-	StorageVersion string
+	// Kind, StorageVersion and ConversionReviewVersions are those of a conversion entry's CRD.
+	Kind                     schema.GroupKind
+	StorageVersion           string
+	ConversionReviewVersions []string
 }
 
 // Type is one of the types of entry.
@@ -206,8 +209,13 @@ func admissionEntries(ref objects.Ref, holder *unstructured.Unstructured) (entri
 	if err != nil {
 		return nil, err
 	}
-	for _, webhook := range configuration.Webhooks {
-		entries = append(entries, Entry{ValidatingWebhook: webhook, Holder: ref})
+	mutating, err := objects.As[admissionv1.MutatingWebhookConfiguration](holder)
+	if err != nil {
+		return nil, err
+	}
+	for i, webhook := range configuration.Webhooks {
+		policy := mutating.Webhooks[i].ReinvocationPolicy
+		entries = append(entries, Entry{ValidatingWebhook: webhook, Holder: ref, Reinvoked: policy != nil && *policy == admissionv1.IfNeededReinvocationPolicy})
 	}
 	return entries, nil
 }
@@ -227,6 +235,7 @@ func conversionEntry(ref objects.Ref, holder *unstructured.Unstructured) (Entrie
 	entry.ClientConfig = admissionv1.WebhookClientConfig{
 		URL: target.URL, CABundle: target.CABundle, Service: (*admissionv1.ServiceReference)(target.Service),
 	}
+	entry.ConversionReviewVersions = crd.Spec.Conversion.Webhook.ConversionReviewVersions
 	for _, version := range crd.Spec.Versions {
 		if version.Storage {
 			entry.StorageVersion = version.Name

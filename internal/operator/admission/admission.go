@@ -15,6 +15,7 @@ import (
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe"
+	"github.com/hookproof/hookproof/internal/operator/direct"
 	"github.com/hookproof/hookproof/internal/operator/faults"
 	"github.com/hookproof/hookproof/internal/platform/admit"
 	"github.com/hookproof/hookproof/pkg/scenario"
@@ -31,6 +32,7 @@ type Admission struct {
 
 	samples       []*cases.Case
 	prerequisites []*unstructured.Unstructured
+	converter     *direct.Admitter
 }
 
 // Settings say what may be sent.
@@ -65,7 +67,7 @@ func New(site *observe.Site, settings Settings) *Admission {
 // NewExplorer returns one that knows nothing yet, for a release other than the first.
 func (a *Admission) NewExplorer() *explore.Explorer {
 	return &explore.Explorer{
-		Cluster: a.Sender, Targets: a.targets, IsGentle: a.restraint.Holds,
+		Cluster: a.Sender, Targets: a.targets, IsGentle: a.restraint.Holds, IsGuest: !a.restraint.MaySearch(), Line: a.openLine,
 		Cases: slices.Concat(a.Cases, a.samples), Settings: a.Namespaces.scenario.Generate,
 	}
 }

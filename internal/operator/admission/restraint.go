@@ -28,6 +28,9 @@ func (r *Restraint) Holds() bool { return r.Reason != "" }
 // MayTouch reports whether the run may make writes that fail no request, such as a pod's annotation.
 func (r *Restraint) MayTouch() bool { return !r.isExisting }
 
+// MaySearch reports whether objects may be sent in bulk. Whatever their kind, a handler that they crash or flood is on somebody's cluster.
+func (r *Restraint) MaySearch() bool { return !r.applies }
+
 // CannotStore says why no generated object may be stored, or nothing.
 func (r *Restraint) CannotStore() string {
 	if !r.applies {

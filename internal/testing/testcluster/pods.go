@@ -2,11 +2,8 @@ package testcluster
 
 import (
 	"crypto/sha256"
-	"crypto/tls"
 	"encoding/json"
 	"fmt"
-	"io"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -17,12 +14,8 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/portforward"
-	"k8s.io/streaming/pkg/httpstream"
-	"k8s.io/streaming/pkg/httpstream/spdy"
 
 	"github.com/hookproof/hookproof/internal/model/objects"
-	"github.com/hookproof/hookproof/internal/model/pki"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 )
 
@@ -133,48 +126,4 @@ func (c *Cluster) listEndpoints() {
 		}
 		c.putTyped(objects.Ref{Resource: endpointSlices, Namespace: service.Namespace, Name: service.Name}, slice)
 	}
-}
-
-// portForward answers as a kubelet does, with a real handshake on the port 9443.
-func (c *Cluster) portForward(response http.ResponseWriter, r request) {
-	var pair *pki.Pair
-	if pod := c.Get(r.Ref); pod != nil {
-		c.mutex.Lock()
-		pair = c.served[pod.GetUID()]
-		c.mutex.Unlock()
-	}
-	if _, err := httpstream.Handshake(r.Request, response, []string{portforward.PortForwardProtocolV1Name}); err != nil {
-		return
-	}
-	streams := make(chan httpstream.Stream, 2)
-	tunnel := spdy.NewResponseUpgrader().UpgradeResponse(response, r.Request, func(stream httpstream.Stream, replied <-chan struct{}) error {
-		go func() {
-			<-replied
-			streams <- stream
-		}()
-		return nil
-	})
-	if tunnel == nil {
-		return
-	}
-	defer func() { _ = tunnel.Close() }()
-	byType := map[string]httpstream.Stream{}
-	for len(byType) < 2 {
-		select {
-		case stream := <-streams:
-			byType[stream.Headers().Get(corev1.StreamType)] = stream
-		case <-tunnel.CloseChan():
-			return
-		}
-	}
-	// Whatever fails from here on shows as the client's handshake.
-	problems, data := byType[corev1.StreamTypeError], byType[corev1.StreamTypeData]
-	if pair == nil || data.Headers().Get(corev1.PortHeader) != "9443" {
-		_, _ = io.WriteString(problems, "connection refused")
-	} else {
-		certificate := tls.Certificate{Certificate: [][]byte{pair.Cert.Raw}, PrivateKey: pair.Key}
-		_ = tls.Server(data.(net.Conn), &tls.Config{Certificates: []tls.Certificate{certificate}}).Handshake()
-	}
-	_, _ = problems.Close(), data.Close()
-	<-tunnel.CloseChan()
 }
