@@ -31,14 +31,18 @@ func (t Target) DeniesByRule(outcome cases.Outcome) bool {
 	return outcome.Verdict == cases.Denied && !outcome.Undecodable() && t.Calls(admissionv1.Create, webhooks.Validating).HasName(outcome.Webhook)
 }
 
-// Denials lists one for each cause.
+// Denials lists one for each cause. One that depends on the cluster's state is no rule, since the same object may pass elsewhere.
 func (s *Specimen) Denials() (denials []Denial) {
 	causes := map[string]bool{}
 	for _, trial := range s.Variations {
-		if s.DeniesByRule(trial.Outcome) && trial.Parent.Accepted() && !causes[trial.Cause()] {
-			causes[trial.Cause()] = true
+		if trial.Verdict != cases.Denied || !trial.Parent.Accepted() {
+			continue
+		}
+		cause := trial.Cause()
+		if !causes[cause] && s.DeniesByRule(trial.Outcome) && !trial.DependsOnCluster() {
 			denials = append(denials, Denial{trial, s})
 		}
+		causes[cause] = true
 	}
 	return denials
 }

@@ -18,6 +18,8 @@ type Explorer struct {
 	// Cases are the user's.
 	Cases    []*cases.Case
 	Settings scenario.Generate
+	// Words are what the operator says. They may be nil at first, and Explore adds those of the denials.
+	Words *generate.Words
 	// IsGentle, if set, reports whether a crashed handler would fail other people's requests.
 	IsGentle func() bool
 	// IsGuest is set on somebody else's cluster, where no variation is sent.
@@ -46,6 +48,11 @@ type Trial struct {
 	Lost, Altered []generate.Difference
 	// Halted is set if the webhook answered nothing for a while after this object.
 	Halted bool
+	// IsExtra is set if it was sent only because there was time left.
+	IsExtra bool
+
+	// tags are the places of the operator's own labels and annotations that were put into it.
+	tags []generate.Path
 }
 
 // Accepted is false for nil too.
@@ -53,7 +60,11 @@ func (t *Trial) Accepted() bool { return t != nil && t.Verdict == cases.Accepted
 
 // Ordinary reports whether it has only values that a user would mean to write.
 func (t *Trial) Ordinary() bool {
-	return t.Parent == nil || (t.Edit.Change == generate.Adds || t.Edit.Change == generate.Chooses) && t.Parent.Ordinary()
+	if t.Parent == nil {
+		return true
+	}
+	makesRoom := t.Edit.Change == generate.Removes && !t.Parent.Accepted()
+	return (t.Edit.Change == generate.Adds || t.Edit.Change == generate.Chooses || makesRoom) && len(t.tags) == len(t.Parent.tags) && t.Parent.Ordinary()
 }
 
 // IsLarge reports whether it has a number that an operator might make as many objects of.
@@ -97,8 +108,12 @@ type Survey struct {
 	Specimens []*Specimen
 	// Budget is the limit of variations, and Sent their number.
 	Budget, Sent int
-	Began        time.Time
-	Took         time.Duration
+	// Extra counts those that were sent only because there was time left.
+	Extra int
+	// Direct is set if they went by the direct line.
+	Direct bool
+	Began  time.Time
+	Took   time.Duration
 	// CutShort is set if they ended early, since a handler hung or went down.
 	CutShort bool
 	// OutOfTime is set if the handlers were too slow for the whole budget.
@@ -114,7 +129,7 @@ func (e *Explorer) Specimens(ctx context.Context) ([]*Specimen, error) {
 	if err != nil {
 		return nil, err
 	}
-	search := &search{cluster: e.Cluster, cases: e.Cases, dead: map[string]bool{}}
+	search := &search{cluster: e.Cluster, words: e.Words, cases: e.Cases, dead: map[string]bool{}}
 	find := search.thoroughly
 	if e.isGentle() {
 		find = search.gently
@@ -142,7 +157,7 @@ func (e *Explorer) Explore(ctx context.Context) (*Survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	survey, err := vary(ctx, e.NewSender(ctx), specimens, e.Settings)
+	survey, err := e.vary(ctx, specimens)
 	if err != nil {
 		return nil, err
 	}

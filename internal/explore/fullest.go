@@ -17,7 +17,7 @@ const (
 // Fullest packs the accepted additions into a few objects that are accepted too.
 func (s *Specimen) Fullest(ctx context.Context, cluster cases.Admitter) (fullest []*cases.Case, err error) {
 	left := slices.DeleteFunc(slices.Clone(s.Variations), func(trial *Trial) bool {
-		return !trial.Accepted() || !trial.Ordinary() || trial.Edit.Change != generate.Adds
+		return !trial.Accepted() || !trial.Ordinary() || trial.Edit.Change == generate.Chooses || trial.IsExtra
 	})
 	for len(left) > 0 && len(fullest) < maxFullest {
 		p := &packer{target: s.Target, cluster: cluster, packed: left[0].Case, tries: fullestBudget / maxFullest}

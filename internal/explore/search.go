@@ -20,6 +20,7 @@ const (
 type search struct {
 	cluster cases.Admitter
 	cases   []*cases.Case
+	words   *generate.Words
 	// dead has the entries that have been waited for in vain, so that no other kind waits again.
 	dead map[string]bool
 }
@@ -139,7 +140,7 @@ func (s *search) repair(ctx context.Context, specimen *Specimen, smallest *Trial
 		from := slices.MaxFunc(open, progress)
 		open = slices.DeleteFunc(open, func(other *Trial) bool { return other == from })
 		specimen.Nearest = slices.MaxFunc([]*Trial{specimen.Nearest, from}, progress)
-		edits := generate.Repairs(specimen.Kind.Schema, from.Case.Object.Object, from.Message)
+		edits := generate.Repairs(specimen.Kind.Schema, from.Case.Object.Object, from.Message, s.words)
 		for batch := range slices.Chunk(edits[:min(len(edits), repairsAtOnce)], batchSize/2) {
 			trials := make([]*Trial, len(batch))
 			for i, edit := range batch {
@@ -181,13 +182,21 @@ func (t *Trial) depth() int {
 }
 
 func (t Target) child(parent *Trial, edit generate.Edit) *Trial {
-	return &Trial{Case: t.Place(edit.Apply(parent.Case.Object.Object)), Parent: parent, Edit: edit}
+	child := &Trial{Case: t.Place(edit.Apply(parent.Case.Object.Object)), Parent: parent, Edit: edit, tags: parent.tags}
+	if edit.Change == generate.Tags {
+		child.tags = append(slices.Clip(child.tags), edit.Path)
+	}
+	return child
 }
 
-// compare notes what did not come back of an accepted object.
+// compare notes what did not come back of an accepted object. An operator may use up or rewrite its own labels and annotations.
 func (t *Trial) compare() {
-	if t.Object != nil {
-		t.Lost = generate.Lost(t.Case.Object.Object, t.Object)
-		t.Altered = generate.Altered(t.Case.Object.Object, t.Object)
+	if t.Object == nil {
+		return
 	}
+	isTag := func(difference generate.Difference) bool {
+		return slices.ContainsFunc(t.tags, func(tag generate.Path) bool { return tag.Within(difference.Path) })
+	}
+	t.Lost = slices.DeleteFunc(generate.Lost(t.Case.Object.Object, t.Object), isTag)
+	t.Altered = slices.DeleteFunc(generate.Altered(t.Case.Object.Object, t.Object), isTag)
 }

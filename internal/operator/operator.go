@@ -65,7 +65,7 @@ func New(ctx context.Context, definition release.Definition, cluster Cluster) (*
 		restraint = admission.NewRestraint(definition.Existing())
 	}
 	o.Admission = admission.New(site, admission.Settings{
-		Scenario: definition.Scenario, Samples: definition.Samples, Prerequisites: definition.CasePrerequisites, Restraint: restraint,
+		Scenario: definition.Scenario, Samples: definition.Samples, Words: definition.Words, Prerequisites: definition.CasePrerequisites, Restraint: restraint,
 		Cases:    slices.DeleteFunc(slices.Clone(definition.Cases), func(c *cases.Case) bool { return !c.AppliesTo(cluster.Version) }),
 		RunsPods: func(namespace string) bool { return slices.Contains(o.Release.Namespaces(), namespace) },
 	})

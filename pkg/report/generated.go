@@ -11,6 +11,9 @@ type Generated struct {
 	// OutOfTime is set if the handlers were too slow for the whole budget.
 	OutOfTime bool            `json:"outOfTime,omitempty"`
 	Kinds     []GeneratedKind `json:"kinds"`
+	// Direct is set if they went straight to a pod. Only then is it known which entry changed an object.
+	Direct  bool             `json:"direct,omitempty"`
+	Entries []GeneratedEntry `json:"entries,omitempty"`
 	// Denials is the file, in the run's folder, that has the denied ones as cases.
 	Denials string `json:"denials,omitempty"`
 }
@@ -34,7 +37,21 @@ type GeneratedKind struct {
 	Denied   int `json:"denied"`  // by a webhook
 	Refused  int `json:"refused"` // by the API server itself
 
-	// Fields counts those of the schema, and FieldsReached those that were in an object which the schema allowed.
+	// Fields counts those of the schema. FieldsReached counts those that were in an accepted object, or caused a denial.
 	Fields        int `json:"fields"`
 	FieldsReached int `json:"fieldsReached"`
+	// OwnFields and OwnFieldsReached leave out the fields of Kubernetes' types.
+	OwnFields        int `json:"ownFields,omitempty"`
+	OwnFieldsReached int `json:"ownFieldsReached,omitempty"`
+	// NotReached lists the operator's own fields that were not reached, and EmbeddedNotReached the others.
+	// A field stands for all that lie below it.
+	NotReached         []string `json:"notReached,omitempty"`
+	EmbeddedNotReached []string `json:"embeddedNotReached,omitempty"`
+}
+
+// GeneratedEntry counts the generated objects that one mutating or validating entry acted on.
+type GeneratedEntry struct {
+	Name    string `json:"name"`
+	Changed int    `json:"changed"`
+	Denied  int    `json:"denied"`
 }

@@ -236,7 +236,7 @@ const MaxRequests = 100_000
 
 // Generate is about the objects that hookproof makes from schemas.
 type Generate struct {
-	// Requests is how many variations are sent at most; by default 200 for each kind and version, and at least 1200.
+	// Requests is how many variations are sent at most; by default as many as the operator's own fields need.
 	Requests int `yaml:"requests" jsonschema:"minimum=1,maximum=100000"`
 	// Seed chooses among them. The same one gives the same objects.
 	Seed int64 `yaml:"seed"`

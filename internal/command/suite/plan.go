@@ -121,6 +121,7 @@ func NewPlan(ctx context.Context, s *scenario.Scenario, options Options) (*Plan,
 	if err := p.readPackage(ctx); err != nil {
 		return nil, err
 	}
+	p.readWords(ctx)
 	p.source = before.Until(p.repository.State(ctx))
 	p.noteIdleLines(s)
 	if options.Kubeconfig == "" {

@@ -31,7 +31,7 @@ var survivesVariations = &check.Check{
 		if err != nil {
 			return "", err
 		}
-		breakages := &breakages{t: t, left: map[string]bool{}, found: newFindings(t), unchecked: newBypass(t, survey.Specimens), updatesEach: max(survey.Sent/updateShare, leastUpdates) / max(len(survey.Specimens), 1)}
+		breakages := &breakages{t: t, left: map[string]bool{}, found: newFindings(t), unchecked: newBypass(t, survey.Specimens), updatesEach: max((survey.Sent-survey.Extra)/updateShare, leastUpdates) / max(len(survey.Specimens), 1)}
 		defer breakages.unchecked.lift(ctx, &err)
 		for _, specimen := range survey.Specimens {
 			if err := breakages.through(ctx, specimen, survey); err != nil {

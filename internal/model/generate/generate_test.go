@@ -95,10 +95,10 @@ func TestASchemaThatContainsItselfEnds(t *testing.T) {
 		t.Fatal(err)
 	}
 	root := kinds["Widget"]
-	if got := strings.Join(root.Fields(), " "); got != "metadata metadata.annotations metadata.labels spec spec.next" {
+	if got := fmt.Sprint(root.Fields()); got != "[metadata metadata.annotations metadata.labels spec spec.next]" {
 		t.Errorf("fields: %s", got)
 	}
-	if edits := Variations(root, Smallest(widget, root), nil); len(edits) == 0 || len(edits) > 2*maxNesting {
+	if edits := Variations(root, Smallest(widget, root), nil, nil); len(edits) == 0 || len(edits) > 2*maxNesting {
 		t.Errorf("%d edits", len(edits))
 	}
 }
@@ -119,7 +119,7 @@ func texts(edits []Edit) (all []string) {
 func TestVariations(t *testing.T) {
 	object := parse(t, "{apiVersion: v1, kind: W, metadata: {name: a, uid: b}, status: {x: 1}, spec: {size: 1, shape: round, free: {deep: true}, parts: [{name: a}]}}")
 	original := runtime.DeepCopyJSON(object)
-	edits := Variations(withSpec(t, parts), object, nil)
+	edits := Variations(withSpec(t, parts), object, nil, nil)
 	want := []string{
 		`metadata.annotations: {"sample":"sample"}`, `metadata.labels: {"sample":"sample"}`,
 		`spec.paint: {}`, `spec.pod: {}`, `no spec`,
@@ -137,9 +137,27 @@ func TestVariations(t *testing.T) {
 	}
 }
 
-func TestTheOperatorsOwnFieldsAreCheaper(t *testing.T) {
-	root := withSpec(t, parts)
-	if own, borrowed := root.costOf(Path{"spec", "paint", "colour"}), root.costOf(Path{"spec", "pod", "containers"}); own != 3 || borrowed != 5 {
+func TestKubernetesTypesAreKnownByAllTheirFields(t *testing.T) {
+	root := withSpec(t, `{type: object, properties: {
+  containers: {type: array, items: {type: object, properties: {name: {}, image: {}, configMapRef: {}}}},
+  env: {type: array, items: {type: object, properties: {name: {}, value: {}, valueFrom: {type: object, properties: {fieldRef: {}}}}}},
+  probe: {type: object, properties: {exec: {}, httpGet: {}, tcpSocket: {}, periodSeconds: {}, timeoutSeconds: {}, failureThreshold: {}, successThreshold: {}, enabled: {}}}}}`)
+	var embedded, deep []string
+	for _, field := range root.Fields() {
+		if !root.IsOwn(field) {
+			embedded = append(embedded, field.name())
+		}
+		if root.IsDeeplyEmbedded(field) {
+			deep = append(deep, field.name())
+		}
+	}
+	const want = "metadata annotations labels name value valueFrom fieldRef exec failureThreshold httpGet periodSeconds successThreshold tcpSocket timeoutSeconds"
+	if got := strings.Join(embedded, " "); got != want || !slices.Equal(deep, []string{"fieldRef"}) {
+		t.Errorf("embedded are %s, and deeply so %s", got, deep)
+	}
+	own, _ := root.placeOf(Path{"spec", "probe", "enabled"})
+	borrowed, _ := root.placeOf(Path{"spec", "probe", "exec"})
+	if own != 3 || borrowed != 5 {
 		t.Errorf("own %d, borrowed %d", own, borrowed)
 	}
 }
@@ -158,7 +176,7 @@ func TestRepairsGoByTheComplaint(t *testing.T) {
 		"panic: runtime error: invalid memory address":             `spec.paint: {}`,
 		"doc is missing path: \"/metadata/labels/x\": no such key": `metadata.labels: {"sample":"sample"}`,
 	} {
-		if got := texts(Repairs(withSpec(t, parts), object, complaint)); !slices.Contains(got[:min(len(got), 8)], want) {
+		if got := texts(Repairs(withSpec(t, parts), object, complaint, nil)); !slices.Contains(got[:min(len(got), 8)], want) {
 			t.Errorf("%s: no %s among the first of %q", complaint, want, got)
 		}
 	}

@@ -92,7 +92,7 @@ func plainValues(value any) (values []any) {
 type comparison struct{ countsChanges bool }
 
 func (c comparison) between(path Path, was, now any) (differences []Difference) {
-	if isZero(was) {
+	if same(was, now) || isZero(was) {
 		return nil
 	}
 	_, wasMap := was.(map[string]any)
@@ -163,14 +163,18 @@ func (c comparison) mayBe(item, other any) bool {
 
 // isZero also holds for a map or a list of nothing but zero values.
 func isZero(value any) bool {
-	switch value.(type) {
+	switch value := value.(type) {
 	case nil:
 		return true
-	case map[string]any, []any:
-		return !slices.ContainsFunc(steps(value), func(step any) bool {
-			below, _ := Path{step}.Get(value)
-			return !isZero(below)
-		})
+	case map[string]any:
+		for _, below := range value {
+			if !isZero(below) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		return !slices.ContainsFunc(value, func(item any) bool { return !isZero(item) })
 	}
 	return reflect.ValueOf(value).IsZero()
 }

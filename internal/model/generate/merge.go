@@ -21,3 +21,15 @@ func isContainer(value any) bool {
 	}
 	return false
 }
+
+// Replay makes edits of one object again on another. What the other has below an added field stays.
+func Replay(object map[string]any, edits []Edit) map[string]any {
+	for _, edit := range edits {
+		if present, _ := edit.Path.Get(object); edit.Change == Adds && isContainer(present) {
+			object = Merge(object, edit.Apply(object))
+		} else {
+			object = edit.Apply(object)
+		}
+	}
+	return object
+}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // Path leads to a value. Each step is a name or a list's index.
@@ -15,25 +16,33 @@ type Path []any
 // Child is the path one step further.
 func (p Path) Child(step any) Path { return append(slices.Clip(p), step) }
 
-var plainName = regexp.MustCompile(`^[\w-]+$`)
-
 // String writes it as Kubernetes does: spec.parts[0].name, or metadata.labels[example.com/tier].
-func (p Path) String() string {
+func (p Path) String() string { return p.text(strconv.Itoa) }
+
+func (p Path) text(index func(int) string) string {
 	var text strings.Builder
 	for _, step := range p {
-		if name, isName := step.(string); isName && plainName.MatchString(name) {
-			text.WriteString("." + name)
-		} else {
-			fmt.Fprintf(&text, "[%v]", step)
+		switch step := step.(type) {
+		case int:
+			text.WriteString("[" + index(step) + "]")
+		case string:
+			if step == "" || strings.ContainsFunc(step, needsBrackets) {
+				text.WriteString("[" + step + "]")
+			} else {
+				text.WriteString("." + step)
+			}
 		}
 	}
 	return strings.TrimPrefix(text.String(), ".")
 }
 
+func needsBrackets(letter rune) bool {
+	return letter > unicode.MaxASCII || !unicode.IsLetter(letter) && !unicode.IsDigit(letter) && letter != '_' && letter != '-'
+}
+
 var (
 	wholePath = regexp.MustCompile(`^[\w-]+(\.[\w-]+|\[[^\]]+\])*$`)
 	pathStep  = regexp.MustCompile(`\[([^\]]+)\]|([\w-]+)`)
-	listIndex = regexp.MustCompile(`\[\d+\]`)
 )
 
 // ParsePath reads what String writes.
@@ -52,7 +61,7 @@ func ParsePath(text string) (path Path, err error) {
 }
 
 // Field is String without the indexes, so that it is the same for each item of a list.
-func (p Path) Field() string { return listIndex.ReplaceAllString(p.String(), "[]") }
+func (p Path) Field() string { return p.text(func(int) string { return "" }) }
 
 // Within reports whether the path is another, or leads through it.
 func (p Path) Within(other Path) bool {

@@ -10,8 +10,11 @@ import (
 var (
 	mentionedPath = regexp.MustCompile(`[A-Za-z_]\w*(\.[A-Za-z_]\w*|\[[^\]\s]+\])+`)
 	quotedWord    = regexp.MustCompile("[\"'`]([^\"'`\\s]{1,63})[\"'`]")
-	anyWord       = regexp.MustCompile(`[A-Za-z]\w*`)
-	anyNumber     = regexp.MustCompile(`\b\d{1,9}\b`)
+	// dottedName may be a host, so it is taken only for a field in which it names something else.
+	dottedName  = regexp.MustCompile(`\w\.[A-Za-z]`)
+	dottedField = regexp.MustCompile(`(?i)(group|apiVersion|key|name|file|class|driver|provisioner|resource|type)s?$`)
+	anyWord     = regexp.MustCompile(`[A-Za-z]\w*`)
+	anyNumber   = regexp.MustCompile(`\b\d{1,9}\b`)
 )
 
 // maxGuesses bounds the values that are tried for one field.
@@ -19,15 +22,20 @@ const maxGuesses = 12
 
 // Repairs lists edits that may get an object past a complaint, the likeliest first. They go by the
 // paths, the fields and the values that the complaint names.
-func Repairs(root *Schema, object map[string]any, complaint string) (edits []Edit) {
-	r := repairer{root, object, complaint, wordsOf(complaint)}
+func Repairs(root *Schema, object map[string]any, complaint string, words *Words) (edits []Edit) {
+	r := newRepairer(root, object, complaint, words)
 	paths := root.PathsIn(complaint)
 	for _, path := range slices.Concat(paths, r.fieldsNamed()) {
 		edits = append(edits, r.settings(path)...)
 	}
+	if aboutKeys.MatchString(complaint) {
+		edits = append(r.tagging(), edits...)
+	} else {
+		edits = append(edits, r.tagging()...)
+	}
 	if strings.Contains(strings.ToLower(complaint), "name") {
 		// Some kinds are singletons.
-		for _, name := range append(r.quoted(), "default", "cluster") {
+		for _, name := range slices.Concat(r.names, []string{"default", "cluster"}) {
 			edits = append(edits, Edit{Path: namePath, Change: Chooses, Value: name})
 		}
 	}
@@ -36,11 +44,17 @@ func Repairs(root *Schema, object map[string]any, complaint string) (edits []Edi
 			edits = append(edits, r.setting(path, root.at(path).smallest(path.name(), 0)))
 		}
 	}
+	return r.distinct(edits)
+}
+
+// distinct leaves out the edits that repeat another, or change nothing.
+func (r repairer) distinct(edits []Edit) []Edit {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(edits, func(edit Edit) bool {
-		present, _ := edit.Path.Get(object)
-		isIdle := seen[edit.String()] || edit.Change != Removes && same(present, edit.Value)
-		seen[edit.String()] = true
+		present, _ := edit.Path.Get(r.object)
+		text := edit.String()
+		isIdle := seen[text] || edit.Change != Removes && same(present, edit.Value)
+		seen[text] = true
 		return isIdle
 	})
 }
@@ -93,7 +107,14 @@ type repairer struct {
 	root      *Schema
 	object    map[string]any
 	complaint string
-	words     map[string]bool
+	// words are all of the complaint's, and names the values that it quotes or offers.
+	words map[string]bool
+	names []string
+	said  *Words
+}
+
+func newRepairer(root *Schema, object map[string]any, complaint string, said *Words) repairer {
+	return repairer{root: root, object: object, complaint: complaint, words: wordsOf(complaint), names: namesIn(complaint), said: said}
 }
 
 // wordsOf is in lower case. It also joins neighbours, so that "node selector" counts as nodeSelector.
@@ -122,7 +143,7 @@ func (r repairer) openings(tops []Path) (paths []Path) {
 			if own.Items != nil {
 				path, own = path.Child(0), own.Items
 			}
-			if len(path) >= len(top)+maxSteps || own.isBorrowed() && len(path) > len(top) {
+			if len(path) >= len(top)+maxSteps || own.embeds != nil && len(path) > len(top) {
 				return
 			}
 			for _, name := range own.names() {
@@ -179,7 +200,7 @@ func (r repairer) guesses(own *Schema, name string) (values []any) {
 		return []any{true, false}
 	case own.Type == "string":
 		// With seconds, as some libraries write a schedule.
-		for _, text := range slices.Concat(own.texts(name)[:1], own.texts(name, append(r.quoted(), "0 0 0 1 1 *")...)) {
+		for _, text := range slices.Concat(own.texts(name)[:1], own.texts(name, slices.Concat(r.offered(name), r.said.Constants(name), []string{"0 0 0 1 1 *"})...)) {
 			values = append(values, text)
 		}
 		return values
@@ -199,11 +220,15 @@ func (r repairer) guesses(own *Schema, name string) (values []any) {
 	return values
 }
 
-func (r repairer) quoted() (words []string) {
-	for _, match := range quotedWord.FindAllStringSubmatch(r.complaint, -1) {
-		words = append(words, match[1])
+// offered lists the complaint's values for a field. One that a handler may connect to gets none, since it could be a real host.
+func (r repairer) offered(field string) []string {
+	if placeName.MatchString(field) {
+		return nil
 	}
-	return words
+	if dottedField.MatchString(field) {
+		return r.names
+	}
+	return slices.DeleteFunc(slices.Clone(r.names), dottedName.MatchString)
 }
 
 // setting also makes what the object lacks on the way to the field.

@@ -50,6 +50,8 @@ type Schema struct {
 
 	// isBuiltIn is set for the whole object of a kind that has no CRD.
 	isBuiltIn bool
+	// embeds has the fields of the Kubernetes type that this is, within a CRD.
+	embeds fieldSet
 }
 
 // mapValues is the schema of a map's values, which may also be written as true or false.
@@ -78,6 +80,9 @@ func FromCRD(fields map[string]any) (*Schema, error) {
 	root := &Schema{}
 	if err := json.Unmarshal(text, root); err != nil {
 		return nil, err
+	}
+	for _, property := range root.Properties {
+		property.markEmbedded()
 	}
 	return root.asRoot(), nil
 }
@@ -176,15 +181,22 @@ func (s *Schema) requires(name string) bool { return s != nil && slices.Contains
 
 func (s *Schema) has(name string) bool { return s != nil && s.Properties[name] != nil }
 
+// HasFields reports whether the value at a path, or each of its items, has fields that the schema names.
+func (s *Schema) HasFields(path Path) bool {
+	own := s.at(path)
+	if own != nil && own.Items != nil {
+		own = own.Items
+	}
+	return own != nil && len(own.Properties) > 0
+}
+
+// HasChoices reports whether the schema lists the values of a field.
+func (s *Schema) HasChoices(path Path) bool {
+	own := s.at(path)
+	return own != nil && len(own.Enum) > 0
+}
+
 func (s *Schema) names() []string { return slices.Sorted(maps.Keys(s.Properties)) }
-
-// kubernetesMarks are fields of the types that operators embed from Kubernetes.
-var kubernetesMarks = strings.Fields(`containers terminationMessagePath nodeAffinity tolerationSeconds valueFrom configMapRef
-	runAsNonRoot httpGet postStart maxSkew mountPropagation awsElasticBlockStore matchExpressions dataSourceRef
-	containerResource externalTrafficPolicy podFailurePolicy`)
-
-// isBorrowed reports whether the schema is that of one of Kubernetes' own types.
-func (s *Schema) isBorrowed() bool { return slices.ContainsFunc(kubernetesMarks, s.has) }
 
 // describing returns s or, where that says nothing of a value, a schema that is read off the value.
 func (s *Schema) describing(value any) *Schema {
@@ -206,8 +218,8 @@ func (s *Schema) describing(value any) *Schema {
 	return plainText
 }
 
-// Fields lists those that the schema names, as Path.Field writes them. A type that contains itself is entered once.
-func (s *Schema) Fields() (fields []string) {
+// Fields lists those that the schema names. A type that contains itself is entered once.
+func (s *Schema) Fields() (fields []Path) {
 	var visit func(s *Schema, path Path, above []*Schema)
 	visit = func(s *Schema, path Path, above []*Schema) {
 		if s == nil || slices.Contains(above, s) {
@@ -215,11 +227,27 @@ func (s *Schema) Fields() (fields []string) {
 		}
 		above = append(above, s)
 		for _, name := range s.names() {
-			fields = append(fields, path.Child(name).Field())
+			fields = append(fields, path.Child(name))
 			visit(s.Properties[name], path.Child(name), above)
 		}
 		visit(s.Items, path.Child(0), above)
+		visit(s.Additional.Schema, path.Child(anyKey), above)
 	}
 	visit(s, nil, nil)
 	return fields
+}
+
+// anyKey stands for each key of a map.
+const anyKey = "*"
+
+// FieldAt is Path.Field, and is also the same for each key of a map.
+func (s *Schema) FieldAt(path Path) string {
+	general := slices.Clone(path)
+	for i, step := range path {
+		if name, isName := step.(string); isName && s != nil && !s.has(name) && s.Additional.Schema != nil {
+			general[i] = anyKey
+		}
+		s = s.child(step)
+	}
+	return general.Field()
 }

@@ -5,6 +5,7 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -63,10 +64,9 @@ func (s *Schema) texts(name string, preferred ...string) []string {
 	}
 	candidates = append(candidates, strings.Repeat("a", min(max(s.MinLength, 1), maxLength)))
 
-	allows := s.textJudge()
 	var allowed []string
 	for _, text := range candidates {
-		if text != "" && allows(text) && !slices.Contains(allowed, text) {
+		if text != "" && !slices.Contains(allowed, text) && s.allowsText(text) {
 			allowed = append(allowed, text)
 		}
 	}
@@ -79,14 +79,30 @@ func (s *Schema) texts(name string, preferred ...string) []string {
 // maxLength bounds a text that must be long.
 const maxLength = 10_000
 
-// textJudge returns a test of length and pattern. It saves requests, and has no say in what is valid.
-func (s *Schema) textJudge() func(string) bool {
-	pattern, err := regexp.Compile(s.Pattern)
-	return func(text string) bool {
-		length := utf8.RuneCountInString(text)
-		fits := length >= s.MinLength && (s.MaxLength == nil || length <= *s.MaxLength)
-		return fits && (err != nil || pattern.MatchString(text))
+// allowsText tests length and pattern. It saves requests, and has no say in what is valid.
+func (s *Schema) allowsText(text string) bool {
+	length := utf8.RuneCountInString(text)
+	if length < s.MinLength || s.MaxLength != nil && length > *s.MaxLength {
+		return false
 	}
+	if s.Pattern == "" {
+		return true
+	}
+	pattern := compiled(s.Pattern)
+	return pattern == nil || pattern.MatchString(text)
+}
+
+// patterns has those of the schemas, since compiling one costs more than all else that makes an object.
+var patterns sync.Map
+
+// compiled returns nil for a pattern that Go cannot read.
+func compiled(text string) *regexp.Regexp {
+	known, found := patterns.Load(text)
+	if !found {
+		known, _ = regexp.Compile(text)
+		patterns.Store(text, known)
+	}
+	return known.(*regexp.Regexp)
 }
 
 // matching returns a text that a pattern matches. Each part that may repeat does so some times more than it must.

@@ -21,6 +21,10 @@ const (
 	Strains
 	// Renames has the API server make up the object's name.
 	Renames
+	// Quotes sets a value that the operator has named, or one beside a bound that it has named.
+	Quotes
+	// Tags sets one of the operator's own labels or annotations.
+	Tags
 )
 
 // Edit makes one variation of an object.
@@ -58,7 +62,7 @@ func (e Edit) String() string {
 
 // Key is the same for the same edit of another object, or of another item of a list.
 func (e Edit) Key() string {
-	if items, isList := e.Value.([]any); isList {
+	if items, isList := e.Value.([]any); isList && e.Change != Quotes {
 		return fmt.Sprint(e.Path.Field(), e.Change, min(len(items), 2), hasTwins(items))
 	}
 	return fmt.Sprint(e.Path.Field(), e.Change, e.Value)
@@ -79,47 +83,57 @@ func Brief(value any) string {
 const (
 	malformed = "-Not valid!"
 	// Large overflows 32 bits when it is squared, and a loop over it still ends in time.
-	Large = 100_000
-	// borrowedCost is that of a step within one of Kubernetes' own types, where one among the operator's costs 1.
-	borrowedCost = 3
-	maxChoices   = 8
+	Large      = 100_000
+	maxChoices = 8
 )
 
-// Variations lists the edits of an object at a path and below it.
-func Variations(root *Schema, object map[string]any, at Path) (edits []Edit) {
+// Variations lists the edits of an object at a path and below it. words may be nil.
+func Variations(root *Schema, object map[string]any, at Path, words *Words) (edits []Edit) {
 	visit := func(path Path, value any) bool {
-		isServers := len(path) == 2 && path[0] == "metadata" && !metadata.has(path.name())
-		if isIdentity(path) || isServers || path.Within(Path{"status"}) {
-			return false
+		if isVaried(path) {
+			edits = append(edits, root.editsOf(object, path, value, words)...)
 		}
-		edits = append(edits, root.editsOf(path, value)...)
-		return true
+		return isVaried(path)
 	}
 	if value, found := at.Get(object); found {
 		visit(at, value)
 		at.Walk(object, visit)
 	}
-	if name, named := namePath.Get(object); named && len(at) == 0 {
+	if len(at) > 0 {
+		return edits
+	}
+	if name, named := namePath.Get(object); named {
 		edits = append(edits, Edit{Path: generateNamePath, Change: Renames, Value: fmt.Sprint(name, "-"), Cost: 1})
+	}
+	for _, path := range keyMaps(object) {
+		edits = append(edits, root.tags(object, path, words)...)
 	}
 	return edits
 }
 
+// isVaried is false for an object's identity, and for what the API server writes.
+func isVaried(path Path) bool {
+	isServers := len(path) == 2 && path[0] == "metadata" && !metadata.has(path.name())
+	return !isIdentity(path) && !isServers && !path.Within(Path{"status"})
+}
+
 // editsOf lists those of one value, and the additions to it.
-func (s *Schema) editsOf(path Path, value any) (edits []Edit) {
+func (s *Schema) editsOf(object map[string]any, path Path, value any, words *Words) (edits []Edit) {
 	own := s.at(path).describing(value)
 	if fields, isObject := value.(map[string]any); isObject {
 		for _, name := range own.names() {
 			if _, present := fields[name]; !present {
-				edits = append(edits, Edit{Path: path.Child(name), Change: Adds, Value: own.Properties[name].smallest(name, 0), Cost: s.costOf(path.Child(name))})
+				cost, _ := s.placeOf(path.Child(name))
+				edits = append(edits, Edit{Path: path.Child(name), Change: Adds, Value: own.Properties[name].smallest(name, 0), Cost: cost})
 			}
 		}
 	}
 	if len(path) == 0 || slices.Equal(path, Path{"metadata"}) {
 		return edits
 	}
-	cost := s.costOf(path)
-	if name, isField := path[len(path)-1].(string); isField && !s.at(path[:len(path)-1]).requires(name) {
+	cost, _ := s.placeOf(path)
+	name, isField := path[len(path)-1].(string)
+	if isField && !s.at(path[:len(path)-1]).requires(name) {
 		edits = append(edits, Edit{Path: path, Change: Removes, Cost: cost})
 	}
 	change, others := own.otherValues(value)
@@ -128,7 +142,36 @@ func (s *Schema) editsOf(path Path, value any) (edits []Edit) {
 			edits = append(edits, Edit{Path: path, Change: change, Value: other, Cost: cost + 1})
 		}
 	}
+	for _, other := range own.quotes(path.name(), value, words) {
+		if !same(other, value) && !slices.ContainsFunc(others, func(known any) bool { return same(known, other) }) {
+			edits = append(edits, Edit{Path: path, Change: Quotes, Value: other, Cost: cost + 2})
+		}
+	}
+	// Some kinds pass labels and annotations of their spec on to what they make.
+	if (name == Labels || name == Annotations) && path[0] != "metadata" && s.IsOwn(path) {
+		edits = append(edits, s.tags(object, path, words)...)
+	}
 	return edits
+}
+
+// Twins lists the edit that gives the innermost list on a path a second item, which has the same value at the path.
+func Twins(root *Schema, object map[string]any, path Path) []Edit {
+	for length := len(path) - 1; length > 0; length-- {
+		if _, isIndex := path[length].(int); !isIndex {
+			continue
+		}
+		list := path[:length:length]
+		value, _ := list.Get(object)
+		items, _ := value.([]any)
+		item, found := path[:length+1].Get(object)
+		own := root.at(list).describing(value)
+		if !found || own.MaxItems != nil && len(items) >= *own.MaxItems {
+			return nil
+		}
+		cost, _ := root.placeOf(path)
+		return []Edit{{Path: list, Change: Strains, Value: append(slices.Clip(items), own.another(item, len(items))), Cost: cost + 1}}
+	}
+	return nil
 }
 
 func (s *Schema) otherValues(value any) (change Change, others []any) {
@@ -150,7 +193,7 @@ func (s *Schema) otherValues(value any) (change Change, others []any) {
 	}
 	if s.Type == "string" && formats[s.Format] == "" || s.IntOrString {
 		for _, text := range []string{"", malformed} {
-			if s.textJudge()(text) {
+			if s.allowsText(text) {
 				others = append(others, text)
 			}
 		}
@@ -186,20 +229,4 @@ func (s *Schema) otherLists(items []any) (others []any) {
 		others = append(others, append(slices.Clip(items), items[0]))
 	}
 	return others
-}
-
-func (s *Schema) costOf(path Path) (cost int) {
-	// In a built-in kind every field is Kubernetes' own, and only the depth counts.
-	isBuiltIn := s.isBuiltIn
-	step := 1
-	for _, next := range path {
-		if s.isBorrowed() && !isBuiltIn {
-			step = borrowedCost
-		}
-		if _, isName := next.(string); isName {
-			cost += step
-		}
-		s = s.child(next)
-	}
-	return cost
 }

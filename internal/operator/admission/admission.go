@@ -12,6 +12,7 @@ import (
 	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/host/await"
 	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/generate"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe"
@@ -31,6 +32,7 @@ type Admission struct {
 	Cases []*cases.Case
 
 	samples       []*cases.Case
+	words         *generate.Words
 	prerequisites []*unstructured.Unstructured
 	converter     *direct.Admitter
 }
@@ -39,6 +41,7 @@ type Admission struct {
 type Settings struct {
 	Scenario       *scenario.Scenario
 	Cases, Samples []*cases.Case
+	Words          *generate.Words
 	// Prerequisites are the objects that the cases refer to.
 	Prerequisites []*unstructured.Unstructured
 	Restraint     *Restraint
@@ -57,7 +60,7 @@ func New(site *observe.Site, settings Settings) *Admission {
 			return settings.RunsPods(namespace) || slices.ContainsFunc(settings.Prerequisites, hasPods)
 		},
 	}
-	a := &Admission{Cases: settings.Cases, samples: settings.Samples, prerequisites: settings.Prerequisites}
+	a := &Admission{Cases: settings.Cases, samples: settings.Samples, words: settings.Words, prerequisites: settings.Prerequisites}
 	a.Sender = &Sender{Site: site, Namespaces: namespaces, Stored: stored, Bypass: bypass, Verdicts: map[string]string{}, restraint: settings.Restraint}
 	a.Explorer = a.NewExplorer()
 	a.Canaries = &Canaries{Sender: a.Sender, cases: a.Cases, explorer: a.Explorer}
@@ -68,7 +71,7 @@ func New(site *observe.Site, settings Settings) *Admission {
 func (a *Admission) NewExplorer() *explore.Explorer {
 	return &explore.Explorer{
 		Cluster: a.Sender, Targets: a.targets, IsGentle: a.restraint.Holds, IsGuest: !a.restraint.MaySearch(), Line: a.openLine,
-		Cases: slices.Concat(a.Cases, a.samples), Settings: a.Namespaces.scenario.Generate,
+		Cases: slices.Concat(a.Cases, a.samples), Settings: a.Namespaces.scenario.Generate, Words: a.words,
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/hookproof/hookproof/internal/host/yamlfile"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/generate"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/operator/install"
 	"github.com/hookproof/hookproof/internal/operator/install/all"
@@ -29,6 +30,8 @@ type Definition struct {
 	Owners, EarlierOwners *owners.Set
 	// Samples are the unverified ones among the scenario's cases, and Cases the rest.
 	Cases, Samples []*cases.Case
+	// Words are what the operator's source says. They are nil until it has been read.
+	Words *generate.Words
 
 	Prerequisites, CasePrerequisites []*unstructured.Unstructured
 	// NamedNamespaces and the CRDs in StandIns are made before each install, where the cluster lacks them.

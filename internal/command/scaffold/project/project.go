@@ -45,11 +45,16 @@ func Around(ctx context.Context, location string) (*Project, error) {
 	for _, name := range p.listed.own {
 		p.Files = append(p.Files, filepath.Join(p.Root, name))
 	}
-	p.Home = location
-	for p.Home != p.Root && !hasSource(p.Home, p.read) {
-		p.Home = filepath.Dir(p.Home)
-	}
+	p.Home = p.homeOf(location)
 	return p, nil
+}
+
+// homeOf returns the nearest folder with source at or above a place within the project.
+func (p *Project) homeOf(place string) string {
+	for place != p.Root && !hasSource(place, p.read) {
+		place = filepath.Dir(place)
+	}
+	return place
 }
 
 // rootOf returns the folder of the git repository, or else the nearest one with source, or nothing.
