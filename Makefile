@@ -20,13 +20,14 @@ VARIANT ?=
 REQUIRED ?=
 RACE ?=
 BUILT ?=
+TIME ?= 2m
 POLICY ?= reference-operator/policy.yaml
 COMMIT ?= $(shell git rev-parse HEAD)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 # Recipes read these from the environment, so that spaces and quotes in them stay text.
-export SCENARIO SHARD K8S ARTIFACTS RUN DEFECT VARIANT BUILT POLICY
+export SCENARIO SHARD K8S ARTIFACTS RUN DEFECT VARIANT BUILT POLICY TIME
 
-.PHONY: help setup build test cover test-cluster test-browser e2e defects variants bench mirror-test images
+.PHONY: help setup build test cover test-cluster test-browser e2e defects variants bench bench-fuzz mirror-test images
 .PHONY: operator-images gate dist release-files signoff lint vet generate verify
 
 help: ## List the targets
@@ -86,6 +87,12 @@ bench: build ## Time the main scenarios against a plain install, into artifacts/
 	@go build -o bin/ ./tools/images ./tools/bench
 	@bin/images -if-needed -k8s "$$K8S"
 	@exec bin/bench -k8s "$$K8S" -artifacts "$$ARTIFACTS" helm kustomize olm
+
+bench-fuzz: build ## Measure `hookproof fuzz` on the reference operator: its speed, its reach and its memory; TIME=20m
+	@hack/setup.sh --if-needed
+	@go build -o bin/ ./tools/images ./tools/bench
+	@bin/images -if-needed -k8s "$$K8S"
+	@exec bin/bench -k8s "$$K8S" -artifacts "$$ARTIFACTS" -fuzz "$$TIME"
 
 mirror-test: build images ## Run SCENARIO on images pulled from a mirror on loopback
 	go run ./tools/mirror bin/hookproof run "$$SCENARIO" --artifacts "$$ARTIFACTS/mirror"

@@ -15,6 +15,9 @@ import (
 type Explorer struct {
 	Cluster cases.Admitter
 	Targets func(context.Context) ([]Target, error)
+	// Corpus is sent after the variations. MayStore, if set, reports whether the bases of its updates may be stored.
+	Corpus   []*cases.Case
+	MayStore func() bool
 	// Cases are the user's.
 	Cases    []*cases.Case
 	Settings scenario.Generate
@@ -159,6 +162,9 @@ func (e *Explorer) Explore(ctx context.Context) (*Survey, error) {
 	}
 	survey, err := e.vary(ctx, specimens)
 	if err != nil {
+		return nil, err
+	}
+	if err := e.replay(ctx, survey); err != nil {
 		return nil, err
 	}
 	e.survey, e.standIn = survey, survey.standIn()

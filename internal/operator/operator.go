@@ -69,6 +69,8 @@ func New(ctx context.Context, definition release.Definition, cluster Cluster) (*
 		Cases:    slices.DeleteFunc(slices.Clone(definition.Cases), func(c *cases.Case) bool { return !c.AppliesTo(cluster.Version) }),
 		RunsPods: func(namespace string) bool { return slices.Contains(o.Release.Namespaces(), namespace) },
 	})
+	o.Admission.Explorer.Corpus = definition.Corpus
+	o.Admission.Explorer.MayStore = func() bool { return restraint.CannotStore() == "" }
 	o.Admission.Namespaces.Reset(o.home())
 	o.Release.Stored = o.Admission.Stored
 	o.traffic = &admission.Traffic{Canaries: o.Admission.Canaries}

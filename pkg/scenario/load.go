@@ -82,6 +82,9 @@ func (s *Scenario) complete() error {
 		resolveAll(s.source.At("prerequisites"), "prerequisite", s.Prerequisites),
 		resolveAll(s.source.At("casePrerequisites"), "prerequisite", s.CasePrerequisites))
 	errs = append(errs, annotationKeys(s.source.At("caseNamespaceAnnotations"), s.CaseNamespaceAnnotations))
+	if s.Generate.Corpus != "" {
+		errs = append(errs, resolve(s.source.At("generate", "corpus"), "corpus", &s.Generate.Corpus))
+	}
 	if s.CaseNamespace != "" {
 		errs = append(errs, dnsLabel(s.source.At("caseNamespace"), "caseNamespace", s.CaseNamespace))
 	}

@@ -240,6 +240,8 @@ type Generate struct {
 	Requests int `yaml:"requests" jsonschema:"minimum=1,maximum=100000"`
 	// Seed chooses among them. The same one gives the same objects.
 	Seed int64 `yaml:"seed"`
+	// Corpus is a folder that `hookproof fuzz` has filled. Its objects are sent after the variations.
+	Corpus string `yaml:"corpus"`
 }
 
 // Timeouts are how long the operator is given.

@@ -1,4 +1,4 @@
-// Command bench times each scenario's core run against a plain install, and its full run. It is what `make bench` runs.
+// Command bench times each scenario's core run against a plain install, and its full run. It is what `make bench` runs, and with -fuzz `make bench-fuzz`.
 package main
 
 import (
@@ -46,9 +46,16 @@ func main() {
 	artifacts := flag.String("artifacts", "artifacts", "the folder for bench.json")
 	kubernetes := flag.String("k8s", images.DefaultKubernetes, "the Kubernetes minor version")
 	rounds := flag.Int("rounds", 3, "how often to run each")
+	search := flag.Duration("fuzz", 0, "instead, measure a search of this length on the reference operator")
 	flag.Parse()
 	ctx, stop := process.Own()
-	err := run(ctx, *binary, suite.Options{Artifacts: filepath.Join(*artifacts, "bench"), Kubernetes: *kubernetes, Repeat: *rounds})
+	options := suite.Options{Artifacts: filepath.Join(*artifacts, "bench"), Kubernetes: *kubernetes, Repeat: *rounds}
+	var err error
+	if *search > 0 {
+		err = measureSearch(ctx, *binary, options, *search)
+	} else {
+		err = run(ctx, *binary, options)
+	}
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -97,29 +104,34 @@ func run(ctx context.Context, binary string, options suite.Options) error {
 
 var highWaterMark = regexp.MustCompile(`VmHWM:\s+(\d+) kB`)
 
-// timeRun goes from the command's start to its exit. Only a run that passes has a time.
-func timeRun(ctx context.Context, binary string, plan *suite.Plan, profile string) (timed sample, err error) {
-	cmd := exec.CommandContext(ctx, binary, "run", plan.Scenario.File(), "--profile", profile, "--k8s", plan.Kubernetes, "--artifacts", plan.Dir())
+// runMeasured runs a command, and returns its own peak memory.
+func runMeasured(cmd *exec.Cmd) (peakMB float64, err error) {
 	cmd.Cancel, cmd.Stderr = func() error { return cmd.Process.Signal(os.Interrupt) }, os.Stderr
-	began := time.Now()
 	if err := cmd.Start(); err != nil {
-		return timed, err
+		return 0, err
 	}
 	ended := make(chan error)
 	go func() { ended <- cmd.Wait() }()
 	// Not from the exit's own figures, which take in the compiler and the engine. Only Linux has this.
-	for running := true; running; {
+	for {
 		select {
-		case err = <-ended:
-			running = false
+		case err := <-ended:
+			return peakMB, err
 		case <-time.After(200 * time.Millisecond):
 			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
 			if match := highWaterMark.FindSubmatch(status); match != nil {
 				kilobytes, _ := strconv.Atoi(string(match[1]))
-				timed.peakMB = float64(kilobytes * 1024 / 1e6)
+				peakMB = float64(kilobytes * 1024 / 1e6)
 			}
 		}
 	}
+}
+
+// timeRun goes from the command's start to its exit. Only a run that passes has a time.
+func timeRun(ctx context.Context, binary string, plan *suite.Plan, profile string) (timed sample, err error) {
+	cmd := exec.CommandContext(ctx, binary, "run", plan.Scenario.File(), "--profile", profile, "--k8s", plan.Kubernetes, "--artifacts", plan.Dir())
+	began := time.Now()
+	timed.peakMB, err = runMeasured(cmd)
 	timed.seconds, timed.phases = stopwatch.Since(began), map[string]float64{}
 	var written report.Report
 	text, readErr := os.ReadFile(filepath.Join(plan.Dir(), plan.Scenario.Name, "report.json"))

@@ -37,10 +37,12 @@ type output struct {
 	// since is when the last check ended. past is the evidence of the next failure, if that lies in the past.
 	since time.Time
 	past  *objects.PodLogs
+	// isSearch is set if no report may be written, since the operator may be a twin.
+	isSearch bool
 }
 
 func (p *Plan) newOutput(out io.Writer) *output {
-	o := &output{dir: p.Dir(), terminal: render.NewTerminal(out)}
+	o := &output{dir: p.Dir(), terminal: render.NewTerminal(out), isSearch: p.options.Search}
 	o.redactor.Learn(p.Path.Describe().Secrets...)
 	o.redactor.LearnFrom(slices.Concat(p.Prerequisites, p.CasePrerequisites, p.Shipped)...)
 	for _, c := range slices.Concat(p.Cases, p.Samples) {
@@ -69,6 +71,9 @@ func (o *output) redacted(err error) error {
 
 func (o *output) diagnose(ctx context.Context, client *kube.Client, scope diagnostics.Scope, id, step string) ([]report.Quote, error) {
 	dir := filepath.Join(o.dir, artifact.Diagnostics, id)
+	if o.isSearch {
+		dir = filepath.Join(o.dir, searchName, artifact.Diagnostics, id)
+	}
 	// The first failure of a check has the folder of its name.
 	if _, err := os.Stat(dir); err == nil {
 		dir += "." + step
@@ -110,6 +115,9 @@ func (o *output) writeCases(name, comment string, list []*cases.Case) (string, e
 // writeFirst replaces an earlier run's reports, so that neither a kill nor a full disk leaves its
 // pass in place, nor a sign-off that rests on it.
 func (o *output) writeFirst(r *report.Report) error {
+	if o.isSearch {
+		return o.clearSearch()
+	}
 	if err := signoff.Withdraw(o.dir, time.Now()); err != nil {
 		return err
 	}
@@ -122,7 +130,7 @@ func (o *output) writeFirst(r *report.Report) error {
 	}
 	err := cmp.Or(
 		os.RemoveAll(filepath.Join(o.dir, artifact.Diagnostics)),
-		artifact.RemoveFound(o.dir),
+		artifact.RemoveFound(o.dir, ""),
 		artifact.Remove(filepath.Join(o.dir, artifact.Report)),
 		artifact.Remove(filepath.Join(o.dir, artifact.JUnit)))
 	if err != nil {
@@ -148,6 +156,10 @@ func (o *output) write(r *report.Report) error {
 
 // writeLast writes the reports with the run's error, prints the verdict, and returns that error with its own.
 func (o *output) writeLast(r *report.Report, runErr error) error {
+	if o.isSearch {
+		o.redactor.Report(r)
+		return o.redacted(runErr)
+	}
 	defer o.terminal.End(r, o.dir)
 	r.Error = ""
 	if runErr != nil {

@@ -53,6 +53,9 @@ type Options struct {
 	// Disrupt allows the checks that disturb an existing operator, and generated objects to be stored.
 	Disrupt bool
 
+	// Search installs twins of the images from Go, and writes no report.
+	Search bool
+
 	// Own are the checks of the operator's own suite, and BeforeInstall its set-up.
 	Own           []*check.Check
 	BeforeInstall func(context.Context, *rest.Config) error

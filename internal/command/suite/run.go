@@ -38,6 +38,10 @@ type Run struct {
 	// restraint is why checks were left out for want of --disrupt, or nothing.
 	restraint string
 
+	// hasTwin is set if an image has coverage, and twinFailure says why one from Go has none.
+	hasTwin     bool
+	twinFailure string
+
 	broken error // the host's or the cluster's fault
 	// wrongArch names an image that is not for the cluster's architecture, or is nil.
 	wrongArch error
@@ -50,7 +54,11 @@ func (p *Plan) Start(ctx context.Context, out io.Writer) *Run { return p.StartOn
 func (p *Plan) StartOn(ctx context.Context, out io.Writer, where target.Target) *Run {
 	r := &Run{caller: ctx, plan: p, target: where, output: p.newOutput(out), report: p.newReport(), reached: map[*check.Check]bool{}, kept: map[string]int{}}
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
-	r.output.terminal.Begin(r.report, redact.Text(where.Labels(p.needs()).Where))
+	if place := redact.Text(where.Labels(p.needs()).Where); p.options.Search {
+		r.output.terminal.BeginSearch(p.Scenario.Name, place)
+	} else {
+		r.output.terminal.Begin(r.report, place)
+	}
 	r.broken = cmp.Or(r.output.writeFirst(r.report), r.noteSource(), ctx.Err())
 	if r.broken != nil {
 		return r
@@ -220,7 +228,7 @@ func (r *Run) closeRecord(result *Result) {
 	environment.Kubernetes = cmp.Or(environment.Kubernetes, r.report.Environment.Kubernetes)
 	r.report.Environment = environment
 	r.report.Tested.Changes, r.report.Tested.Removed = r.plan.Edits.Changes(), r.plan.Edits.Removed()
-	if r.operator == nil {
+	if r.operator == nil || r.plan.options.Search {
 		return
 	}
 	r.noteCalls()

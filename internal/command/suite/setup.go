@@ -63,7 +63,8 @@ func (r *Run) setUp() error {
 func (r *Run) buildImages(ctx context.Context, unlisted []builder.Order) ([]images.Archive, error) {
 	plan := r.plan
 	setting := builder.Setting{Arch: r.target.Cluster().Arch, Repository: plan.repository, Saved: plan.options.Built}
-	present, err := plan.builder.BuildAll(ctx, plan.orders.Present, setting)
+	twins, ordinary := r.buildTwins(ctx)
+	present, err := plan.builder.BuildAll(ctx, ordinary, setting)
 	if err != nil {
 		return nil, plan.orders.Advise(err)
 	}
@@ -74,7 +75,7 @@ func (r *Run) buildImages(ctx context.Context, unlisted []builder.Order) ([]imag
 	}
 	setting.Saved = ""
 	local, err := plan.builder.BuildAll(ctx, unlisted, setting)
-	return builder.Archives(slices.Concat(present, local, earlier)), err
+	return append(twins, builder.Archives(slices.Concat(present, local, earlier))...), err
 }
 
 // prepare starts all that runs in pods before it waits for any of it.

@@ -33,12 +33,21 @@ const (
 	Summary      = "summary.md"
 )
 
+// The names of what fuzz writes. The profiles have the handlers' code as the search reached it, and as the variations of a run did.
+const (
+	Figures    = "search.json"
+	Profile    = "handlers.cover"
+	RunProfile = "run.cover"
+)
+
 var (
+	ownProfile  = regexp.MustCompile(`^mode: set\n`)
 	ownJSON     = regexp.MustCompile(`^\{\s*"apiVersion":\s*"hookproof/`)
 	ownMarkdown = regexp.MustCompile(`^# (Signed off|Refused: do not ship)\n`)
 	// beginnings are those of every release.
 	beginnings = map[string]*regexp.Regexp{
 		Report: ownJSON, Decision: ownJSON, DecisionText: ownMarkdown, Summary: ownMarkdown,
+		Figures: ownJSON, Profile: ownProfile, RunProfile: ownProfile,
 		JUnit: regexp.MustCompile(`(?s)^<\?xml.* classname="hookproof\.`),
 		Page:  regexp.MustCompile(`(?s)^<!doctype html>.* · hookproof</title>`),
 	}
@@ -109,28 +118,38 @@ var ownDiagnostic = regexp.MustCompile(`^[a-z0-9-]+(\.[^/]+)?/(logs/[^/]+\.log|[
 // CheckDiagnostics returns nil if a folder has none, or only those of the run whose report is there.
 // names are those that their folders may have.
 func CheckDiagnostics(dir string, isOurs func(folder string) bool) error {
-	root := filepath.Join(dir, Diagnostics)
+	return checkDiagnostics(filepath.Join(dir, Diagnostics), HasReport(dir), isOurs)
+}
+
+// CheckDiagnosticNames is CheckDiagnostics for those that no report vouches for. root is their own folder.
+func CheckDiagnosticNames(root string, isOurs func(folder string) bool) error {
+	return checkDiagnostics(root, true, isOurs)
+}
+
+func checkDiagnostics(root string, mayExist bool, isOurs func(folder string) bool) error {
 	if _, err := os.Lstat(root); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	hasReport := HasReport(dir)
 	return fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
 			return nil
 		}
 		first, _, _ := strings.Cut(strings.ReplaceAll(name, ".", "/"), "/")
 		isKnown := first == "" || isOurs(first)
-		if err != nil || !hasReport || !isKnown || !ownDiagnostic.MatchString(name) {
+		if err != nil || !mayExist || !isKnown || !ownDiagnostic.MatchString(name) {
 			return Foreign{filepath.Join(root, name)}
 		}
 		return nil
 	})
 }
 
-// RemoveFound deletes the generated cases in a run's folder, and leaves any other file there.
-func RemoveFound(dir string) error {
+// RemoveFound deletes the generated cases in a run's folder whose names have a prefix, and leaves any other file there.
+func RemoveFound(dir, prefix string) error {
 	files, _ := os.ReadDir(filepath.Join(dir, Found)) // with no folder there are none
 	for _, file := range files {
+		if !strings.HasPrefix(file.Name(), prefix) {
+			continue
+		}
 		if err := Remove(filepath.Join(dir, Found, file.Name())); err != nil && !errors.As(err, &Foreign{}) {
 			return err
 		}

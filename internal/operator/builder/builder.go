@@ -26,6 +26,7 @@ type Order struct {
 	scenario.Image
 	commands []string // by which the manifests run the programs of an image from Go
 	arch     string
+	twin     bool
 }
 
 func (o Order) key() string {
@@ -82,6 +83,12 @@ func (b *Builder) build(ctx context.Context, wanted Order, setting Setting) (ima
 	}
 	b.built[wanted.key()] = image
 	return image, nil
+}
+
+// BuildTwin makes an image from Go with coverage.
+func BuildTwin(ctx context.Context, wanted Order, arch string) (images.Archive, error) {
+	wanted.arch, wanted.twin = arch, true
+	return wanted.make(ctx)
 }
 
 // failure is that of one image's build.

@@ -18,7 +18,7 @@ import (
 
 // goImage lays an image that is left to ko out as ko would.
 func (o Order) goImage() images.GoImage {
-	image := images.GoImage{Dir: o.Go, LDFlags: o.LDFlags, Tags: o.Tags, Commands: o.commands, HasBase: true}
+	image := images.GoImage{Dir: o.Go, LDFlags: o.LDFlags, Tags: o.Tags, Commands: o.commands, HasBase: true, Twin: o.twin}
 	if o.With != nil {
 		image.Contents = *o.With
 	}

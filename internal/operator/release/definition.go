@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/explore/corpus"
 	"github.com/hookproof/hookproof/internal/host/yamlfile"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/cases"
@@ -32,6 +33,8 @@ type Definition struct {
 	Cases, Samples []*cases.Case
 	// Words are what the operator's source says. They are nil until it has been read.
 	Words *generate.Words
+	// Corpus has the entries of the one that the scenario names.
+	Corpus []*cases.Case
 
 	Prerequisites, CasePrerequisites []*unstructured.Unstructured
 	// NamedNamespaces and the CRDs in StandIns are made before each install, where the cluster lacks them.
@@ -52,7 +55,18 @@ func Define(ctx context.Context, s *scenario.Scenario, kubernetes string) (Defin
 	d.Prerequisites, prerequisitesErr = d.readPrerequisites(ctx)
 	d.CasePrerequisites, casePrerequisitesErr = yamlfile.Objects(s.CasePrerequisites)
 	ownersErr := d.loadOwners()
-	return d, errors.Join(casesErr, podsErr, prerequisitesErr, casePrerequisitesErr, ownersErr)
+	return d, errors.Join(casesErr, podsErr, prerequisitesErr, casePrerequisitesErr, ownersErr, d.loadCorpus())
+}
+
+func (d *Definition) loadCorpus() error {
+	if d.Scenario.Generate.Corpus == "" {
+		return nil
+	}
+	loaded, err := corpus.Load(d.Scenario.Generate.Corpus)
+	if err == nil {
+		d.Corpus = loaded.Cases()
+	}
+	return err
 }
 
 // readPrerequisites takes a chart for what it renders with its defaults.

@@ -30,6 +30,8 @@ type GoImage struct {
 	Commands []string
 	// HasBase adds the time zones and the root certificates of a usual base, except for what Contents lacks.
 	HasBase bool
+	// Twin builds the programs with coverage, which they serve at TwinAddresses.
+	Twin bool
 }
 
 // FromGo builds an image that also has an empty /tmp.
@@ -67,16 +69,12 @@ func (g GoImage) files(ctx context.Context, work, arch string) (map[string]File,
 			return nil, err
 		}
 	}
-	arguments := []string{"."}
-	if g.Tags != "" {
-		arguments = []string{"-tags=" + g.Tags, "."}
-	}
 	programs := map[string]string{g.mainPath(): g.Dir}
 	maps.Copy(programs, g.Programs)
 	for target, dir := range programs {
 		// The output is kept, so that go does not link an unchanged program again.
 		output := filepath.Join(work, "program-"+cache.Key(dir))
-		if err := GoBuild(ctx, dir, arch, output, g.LDFlags, arguments...); err != nil {
+		if err := g.compile(ctx, dir, arch, output); err != nil {
 			return nil, err
 		}
 		files[path.Clean(target)] = File{Source: output, Executable: true}
@@ -87,6 +85,16 @@ func (g GoImage) files(ctx context.Context, work, arch string) (map[string]File,
 		}
 	}
 	return files, nil
+}
+
+func (g GoImage) compile(ctx context.Context, dir, arch, output string) error {
+	switch {
+	case g.Twin:
+		return buildTwin(ctx, dir, arch, output, g.LDFlags, g.Tags)
+	case g.Tags != "":
+		return GoBuild(ctx, dir, arch, output, g.LDFlags, "-tags="+g.Tags, ".")
+	}
+	return GoBuild(ctx, dir, arch, output, g.LDFlags, ".")
 }
 
 func (g GoImage) allCommands() []string {

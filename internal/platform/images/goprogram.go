@@ -33,10 +33,12 @@ func GoBuild(ctx context.Context, dir, arch, output, ldflags string, packages ..
 		Program: "go",
 		Args:    append([]string{"build", "-buildvcs=false", "-ldflags=-s -w " + ldflags, "-o", output}, packages...),
 		Dir:     dir,
-		Env:     []string{"CGO_ENABLED=0", "GOOS=linux", "GOARCH=" + arch, "GOTMPDIR=" + scratch},
+		Env:     append(goEnv(arch), "GOTMPDIR="+scratch),
 	}.Run(ctx)
 	return errors.Join(err, os.RemoveAll(scratch))
 }
+
+func goEnv(arch string) []string { return []string{"CGO_ENABLED=0", "GOOS=linux", "GOARCH=" + arch} }
 
 // FromFiles builds an image that holds nothing but files, such as an OLM bundle.
 func FromFiles(ctx context.Context, reference, arch string, files map[string]File, labels map[string]string) (Archive, error) {

@@ -51,6 +51,9 @@ func (t *Terminal) Begin(r *report.Report, where string) {
 	t.printf("%s: profile %s, %s\n", r.Scenario, r.Profile, Plain(where))
 }
 
+// BeginSearch prints the heading of `hookproof fuzz`.
+func (t *Terminal) BeginSearch(name, where string) { t.printf("%s: fuzz, %s\n", name, Plain(where)) }
+
 // Foreseen prints a finding of lint, which is no result of the run.
 func (t *Terminal) Foreseen(check, place, message string) {
 	t.printf("  %s%-26s%s\n          %s\n", t.paint(report.Warn, "lint    "), check, Plain(place), Plain(message))
