@@ -71,6 +71,7 @@ func (r *Run) diagnose(ctx context.Context, id, step string) []report.Quote {
 	covered := diagnostics.Scope{Namespace: scope.Namespace}
 	if r.operator != nil {
 		covered.IsOperators = r.operator.Release.Owns
+		covered.ForCases = r.operator.Admission.Namespaces.OnlyForCases()
 		covered.Kept = r.operator.Logs.Kept()
 	}
 	quotes, err := r.output.diagnose(ctx, r.target.Cluster().Kube, covered, id, step)

@@ -57,6 +57,11 @@ func (n *Namespaces) Reset(home Home) {
 // InUse lists those of this install.
 func (n *Namespaces) InUse() []string { return slices.AppendSeq([]string{n.Usual}, maps.Keys(n.own)) }
 
+// OnlyForCases lists those in use, less the operator's own.
+func (n *Namespaces) OnlyForCases() []string {
+	return slices.DeleteFunc(n.InUse(), func(name string) bool { return name == n.home.Name })
+}
+
 // EnsureUsual makes the usual one. One that is somebody else's is used as it is.
 func (n *Namespaces) EnsureUsual(ctx context.Context) error {
 	return n.ensure(ctx, webhooks.Namespace{Name: n.Usual, Labels: n.scenario.CaseNamespaceLabels})

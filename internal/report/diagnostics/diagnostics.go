@@ -50,6 +50,8 @@ type Scope struct {
 	Namespace func(name string) bool
 	// IsOperators tells the operator's objects in kube-system from the cluster's own. With nil, none is.
 	IsOperators func(metav1.Object) bool
+	// ForCases are namespaces that hold only stored cases. They are collected, but say nothing of the operator, so are not quoted.
+	ForCases []string
 	// Since is when the check began. What was over by then is not quoted.
 	Since time.Time
 	// Kept are the logs of pods that may be gone by now.

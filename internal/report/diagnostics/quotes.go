@@ -33,6 +33,9 @@ func (c *collector) crashes() (quotes []report.Quote) {
 	quoted := map[string]bool{}
 	for _, logs := range c.pods {
 		pod := logs.Pod
+		if slices.Contains(c.scope.ForCases, pod.Namespace) {
+			continue
+		}
 		for _, status := range objects.ContainerStatuses(pod) {
 			end, log := objects.Crash(status)
 			container := pod.Namespace + "/" + pod.GenerateName + "/" + status.Name
@@ -58,6 +61,9 @@ func (c *collector) isOld(stamp time.Time) bool { return stamp.Before(c.scope.Si
 func (c *collector) warnings() (quotes []report.Quote) {
 	quoted := map[string]bool{}
 	for _, event := range slices.Backward(c.events) {
+		if slices.Contains(c.scope.ForCases, event.Namespace) {
+			continue
+		}
 		about := event.InvolvedObject
 		holdsUp := func(logs *objects.PodLogs) bool {
 			pod := logs.Pod

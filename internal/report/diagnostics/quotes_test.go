@@ -49,6 +49,19 @@ func TestTheRunThatCrashedIsQuoted(t *testing.T) {
 	}
 }
 
+func TestWhatBefallsAStoredCaseIsNotQuoted(t *testing.T) {
+	c := newCollector(nil, Scope{ForCases: []string{"cases"}}, &redact.Redactor{})
+	for _, namespace := range []string{"operator", "cases"} {
+		c.events = append(c.events, corev1.Event{
+			ObjectMeta: metav1.ObjectMeta{Namespace: namespace}, LastTimestamp: metav1.Now(),
+			Type: corev1.EventTypeWarning, Reason: "FailedCreate", Message: "in " + namespace,
+		})
+	}
+	if got := c.quotes(); len(got) != 1 || got[0].Lines[0] != "in operator" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestAPastFailureHasItsOwnLogAndEvents(t *testing.T) {
 	past, dir := podWith(corev1.ContainerStatus{}, map[string]string{"a": "then: swordfish"}), t.TempDir()
 	past.Events = []corev1.Event{{Message: "started"}}
