@@ -22,7 +22,10 @@ func DescribeTriggers(triggers ...scenario.Trigger) string {
 		if trigger.Patch != nil {
 			words = "moving the expiry annotation"
 		}
-		if trigger.Restart {
+		switch {
+		case trigger.Restart && words == "":
+			words = "a restart"
+		case trigger.Restart:
 			words += " and a restart"
 		}
 		all = append(all, words)

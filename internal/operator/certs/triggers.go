@@ -133,16 +133,18 @@ func (c *Certs) undoTrigger(ctx context.Context, before *webhooks.Backend) error
 	return err
 }
 
-// undoWedge follows a renewal that has not converged. Where a trigger that has never worked has taken a
+// undoWedge follows a renewal that has not converged. Where a trigger that is not known to work has taken a
 // Secret's pair away for good, it puts that back, and returns an error that says so in place of whatever came of it.
 func (c *Certs) undoWedge(ctx context.Context, record *check.Record, failure error) error {
 	for _, before := range record.Start.BySecret() {
 		now := c.Observer.Latest().Backend(before.Endpoint)
 		renewal, wasAsked := record.Renewals[before.SecretRef()]
 		// Ageing leaves a pair, so its loss is the operator's doing.
-		isUnproven := wasAsked && !c.hasRenewed && renewal.Search == nil && len(renewal.Planted) == 0
+		tookThePair := wasAsked && len(renewal.Planted) == 0
+		// One that was found with a restart may have worked by the luck of which pod was leading.
+		isUnproven := !c.hasRenewed && renewal.Search == nil || c.Searches[before.SecretName].Worked.Restart
 		isOperators := before.Owner.Name == webhooks.OwnerOperator && before.Secret != nil
-		if !isUnproven || !isOperators || now == nil || len(now.StoredChain()) > 0 {
+		if !tookThePair || !isUnproven || !isOperators || now == nil || len(now.StoredChain()) > 0 {
 			continue
 		}
 		wedged := fmt.Sprintf("the trigger left Secret %s without a certificate, and the operator made none; it was put back. "+

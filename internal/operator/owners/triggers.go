@@ -26,7 +26,7 @@ type Seeker interface {
 	Keep(*webhooks.Backend, scenario.Trigger)
 }
 
-func (o operator) Triggers(backend *webhooks.Backend) (triggers []scenario.Trigger) {
+func (o operator) Triggers(backend *webhooks.Backend) []scenario.Trigger {
 	known, isKnown := o.triggerOf(backend)
 	if o.named != nil || backend.Secret == nil {
 		return nil
@@ -36,9 +36,7 @@ func (o operator) Triggers(backend *webhooks.Backend) (triggers []scenario.Trigg
 	}
 	// It may have worked only since a slow timer happened to fire, which a restart makes up for.
 	if isKnown {
-		withRestart := known
-		withRestart.Restart = true
-		return []scenario.Trigger{known, withRestart}
+		return append([]scenario.Trigger{known}, withRestart(known)...)
 	}
 	var byTime []scenario.Trigger
 	if storedSigner(backend) != nil {
@@ -48,14 +46,17 @@ func (o operator) Triggers(backend *webhooks.Backend) (triggers []scenario.Trigg
 		byTime = append(byTime, scenario.Trigger{Patch: patch})
 	}
 	// Time's own ways come first even with a restart, since they leave a pair to serve meanwhile.
-	for _, group := range [][]scenario.Trigger{byTime, {{Secret: "empty"}, {Secret: "delete"}}} {
-		triggers = append(triggers, group...)
-		for _, trigger := range group {
-			trigger.Restart = true
-			triggers = append(triggers, trigger)
-		}
+	// So does a restart alone. Without their Secret, the new pods of an operator whose leader makes it never start.
+	byLoss := []scenario.Trigger{{Secret: "empty"}, {Secret: "delete"}}
+	return slices.Concat(byTime, withRestart(byTime...), byLoss, withRestart(scenario.Trigger{}), withRestart(byLoss...))
+}
+
+func withRestart(triggers ...scenario.Trigger) (restarting []scenario.Trigger) {
+	for _, trigger := range triggers {
+		trigger.Restart = true
+		restarting = append(restarting, trigger)
 	}
-	return triggers
+	return restarting
 }
 
 func (o operator) With(trigger scenario.Trigger) Owner {

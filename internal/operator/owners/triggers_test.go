@@ -17,7 +17,7 @@ import (
 )
 
 func TestTheTriggersThatAreTried(t *testing.T) {
-	const destructive = "{secret: empty} {secret: delete} {secret: empty, restart: true} {secret: delete, restart: true}"
+	const destructive = "{secret: empty} {secret: delete} {restart: true} {secret: empty, restart: true} {secret: delete, restart: true}"
 	nextYear := time.Now().AddDate(2, 0, 0)
 	for _, test := range []struct {
 		caKey       int
