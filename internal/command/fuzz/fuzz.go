@@ -154,11 +154,12 @@ func (s *session) explore(ctx context.Context) error {
 // keepSearching returns when the time is up.
 func (s *session) keepSearching(ctx context.Context, survey *explore.Survey) error {
 	const progressEvery = 10 * time.Second
-	began := time.Now()
-	defer func() { s.search.tally.Seconds = time.Since(began).Seconds() }()
 	if err := s.search.begin(ctx, survey, s.run.Operator().Facts().Cases); err != nil {
 		return err
 	}
+	s.printer.start(s.search.tracer, len(s.corpus.Entries))
+	began := time.Now()
+	defer func() { s.search.tally.Seconds = time.Since(began).Seconds() }()
 	shown, sent := began, 0
 	for isOver := false; !isOver; {
 		if err := s.search.step(ctx); err != nil {

@@ -150,7 +150,7 @@ func suspicionsOf(trial *explore.Trial) []string {
 		return []string{request + trial.Cause()}
 	case trial.Case.Base != nil:
 		return nil
-	case trial.Verdict == cases.Refused && mayBeMutated(trial) && trial.Parent.Accepted():
+	case trial.Verdict == cases.Refused && (trial.Spoiled || !trial.Direct) && trial.Parent.Accepted():
 		// A complaint of the edited field is the edit's own doing.
 		isEdited := func(clause string) bool { return strings.Contains(clause, trial.Edit.Path.Field()) }
 		return slices.DeleteFunc(clausesOf(request, trial.Message), isEdited)

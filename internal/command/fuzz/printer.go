@@ -47,12 +47,19 @@ func (p *printer) variations(survey *explore.Survey) {
 	}
 }
 
+func (p *printer) start(trace *tracer, kept int) {
+	p.linef("  it starts from %s", standing(trace, kept))
+}
+
 func (p *printer) progress(elapsed time.Duration, rate float64, trace *tracer, kept, findings int) {
-	code := ""
+	p.linef("  %6s  %5.0f objects/s, %s, %s", elapsed.Round(time.Second), rate, standing(trace, kept), check.Count(findings, "finding", "findings"))
+}
+
+func standing(trace *tracer, kept int) string {
 	if reached, all := trace.handlers().Statements(trace.reached); all > 0 {
-		code = fmt.Sprintf("%d of %d statements, ", reached, all)
+		return fmt.Sprintf("%d of %d statements, %d in the corpus", reached, all, kept)
 	}
-	p.linef("  %6s  %5.0f objects/s, %s%d in the corpus, %s", elapsed.Round(time.Second), rate, code, kept, check.Count(findings, "finding", "findings"))
+	return fmt.Sprintf("%d in the corpus", kept)
 }
 
 func (p *printer) finding(result report.Check, file string) {

@@ -23,7 +23,7 @@ type Figures struct {
 	ReachedByRun int `json:"reachedByRun"`
 }
 
-// Tally counts what a search has sent.
+// Tally counts the new objects that a search has sent.
 type Tally struct {
 	Objects int     `json:"objects"`
 	Seconds float64 `json:"seconds"`

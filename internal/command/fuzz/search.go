@@ -134,6 +134,7 @@ func (s *search) step(ctx context.Context) error {
 			batch = append(batch, trial)
 		}
 	}
+	s.tally.Objects += len(batch)
 	if err := s.try(ctx, p, batch, fromSearch); err != nil || !compares {
 		return err
 	}
@@ -169,7 +170,6 @@ func (s *search) try(ctx context.Context, p *pool, batch []*explore.Trial, from 
 	if err := s.send(ctx, p, batch); err != nil {
 		return err
 	}
-	s.tally.Objects += len(batch)
 	credits, err := s.tracer.trace(ctx, s.line, batch)
 	if err != nil {
 		return err

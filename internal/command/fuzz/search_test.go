@@ -171,8 +171,12 @@ func TestNewAnswersSteerWithNoTwin(t *testing.T) {
 
 func TestControllersWorkIsNoObjects(t *testing.T) {
 	for _, period := range []int{1, 3, 5, 50} {
-		s, _ := newSearch(t, &toy{answer: ladder, period: period}, true, &corpus.Corpus{})
+		handler := &toy{answer: ladder, period: period}
+		s, _ := newSearch(t, handler, true, &corpus.Corpus{})
 		steps(t, s, 60, never)
+		if handler.readings > 8*s.batches {
+			t.Errorf("every %d readings: %d batches took %d readings", period, s.batches, handler.readings)
+		}
 		if !s.tracer.ran[controller] || s.tracer.reached[controller] {
 			t.Errorf("every %d readings: it ran %v, and reached %v", period, s.tracer.ran, s.tracer.reached)
 		}

@@ -66,6 +66,7 @@ func isRepeatable(trial *explore.Trial) bool {
 	return trial.Verdict != "" && !trial.Halted && !trial.TimedOut()
 }
 
+// bisect follows each block into one half only, so that one which runs all the time costs no more than any other.
 func (t *tracer) bisect(ctx context.Context, line cases.Admitter, trials []*explore.Trial, wanted cover.Set, credits map[*explore.Trial]cover.Set) error {
 	if len(wanted) == 0 || len(trials) == 0 {
 		return nil
@@ -78,23 +79,20 @@ func (t *tracer) bisect(ctx context.Context, line cases.Admitter, trials []*expl
 		}
 		return err
 	}
-	for half := range slices.Chunk(trials, (len(trials)+1)/2) {
-		maps.DeleteFunc(wanted, func(block cover.Block, _ bool) bool { return t.reached[block] })
-		if len(wanted) == 0 {
-			break
-		}
-		var again []*cases.Case
-		for _, trial := range half {
-			again = append(again, trial.Case)
-		}
-		if _, err := line.Admit(ctx, cases.DryRuns(again...)...); err != nil {
-			return err
-		}
-		if err := t.bisect(ctx, line, half, both(t.read(ctx), wanted), credits); err != nil {
-			return err
-		}
+	first, second := trials[:len(trials)/2], trials[len(trials)/2:]
+	var again []*cases.Case
+	for _, trial := range first {
+		again = append(again, trial.Case)
 	}
-	return nil
+	if _, err := line.Admit(ctx, cases.DryRuns(again...)...); err != nil {
+		return err
+	}
+	inFirst := both(t.read(ctx), wanted)
+	maps.DeleteFunc(wanted, func(block cover.Block, _ bool) bool { return inFirst[block] })
+	if err := t.bisect(ctx, line, first, inFirst, credits); err != nil {
+		return err
+	}
+	return t.bisect(ctx, line, second, wanted, credits)
 }
 
 // prove returns those of the blocks that one case runs.

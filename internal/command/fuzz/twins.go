@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/hookproof/hookproof/internal/model/cover"
@@ -121,7 +122,8 @@ func (p *twin) addRisen(ctx context.Context, risen cover.Set) error {
 		return err
 	}
 	for block, count := range counts {
-		if count != p.counts[block] {
+		// The reading itself runs the added file.
+		if count != p.counts[block] && !strings.HasSuffix(block.File, images.TwinFile) {
 			risen[block] = true
 		}
 	}

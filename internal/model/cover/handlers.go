@@ -70,12 +70,12 @@ type Gap struct {
 	From, To int
 }
 
-// Gaps joins the blocks of a function that were not reached, and follow each other.
+// Gaps lists the lines of the blocks that were not reached, and joins those that touch.
 func (c Code) Gaps(reached Set) (gaps []Gap) {
 	for i, block := range c {
 		switch {
 		case reached[block]:
-		case i > 0 && !reached[c[i-1]] && c[i-1].File == block.File && c[i-1].Function == block.Function:
+		case i > 0 && !reached[c[i-1]] && c[i-1].File == block.File && block.StartLine <= gaps[len(gaps)-1].To+1:
 			gaps[len(gaps)-1].To = max(gaps[len(gaps)-1].To, block.EndLine)
 		default:
 			gaps = append(gaps, Gap{block.File, block.StartLine, block.EndLine})
