@@ -196,7 +196,7 @@ func (s *search) send(ctx context.Context, p *pool, batch []*explore.Trial) erro
 		return err
 	}
 	if control.Verdict != cases.CallFailed {
-		failed = slices.DeleteFunc(failed, func(trial *explore.Trial) bool { return trial.Definite() })
+		failed = slices.DeleteFunc(failed, isAnswer)
 	}
 	if len(failed) == 0 {
 		return nil
@@ -220,6 +220,11 @@ func (s *search) send(ctx context.Context, p *pool, batch []*explore.Trial) erro
 		}
 	}
 	return nil
+}
+
+// isAnswer reports whether a failed call is the word of a handler that still runs, such as a failed conversion.
+func isAnswer(trial *explore.Trial) bool {
+	return trial.Definite() || trial.Failure() == cases.UnknownFailure
 }
 
 // learn keeps a trial where it may be of use. code is what it was the first to reach.
