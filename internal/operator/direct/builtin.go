@@ -38,8 +38,11 @@ func throughGoType(object *unstructured.Unstructured, isStrict bool) error {
 		return noLine(err)
 	}
 	err = runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(object.Object, typed, isStrict)
-	if err != nil {
+	if runtime.IsStrictDecodingError(err) {
 		return noLine(err) // the cluster's types may be newer than ours
+	}
+	if err != nil {
+		return err
 	}
 	object.Object, err = runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
 	return err

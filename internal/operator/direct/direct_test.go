@@ -376,4 +376,7 @@ func TestABuiltInKindGetsTheDefaultsOfItsExample(t *testing.T) {
 	if err := strategy.decode(pod("{newerThanOurTypes: 1}")); !errors.Is(err, ErrNoLine) {
 		t.Errorf("an unknown field: got %v", err)
 	}
+	if err := strategy.decode(pod("{overhead: {cpu: malformed}}")); err == nil || errors.Is(err, ErrNoLine) {
+		t.Errorf("a malformed quantity: got %v", err)
+	}
 }

@@ -87,7 +87,7 @@ func (r *dryRun) patchBy(ctx context.Context, c *call) (*unstructured.Unstructur
 		return nil, fmt.Errorf("%w: %s changes an object's kind or version", ErrNoLine, c.hook)
 	}
 	if err := r.kind.strategies[c.request.Kind.Version].afterPatch(patched); err != nil {
-		return nil, err
+		return nil, asInternal(err)
 	}
 	if equality.Semantic.DeepEqual(patched.Object, c.object.Object) {
 		return nil, nil
