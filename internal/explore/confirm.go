@@ -134,7 +134,7 @@ func Confirm(ctx context.Context, cluster cases.Admitter, trials ...*Trial) erro
 	err := Send(ctx, cluster, trials)
 	for i, trial := range trials {
 		if trial.Verdict == before[i].Verdict {
-			trial.ChangedBy = before[i].ChangedBy
+			trial.ChangedBy, trial.DeniedBy = before[i].ChangedBy, before[i].DeniedBy
 		}
 	}
 	return err

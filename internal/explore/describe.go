@@ -1,14 +1,9 @@
 package explore
 
 import (
-	"slices"
-
-	admissionv1 "k8s.io/api/admissionregistration/v1"
-
 	"github.com/hookproof/hookproof/internal/host/stopwatch"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/generate"
-	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -66,28 +61,4 @@ func (s *Specimen) describeFields(described *report.GeneratedKind) {
 			listed, described.EmbeddedNotReached = field, append(described.EmbeddedNotReached, field.Field())
 		}
 	}
-}
-
-// entries counts, for each entry that a creation reaches, the variations that it changed and denied.
-func (s *Survey) entries() (entries []report.GeneratedEntry) {
-	changed, denied := map[string]int{}, map[string]int{}
-	var names []string
-	for _, specimen := range s.Specimens {
-		for _, entry := range specimen.Calls(admissionv1.Create, webhooks.Mutating, webhooks.Validating) {
-			names = append(names, entry.Name)
-		}
-		for _, trial := range specimen.Variations {
-			for _, name := range trial.ChangedBy {
-				changed[name]++
-			}
-			if trial.Verdict == cases.Denied {
-				denied[trial.Webhook]++
-			}
-		}
-	}
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		entries = append(entries, report.GeneratedEntry{Name: name, Changed: changed[name], Denied: denied[name]})
-	}
-	return entries
 }

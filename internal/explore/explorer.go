@@ -121,6 +121,8 @@ type Survey struct {
 	CutShort bool
 	// OutOfTime is set if the handlers were too slow for the whole budget.
 	OutOfTime bool
+	// Further were sent afterwards, to see an entry act that no variation had moved.
+	Further []*Trial
 }
 
 // Specimens finds a valid object for each target, where it can.

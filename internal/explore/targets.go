@@ -34,6 +34,8 @@ type Kind struct {
 	Storage, Deprecated bool
 	// Converted is set if a webhook converts between its versions.
 	Converted bool
+	// Unserved is set for a version that only a converter can be asked about. No target has one.
+	Unserved bool
 }
 
 func (k *Kind) String() string { return k.Kind + " " + k.GroupVersion().String() }

@@ -2,11 +2,14 @@ package operator
 
 import (
 	"context"
+	"errors"
 
 	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/operator/admission"
+	"github.com/hookproof/hookproof/internal/operator/direct"
 	"github.com/hookproof/hookproof/internal/operator/pods"
 	"github.com/hookproof/hookproof/internal/operator/release"
 )
@@ -36,6 +39,25 @@ func (e extras) FindValid(ctx context.Context) ([]*explore.Specimen, error) {
 		return nil, err
 	}
 	return e.o.Admission.NewExplorer().Specimens(ctx)
+}
+
+func (e extras) Versions(ctx context.Context, entry webhooks.Entry) ([]*explore.Kind, error) {
+	return e.o.Admission.Versions(ctx, entry)
+}
+
+func (e extras) Convert(ctx context.Context, entry webhooks.Entry, object map[string]any, apiVersion string) (cases.Outcome, error) {
+	converted, err := e.o.Admission.Convert(ctx, entry, object, apiVersion)
+	switch {
+	case errors.Is(err, direct.ErrNoLine):
+		return cases.Outcome{}, check.NotRun(err.Error())
+	case err != nil:
+		return cases.Classify(err.Error()), ctx.Err()
+	}
+	return cases.Outcome{Verdict: cases.Accepted, Object: converted}, nil
+}
+
+func (e extras) Burst(ctx context.Context, c *cases.Case, size int) ([]check.Timed, error) {
+	return e.o.Admission.Burst(ctx, c, size)
 }
 
 func (e extras) TryVitalWrites(ctx context.Context) ([]check.VitalWrite, error) {

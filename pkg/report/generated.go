@@ -11,7 +11,7 @@ type Generated struct {
 	// OutOfTime is set if the handlers were too slow for the whole budget.
 	OutOfTime bool            `json:"outOfTime,omitempty"`
 	Kinds     []GeneratedKind `json:"kinds"`
-	// Direct is set if they went straight to a pod. Only then is it known which entry changed an object.
+	// Direct is set if they went straight to a pod. Otherwise the entries' counts of changed objects are only lower bounds.
 	Direct  bool             `json:"direct,omitempty"`
 	Entries []GeneratedEntry `json:"entries,omitempty"`
 	// Denials is the file, in the run's folder, that has the denied ones as cases.
@@ -54,4 +54,28 @@ type GeneratedEntry struct {
 	Name    string `json:"name"`
 	Changed int    `json:"changed"`
 	Denied  int    `json:"denied"`
+}
+
+// Reach sums up how far the generated objects got.
+type Reach struct {
+	Fields           int              `json:"fields"`
+	FieldsReached    int              `json:"fieldsReached"`
+	OwnFields        int              `json:"ownFields"`
+	OwnFieldsReached int              `json:"ownFieldsReached"`
+	Entries          []GeneratedEntry `json:"entries,omitempty"`
+}
+
+// Reach adds up all kinds. It is nil for a run that generated nothing.
+func (g *Generated) Reach() *Reach {
+	if g == nil {
+		return nil
+	}
+	reach := &Reach{Entries: g.Entries}
+	for _, kind := range g.Kinds {
+		reach.Fields += kind.Fields
+		reach.FieldsReached += kind.FieldsReached
+		reach.OwnFields += kind.OwnFields
+		reach.OwnFieldsReached += kind.OwnFieldsReached
+	}
+	return reach
 }

@@ -63,6 +63,7 @@ func (r *Run) onFailure(ctx context.Context, id, step string, result *report.Che
 	result.Quotes = slices.DeleteFunc(r.diagnose(ctx, id, step), func(quote report.Quote) bool {
 		return len(quote.Lines) == 1 && strings.Contains(result.Message, quote.Lines[0])
 	})
+	diagnostics.NamePanic(result)
 }
 
 func (r *Run) diagnose(ctx context.Context, id, step string) []report.Quote {

@@ -20,6 +20,12 @@ type Extras interface {
 	Reconnect(context.Context) (webhooks.Entries, error)
 	// FindValid seeks a valid object of each kind and version, for the release that is installed now.
 	FindValid(context.Context) ([]*explore.Specimen, error)
+	// Versions lists all that a conversion entry's CRD has, served or not.
+	Versions(context.Context, webhooks.Entry) ([]*explore.Kind, error)
+	// Convert asks a converter's pod for an object in any of those. Its error is a NotRun if the pod cannot be asked.
+	Convert(ctx context.Context, entry webhooks.Entry, object map[string]any, apiVersion string) (cases.Outcome, error)
+	// Burst sends some dry runs at once, of a creation that has been sent before.
+	Burst(ctx context.Context, c *cases.Case, size int) ([]Timed, error)
 	// Render renders a chart with no cluster to look into.
 	Render(context.Context) ([]*unstructured.Unstructured, error)
 	// DeleteNamespace removes the one that the release was installed into, and sees it gone.
@@ -39,6 +45,12 @@ type Extras interface {
 
 // ErrBorrowedNamespace is DeleteNamespace's error for a namespace that was there before the install.
 var ErrBorrowedNamespace = errors.New("hookproof did not make the namespace")
+
+// Timed is an outcome, with how long it took.
+type Timed struct {
+	cases.Outcome
+	Took time.Duration
+}
 
 // Drained is the record of a drain.
 type Drained struct {

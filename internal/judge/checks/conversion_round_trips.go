@@ -16,7 +16,7 @@ import (
 var conversionRoundTrips = &check.Check{
 	ID: "conversion-round-trips", Level: check.Required, Effect: check.Probes, Revision: 2, Needs: working,
 	Holds:      "An object written in each served version reads back whole, also after it was read and written back through each other version.",
-	How:        "Packs the accepted variations into a few objects. It stores each, reads it in another version, writes that back, and reads it again. A dropped zero value, an added default or annotation, a normalised spelling, and a value that moves to a new field beside its own are no loss. Loss through a deprecated version only warns. An object that an earlier check could not get converted is reported here.",
+	How:        "Packs the accepted variations into a few objects. It stores each, reads it in another version, writes that back, and reads it again. It does the same with a status that has every field, through the status subresource. A dropped zero value, an added default or annotation, a normalised spelling, and a value that moves to a new field beside its own are no loss, but a text such as 1.10 must not become 1.1. Loss through a deprecated version only warns. An object that an earlier check could not get converted is reported here.",
 	Why:        "Any client on another version rewrites the whole object, even to add a label, and whatever that version cannot carry is gone.",
 	InTheField: "A field is added to one version, and not to the conversion. The CRD's versions differ, and its conversion strategy is still None.",
 	Remedy:     "Convert the field in both directions, and keep it in an annotation where a version has no place for it.",
@@ -61,6 +61,9 @@ func roundTrips(deprecated bool, noPair check.Skipped) check.Body {
 			if !specimen.Kind.Converted && !slices.ContainsFunc(routes, differs) {
 				objects = objects[:1]
 			}
+			if err := trips.judgeStatus(ctx, specimen, routes); err != nil {
+				return "", err
+			}
 			for _, c := range objects {
 				if err := trips.judge(ctx, specimen, c, routes); err != nil {
 					return "", err
@@ -74,7 +77,7 @@ func roundTrips(deprecated bool, noPair check.Skipped) check.Body {
 		case trips.whole == 0:
 			return "", check.NotRun("no object could be stored and written back; the evidence says why")
 		}
-		return check.Count(trips.whole, "round trip", "round trips") + " left their objects whole", nil
+		return check.Count(trips.whole, "round trip", "round trips") + " left their objects whole" + trips.statuses.String(), nil
 	}
 }
 
@@ -97,6 +100,9 @@ func objectsToConvert(ctx context.Context, t *check.T, specimen *explore.Specime
 	fields := map[string]bool{}
 	for _, trial := range specimen.Variations {
 		switch {
+		case trial.Unconvertible() && trial.Ordinary() && !fields[trial.Cause()]:
+			fields[trial.Cause()] = true
+			altered = append(altered, trial.Case)
 		case !trial.Accepted() || !trial.Ordinary():
 		case len(trial.Altered) > 0 && !specimen.Kind.Storage && !fields[trial.Altered[0].Path.Field()]:
 			fields[trial.Altered[0].Path.Field()] = true

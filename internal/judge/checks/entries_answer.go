@@ -18,7 +18,7 @@ import (
 var entriesAnswer = &check.Check{
 	ID: "entries-answer", Level: check.Required, Effect: check.Probes, Revision: 2, Needs: working,
 	Holds:      "The API server calls each entry, on each operation of its rules, and gets a well-formed answer.",
-	How:        "Sends dry runs that meet each entry's own selectors, and reads the API server's count of answers by entry and operation. A denial is an answer. A failure that failurePolicy Ignore hides is brought out by a copy of the entry that fails closed. What cannot be sent is listed as unproven, with what to add.",
+	How:        "Sends dry runs that meet each entry's own selectors, and reads the API server's count of answers by entry and operation. A denial is an answer. A failure that failurePolicy Ignore hides is brought out by a copy of the entry that fails closed. A converter's pod is also asked to convert from each version that is not served, since old objects may be stored in it. What cannot be sent is listed as unproven, with what to add.",
 	Why:        "One working entry says nothing of the next. Each has its own path, rules and failure policy.",
 	InTheField: "One entry's path is misspelt, and Ignore hides it. A handler answers creations, and hangs up on a deletion. Nothing serves the conversion path.",
 	Remedy:     "Register a handler for each entry's path, and have it answer every operation that the entry's rules list.",
@@ -39,7 +39,13 @@ var entriesAnswer = &check.Check{
 		if err := calls.addCases(ctx); err != nil {
 			return "", err
 		}
-		return calls.judge(specimens)
+		found := newFindings(t)
+		for _, entry := range t.Start.Followed().OfType(webhooks.Conversion) {
+			if err := calls.askEachVersion(ctx, entry, specimens, found); err != nil {
+				return "", err
+			}
+		}
+		return calls.judge(specimens, found)
 	},
 }
 
@@ -49,6 +55,9 @@ type callTally struct {
 	// before is the API server's count at the start, and answered its rise since.
 	before, answered webhooks.Coverage
 	failures         []*explore.Trial
+	// versions counts the unserved ones that were converted. lacksVersion is set if any version is unproven.
+	versions     int
+	lacksVersion bool
 }
 
 func (tally *callTally) send(ctx context.Context, list ...*cases.Case) error {
@@ -106,8 +115,7 @@ func (tally *callTally) count(ctx context.Context) error {
 	return err
 }
 
-func (tally *callTally) judge(specimens []*explore.Specimen) (string, error) {
-	found := newFindings(tally.t)
+func (tally *callTally) judge(specimens []*explore.Specimen, found *findings) (string, error) {
 	entries := tally.t.Start.Entries.InUse()
 	asked, proven := 0, 0
 	for _, entry := range entries {
@@ -133,7 +141,10 @@ func (tally *callTally) judge(specimens []*explore.Specimen) (string, error) {
 		return "", check.NotRun("no entry was reached; the evidence says what to add")
 	}
 	message := fmt.Sprintf("%d of %s answered, on %d of %s", len(called), check.Count(len(entries), "entry", "entries"), proven, check.Count(asked, "operation", "operations"))
-	if proven < asked {
+	if tally.versions > 0 {
+		message += ", and for " + check.Count(tally.versions, "version that is", "versions that are") + " not served"
+	}
+	if proven < asked || tally.lacksVersion {
 		message += "; the rest is unproven"
 	}
 	return message, nil
@@ -152,16 +163,13 @@ func (tally *callTally) failureOf(entry webhooks.Entry, operation string) *explo
 
 func whyUnproven(t *check.T, entry webhooks.Entry, operation string, all []*explore.Specimen) string {
 	specimens := slices.DeleteFunc(slices.Clone(all), func(specimen *explore.Specimen) bool { return !specimen.Entries.HasName(entry.Name) })
-	isServed := slices.ContainsFunc(entry.Rules, func(rule admissionv1.RuleWithOperations) bool {
-		return assert.RuleServed(rule.Rule, t.Facts().Served) == nil
-	})
 	_, inCluster := entry.Endpoint()
 	switch {
 	case !inCluster:
 		return "it has a url, to which no generated object is sent; add a case"
 	case operation == string(admissionv1.Connect):
 		return "a dry run cannot connect"
-	case len(entry.Rules) > 0 && !isServed:
+	case len(entry.Rules) > 0 && !hasServedRule(t, entry):
 		return "its kinds are not installed; list their CRDs under `prerequisites`"
 	case len(specimens) == 0:
 		return "no object that hookproof can make or place meets its rules and selectors; add a case"

@@ -196,8 +196,10 @@ func (f *findings) add(cause string, mismatch error, shownBy ...*cases.Case) {
 		return
 	}
 	f.reported[cause] = true
-	if file := f.t.Keep(mismatch.Error(), shownBy...); file != "" {
-		mismatch = fmt.Errorf("see %s: %w", file, mismatch)
+	if len(shownBy) > 0 {
+		if file := f.t.Keep(mismatch.Error(), shownBy...); file != "" {
+			mismatch = fmt.Errorf("see %s: %w", file, mismatch)
+		}
 	}
 	f.t.Notef("%v", mismatch)
 	f.list = append(f.list, mismatch)

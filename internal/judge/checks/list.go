@@ -32,6 +32,7 @@ var (
 		objectsManageable,
 		rejectsInvalid,
 		survivesVariations,
+		entriesAct,
 		mutationIdempotent,
 		mutationKeepsFields,
 		conversionRoundTrips,
@@ -41,6 +42,7 @@ var (
 		unreadyWithoutTrust,
 	}
 	further = []*check.Check{
+		survivesBursts,
 		rotationNoGap,
 		expiryRenewed,
 		secretLossHeals,

@@ -17,7 +17,7 @@ import (
 var mutationIdempotent = &check.Check{
 	ID: "mutation-idempotent", Level: check.Recommended, Effect: check.Probes, Revision: 2, Needs: working,
 	Holds:      "What a mutator returns, sent again, is accepted and comes back the same.",
-	How:        "Takes one accepted object for each way in which the answers differed from the requests, and creates that answer again as a dry run. For a built-in kind, what the API server changes by itself is left out.",
+	How:        "Takes one accepted object for each way in which the answers differed from the requests, and creates that answer again as a dry run. For a built-in kind, what the API server changes by itself is left out. It skips if a mutator changed no object.",
 	Why:        "The API server may call a mutator twice for one request, and users restore what they have backed up.",
 	InTheField: "A sidecar, a volume or a variable is appended without a look at what is there. A prefix is put before an image each time.",
 	Remedy:     "Look whether the change has been made already, and then leave the object alone.",
@@ -39,7 +39,7 @@ var mutationIdempotent = &check.Check{
 		case second.same == 0:
 			return "", check.NotRun("no answer could be sent again: the API server itself refuses or changes each")
 		}
-		return check.Count(second.same, "answer", "answers") + " came back the same", nil
+		return check.Count(second.same, "answer", "answers") + " came back the same", unlessMutatorsIdle(ctx, t)
 	},
 }
 

@@ -112,10 +112,11 @@ func (b *breakages) through(ctx context.Context, specimen *explore.Specimen, sur
 	if err := judge(slices.Concat(specimen.Variations, specimen.Attempts)); err != nil || survey.CutShort {
 		return err
 	}
-	updates, err := b.sendUpdates(ctx, specimen)
+	updates, sent, err := sendAsUpdates(ctx, b.t, specimen, b.updatesEach)
 	if err != nil {
 		return err
 	}
+	b.updates += sent
 	return judge(updates)
 }
 
@@ -139,30 +140,30 @@ func isSuspect(specimen *explore.Specimen, trial *explore.Trial) bool {
 	return len(named) > 0 && !slices.ContainsFunc(named, isExplained)
 }
 
-// sendUpdates sends the first variations that got an answer as changes to a stored object.
-func (b *breakages) sendUpdates(ctx context.Context, specimen *explore.Specimen) (updates []*explore.Trial, err error) {
+// sendAsUpdates sends the first variations that got an answer as changes to a stored object.
+func sendAsUpdates(ctx context.Context, t *check.T, specimen *explore.Specimen, limit int) (updates []*explore.Trial, sent int, err error) {
 	isCalled := len(specimen.Calls(admissionv1.Update, webhooks.Validating, webhooks.Mutating)) > 0
-	if !isCalled || len(specimen.Valid) == 0 || whyNotStorable(b.t, specimen) != "" {
-		return nil, nil
+	if !isCalled || len(specimen.Valid) == 0 || whyNotStorable(t, specimen) != "" {
+		return nil, 0, nil
 	}
 	base := specimen.Best().Case
 	for _, trial := range specimen.Variations {
 		isAnswered := trial.Accepted() || trial.Verdict == cases.Denied
-		if isAnswered && trial.Edit.Change != generate.Renames && len(updates) < b.updatesEach {
+		if isAnswered && trial.Edit.Change != generate.Renames && len(updates) < limit {
 			updates = append(updates, &explore.Trial{Case: base.Update(trial.Case.Object.Object), Parent: trial.Parent, Edit: trial.Edit})
 		}
 	}
-	sender := b.t.Explorer().NewSender(ctx)
-	_, err = whileStored(ctx, b.t, cases.Request{Case: base}, func() error {
+	sender := t.Explorer().NewSender(ctx)
+	_, err = whileStored(ctx, t, cases.Request{Case: base}, func() error {
 		for batch := range slices.Chunk(updates, updatesAtOnce) {
 			if err := sender.Send(ctx, base, batch); err != nil || sender.GaveUp {
 				return err
 			}
-			b.updates += len(batch)
+			sent += len(batch)
 		}
 		return nil
 	})
-	return updates, err
+	return updates, sent, err
 }
 
 const updatesAtOnce = 32

@@ -23,6 +23,7 @@ type trips struct {
 	found     *findings
 	unchecked *bypass
 	whole     int
+	statuses  statusTally
 }
 
 // trip is what became of an object on its way through one version.

@@ -72,7 +72,7 @@ func (o *Operator) usualOutcome(request cases.Request, selection webhooks.Select
 		return cases.Outcome{Verdict: cases.Accepted}
 	case request.Verb == cases.List && o.Stored[name] == nil:
 		return cases.Outcome{Verdict: cases.Other, Message: "not found"}
-	case request.Verb == cases.Read, request.Verb == cases.List:
+	case request.Verb == cases.Read, request.Verb == cases.ReadPast, request.Verb == cases.List:
 		return cases.Outcome{Verdict: cases.Accepted, Object: o.convert(o.Stored[name], version)}
 	}
 	var entries webhooks.Entries

@@ -3,6 +3,8 @@ package checktest
 import (
 	"context"
 	"maps"
+	"path"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,6 +27,11 @@ type Extras struct {
 	// Heartbeat changes what became of the one vital write.
 	Heartbeat func(*check.VitalWrite)
 	Backdated []string
+	// Unserved are further versions of the widget, and Unknown is one that the converter fails on.
+	Unserved []string
+	Unknown  string
+	// Crowded, if set, changes the answer to each request of a burst, by its number.
+	Crowded func(int, *check.Timed)
 }
 
 // Extras returns the field Answers.
@@ -44,6 +51,37 @@ func (e *Extras) Reconnect(context.Context) (webhooks.Entries, error) {
 // FindValid searches anew.
 func (e *Extras) FindValid(ctx context.Context) ([]*explore.Specimen, error) {
 	return (&explore.Explorer{Cluster: e.o, Targets: e.o.targets, Cases: e.o.Known.Cases}).Specimens(ctx)
+}
+
+// Versions are Kinds and Unserved.
+func (e *Extras) Versions(context.Context, webhooks.Entry) ([]*explore.Kind, error) {
+	kinds := slices.Clone(e.o.Kinds)
+	for _, version := range e.Unserved {
+		kind := Kind(version)
+		kind.Unserved = true
+		kinds = append(kinds, kind)
+	}
+	return kinds, e.o.request()
+}
+
+// Convert fails from and to the version Unknown.
+func (e *Extras) Convert(_ context.Context, _ webhooks.Entry, object map[string]any, apiVersion string) (cases.Outcome, error) {
+	if unknown := Widgets.Group + "/" + e.Unknown; apiVersion == unknown || object["apiVersion"] == unknown {
+		return cases.Classify("conversion webhook for Widget failed: unexpected version " + e.Unknown), e.o.request()
+	}
+	return cases.Outcome{Verdict: cases.Accepted, Object: e.o.convert(object, path.Base(apiVersion))}, e.o.request()
+}
+
+// Burst has each request take a millisecond longer than the last.
+func (e *Extras) Burst(_ context.Context, c *cases.Case, size int) ([]check.Timed, error) {
+	answers := make([]check.Timed, size)
+	for i := range answers {
+		answers[i] = check.Timed{Outcome: e.o.answer(cases.Request{Case: c}).Outcome, Took: time.Duration(i+1) * time.Millisecond}
+		if e.Crowded != nil {
+			e.Crowded(i, &answers[i])
+		}
+	}
+	return answers, e.o.request()
 }
 
 // Render gives no object, unless Rendered is set.

@@ -24,6 +24,8 @@ type Outcome struct {
 	Direct bool
 	// ChangedBy names the mutating entries whose patch changed the object. Only the direct line knows them.
 	ChangedBy []string
+	// DeniedBy names all validating entries that denied it, of which Webhook is only one. Only the direct line knows them.
+	DeniedBy []string
 	// Unvalidated is set for a direct answer about a built-in kind, which only the API server can default and validate.
 	Unvalidated bool
 	// Spoiled is set for a direct refusal of an object that the schema would have let through without its mutators.

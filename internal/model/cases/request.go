@@ -19,6 +19,10 @@ const (
 	Replace
 	Apply
 	Label
+	// WriteStatus merges the case's status into the stored object's, by the case's subresource. A resourceVersion in the case must still hold.
+	WriteStatus
+	// ReadPast is Read, as of the case's resourceVersion.
+	ReadPast
 	// Delete only asks for the deletion.
 	Delete
 	RemoveFinalizers

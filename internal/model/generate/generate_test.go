@@ -212,7 +212,14 @@ func TestLosses(t *testing.T) {
 		{"{l: [{k: a, v: b}]}", "{l: [{k: c, v: d}, {k: a, v: e}]}", "", "spec.l[0].v"},
 		{"{l: [{k: a, v: b}]}", "{l: [{k: c, v: d}]}", "spec.l[0]", "spec.l[0]"},
 		{"{l: [a, b]}", "{l: [b, a]}", "", ""},
-		{"{l: [a, b]}", "{l: [a]}", "", "spec.l[1]"},
+		{"{l: [a, b]}", "{l: [a]}", "spec.l[1]", "spec.l[1]"},
+		{"{l: [a]}", "{l: [x, z]}", "spec.l[0]", "spec.l[0]"},
+		{"{l: [a]}", "{l: [x]}", "", "spec.l[0]"},
+		{"{l: [a, a]}", "{l: [a]}", "", ""},
+		{"{l: [--v=1]}", "{l: [--v=2, x]}", "", "spec.l[0]"},
+		{"{a: '1.10'}", "{a: '1.1'}", "", "spec.a"},
+		{"{a: '007'}", "{a: '7.0'}", "", "spec.a"},
+		{"{a: '0.5', b: '2.0'}", "{a: 500m, b: '2'}", "", ""},
 		{"{l: [a]}", "{l: []}", "spec.l[0]", "spec.l[0]"},
 	} {
 		before, after := parse(t, "{status: {a: 1}, metadata: {uid: a}, spec: "+test.before+"}"), parse(t, "spec: "+test.after)
@@ -263,5 +270,21 @@ func TestAValueThatHasMovedIsNotLostInConversion(t *testing.T) {
 		if got != want {
 			t.Errorf("%v: got %q", after, got)
 		}
+	}
+}
+
+func TestAListThatTheServerDropsCoversOnlyItsOwnItems(t *testing.T) {
+	sent := parse(t, "spec: {volumes: [{name: a, image: x}], args: [b]}")
+	alone := Lost(sent, parse(t, "spec: {args: [b]}"))
+	left := Beyond(Lost(sent, parse(t, "spec: {volumes: [{name: own}]}")), alone)
+	if len(left) != 1 || left[0].Path.String() != "spec.args" {
+		t.Errorf("got %v", left)
+	}
+}
+
+func TestASchedulesMacroIsTried(t *testing.T) {
+	edits := Variations(&Schema{Type: "object"}, parse(t, "spec: {when: '*/5 * * * *'}"), nil, nil)
+	if !slices.ContainsFunc(edits, func(edit Edit) bool { return edit.Value == "@hourly" && edit.Change == Chooses }) {
+		t.Errorf("got %v", edits)
 	}
 }

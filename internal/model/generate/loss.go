@@ -3,6 +3,7 @@ package generate
 import (
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -35,6 +36,13 @@ func Find(differences []Difference, field Path) *Difference {
 		}
 	}
 	return nil
+}
+
+// Beyond returns the losses of an object that others of the same object do not cover. A whole list that is gone covers each of its items.
+func Beyond(losses, others []Difference) []Difference {
+	return slices.DeleteFunc(slices.Clone(losses), func(loss Difference) bool {
+		return slices.ContainsFunc(others, func(other Difference) bool { return loss.Path.Within(other.Path) })
+	})
 }
 
 // Content leaves out of an object what the API server writes, and its name.
@@ -110,12 +118,28 @@ func (c comparison) between(path Path, was, now any) (differences []Difference) 
 	case isList:
 		nowList, _ := now.([]any)
 		for index, item := range wasList {
+			if !c.countsChanges && isDropped(item, wasList, nowList) {
+				differences = append(differences, Difference{Path: path.Child(index), Was: item})
+				continue
+			}
 			differences = append(differences, c.ofItem(path.Child(index), item, nowList)...)
 		}
 	case c.countsChanges && !sameMeaning(was, now):
 		return []Difference{{Path: path, Was: was, Now: now}}
 	}
 	return differences
+}
+
+// isDropped reports whether a list has nothing left of a plain value. In one that has kept its length, the value has only changed.
+func isDropped(item any, was, now []any) bool {
+	if isContainer(item) || isZero(item) || len(was) == len(now) {
+		return false
+	}
+	// Of a flag such as --level=1, the name is enough.
+	name, _, _ := strings.Cut(strings.ToLower(fmt.Sprint(item)), "=")
+	return !slices.ContainsFunc(now, func(other any) bool {
+		return sameMeaning(item, other) || strings.Contains(strings.ToLower(fmt.Sprint(other)), name)
+	})
 }
 
 // ofItem compares an item with the one that is most like it, since others may have been put before it.
@@ -181,10 +205,18 @@ func isZero(value any) bool {
 
 func same(a, b any) bool { return reflect.DeepEqual(a, b) }
 
+var decimal = regexp.MustCompile(`^\d+(\.\d+)?$`)
+
 // sameMeaning reports whether two plain values differ in no more than their spelling.
 func sameMeaning(a, b any) bool {
 	first, second := strings.TrimSpace(fmt.Sprint(a)), strings.TrimSpace(fmt.Sprint(b))
 	parseTime := func(text string) (time.Time, error) { return time.Parse(time.RFC3339, text) }
+	_, isText := a.(string)
+	if isText && decimal.MatchString(first) && decimal.MatchString(second) {
+		// With no unit it may be a version, and 1.10 is not 1.1. Only the spelling that a Quantity gives it is the same.
+		quantity, err := resource.ParseQuantity(first)
+		return first == second || err == nil && quantity.String() == second
+	}
 	return strings.EqualFold(first, second) ||
 		equalAs(first, second, resource.ParseQuantity, resource.Quantity.Equal) ||
 		equalAs(first, second, time.ParseDuration, func(a, b time.Duration) bool { return a == b }) ||

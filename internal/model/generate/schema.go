@@ -52,6 +52,8 @@ type Schema struct {
 	isBuiltIn bool
 	// embeds has the fields of the Kubernetes type that this is, within a CRD.
 	embeds fieldSet
+	// status is set for a whole object, whose Properties leave it out.
+	status *Schema
 }
 
 // mapValues is the schema of a map's values, which may also be written as true or false.
@@ -146,6 +148,7 @@ func (s *Schema) link(named map[string]*Schema) *Schema {
 func (s *Schema) asRoot() *Schema {
 	root := *s
 	root.Type = "object"
+	root.status = s.Properties["status"]
 	root.Properties = map[string]*Schema{}
 	maps.Copy(root.Properties, s.Properties)
 	root.Properties["metadata"] = metadata

@@ -41,6 +41,25 @@ var hints = []struct {
 	{regexp.MustCompile(`^operator$`), "Exists"},
 }
 
+// forms pair a kind of text with one of that kind which users write too, and which code that takes it apart tends to forget.
+var forms = []struct {
+	kind *regexp.Regexp
+	text string
+}{
+	{regexp.MustCompile(`^[\d*][\d*/,-]*( [\w*/,?-]+){4}$`), "@hourly"},
+	{regexp.MustCompile(`^\d+\.\d+$`), "1.10"},
+}
+
+func (s *Schema) otherForms(value any) (others []string) {
+	text, _ := value.(string)
+	for _, form := range forms {
+		if len(s.Enum) == 0 && text != form.text && form.kind.MatchString(text) && s.allowsText(form.text) {
+			others = append(others, form.text)
+		}
+	}
+	return others
+}
+
 // texts lists strings that the schema allows, the likeliest to be accepted first. There is always one.
 func (s *Schema) texts(name string, preferred ...string) []string {
 	var candidates []string

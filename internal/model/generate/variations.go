@@ -142,6 +142,9 @@ func (s *Schema) editsOf(object map[string]any, path Path, value any, words *Wor
 			edits = append(edits, Edit{Path: path, Change: change, Value: other, Cost: cost + 1})
 		}
 	}
+	for _, other := range own.otherForms(value) {
+		edits = append(edits, Edit{Path: path, Change: Chooses, Value: other, Cost: cost})
+	}
 	for _, other := range own.quotes(path.name(), value, words) {
 		if !same(other, value) && !slices.ContainsFunc(others, func(known any) bool { return same(known, other) }) {
 			edits = append(edits, Edit{Path: path, Change: Quotes, Value: other, Cost: cost + 2})

@@ -16,6 +16,7 @@ import (
 	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/model/generate"
 	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/platform/kube"
 )
 
@@ -101,14 +102,41 @@ func readOpenAPI(ctx context.Context, client *kube.Client, version schema.GroupV
 }
 
 func readCRD(ctx context.Context, client *kube.Client, kind *explore.Kind) error {
-	live, err := client.Dynamic.Resource(objects.CRDs).Get(ctx, kind.Resource.GroupResource().String(), metav1.GetOptions{})
+	crd, err := getCRD(ctx, client, kind.Resource.GroupResource().String())
 	if err != nil {
 		return err
 	}
-	crd, err := objects.As[apiextensionsv1.CustomResourceDefinition](live)
+	return completeFrom(crd, kind)
+}
+
+func getCRD(ctx context.Context, client *kube.Client, name string) (*apiextensionsv1.CustomResourceDefinition, error) {
+	live, err := client.Dynamic.Resource(objects.CRDs).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
-		return err
+		return nil, err
 	}
+	return objects.As[apiextensionsv1.CustomResourceDefinition](live)
+}
+
+// Versions lists all that a conversion entry's CRD has, served or not.
+func (a *Admission) Versions(ctx context.Context, entry webhooks.Entry) (kinds []*explore.Kind, err error) {
+	crd, err := getCRD(ctx, a.Client, entry.Name)
+	if err != nil {
+		return nil, err
+	}
+	for _, version := range crd.Spec.Versions {
+		kind := &explore.Kind{
+			GroupVersionKind: entry.Kind.WithVersion(version.Name), Custom: true, Unserved: !version.Served,
+			Namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped,
+		}
+		if err := completeFrom(crd, kind); err != nil {
+			return nil, err
+		}
+		kinds = append(kinds, kind)
+	}
+	return kinds, nil
+}
+
+func completeFrom(crd *apiextensionsv1.CustomResourceDefinition, kind *explore.Kind) error {
 	kind.Converted = crd.Spec.Conversion != nil && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
 	for _, version := range crd.Spec.Versions {
 		if version.Name != kind.Version || version.Schema == nil {

@@ -181,6 +181,10 @@ func (s *Sender) sendToStored(ctx context.Context, admitter admit.Admitter, verb
 		return admitter.List(ctx, c)
 	case verb == cases.Read:
 		return admitter.Read(ctx, c)
+	case verb == cases.ReadPast:
+		return admitter.ReadPast(ctx, c)
+	case verb == cases.WriteStatus:
+		return admitter.WriteStatus(ctx, c)
 	case verb == cases.Replace:
 		return admitter.Replace(ctx, c)
 	case verb == cases.Apply:

@@ -21,6 +21,7 @@ import (
 	webhookrequest "k8s.io/apiserver/pkg/admission/plugin/webhook/request"
 
 	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/generate"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 )
 
@@ -92,7 +93,7 @@ func (r *dryRun) patchBy(ctx context.Context, c *call) (*unstructured.Unstructur
 	if equality.Semantic.DeepEqual(patched.Object, c.object.Object) {
 		return nil, nil
 	}
-	if !slices.Contains(r.changedBy, c.Name) {
+	if !slices.Contains(r.changedBy, c.Name) && len(generate.Effects(c.object.Object, patched.Object)) > 0 {
 		r.changedBy = append(r.changedBy, c.Name)
 	}
 	return patched, nil
@@ -107,6 +108,9 @@ func (r *dryRun) validate(ctx context.Context) (denial error) {
 		}
 		if err != nil && cases.Classify(err.Error()).Verdict != cases.Denied {
 			return err
+		}
+		if err != nil {
+			r.deniedBy = append(r.deniedBy, h.Name)
 		}
 		denial = cmp.Or(denial, err)
 	}

@@ -33,9 +33,9 @@ type dryRun struct {
 	namespaceLabels map[string]string
 
 	// object is nil in a deletion, and old in a creation. Neither is changed in place once an entry has seen it.
-	object, old         *unstructured.Unstructured
-	warnings, changedBy []string
-	isSpoiled           bool
+	object, old                   *unstructured.Unstructured
+	warnings, changedBy, deniedBy []string
+	isSpoiled                     bool
 }
 
 // hiddenFailure is a failed call that failurePolicy Ignore would hide.
@@ -55,7 +55,7 @@ func (r *dryRun) outcome(ctx context.Context) (cases.Outcome, error) {
 		outcome.Object = r.object.Object
 	}
 	outcome.Direct, outcome.Unvalidated, outcome.Spoiled = true, !r.kind.isCustom(), r.isSpoiled
-	outcome.Warnings, outcome.ChangedBy = r.warnings, r.changedBy
+	outcome.Warnings, outcome.ChangedBy, outcome.DeniedBy = r.warnings, r.changedBy, r.deniedBy
 	outcome.Hidden = errors.As(err, &hiddenFailure{})
 	return outcome, nil
 }

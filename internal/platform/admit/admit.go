@@ -129,6 +129,34 @@ func (a Admitter) List(ctx context.Context, c *cases.Case) (cases.Outcome, error
 	})
 }
 
+// ReadPast is Read as of the case's resourceVersion, whoever has written since. Only a list can ask for that.
+func (a Admitter) ReadPast(ctx context.Context, c *cases.Case) (cases.Outcome, error) {
+	return a.send(ctx, c, func(ctx context.Context, ref objects.Ref) (*unstructured.Unstructured, error) {
+		list, err := a.Kube.At(ref).List(ctx, metav1.ListOptions{
+			FieldSelector: "metadata.name=" + ref.Name, ResourceVersion: c.Object.GetResourceVersion(), ResourceVersionMatch: metav1.ResourceVersionMatchExact,
+		})
+		if err != nil {
+			return nil, err
+		}
+		index := slices.IndexFunc(list.Items, func(item unstructured.Unstructured) bool { return item.GetName() == ref.Name })
+		if index < 0 {
+			return nil, apierrors.NewNotFound(ref.Resource.GroupResource(), ref.Name)
+		}
+		return &list.Items[index], nil
+	})
+}
+
+// WriteStatus merges the case's status into the stored object's for real.
+func (a Admitter) WriteStatus(ctx context.Context, c *cases.Case) (cases.Outcome, error) {
+	changes := &unstructured.Unstructured{Object: map[string]any{"status": c.Object.Object["status"]}}
+	changes.SetResourceVersion(c.Object.GetResourceVersion())
+	patch, err := changes.MarshalJSON()
+	if err != nil {
+		return cases.Outcome{}, err
+	}
+	return a.Patch(ctx, c, patch)
+}
+
 // Replace writes the case over the stored object for real.
 func (a Admitter) Replace(ctx context.Context, c *cases.Case) (cases.Outcome, error) {
 	return a.send(ctx, c, func(ctx context.Context, ref objects.Ref) (*unstructured.Unstructured, error) {

@@ -25,7 +25,7 @@ func (c *collector) quotes() []report.Quote {
 	if len(quotes) == 0 {
 		quotes = c.warnings()
 	}
-	return quotes[:min(len(quotes), maxQuotes)]
+	return append(quotes[:min(len(quotes), maxQuotes)], c.panics()...)
 }
 
 // crashes quotes each container once, however many replicas or attempts of a Job it has crashed in.

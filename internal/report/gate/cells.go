@@ -29,6 +29,8 @@ type Cell struct {
 	Profile    string `json:"profile"`
 	// Accepted is set if nothing in this report alone is a reason to refuse.
 	Accepted bool `json:"accepted"`
+	// Reach is absent if the run generated no objects.
+	Reach *report.Reach `json:"reach,omitempty"`
 	// Digest is that of the report's file, or of the shards' digests.
 	Digest string         `json:"digest"`
 	Shards []*Cell        `json:"shards,omitempty"`

@@ -34,6 +34,7 @@ const (
 	WrongProfile     Code = "wrong-profile"
 	WrongRevision    Code = "wrong-revision"
 	TooOld           Code = "too-old"
+	TooLittleReached Code = "too-little-reached"
 	ImagesDiffer     Code = "images-differ"
 	PackagesDiffer   Code = "packages-differ"
 	WrongCommit      Code = "wrong-commit"
@@ -130,6 +131,8 @@ func (d *Decision) judge() {
 			d.judgeRun(cell)
 			d.judgeChecks(cell, func(string) bool { return false })
 		}
+		cell.Reach = cell.Report.Generated.Reach()
+		d.judgeReach(cell)
 		cell.Accepted = len(d.Reasons) == before
 		d.noteCaveats(cell)
 	}

@@ -40,6 +40,25 @@ func (d *Decision) judgeRun(cell *Cell) {
 	}
 }
 
+// judgeReach goes by the operator's own fields, since how many of Kubernetes' are reached depends on the machine's speed.
+// An operator with none of its own is judged by all.
+func (d *Decision) judgeReach(cell *Cell) {
+	if d.Policy == nil || d.Policy.MinReach == 0 || !hasWebhooks(cell.Report) {
+		return
+	}
+	if cell.Reach == nil || cell.Reach.Fields == 0 {
+		d.refuse(TooLittleReached, cell.Folder, "it records no generated objects, and the policy needs %d%% of the fields reached", d.Policy.MinReach)
+		return
+	}
+	reached, fields := cell.Reach.OwnFieldsReached, cell.Reach.OwnFields
+	if fields == 0 {
+		reached, fields = cell.Reach.FieldsReached, cell.Reach.Fields
+	}
+	if reached*100 < d.Policy.MinReach*fields {
+		d.refuse(TooLittleReached, cell.Folder, "it reached %d of %d fields, and the policy needs %d%%; add cases with the fields that its report lists as not reached", reached, fields, d.Policy.MinReach)
+	}
+}
+
 // hasWebhooks is false only for a report that holds nothing but the check of an install without them.
 func hasWebhooks(r *report.Report) bool {
 	off, _ := checks.For(checks.Core, false) // a profile that exists

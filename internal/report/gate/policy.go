@@ -30,6 +30,8 @@ type Policy struct {
 	MaxAge  string      `yaml:"maxAge,omitempty" json:"maxAge,omitempty"`
 	Skips   []Allowance `yaml:"skips,omitempty" json:"skips,omitempty"`
 	Waivers []Allowance `yaml:"waivers,omitempty" json:"waivers,omitempty"`
+	// MinReach is the least share of the fields, in percent, that each run with webhooks must have reached.
+	MinReach int `yaml:"minReach,omitempty" json:"minReach,omitempty"`
 	// Checks are the ids of the operator's own, which each report with webhooks must have.
 	Checks []string `yaml:"checks,omitempty,flow" json:"checks,omitempty"`
 	// WebhooksOff are the scenarios that may have no webhooks, and so none of the checks on them.
@@ -64,6 +66,9 @@ func LoadPolicy(path string) (*Policy, error) {
 	fault(err, "profile")
 	if policy.Revision < 0 || policy.Revision > scenario.NewestRevision {
 		fault(fmt.Errorf("revision is %d, and this hookproof knows 1 to %d", policy.Revision, scenario.NewestRevision), "revision")
+	}
+	if policy.MinReach < 0 || policy.MinReach > 100 {
+		fault(fmt.Errorf("minReach is %d; write a percentage from 0 to 100", policy.MinReach), "minReach")
 	}
 	_, err = policy.maxAge()
 	fault(err, "maxAge")

@@ -71,6 +71,7 @@ var laterReasons = map[int][]string{
 		"the validating webhook answers, and denied none",
 	},
 	3: {
+		"changed no new object",
 		"the Secret holds only the CA",
 	},
 }

@@ -2,6 +2,7 @@ package page
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,6 +22,7 @@ func Decision(decision *gate.Decision) []byte {
 	v := arrange(decision)
 	out.verdict(v)
 	out.digests(v)
+	out.reach(v)
 	out.heading("Reports", "folder", "scenario", "Kubernetes", "profile", "acceptable", "digest of the report")
 	for _, whole := range v.Cells {
 		for _, cell := range whole.Reports() {
@@ -52,6 +54,7 @@ func Summary(decision *gate.Decision) []byte {
 			}
 		}
 	}
+	out.reach(v)
 	out.digests(v)
 	return out.Bytes()
 }
@@ -95,6 +98,13 @@ func (m *markdown) verdict(v *view) {
 	}
 	for _, caveat := range v.Caveats {
 		m.line("- **%s** %s %s", caveat.Code, code(caveat.Where), code(caveat.Message))
+	}
+}
+
+func (m *markdown) reach(v *view) {
+	m.heading("What the generated objects reached", "scenario", "Kubernetes", "fields and entries")
+	for _, cell := range v.Cells {
+		m.row(code(cell.Scenario), code(cell.Kubernetes), cmp.Or(code(render.Reach(cell.Reach)), "none were sent"))
 	}
 }
 

@@ -127,7 +127,11 @@ func (t *Terminal) End(r *report.Report, dir string) {
 	if r.Shard != nil && r.Shard.Count > 1 {
 		t.printf("  note: one shard alone is incomplete; `hookproof gate` judges all %d as one run\n", r.Shard.Count)
 	}
-	t.printf("%s %s in %.0fs (%s); reports in %s\n", t.verdict(r, "%s"), r.Scenario, r.Seconds, Tally(r.Checks), Plain(dir))
+	reach := ""
+	if r.Generated != nil {
+		reach = "; " + Plain(Reach(r.Generated.Reach()))
+	}
+	t.printf("%s %s in %.0fs (%s)%s; reports in %s\n", t.verdict(r, "%s"), r.Scenario, r.Seconds, Tally(r.Checks), reach, Plain(dir))
 }
 
 // Matrix prints a line for each of several runs, by their cells.

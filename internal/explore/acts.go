@@ -1,0 +1,50 @@
+package explore
+
+import (
+	"slices"
+
+	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
+	"github.com/hookproof/hookproof/pkg/report"
+)
+
+// Trials lists all that were sent.
+func (s *Survey) Trials() (trials []*Trial) {
+	for _, specimen := range s.Specimens {
+		trials = slices.Concat(trials, specimen.Valid, specimen.Variations)
+	}
+	return append(trials, s.Further...)
+}
+
+// WasChangedBy reports whether an entry is known to have changed the object.
+func (t *Trial) WasChangedBy(name string) bool { return slices.Contains(t.ChangedBy, name) }
+
+// WasDeniedBy reports whether an entry denied the object, and for more than that it could not read it.
+func (t *Trial) WasDeniedBy(name string) bool {
+	return t.Verdict == cases.Denied && !t.Undecodable() && (t.Webhook == name || slices.Contains(t.DeniedBy, name))
+}
+
+// entries counts, for each entry that some target reaches, the objects that it changed and denied.
+func (s *Survey) entries() (entries []report.GeneratedEntry) {
+	var names []string
+	for _, specimen := range s.Specimens {
+		for _, entry := range specimen.Entries.OfType(webhooks.Mutating, webhooks.Validating) {
+			names = append(names, entry.Name)
+		}
+	}
+	slices.Sort(names)
+	trials := s.Trials()
+	for _, name := range slices.Compact(names) {
+		entry := report.GeneratedEntry{Name: name}
+		for _, trial := range trials {
+			if trial.WasChangedBy(name) {
+				entry.Changed++
+			}
+			if trial.WasDeniedBy(name) {
+				entry.Denied++
+			}
+		}
+		entries = append(entries, entry)
+	}
+	return entries
+}

@@ -1,0 +1,211 @@
+package checks
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+
+	"github.com/hookproof/hookproof/internal/explore"
+	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/generate"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
+	"github.com/hookproof/hookproof/pkg/assert"
+)
+
+// maxCompared bounds the objects that are sent again past a bypass, for one entry.
+const maxCompared = 40
+
+// witness finds out which entries have acted on an object. What it learns stays in the survey, for later checks and the report.
+type witness struct {
+	t             *check.T
+	survey        *explore.Survey
+	onlyCreations bool
+}
+
+func (w *witness) acts(entry webhooks.Entry) (count int) {
+	for _, trial := range w.survey.Trials() {
+		acted := trial.WasDeniedBy(entry.Name)
+		if entry.Type() == webhooks.Mutating {
+			acted = trial.WasChangedBy(entry.Name)
+		}
+		if acted && (trial.Case.Base == nil || !w.onlyCreations) {
+			count++
+		}
+	}
+	return count
+}
+
+// idleAmong returns the entries that did nothing, and apart from those the ones that no case could reach. It sends more only while some entry is idle.
+func (w *witness) idleAmong(ctx context.Context, entries webhooks.Entries) (idle, unreachable webhooks.Entries, err error) {
+	calls, err := w.t.Coverage(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	isIdle := func(entry webhooks.Entry) bool { return w.acts(entry) == 0 }
+	for _, entry := range entries.Where(isIdle) {
+		if calls.AllAnswers(entry) == 0 && isOutOfReach(w.t, entry) {
+			unreachable = append(unreachable, entry)
+		} else if len(entry.Operations()) > 0 {
+			idle = append(idle, entry)
+		}
+	}
+	for _, look := range []func(context.Context, webhooks.Entries) error{w.sendCases, w.sendUpdates, w.singleOut} {
+		if len(idle) == 0 {
+			break
+		}
+		if err := look(ctx, idle); err != nil {
+			return nil, nil, err
+		}
+		idle = idle.Where(isIdle)
+	}
+	return idle, unreachable, nil
+}
+
+// isOutOfReach holds for an entry that the lack of a case does not explain.
+func isOutOfReach(t *check.T, entry webhooks.Entry) bool {
+	onlyConnects := slices.Equal(entry.Operations(), []string{string(admissionv1.Connect)})
+	return len(entry.Operations()) > 0 && (onlyConnects || len(entry.MatchConditions) > 0 || !hasServedRule(t, entry))
+}
+
+func hasServedRule(t *check.T, entry webhooks.Entry) bool {
+	return slices.ContainsFunc(entry.Rules, func(rule admissionv1.RuleWithOperations) bool {
+		return assert.RuleServed(rule.Rule, t.Facts().Served) == nil
+	})
+}
+
+func (w *witness) sendCases(ctx context.Context, _ webhooks.Entries) error {
+	unsent := casesWhere(slices.Concat(w.t.Facts().Cases, w.t.Facts().Samples), func(c *cases.Case) bool {
+		return !slices.ContainsFunc(w.survey.Further, func(trial *explore.Trial) bool { return trial.Case == c })
+	})
+	trials := explore.TrialsOf(unsent)
+	w.survey.Further = append(w.survey.Further, trials...)
+	return explore.Send(ctx, w.t.Explorer().Searcher(ctx), trials)
+}
+
+// sendUpdates is for an entry that only guards what may not change.
+func (w *witness) sendUpdates(ctx context.Context, idle webhooks.Entries) error {
+	if w.onlyCreations || w.survey.CutShort {
+		return nil
+	}
+	for _, specimen := range w.survey.Specimens {
+		called := specimen.Calls(admissionv1.Update, webhooks.Mutating, webhooks.Validating)
+		if !slices.ContainsFunc(idle, func(entry webhooks.Entry) bool { return called.HasName(entry.Name) }) {
+			continue
+		}
+		updates, _, err := sendAsUpdates(ctx, w.t, specimen, leastUpdates)
+		if err != nil {
+			return err
+		}
+		w.survey.Further = append(w.survey.Further, updates...)
+	}
+	return nil
+}
+
+// singleOut is for answers that came through the API server, which names no mutator, and only one of the validators that deny.
+func (w *witness) singleOut(ctx context.Context, idle webhooks.Entries) error {
+	for _, entry := range idle {
+		look := w.withoutOthers
+		if entry.Type() == webhooks.Mutating {
+			look = w.withAndWithout
+		}
+		if err := look(ctx, entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// candidates picks, among the trials that may have reached an entry, one for each key. An empty key leaves a trial out.
+func (w *witness) candidates(entry webhooks.Entry, keyOf func(*explore.Trial) string) (picked []*explore.Trial) {
+	trials := slices.DeleteFunc(slices.Clone(w.survey.Further), func(trial *explore.Trial) bool { return trial.Case.Generated })
+	for _, specimen := range w.survey.Specimens {
+		if specimen.Entries.HasName(entry.Name) {
+			trials = slices.Concat(trials, specimen.Valid, specimen.Variations)
+		}
+	}
+	// A label or an annotation is the likeliest to have woken an entry.
+	isTagged := func(trial *explore.Trial) bool { return trial.Parent == nil || trial.Edit.Change == generate.Tags }
+	seen := map[string]bool{"": true}
+	for _, wantsTagged := range []bool{true, false} {
+		for _, trial := range trials {
+			if trial.Direct || isTagged(trial) != wantsTagged || len(picked) == maxCompared {
+				continue
+			}
+			if key := keyOf(trial); !seen[key] {
+				seen[key], picked = true, append(picked, trial)
+			}
+		}
+	}
+	return picked
+}
+
+// withoutOthers sends what other validators have denied to this one alone.
+func (w *witness) withoutOthers(ctx context.Context, entry webhooks.Entry) (err error) {
+	others := &bypass{t: w.t, entries: admissionEntries(w.t.Start).OfType(webhooks.Validating).Where(func(other webhooks.Entry) bool { return other.Name != entry.Name })}
+	defer others.lift(ctx, &err)
+	for _, trial := range w.candidates(entry, func(trial *explore.Trial) string {
+		if trial.Verdict != cases.Denied || len(trial.DeniedBy) > 0 || !others.entries.HasName(trial.Webhook) {
+			return ""
+		}
+		return trial.Cause()
+	}) {
+		alone, err := others.try(ctx, trial.Case)
+		if err != nil {
+			return err
+		}
+		if alone.Verdict == cases.Denied && alone.Webhook == entry.Name {
+			trial.DeniedBy = append(trial.DeniedBy, entry.Name)
+		}
+	}
+	return nil
+}
+
+// withAndWithout compares what comes back with what does when this mutator alone is bypassed.
+func (w *witness) withAndWithout(ctx context.Context, entry webhooks.Entry) (err error) {
+	if !admissionEntries(w.t.Start).HasName(entry.Name) {
+		return nil
+	}
+	without := &bypass{t: w.t, entries: webhooks.Entries{entry}}
+	defer without.lift(ctx, &err)
+	for _, trial := range w.candidates(entry, func(trial *explore.Trial) string {
+		if trial.Object == nil || trial.Case.Deletes {
+			return ""
+		}
+		return strings.Join(slices.Sorted(slices.Values(effects(trial.Case.Object.Object, trial.Object))), " ")
+	}) {
+		changed, err := w.isChangedBy(ctx, without, trial.Case)
+		if err != nil {
+			return err
+		}
+		if changed {
+			trial.ChangedBy = append(trial.ChangedBy, entry.Name)
+		}
+	}
+	return nil
+}
+
+// isChangedBy asks before and after with the bypass, to leave out what differs each time, such as a random name or the time.
+func (w *witness) isChangedBy(ctx context.Context, without *bypass, c *cases.Case) (bool, error) {
+	first, err := without.try(ctx, c)
+	if err != nil {
+		return false, err
+	}
+	mutated, err := tryOne(ctx, w.t, c)
+	if err != nil || mutated.Object == nil {
+		return false, err
+	}
+	second, err := without.try(ctx, c)
+	if err != nil || first.Object == nil || second.Object == nil {
+		// An object that is valid only with the mutator has been changed by it.
+		return second.Verdict == cases.Denied || second.Verdict == cases.Refused, err
+	}
+	unsteady := effects(first.Object, second.Object)
+	return slices.ContainsFunc(effects(first.Object, mutated.Object), func(place string) bool { return !slices.Contains(unsteady, place) }), nil
+}
+
+func effects(before, after map[string]any) []string {
+	return generate.Effects(generate.Recreatable(before), generate.Recreatable(after))
+}

@@ -1,0 +1,44 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hookproof/hookproof/pkg/report"
+)
+
+// Reach says how many fields were reached, and what the entries did, those that did least first. It is empty for nil.
+func Reach(reach *report.Reach) string {
+	if reach == nil {
+		return ""
+	}
+	const named = 4
+	text := fmt.Sprintf("reached %d of %d fields", reach.FieldsReached, reach.Fields)
+	if reach.OwnFields > 0 && reach.OwnFields < reach.Fields {
+		text += fmt.Sprintf(", and %d of its own %d", reach.OwnFieldsReached, reach.OwnFields)
+	}
+	entries := slices.SortedStableFunc(slices.Values(reach.Entries), func(a, b report.GeneratedEntry) int {
+		return a.Changed + a.Denied - b.Changed - b.Denied
+	})
+	var deeds []string
+	for _, entry := range entries[:min(len(entries), named)] {
+		deeds = append(deeds, entry.Name+" "+deedsOf(entry))
+	}
+	if len(entries) > named {
+		deeds = append(deeds, fmt.Sprintf("and %d more in the report", len(entries)-named))
+	}
+	return strings.TrimSuffix(text+"; "+strings.Join(deeds, ", "), "; ")
+}
+
+func deedsOf(entry report.GeneratedEntry) string {
+	switch {
+	case entry.Changed > 0 && entry.Denied > 0:
+		return fmt.Sprintf("changed %d and denied %d", entry.Changed, entry.Denied)
+	case entry.Changed > 0:
+		return fmt.Sprintf("changed %d", entry.Changed)
+	case entry.Denied > 0:
+		return fmt.Sprintf("denied %d", entry.Denied)
+	}
+	return "was not seen to act"
+}
