@@ -181,7 +181,7 @@ func Generated(generated *report.Generated) string {
 	}
 	text := fmt.Sprintf("%d variations in %.1fs reached %d of %d fields", generated.Sent, generated.Seconds, reached, fields)
 	if generated.OutOfTime {
-		text += fmt.Sprintf("; the handlers were too slow for all %d", generated.Budget)
+		text += "; the answers came too slowly to send the rest"
 	}
 	if generated.Denials != "" {
 		text += fmt.Sprintf("; %s has a case for each rule among the %d denied", generated.Denials, denied)
