@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
 
@@ -86,8 +85,11 @@ func (o *OLM) complete(at yamlfile.Document) error {
 	return nil
 }
 
+// standsForAnImage matches what a manifest has where ko or a script puts the image: an import path, IMAGE or ${IMAGE}.
+var standsForAnImage = regexp.MustCompile(`^ko://|^\$?[{(]?[A-Z_][A-Z0-9_]*[})]?$`)
+
 func (i *Image) complete(at yamlfile.Document) error {
-	if _, err := name.ParseReference(i.Name); err != nil && !strings.HasPrefix(i.Name, "ko://") {
+	if _, err := name.ParseReference(i.Name); err != nil && !standsForAnImage.MatchString(i.Name) {
 		return at.At("name").Errorf("an image's name must be a repository and a tag or a digest: %w", err)
 	}
 	sources := slices.DeleteFunc([]string{i.Go, i.Dockerfile, i.Archive, i.Local}, func(source string) bool { return source == "" })

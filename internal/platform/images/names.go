@@ -24,13 +24,16 @@ func NodeName(reference string) string {
 const KoPrefix = "ko://"
 
 // Tagged gives a reference by digest a tag in its place, since a local image has another digest. It
-// gives a name to an image that is left to ko.
+// gives a name to an image that is left to ko, or for which the manifest has a placeholder such as ${IMAGE}.
 func Tagged(reference string) string {
 	if importPath, isKo := strings.CutPrefix(reference, KoPrefix); isKo {
 		return "ko.local/" + strings.ToLower(importPath) + ":hookproof"
 	}
 	if base, digest, pinned := strings.Cut(reference, "@"); pinned {
 		return fmt.Sprintf("%s:hookproof-%.12s", Repository(base), strings.TrimPrefix(digest, "sha256:"))
+	}
+	if _, err := name.ParseReference(reference); err != nil {
+		return "localhost/" + strings.ToLower(strings.Trim(reference, "${}()_")) + ":hookproof"
 	}
 	return reference
 }
