@@ -112,13 +112,18 @@ func answersAlike(ctx context.Context, line cases.Admitter, valid *Trial) error 
 		}
 	}
 	for _, place := range slices.Sorted(maps.Keys(server)) {
-		// The line cannot default what a mutator adds to a built-in kind.
-		_, isItem := server[place][len(server[place])-1].(int)
-		if direct[place] == nil && (isItem || !again.Unvalidated) {
+		// The line cannot default all that a mutator adds to a built-in kind, so there only a missing item of an outer list counts.
+		isOuterItem := slices.IndexFunc(server[place], isIndex) == len(server[place])-1
+		if direct[place] == nil && (isOuterItem || !again.Unvalidated) {
 			return fmt.Errorf("sent straight to the pod, an object came back without %s, which the API server's answer has", place)
 		}
 	}
 	return nil
+}
+
+func isIndex(step any) bool {
+	_, isNumber := step.(int)
+	return isNumber
 }
 
 func placesIn(object map[string]any) map[string]generate.Path {

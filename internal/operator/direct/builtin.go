@@ -2,6 +2,8 @@ package direct
 
 import (
 	"context"
+	"reflect"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -21,7 +23,9 @@ func (b builtIn) decode(object *unstructured.Unstructured) error {
 	return throughGoType(object, true)
 }
 
-func (builtIn) afterPatch(object *unstructured.Unstructured) error {
+// afterPatch defaults what a mutator has added, as the API server does.
+func (b builtIn) afterPatch(object *unstructured.Unstructured) error {
+	fill(object.Object, b.example.Sent, b.example.Returned)
 	return throughGoType(object, false)
 }
 
@@ -80,7 +84,9 @@ func fillList(items, sent, returned []any) []any {
 		}
 	}
 	for _, added := range returned[len(sent):] {
-		if _, isObject := added.(map[string]any); isObject {
+		_, isObject := added.(map[string]any)
+		isThere := slices.ContainsFunc(items, func(item any) bool { return reflect.DeepEqual(item, added) })
+		if isObject && !isThere {
 			items = append(items, runtime.DeepCopyJSONValue(added))
 		}
 	}

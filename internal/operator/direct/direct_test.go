@@ -373,6 +373,13 @@ func TestABuiltInKindGetsTheDefaultsOfItsExample(t *testing.T) {
 	if err := strategy.decode(got); err != nil || !reflect.DeepEqual(got.Object["spec"], want.Object["spec"]) {
 		t.Errorf("got %v, %v", got.Object["spec"], err)
 	}
+	if err := strategy.afterPatch(got); err != nil || !reflect.DeepEqual(got.Object["spec"], want.Object["spec"]) {
+		t.Errorf("defaulted twice: got %v, %v", got.Object["spec"], err)
+	}
+	injected := pod("{containers: [{name: sidecar}]}")
+	if err := strategy.afterPatch(injected); err != nil || !strings.Contains(fmt.Sprint(injected.Object), "imagePullPolicy:Always") {
+		t.Errorf("a mutator's container: got %v, %v", injected.Object, err)
+	}
 	if err := strategy.decode(pod("{newerThanOurTypes: 1}")); !errors.Is(err, ErrNoLine) {
 		t.Errorf("an unknown field: got %v", err)
 	}

@@ -114,11 +114,7 @@ func (r *dryRun) receive() error {
 	if r.old != nil {
 		r.object.SetName(r.old.GetName())
 	}
-	decode := r.kind.strategies[r.version.Version].decode
-	if r.old != nil && !r.kind.isCustom() {
-		decode = r.kind.strategies[r.version.Version].afterPatch // it has its defaults from the base
-	}
-	if err := decode(r.object); err != nil {
+	if err := r.kind.strategies[r.version.Version].decode(r.object); err != nil {
 		return fmt.Errorf("%s in version %q cannot be handled as a %[1]s: %[3]w", r.version.Kind, r.version.Version, err)
 	}
 	return nil
