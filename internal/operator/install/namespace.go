@@ -44,3 +44,17 @@ func MeantNamespace(shipped []*unstructured.Unstructured) string {
 	}
 	return ""
 }
+
+// BindsAccountOfNoNamespace reports whether a ClusterRoleBinding has such a subject, which the API server refuses.
+func BindsAccountOfNoNamespace(shipped []*unstructured.Unstructured) bool {
+	for _, object := range shipped {
+		subjects, _ := object.Object["subjects"].([]any)
+		for _, item := range subjects {
+			subject, _ := item.(map[string]any)
+			if object.GetKind() == "ClusterRoleBinding" && subject["kind"] == "ServiceAccount" && subject["namespace"] == nil {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -42,6 +42,23 @@ replacements:
 	}
 }
 
+func TestAKustomizationThatNeedsANamespaceGetsOne(t *testing.T) {
+	dir := testfiles.Write(t, map[string]string{
+		"kustomization.yaml": "resources: [account.yaml, binding.yaml]",
+		"account.yaml":       "{apiVersion: v1, kind: ServiceAccount, metadata: {name: op}}",
+		"binding.yaml":       "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: op}, subjects: [{kind: ServiceAccount, name: op}]}",
+	})
+	s := &scenario.Scenario{Release: scenario.Release{Install: scenario.Install{Kustomize: &scenario.Kustomize{Path: dir}}}}
+	path, err := New(t.Context(), s, install.Setting{Edits: &install.Edits{}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	shipped, _ := path.Objects()
+	if text, _ := objects.Format(shipped...); strings.Count(string(text), "namespace: "+install.DefaultNamespace) != 2 {
+		t.Errorf("got\n%s", text)
+	}
+}
+
 func TestPlainManifests(t *testing.T) {
 	dir := testfiles.Write(t, map[string]string{"2.yml": deployment, "1.json": `{"apiVersion": "v1", "kind": "List", "items": [{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "op"}}]}`})
 	s := &scenario.Scenario{Release: scenario.Release{Install: scenario.Install{Manifests: []string{dir}}}}

@@ -50,8 +50,16 @@ func newPath(name string, render renderer, s *scenario.Scenario, edits *install.
 		}
 	}
 	p.description.Namespace = cmp.Or(namespace, install.DefaultNamespace)
+	// Such a kustomization cannot be applied as it is, and is meant to be given a namespace.
+	if s.Install.Kustomize != nil && namespace == "" && install.BindsAccountOfNoNamespace(p.current) {
+		p.spec.Namespace = p.description.Namespace
+		edits.Notef("set the kustomization's namespace to %s, since a binding's ServiceAccount has none", p.spec.Namespace)
+		if p.current, p.description.Digest, err = p.patched(render, p.spec, p.spec.Namespace); err != nil {
+			return nil, err
+		}
+	}
 	if s.UpgradeFrom != nil {
-		p.earlier, _, err = p.patched(render, s.UpgradeFrom.Install, s.Install.Namespace)
+		p.earlier, _, err = p.patched(render, s.UpgradeFrom.Install, p.spec.Namespace)
 	}
 	return p, err
 }
