@@ -79,7 +79,7 @@ linters:
             - {pkg: github.com/hookproof/hookproof/internal/operator$, desc: only a run needs the whole operator}
     errcheck:
       # Closing what was only read cannot lose anything; writers' Close is checked where it is called.
-      exclude-functions: ["(*os.File).Close", "(io.ReadCloser).Close", "(io.Closer).Close"]
+      exclude-functions: ["(*os.File).Close", "(io.ReadCloser).Close", "(io.Closer).Close", "(*archive/zip.ReadCloser).Close"]
     staticcheck:
       # ST1005 wants errors in lower case, and these begin with kinds such as Secret.
       checks: [all, -ST1005]

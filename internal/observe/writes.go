@@ -70,7 +70,7 @@ func (w *WriteWatch) followWrites(ctx context.Context, ref objects.Ref) error {
 			return err
 		}
 		write := webhooks.Write{Ref: ref, At: time.Now(), Before: last[object.GetName()], After: content}
-		write.Ref.Name = object.GetName()
+		write.Name = object.GetName()
 		if change == watch.Deleted {
 			write.After = nil
 		}

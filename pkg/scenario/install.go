@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 
-	"github.com/hookproof/hookproof/internal/host/yamlfile"
+	"github.com/hookproof/hookproof/internal/model/yamlfile"
 )
 
 // paths names the install paths that are given.

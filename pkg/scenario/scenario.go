@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookproof/hookproof/internal/host/yamlfile"
+	"github.com/hookproof/hookproof/internal/model/yamlfile"
 )
 
 // NewestRevision is that of the newest checks.

@@ -12,9 +12,9 @@ import (
 
 	"github.com/hookproof/hookproof/internal/command/suite"
 	"github.com/hookproof/hookproof/internal/host/spelling"
-	"github.com/hookproof/hookproof/internal/host/yamlfile"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/judge/checks"
+	"github.com/hookproof/hookproof/internal/model/yamlfile"
 	"github.com/hookproof/hookproof/internal/platform/target"
 	"github.com/hookproof/hookproof/internal/report/render"
 	"github.com/hookproof/hookproof/pkg/report"

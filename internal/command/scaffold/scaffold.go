@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/hookproof/hookproof/internal/command/scaffold/project"
-	"github.com/hookproof/hookproof/internal/host/yamlfile"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
+	"github.com/hookproof/hookproof/internal/model/yamlfile"
 	"github.com/hookproof/hookproof/internal/operator/owners"
 	"github.com/hookproof/hookproof/internal/platform/addons"
 	"github.com/hookproof/hookproof/pkg/scenario"

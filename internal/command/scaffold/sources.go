@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/hookproof/hookproof/internal/host/yamlfile"
+	"github.com/hookproof/hookproof/internal/model/yamlfile"
 	"github.com/hookproof/hookproof/internal/operator/install/all"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )

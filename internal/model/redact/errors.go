@@ -4,7 +4,7 @@ import "regexp"
 
 // quotations are the errors in which the readers of YAML and of manifests repeat their input. Input
 // that does not parse cannot be learnt, so what follows the first group goes, to the end of the line.
-var quotations = regexp.MustCompile("(invalid map key|unsupported map key|unknown anchor|cannot decode !!\\w+|cannot unmarshal !!\\w+|Object '\\w+' is missing).*")
+var quotations = regexp.MustCompile(`(invalid map key|unsupported map key|unknown anchor|cannot decode !!\w+|cannot unmarshal !!\w+|Object '\w+' is missing).*`)
 
 // Struck is an error whose text has passed a redactor.
 type Struck struct {

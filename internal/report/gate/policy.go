@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookproof/hookproof/internal/host/yamlfile"
 	"github.com/hookproof/hookproof/internal/judge/checks"
+	"github.com/hookproof/hookproof/internal/model/yamlfile"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
