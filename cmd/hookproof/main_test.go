@@ -93,7 +93,7 @@ func TestNoEngineExits3WithAnIncompleteReport(t *testing.T) {
 		t.Fatal(err)
 	}
 	ran := slices.ContainsFunc(written.Checks, func(check report.Check) bool { return check.Status != report.NotRun || check.Filtered })
-	if written.Verdict != report.Incomplete || len(written.Checks) != 19 || ran {
+	if written.Verdict != report.Incomplete || len(written.Checks) != 20 || ran {
 		t.Errorf("got %s", text)
 	}
 	if status, stdout, _ := call(t, "doctor"); status != 3 || !strings.Contains(stdout, "engine        missing") {
