@@ -138,8 +138,8 @@ func TestKillAndTwoRunsAtOnce(t *testing.T) {
 	p.run("down").expect(0, "^removed "+strings.TrimSuffix(remains[0], "-control-plane")+"\n$")
 	must(onEngine("rm", "--volumes", stranger))
 	next := p.start("run", "hookproof.yaml", "--artifacts", "next")
-	live.expect(0, "16 pass, 3 skip")
-	next.expect(0, "16 pass, 3 skip")
+	live.expect(0, "17 pass, 3 skip")
+	next.expect(0, "17 pass, 3 skip")
 	p.expectNothingLeft(remains)
 }
 

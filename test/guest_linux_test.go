@@ -110,7 +110,7 @@ func TestRunsOnSomebodyElsesCluster(t *testing.T) {
 	c.expectAsBefore(before)
 
 	c.scenario("install: {kustomize: {path: \"$repo/reference-operator/deploy/kustomize\"}}\n", nimOperator, "certificates: {owner: cert-manager}\n")
-	c.run(run...).expect(0, "16 pass, 3 skip", "3 entries")
+	c.run(append(run, "--disrupt")...).expect(0, "17 pass, 3 skip", "3 entries")
 	c.expectChanges("the image 127.0.0.1:.*/team/nim-operator@sha256")
 	c.expectAsBefore(before)
 
@@ -149,7 +149,7 @@ func TestAnExistingOperator(t *testing.T) {
 		return len(must(c.Metadata.Resource(objects.PolicyBindings).List(t.Context(), metav1.ListOptions{})).Items) > 0 && c.run("inspect", "--kubeconfig", c.kubeconfig).cmd.ProcessState.ExitCode() == 1
 	}
 
-	run("").expect(0, "8 pass, 8 skip, 3 not-run", "--disrupt runs them")
+	run("").expect(0, "8 pass, 9 skip, 3 not-run", "--disrupt runs them")
 	c.expectAsBefore(before)
 	run("--disrupt --only objects-manageable,finalizer-removable,rotation-converges,ready-implies-serving,secret-loss-heals,uninstall-clean").expect(0, "5 pass, 2 skip")
 	c.expectAsBefore(before)
