@@ -32,6 +32,8 @@ type Executor struct {
 	fed    map[string]fed
 	failed []string // failed or warned, and not waived
 	waived bool
+	// broken is the first required check among those. One that is only recommended does not explain why admission fails.
+	broken string
 	// blocked is why no check that disturbs can run, and unjudged why none at all can.
 	blocked, unjudged string
 	// lastPassed is the last check to touch the install, if it passed.
@@ -54,6 +56,9 @@ func (e *Executor) Execute(ctx context.Context, check *Check) report.Check {
 	switch result.Status {
 	case report.Fail, report.Warn:
 		e.failed = append(e.failed, check.ID)
+		if e.broken == "" && check.Level == Required {
+			e.broken = check.ID
+		}
 		e.installFailed = e.installFailed || check.Effect == Installs
 	case report.Waived:
 		e.waived = true
@@ -109,8 +114,8 @@ func (e *Executor) missingPremise(check *Check, facts Facts) string {
 	switch {
 	case check.Effect != Disrupts && check.Effect != Replaces:
 		return ""
-	case facts.Unsettled != nil && len(e.failed) > 0 && !e.waived:
-		return "it needs working admission, and " + e.failed[0] + " failed"
+	case facts.Unsettled != nil && e.broken != "" && !e.waived:
+		return "it needs working admission, and " + e.broken + " failed"
 	case facts.Unsettled != nil && !e.waived:
 		return "the install never became healthy: " + facts.Unsettled.Error()
 	}

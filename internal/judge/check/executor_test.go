@@ -95,6 +95,17 @@ func TestNothingIsDisturbedWhereAdmissionNeverWorked(t *testing.T) {
 	expect(t, o.Run(t.Context(), &check.Check{Run: returns(nil)}), report.Pass, "")
 }
 
+func TestAWarningIsNotGivenAsTheReasonWhyAdmissionNeverWorked(t *testing.T) {
+	o := checktest.New(t)
+	o.Known.Unsettled = errors.New("a 404")
+	executor := check.Executor{Operator: o}
+	disturbing := &check.Check{Effect: check.Disrupts, Run: returns(nil)}
+	executor.Execute(t.Context(), &check.Check{ID: "advice", Level: check.Recommended, Run: returns(mismatch)})
+	expect(t, executor.Execute(t.Context(), disturbing), report.NotRun, "a 404")
+	executor.Execute(t.Context(), &check.Check{ID: "must", Level: check.Required, Run: returns(mismatch)})
+	expect(t, executor.Execute(t.Context(), disturbing), report.NotRun, "must failed")
+}
+
 func TestADeadPlatformIsNotTheOperatorsFault(t *testing.T) {
 	executor := check.Executor{Operator: checktest.New(t), PlatformAlive: func(context.Context, time.Time) error { return errors.New("OLM is down") }}
 	expect(t, executor.Execute(t.Context(), &check.Check{Run: returns(mismatch)}), report.Error, "OLM is down")
