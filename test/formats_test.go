@@ -53,7 +53,7 @@ func TestReleasedFilesOpenWhole(t *testing.T) {
 	}
 	policy, err := gate.LoadPolicy(dir + "policy.yaml")
 	if got := fmt.Sprint(policy); err != nil || got !=
-		"&{hookproof/v1 Policy [helm olm] [1.30 1.34] full 0 7d [{user-secret-untouched []}] [{rotation-no-gap [helm olm]} {secret-damage-heals/key []} {registration-heals []}] [] [no-webhooks]}" {
+		"&{hookproof/v1 Policy [helm olm] [1.30 1.34] full 0 7d [{user-secret-untouched []}] [{rotation-no-gap [helm olm]} {secret-damage-heals/key []} {registration-heals []}] 0 [] [no-webhooks]}" {
 		t.Errorf("the policy: %s, %v", got, err)
 	}
 }
