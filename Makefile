@@ -41,7 +41,7 @@ build: ## Build bin/hookproof
 
 # The race detector needs every dependency compiled a second time, which is a third quicker with no inlining and no
 # debug information. The standard library keeps both, since tests make many keys. `make vet` does the vetting.
-race_test := CGO_ENABLED=1 go test -race -vet=off -gcflags='all=-l -dwarf=false' -gcflags=std=
+race_test := CGO_ENABLED=1 go test -race -timeout=30m -vet=off -gcflags='all=-l -dwarf=false' -gcflags=std=
 
 test: ## Run the tests that need Go alone; RACE=1 adds the race detector, which needs a C compiler
 	$(if $(filter-out 0,$(RACE)),$(race_test),go test) ./...

@@ -128,7 +128,7 @@ func TestAHealthyOperatorPassesFull(t *testing.T) {
 	f := setUp{
 		edits:   testcluster.WithAllHandlers,
 		options: Options{Profile: checks.Full, Disrupt: true},
-		more:    "timeouts: {idle: 1s}\nupgradeFrom: {install: {manifests: [earlier.yaml]}}\nprerequisites: [needed.yaml]\ncasePrerequisites: [needed.yaml]",
+		more:    "timeouts: {idle: 1s}\ngenerate: {requests: 300}\nupgradeFrom: {install: {manifests: [earlier.yaml]}}\nprerequisites: [needed.yaml]\ncasePrerequisites: [needed.yaml]",
 	}.run(t)
 	f.exits(ExitPassed)
 	var skipped []string
