@@ -42,7 +42,11 @@ var entriesAct = &check.Check{
 			}
 		}
 		for _, entry := range unreachable {
-			t.Notef("%s is unproven: %s", entry, whyUnproven(t, entry, entry.Operations()[0], survey.Specimens))
+			reason := whyUnproven(t, entry, entry.Operations()[0], survey.Specimens)
+			if witness.isForestalled(entry) {
+				reason = "the entry for another version of its kind left it nothing to change"
+			}
+			t.Notef("%s is unproven: %s", entry, reason)
 		}
 		switch {
 		case len(idle) > 0 && survey.CutShort:

@@ -61,7 +61,22 @@ func (w *witness) idleAmong(ctx context.Context, entries webhooks.Entries) (idle
 		}
 		idle = idle.Where(isIdle)
 	}
-	return idle, unreachable, nil
+	unreachable = append(unreachable, idle.Where(w.isForestalled)...)
+	return slices.DeleteFunc(idle, w.isForestalled), unreachable, nil
+}
+
+// isForestalled holds for a mutator whose like for another version has acted. Both are called for each object, so no case
+// may leave the second anything to do.
+func (w *witness) isForestalled(entry webhooks.Entry) bool {
+	return entry.Type() == webhooks.Mutating && slices.ContainsFunc(w.t.Start.Entries.OfType(webhooks.Mutating), func(other webhooks.Entry) bool {
+		return differOnlyInVersion(entry.Rules, other.Rules) && w.acts(other) > 0
+	})
+}
+
+func differOnlyInVersion(these, those []admissionv1.RuleWithOperations) bool {
+	return len(these) > 0 && slices.EqualFunc(these, those, func(a, b admissionv1.RuleWithOperations) bool {
+		return slices.Equal(a.APIGroups, b.APIGroups) && slices.Equal(a.Resources, b.Resources) && !slices.Equal(a.APIVersions, b.APIVersions)
+	})
 }
 
 // isOutOfReach holds for an entry that the lack of a case does not explain.
