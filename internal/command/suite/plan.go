@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
@@ -85,6 +86,8 @@ type Plan struct {
 	builder *builder.Builder
 	orders  builder.Orders
 	notes   []string
+	// wordsRead guards the reading of the source, which only a plan that is started needs.
+	wordsRead sync.Once
 	// source is the state of the repository while the scenario and its package were read.
 	source     provenance.State
 	repository provenance.Repository
@@ -124,7 +127,6 @@ func NewPlan(ctx context.Context, s *scenario.Scenario, options Options) (*Plan,
 	if err := p.readPackage(ctx); err != nil {
 		return nil, err
 	}
-	p.readWords(ctx)
 	p.source = before.Until(p.repository.State(ctx))
 	p.noteIdleLines(s)
 	if options.Kubeconfig == "" {
