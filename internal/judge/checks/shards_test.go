@@ -1,6 +1,9 @@
 package checks
 
 import (
+	"encoding/json"
+	"errors"
+	"os"
 	"slices"
 	"testing"
 
@@ -33,20 +36,26 @@ func TestShardsCoverTheProfileAndKeepPremises(t *testing.T) {
 	}
 }
 
-func TestShardsAreEvenWhateverSkips(t *testing.T) {
+// The times are from the report of a real run of the scenario helm on a busy machine, and not from the table that the split goes by.
+func TestShardsOfARealRunAreEven(t *testing.T) {
+	var measured map[string]float64
+	text, err := os.ReadFile("testdata/seconds.json")
+	if err := errors.Join(err, json.Unmarshal(text, &measured)); err != nil {
+		t.Fatal(err)
+	}
 	for _, earlier := range []*scenario.Release{nil, {}} {
 		facts := checktest.New(t).Facts()
 		facts.Scenario.UpgradeFrom = earlier
-		loads := make([]int, 3)
+		loads := make([]float64, 3)
 		for i := range loads {
 			for _, c := range Shard(slices.Concat(core, further), facts, i+1, len(loads)) {
 				if c.Skip == nil || c.Skip(facts) == "" {
-					loads[i] += max(seconds[c], 1)
+					loads[i] += measured[c.ID]
 				}
 			}
 		}
-		if slices.Max(loads) > slices.Min(loads)*11/10 {
-			t.Errorf("got %v", loads)
+		if slices.Min(loads) == 0 || slices.Max(loads) > slices.Min(loads)*1.5 {
+			t.Errorf("the shards would take %.0f s", loads)
 		}
 	}
 }
