@@ -28,9 +28,7 @@ func MeantNamespace(shipped []*unstructured.Unstructured) string {
 		}
 	}
 	for _, object := range shipped {
-		subjects, _ := object.Object["subjects"].([]any)
-		for _, item := range subjects {
-			subject, _ := item.(map[string]any)
+		for _, subject := range subjectsOf(object) {
 			name, _ := subject["name"].(string)
 			if namespace, isNamed := subject["namespace"].(string); isNamed && isOwnAccount[name] {
 				bound = append(bound, namespace)
@@ -48,13 +46,21 @@ func MeantNamespace(shipped []*unstructured.Unstructured) string {
 // BindsAccountOfNoNamespace reports whether a ClusterRoleBinding has such a subject, which the API server refuses.
 func BindsAccountOfNoNamespace(shipped []*unstructured.Unstructured) bool {
 	for _, object := range shipped {
-		subjects, _ := object.Object["subjects"].([]any)
-		for _, item := range subjects {
-			subject, _ := item.(map[string]any)
+		for _, subject := range subjectsOf(object) {
 			if object.GetKind() == "ClusterRoleBinding" && subject["kind"] == "ServiceAccount" && subject["namespace"] == nil {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// subjectsOf lists those of a binding. One that is malformed is empty.
+func subjectsOf(binding *unstructured.Unstructured) (subjects []map[string]any) {
+	items, _ := binding.Object["subjects"].([]any)
+	for _, item := range items {
+		subject, _ := item.(map[string]any)
+		subjects = append(subjects, subject)
+	}
+	return subjects
 }
