@@ -79,11 +79,3 @@ var decodingErrors = regexp.MustCompile(`there is no content to decode|unexpecte
 func (o Outcome) Undecodable() bool {
 	return o.Verdict == Denied && decodingErrors.MatchString(o.Message)
 }
-
-// particulars are the values, addresses and numbers in a message.
-var particulars = regexp.MustCompile(`(Invalid|Unsupported|Duplicate) value: ("(\\.|[^"\\])*"|\{.*?\}+|\[.*?\]+|[^:]*)|"(\\.|[^"\\])*"|0x[0-9a-f]+|-?\d+`)
-
-// Cause is the same for outcomes that differ only in the values that they quote.
-func (o Outcome) Cause() string {
-	return string(o.Verdict) + " " + o.Webhook + " " + particulars.ReplaceAllString(o.Message, "$1")
-}

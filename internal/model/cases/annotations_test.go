@@ -93,6 +93,11 @@ func TestCauses(t *testing.T) {
 	if first.Cause() != denial(`spec.l[1].v: Invalid value: -1: too short`).Cause() || first.Cause() == denial(`spec.l[0].v: Invalid value: "a": taken`).Cause() {
 		t.Errorf("got %q", first.Cause())
 	}
+	for _, value := range []string{`[{"a":[1,2],"b":"x: ]"},{"c":{"d":true}}]`, `[]v1.Part{v1.Part{Name:"a", Size:(*int32)(0xc0)}}`, `null`} {
+		if got := denial(`spec.l[0].v: Invalid value: ` + value + `: too short`).Cause(); got != first.Cause() {
+			t.Errorf("%s: got %q", value, got)
+		}
+	}
 	if first.Undecodable() || !denial("there is no content to decode").Undecodable() {
 		t.Error("a decoding error is not told from a rule")
 	}
