@@ -15,9 +15,11 @@ import (
 	"github.com/hookproof/hookproof/internal/observe"
 	"github.com/hookproof/hookproof/internal/operator/admission"
 	"github.com/hookproof/hookproof/internal/operator/certs"
+	"github.com/hookproof/hookproof/internal/operator/direct"
 	"github.com/hookproof/hookproof/internal/operator/pods"
 	"github.com/hookproof/hookproof/internal/operator/release"
 	"github.com/hookproof/hookproof/internal/platform/kube"
+	"github.com/hookproof/hookproof/internal/platform/nodenet"
 )
 
 // Operator implements check.Restorer. One check uses it at a time.
@@ -46,6 +48,15 @@ type Cluster struct {
 	MissingPreStop string
 	// Nodes is 0 for somebody else's cluster, whose nodes are never drained.
 	Nodes int
+	// Network is nil for somebody else's cluster.
+	Network *nodenet.Network
+}
+
+func (c Cluster) expose() direct.Expose {
+	if c.Network == nil {
+		return nil
+	}
+	return c.Network.Expose
 }
 
 // New starts to observe a cluster, before the install. It does so until ctx ends.
@@ -65,7 +76,7 @@ func New(ctx context.Context, definition release.Definition, cluster Cluster) (*
 		restraint = admission.NewRestraint(definition.Existing())
 	}
 	o.Admission = admission.New(site, admission.Settings{
-		Scenario: definition.Scenario, Samples: definition.Samples, Words: definition.Words, Prerequisites: definition.CasePrerequisites, Restraint: restraint,
+		Scenario: definition.Scenario, Samples: definition.Samples, Words: definition.Words, Prerequisites: definition.CasePrerequisites, Restraint: restraint, Expose: cluster.expose(),
 		Cases:    slices.DeleteFunc(slices.Clone(definition.Cases), func(c *cases.Case) bool { return !c.AppliesTo(cluster.Version) }),
 		RunsPods: func(namespace string) bool { return slices.Contains(o.Release.Namespaces(), namespace) },
 	})

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -23,6 +24,10 @@ func Own() (context.Context, context.CancelFunc) {
 	klog.SetLogger(logr.Discard())
 	// Helm's warnings quote the values that they are about.
 	slog.SetDefault(slog.New(slog.DiscardHandler))
+	// A search makes much garbage and keeps little, so collecting less often saves a tenth of its time.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
+	}
 	// Ctrl-C also ends a `| tee`, after which a write to standard output would be fatal.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

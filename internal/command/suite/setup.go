@@ -125,7 +125,7 @@ func (r *Run) startObserving() (err error) {
 	}
 	r.operator, err = operator.New(r.ctx, plan.Definition, operator.Cluster{
 		Client: cluster.Kube, Version: cluster.Version, Scope: r.scope(), Nodes: cluster.Environment().Nodes,
-		Guest: plan.options.Kubeconfig != "", Disrupt: plan.options.Disrupt, MissingPreStop: plan.orders.MissingPreStop,
+		Guest: plan.options.Kubeconfig != "", Disrupt: plan.options.Disrupt, MissingPreStop: plan.orders.MissingPreStop, Network: cluster.Network,
 	})
 	if err != nil {
 		return err

@@ -34,6 +34,7 @@ type Admission struct {
 	samples       []*cases.Case
 	words         *generate.Words
 	prerequisites []*unstructured.Unstructured
+	expose        direct.Expose
 	converter     *direct.Admitter
 }
 
@@ -45,6 +46,7 @@ type Settings struct {
 	// Prerequisites are the objects that the cases refer to.
 	Prerequisites []*unstructured.Unstructured
 	Restraint     *Restraint
+	Expose        direct.Expose
 	// RunsPods reports whether the operator has pods of its own in a namespace.
 	RunsPods func(namespace string) bool
 }
@@ -60,7 +62,7 @@ func New(site *observe.Site, settings Settings) *Admission {
 			return settings.RunsPods(namespace) || slices.ContainsFunc(settings.Prerequisites, hasPods)
 		},
 	}
-	a := &Admission{Cases: settings.Cases, samples: settings.Samples, words: settings.Words, prerequisites: settings.Prerequisites}
+	a := &Admission{Cases: settings.Cases, samples: settings.Samples, words: settings.Words, prerequisites: settings.Prerequisites, expose: settings.Expose}
 	a.Sender = &Sender{Site: site, Namespaces: namespaces, Stored: stored, Bypass: bypass, Verdicts: map[string]string{}, restraint: settings.Restraint}
 	a.Explorer = a.NewExplorer()
 	a.Canaries = &Canaries{Sender: a.Sender, cases: a.Cases, explorer: a.Explorer}

@@ -29,7 +29,7 @@ func (a *Admission) openLine(ctx context.Context, specimens []*explore.Specimen)
 
 func (a *Admission) lineSettings() direct.Settings {
 	return direct.Settings{
-		Server: a.Namespaces.admitter(), Entries: a.Observer.Entries,
+		Server: a.Namespaces.admitter(), Entries: a.Observer.Entries, Expose: a.expose,
 		IsStored: func(base *cases.Case) bool { return slices.Contains(a.Stored.held, base) },
 	}
 }

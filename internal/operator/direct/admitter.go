@@ -29,6 +29,8 @@ type Settings struct {
 	Server admit.Admitter
 	// Entries reads the operator's, as they are now.
 	Entries func(context.Context) (webhooks.Entries, error)
+	// Expose, if set, offers a quicker way to a pod than a port-forward.
+	Expose Expose
 	// BuiltIn has an example for each built-in kind that is to be sent.
 	BuiltIn map[schema.GroupVersionKind]Defaulted
 	// IsStored, if set, reports whether a base is on the cluster. Any other is created by the line, as a dry run.
@@ -60,7 +62,7 @@ type view struct {
 
 // NewAdmitter reads nothing yet.
 func NewAdmitter(settings Settings) *Admitter {
-	return &Admitter{Settings: settings, routes: newRoutes(settings.Server.Kube)}
+	return &Admitter{Settings: settings, routes: newRoutes(settings.Server.Kube, settings.Expose)}
 }
 
 func noLine(err error) error { return fmt.Errorf("%w: %w", ErrNoLine, err) }

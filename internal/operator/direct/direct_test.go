@@ -2,11 +2,15 @@ package direct
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"net/http"
+	"net/http/httptest"
+	"net/netip"
 	"reflect"
 	"strings"
 	"sync"
@@ -14,6 +18,7 @@ import (
 	"testing"
 
 	admissionv1 "k8s.io/api/admission/v1"
+	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -385,5 +390,34 @@ func TestABuiltInKindGetsTheDefaultsOfItsExample(t *testing.T) {
 	}
 	if err := strategy.decode(pod("{overhead: {cpu: malformed}}")); err == nil || errors.Is(err, ErrNoLine) {
 		t.Errorf("a malformed quantity: got %v", err)
+	}
+}
+
+func TestAShortcutIsTakenOnlyWhereAHandshakeSucceeds(t *testing.T) {
+	for _, row := range []struct {
+		least, want uint16
+		isOpen      bool
+	}{{tls.VersionTLS12, tls.VersionTLS12, true}, {tls.VersionTLS13, tls.VersionTLS13, true}, {tls.VersionTLS12, 0, false}} {
+		server := httptest.NewUnstartedServer(http.NotFoundHandler())
+		server.TLS, server.Config.ErrorLog = &tls.Config{MinVersion: row.least}, log.New(io.Discard, "", 0)
+		server.StartTLS()
+		t.Cleanup(server.Close)
+		if !row.isOpen {
+			server.Close()
+		}
+		line := NewLine(nil, &corev1.Pod{Status: corev1.PodStatus{PodIP: "192.0.2.1"}})
+		line.Shorten(t.Context(), func(context.Context, netip.AddrPort) (netip.AddrPort, error) {
+			return netip.ParseAddrPort(server.Listener.Addr().String())
+		}, 9443, "webhook")
+		if _, isShortened := line.shortcuts[9443]; isShortened != row.isOpen {
+			t.Errorf("%v: shortened is %t", row, isShortened)
+		}
+		if !row.isOpen {
+			continue
+		}
+		response, err := line.Do(t.Context(), httptest.NewRequestWithContext(t.Context(), http.MethodGet, "https://pod:9443/", nil))
+		if err != nil || response.TLS.Version != row.want || response.Body.Close() != nil {
+			t.Errorf("%v: got %v and %v", row, response, err)
+		}
 	}
 }

@@ -29,6 +29,7 @@ type Line struct {
 
 	mutex      sync.Mutex
 	transports map[destination]*http.Transport
+	shortcuts  map[int32]shortcut
 }
 
 // destination is a port, with what its certificate must satisfy. With no serverName, any will do.
@@ -39,7 +40,7 @@ type destination struct {
 
 // NewLine connects to nothing yet. A line that is not used closes by itself.
 func NewLine(client *kube.Client, pod *corev1.Pod) *Line {
-	return &Line{tunnel: &tunnel{client: client, pod: pod}, transports: map[destination]*http.Transport{}}
+	return &Line{tunnel: &tunnel{client: client, pod: pod}, transports: map[destination]*http.Transport{}, shortcuts: map[int32]shortcut{}}
 }
 
 // HangUp ends the kept connections, so that the next call makes a new handshake.
@@ -49,6 +50,7 @@ func (l *Line) HangUp() {
 	for _, transport := range l.transports {
 		transport.CloseIdleConnections()
 	}
+	clear(l.transports)
 }
 
 // Close ends all connections and the tunnel. A later call makes new ones.
@@ -74,10 +76,16 @@ func (l *Line) Do(ctx context.Context, request *http.Request) (*http.Response, e
 func (l *Line) transport(to destination) *http.Transport {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.transports[to] == nil {
-		l.transports[to] = l.newTransport(to)
+	if l.transports[to] != nil {
+		return l.transports[to]
 	}
-	return l.transports[to]
+	transport := l.newTransport(to)
+	if way, isShortened := l.shortcuts[to.port]; isShortened {
+		transport.DialContext = way.dial
+		transport.TLSClientConfig.MaxVersion, transport.TLSClientConfig.ClientSessionCache = way.tlsLimit, tls.NewLRUClientSessionCache(1)
+	}
+	l.transports[to] = transport
+	return transport
 }
 
 // newTransport speaks HTTP/1.1, as the API server does with a Service.
@@ -90,8 +98,6 @@ func (l *Line) newTransport(to destination) *http.Transport {
 	return &http.Transport{
 		DialContext:     func(ctx context.Context, _, _ string) (net.Conn, error) { return l.tunnel.dial(ctx, to.port) },
 		TLSClientConfig: trust, TLSHandshakeTimeout: openTime,
-		MaxIdleConnsPerHost: keptConnections, IdleConnTimeout: idleTime,
-		// Each write crosses three proxies, so a review should be one.
-		WriteBufferSize: 16 << 10,
+		MaxIdleConnsPerHost: keptConnections, IdleConnTimeout: idleTime, DisableCompression: true,
 	}
 }

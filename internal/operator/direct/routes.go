@@ -17,6 +17,7 @@ import (
 // routes has a line to one Ready pod behind each Service. It stays with a pod until it is told to forget.
 type routes struct {
 	client *kube.Client
+	expose Expose
 
 	mutex sync.Mutex
 	known map[webhooks.Endpoint]route
@@ -28,8 +29,8 @@ type route struct {
 	port int32
 }
 
-func newRoutes(client *kube.Client) *routes {
-	return &routes{client: client, known: map[webhooks.Endpoint]route{}, lines: map[types.UID]*Line{}}
+func newRoutes(client *kube.Client, expose Expose) *routes {
+	return &routes{client: client, expose: expose, known: map[webhooks.Endpoint]route{}, lines: map[types.UID]*Line{}}
 }
 
 func (r *routes) to(ctx context.Context, entry webhooks.Entry) (route, error) {
@@ -52,6 +53,7 @@ func (r *routes) to(ctx context.Context, entry webhooks.Entry) (route, error) {
 	if r.lines[server.Pod.UID] == nil {
 		r.lines[server.Pod.UID] = NewLine(r.client, server.Pod)
 	}
+	r.lines[server.Pod.UID].Shorten(ctx, r.expose, server.Port, endpoint.DNSName())
 	r.known[endpoint] = route{r.lines[server.Pod.UID], server.Port}
 	return r.known[endpoint], nil
 }

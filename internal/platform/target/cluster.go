@@ -14,6 +14,7 @@ import (
 	"github.com/hookproof/hookproof/internal/platform/images"
 	"github.com/hookproof/hookproof/internal/platform/kube"
 	"github.com/hookproof/hookproof/internal/platform/ledger"
+	"github.com/hookproof/hookproof/internal/platform/nodenet"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -24,6 +25,8 @@ type Cluster struct {
 	// Engine runs a cluster of hookproof's own. Sealed is set if its node can pull nothing.
 	Engine engine.Engine
 	Sealed bool
+	// Network is nil on somebody else's.
+	Network *nodenet.Network
 
 	own      bool
 	provider images.Provider

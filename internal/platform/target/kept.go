@@ -64,6 +64,7 @@ func (k *Kept) resume(ctx context.Context, needs Needs) (isClean bool, err error
 	if err := k.connect(ctx); err != nil {
 		return false, err
 	}
+	k.cluster.Network.Reset(ctx)
 	if err := k.clear(ctx); err != nil {
 		return false, err
 	}

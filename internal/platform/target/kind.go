@@ -10,6 +10,7 @@ import (
 	"github.com/hookproof/hookproof/internal/platform/engine"
 	"github.com/hookproof/hookproof/internal/platform/images"
 	"github.com/hookproof/hookproof/internal/platform/kube"
+	"github.com/hookproof/hookproof/internal/platform/nodenet"
 	"github.com/hookproof/hookproof/pkg/clusters"
 	"github.com/hookproof/hookproof/pkg/report"
 )
@@ -71,6 +72,7 @@ func (k *kind) create(ctx context.Context, nodes int, purpose string) (err error
 }
 
 func (k *kind) connect(ctx context.Context) error {
+	k.cluster.Network = &nodenet.Network{Engine: k.cluster.Engine, Nodes: k.node.Nodes()}
 	k.cluster.environment.Nodes = len(k.node.Nodes())
 	k.cluster.Images = &sideLoader{node: k.node, loaded: map[string]string{}}
 	client, err := kube.Open(k.node.Kubeconfig())
