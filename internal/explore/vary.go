@@ -25,6 +25,8 @@ const (
 type budget struct {
 	// Up to usual are sent whatever the time, and never more than most.
 	usual, most int
+	// batch is how many are sent side by side. Small ones learn sooner, and large ones keep a quick line busy.
+	batch int
 	// late counts the late ones that were sent.
 	late int
 }
@@ -32,9 +34,9 @@ type budget struct {
 func (e *Explorer) budgetFor(kinds int) budget {
 	usual := cmp.Or(e.Settings.Requests, max(leastBudget, budgetPerKind*kinds))
 	if e.IsDirect() && e.Settings.Requests == 0 {
-		return budget{usual: usual, most: max(usual, directBudget)}
+		return budget{usual: usual, most: max(usual, directBudget), batch: 4 * batchSize}
 	}
-	return budget{usual: usual, most: usual}
+	return budget{usual: usual, most: usual, batch: batchSize}
 }
 
 // vary always goes on with the target whose next edit is the cheapest. The clock has no say in the
@@ -64,7 +66,7 @@ func (e *Explorer) vary(ctx context.Context, specimens []*Specimen) (*Survey, er
 			survey.OutOfTime = true
 			break
 		}
-		batch, steps := w.next(min(batchSize, budget.most-survey.Sent))
+		batch, steps := w.next(min(budget.batch, budget.most-survey.Sent))
 		if err := sender.Send(ctx, w.Valid[0].Case, batch); err != nil {
 			return nil, err
 		}

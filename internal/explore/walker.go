@@ -184,8 +184,21 @@ func (w *walker) goOn(on branch, accepted *Trial, edit generate.Edit, changed []
 	}
 	w.enqueue(on, accepted, where(w.variationsOf(accepted, edit.Path), isNew), 0)
 	on.isLate = on.isLate || w.isLate(edit)
+	w.withoutSiblings(on, accepted, edit.Path)
 	for _, twins := range generate.Twins(w.Kind.Schema, accepted.Case.Object.Object, edit.Path) {
 		w.enqueueAs("twins of "+edit.Path.Field(), &step{branch: on, from: accepted, edit: twins, cost: twins.Cost + 1})
+	}
+}
+
+// withoutSiblings takes out each field beside one of the operator's own, since many rules say that one field needs another.
+func (w *walker) withoutSiblings(on branch, accepted *Trial, added generate.Path) {
+	if on.round > 0 || len(added) < 3 || !w.Kind.Schema.IsOwn(added) {
+		return
+	}
+	for _, edit := range w.variationsOf(accepted, added[:len(added)-1]) {
+		if edit.Change == generate.Removes && len(edit.Path) == len(added) && !edit.Path.Within(added) {
+			w.enqueueAs(edit.Key()+" beside "+added.Field(), &step{branch: on, from: accepted, edit: edit, cost: edit.Cost + 2})
+		}
 	}
 }
 

@@ -93,10 +93,23 @@ func (p *pool) draw() *seed {
 	return slices.MinFunc(drawn, func(a, b *seed) int { return a.uses - b.uses })
 }
 
+// batch makes several trials of each seed, so that its updates share the work for their base.
+func (p *pool) batch(creationsOnly bool) (trials []*explore.Trial) {
+	const perSeed = 8
+	for range batchSize / perSeed {
+		from := p.draw()
+		from.uses++
+		for range perSeed {
+			if trial := p.next(from, creationsOnly); trial != nil {
+				trials = append(trials, trial)
+			}
+		}
+	}
+	return trials
+}
+
 // next makes a trial by one edit of a seed, so that the edit explains whatever is new in the answer. It returns nil for a draw that is of no use.
-func (p *pool) next(creationsOnly bool) *explore.Trial {
-	from := p.draw()
-	from.uses++
+func (p *pool) next(from *seed, creationsOnly bool) *explore.Trial {
 	parent, lot := from.trial, p.random.IntN(100)
 	base := parent.Case.Base
 	switch {
@@ -109,7 +122,7 @@ func (p *pool) next(creationsOnly bool) *explore.Trial {
 	case from.isBase && p.updates && lot < 40:
 		base = parent.Case
 	}
-	edit := p.edit(parent.Case.Object.Object)
+	edit := p.edit(parent)
 	if len(edit.Path) == 0 {
 		return nil
 	}
@@ -123,13 +136,14 @@ func (p *pool) next(creationsOnly bool) *explore.Trial {
 	return p.unlessHarmful(trial)
 }
 
-func (p *pool) edit(object map[string]any) generate.Edit {
+func (p *pool) edit(parent *explore.Trial) generate.Edit {
+	object := parent.Case.Object.Object
 	if p.random.IntN(4) == 0 {
 		if grafts := graftsOf(object, p.draw().trial.Case.Object.Object); len(grafts) > 0 {
 			return grafts[p.random.IntN(len(grafts))]
 		}
 	}
-	return generate.Mutate(p.random, p.Kind.Schema, object, p.words)
+	return generate.Mutate(p.random, p.Kind.Schema, object, parent.Edit.Path, p.words)
 }
 
 // graftsOf lists the edits that bring a part of a donor into an object, since many rules are about two fields.

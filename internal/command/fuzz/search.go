@@ -14,7 +14,7 @@ import (
 const (
 	batchSize = 64
 	// compareEvery is how often a batch also goes through the API server, to measure both ways.
-	compareEvery = 100
+	compareEvery = 50
 )
 
 // referee is given the trials that might be findings.
@@ -128,12 +128,7 @@ func (s *search) step(ctx context.Context) error {
 	}
 	s.batches++
 	compares := s.batches%compareEvery == compareEvery/10
-	var batch []*explore.Trial
-	for range batchSize {
-		if trial := p.next(compares); trial != nil {
-			batch = append(batch, trial)
-		}
-	}
+	batch := p.batch(compares)
 	s.tally.Objects += len(batch)
 	if err := s.try(ctx, p, batch, fromSearch); err != nil || !compares {
 		return err

@@ -1,9 +1,13 @@
 package generate
 
-import "math/rand/v2"
+import (
+	"math/rand/v2"
+	"slices"
+)
 
-// Mutate returns one random edit of an object, for a search with no end. words may be nil.
-func Mutate(random *rand.Rand, root *Schema, object map[string]any, words *Words) Edit {
+// Mutate returns one random edit of an object, for a search with no end. Half of the edits are at a path or beside
+// it, since most rules are about the fields of one part. words may be nil.
+func Mutate(random *rand.Rand, root *Schema, object map[string]any, near Path, words *Words) Edit {
 	const tagEvery, attempts = 8, 16
 	if places := keyMaps(object); random.IntN(tagEvery) == 0 {
 		if edits := root.tags(object, pick(random, places), words); len(edits) > 0 {
@@ -17,10 +21,13 @@ func Mutate(random *rand.Rand, root *Schema, object map[string]any, words *Words
 		}
 		return isVaried(path)
 	})
+	if len(near) > 0 && random.IntN(2) == 0 {
+		part := near[:len(near)-1]
+		paths = slices.DeleteFunc(paths, func(path Path) bool { return !path.Within(part) && !part.Within(path) })
+	}
 	for range attempts {
-		path := pick(random, paths)
-		if edits := root.randomEdits(random, object, path, words); len(edits) > 0 {
-			return pick(random, edits)
+		if edits := root.randomEdits(random, object, pick(random, paths), words); len(edits) > 0 {
+			return pickByChange(random, edits)
 		}
 	}
 	return Edit{Path: Path{"metadata", Labels, sample}, Change: Adds, Value: sample}
@@ -39,3 +46,13 @@ func (s *Schema) randomEdits(random *rand.Rand, object map[string]any, path Path
 }
 
 func pick[T any](random *rand.Rand, list []T) T { return list[random.IntN(len(list))] }
+
+// pickByChange keeps the one way to take a part out from being lost among the many ways to add to it.
+func pickByChange(random *rand.Rand, edits []Edit) Edit {
+	var changes []Change
+	for _, edit := range edits {
+		changes = withNew(changes, edit.Change, len(edits))
+	}
+	change := pick(random, changes)
+	return pick(random, slices.DeleteFunc(edits, func(edit Edit) bool { return edit.Change != change }))
+}

@@ -67,7 +67,7 @@ func TestMutateFollowsItsSeedAndUsesTheWords(t *testing.T) {
 		random, object := rand.New(rand.NewPCG(seed, 0)), parse(t, "{kind: W, metadata: {name: a}}")
 		for range 2000 {
 			before := runtime.DeepCopyJSON(object)
-			edit := Mutate(random, root, object, words)
+			edit := Mutate(random, root, object, Path{"spec", "size"}, words)
 			varied := edit.Apply(object)
 			if name, _ := namePath.Get(varied); !reflect.DeepEqual(object, before) || name != "a" || varied["kind"] != "W" {
 				t.Fatalf("%s changed its parent, or the object's identity", edit)
