@@ -27,7 +27,7 @@ func TestFuzzFindsWhatRunCannot(t *testing.T) {
 	const found = "artifacts/it/found/fuzz-survives-variations-1.yaml"
 
 	search := p.start("fuzz", "hookproof.yaml", "--time", "5m", "--corpus", "corpus").untilPrinted("case:")
-	search.signal(syscall.SIGINT).expect(1, "twin steers", `(?s)variations of .run. are judged.*finding survives-variations.*index out of range`, regexp.QuoteMeta(found), "reached: ")
+	search.signal(syscall.SIGINT).expect(1, "twin steers", `(?s)variations of .run. are judged.*finding survives-variations.*index out of range.*panic at \S+validate.go:\d+`, regexp.QuoteMeta(found), "reached: ")
 	if shown := p.filesIn("artifacts/it/found")[filepath.Base(found)]; !strings.Contains(shown, "shape: square") || strings.Contains(shown, "parent:") {
 		t.Errorf("the case is not the smallest:\n%s", shown)
 	}

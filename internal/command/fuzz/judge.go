@@ -5,14 +5,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/judge/checks"
 	"github.com/hookproof/hookproof/internal/model/cases"
-	"github.com/hookproof/hookproof/internal/model/generate"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -31,6 +29,7 @@ const maxWaiting = 256
 // host is the run that a search is part of.
 type host interface {
 	Executor(check.Restorer) *check.Executor
+	Diagnose(id string) (latestPanic string)
 	Keep(id, comment string, list []*cases.Case) string
 }
 
@@ -170,12 +169,6 @@ func (j *judge) run(ctx context.Context, survey *explore.Survey, ids ...string) 
 	return nil
 }
 
-// finding is what a check has kept.
-type finding struct {
-	message string
-	shownBy []*cases.Case
-}
-
 // execute reports what a check has found, even if Ctrl-C has ended it.
 func (j *judge) execute(ctx context.Context, operator check.Restorer, c *check.Check) error {
 	var found []finding
@@ -193,32 +186,9 @@ func (j *judge) execute(ctx context.Context, operator check.Restorer, c *check.C
 		found = []finding{{message: result.Message}}
 	}
 	for _, one := range found {
-		j.report(c.ID, one, result.Status == report.Waived)
+		j.report(ctx, c.ID, one, result.Status == report.Waived)
 	}
 	return context.Cause(ctx)
-}
-
-// report tells a finding, unless an earlier round has. Two are the same if they have the same cause, and their smallest objects the same fields.
-func (j *judge) report(id string, f finding, isWaived bool) {
-	wanted, found, _ := strings.Cut(strings.TrimPrefix(f.message, "wanted "), "; found ")
-	key := []string{id, cases.Outcome{Message: found}.Cause()}
-	for _, shown := range f.shownBy {
-		key = append(key, shown.Object.GetKind(), string(shown.Operation()))
-		generate.Path{}.Walk(generate.Content(shown.Object.Object), func(path generate.Path, _ any) bool {
-			key = append(key, path.Field())
-			return true
-		})
-	}
-	slices.Sort(key)
-	if len(j.told.add(strings.Join(slices.Compact(key), " "))) == 0 {
-		return
-	}
-	result := report.Check{ID: id, Status: report.Waived, Wanted: wanted, Found: found}
-	if !isWaived {
-		result.Status = report.Fail
-		j.findings++
-	}
-	j.tell(result, j.host.Keep(id, f.message, f.shownBy))
 }
 
 // knowing is an operator whose explorer has only a round's suspects.

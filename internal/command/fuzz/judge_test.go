@@ -2,6 +2,8 @@ package fuzz
 
 import (
 	"errors"
+	"slices"
+	"strconv"
 	"testing"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -17,11 +19,16 @@ import (
 )
 
 // keeper is a host that holds the cases in memory.
-type keeper struct{ kept []*cases.Case }
+type keeper struct {
+	kept        []*cases.Case
+	latestPanic string
+}
 
 func (*keeper) Executor(operator check.Restorer) *check.Executor {
 	return &check.Executor{Operator: operator}
 }
+
+func (k *keeper) Diagnose(string) string { return k.latestPanic }
 
 func (k *keeper) Keep(_, _ string, list []*cases.Case) string {
 	k.kept = append(k.kept, list...)
@@ -106,5 +113,20 @@ func TestExitStatus(t *testing.T) {
 		if got, _ := s.conclude(row.result, row.searchErr); got != row.want {
 			t.Errorf("row %d: the status is %d", i, got)
 		}
+	}
+}
+
+func TestPanicsAtOneLineAreOneFinding(t *testing.T) {
+	host := &keeper{}
+	var remedies []string
+	j := newJudge(checktest.New(t), host, func(result report.Check, _ string) { remedies = append(remedies, result.Remedy) })
+	for i, place := range []string{"a.go:1", "a.go:1", "a.go:2"} {
+		host.latestPanic = place
+		shown := checktest.Case("valid", cases.Accepted)
+		shown = shown.With(generate.Path{"spec", "field" + strconv.Itoa(i)}.With(shown.Object.Object, "x"))
+		j.report(t.Context(), survives, finding{"wanted an answer; found " + panicked.String(), []*cases.Case{shown}}, false)
+	}
+	if want := []string{"The log has a panic at a.go:1.", "The log has a panic at a.go:2."}; !slices.Equal(remedies, want) || j.findings != 2 {
+		t.Errorf("%d findings, with %q", j.findings, remedies)
 	}
 }

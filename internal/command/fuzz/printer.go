@@ -68,7 +68,7 @@ func (p *printer) finding(result report.Check, file string) {
 		label = "waived"
 	}
 	p.linef("  %-8s%s", label, result.ID)
-	for _, detail := range [][2]string{{"wanted:", result.Wanted}, {"found:", result.Found}, {"case:", file}} {
+	for _, detail := range [][2]string{{"wanted:", result.Wanted}, {"found:", result.Found}, {"where:", result.Remedy}, {"case:", file}} {
 		if detail[1] != "" {
 			p.linef("          %-8s%s", detail[0], detail[1])
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/hookproof/hookproof/internal/model/redact"
 	"github.com/hookproof/hookproof/internal/operator/builder"
 	"github.com/hookproof/hookproof/internal/platform/images"
+	"github.com/hookproof/hookproof/internal/report/diagnostics"
 )
 
 // searchName is that of a search's own folder within Plan.Dir, and begins the names of the cases that it finds.
@@ -46,11 +47,16 @@ func (s Search) Executor(operator check.Restorer) *check.Executor {
 	return &check.Executor{Operator: operator, PlatformAlive: s.run.platformAlive}
 }
 
-// Keep writes the cases of a finding with the operator's logs of this moment, and returns the path of the cases, or nothing.
+// Diagnose writes the operator's logs of this moment for a check's next finding, and returns where their last panic began, or nothing.
+func (s Search) Diagnose(id string) string {
+	r := s.run
+	return images.WithoutTwinFolder(diagnostics.LatestPanic(r.diagnose(r.ctx, id, fmt.Sprint(r.kept[id]+1))))
+}
+
+// Keep writes the cases of a finding, and returns their path, or nothing.
 func (s Search) Keep(id, comment string, list []*cases.Case) string {
 	r := s.run
 	r.kept[id]++
-	r.diagnose(r.ctx, id, fmt.Sprint(r.kept[id]))
 	if len(list) == 0 {
 		return ""
 	}
@@ -85,9 +91,9 @@ func (r *Run) buildTwins(ctx context.Context) (twins []images.Archive, rest []bu
 
 // clearSearch removes an earlier search's cases and diagnostics, and leaves all that a run has written.
 func (o *output) clearSearch() error {
-	diagnostics := filepath.Join(o.dir, searchName, artifact.Diagnostics)
-	if err := artifact.CheckDiagnosticNames(diagnostics, isDiagnosed); err != nil {
+	dir := filepath.Join(o.dir, searchName, artifact.Diagnostics)
+	if err := artifact.CheckDiagnosticNames(dir, isDiagnosed); err != nil {
 		return err
 	}
-	return cmp.Or(os.RemoveAll(diagnostics), artifact.RemoveFound(o.dir, searchName+"-"))
+	return cmp.Or(os.RemoveAll(dir), artifact.RemoveFound(o.dir, searchName+"-"))
 }

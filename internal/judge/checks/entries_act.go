@@ -58,7 +58,7 @@ var entriesAct = &check.Check{
 		}
 		message := fmt.Sprintf("%d of %s changed or denied an object", len(entries)-len(unreachable), check.Count(len(entries), "entry", "entries"))
 		if len(unreachable) > 0 {
-			message += "; the rest cannot be reached here, and is unproven"
+			message += "; the rest is unproven"
 		}
 		return message, nil
 	},

@@ -84,7 +84,7 @@ var evidenceExamples = []example{
 				return checktest.DenyLarge(r)
 			}
 		})},
-	{id: "entries-act", name: "another project's kind", status: report.Pass, says: "1 of 2 entries changed or denied an object; the rest cannot be reached", notes: "`prerequisites`",
+	{id: "entries-act", name: "another project's kind", status: report.Pass, says: "1 of 2 entries changed or denied an object; the rest is unproven", notes: "`prerequisites`",
 		script: together(withSecondEntry, func(o *operator) { o.Entries[1].Rules[0].APIGroups = []string{"other.io"} }, (*operator).Rebase)},
 	{id: "entries-act", name: "never called", status: report.Fail, says: "second.example.com denied no object", advises: "never called",
 		script: together(withSecondEntry, func(o *operator) { o.Entries[1].NamespaceSelector = optIn }, (*operator).Rebase)},

@@ -25,6 +25,17 @@ var TwinAddresses = []string{"127.0.0.1:29471", "127.0.0.1:29472", "127.0.0.1:29
 //go:embed twin_agent.txt
 var twinAgent string
 
+// twinSuffix ends the name of the folder that a twin is built in.
+const twinSuffix = "-twin-source"
+
+// WithoutTwinFolder turns a path in a twin's stack trace into one within the user's source.
+func WithoutTwinFolder(path string) string {
+	if _, within, isTwins := strings.Cut(path, twinSuffix+"/"); isTwins {
+		return within
+	}
+	return path
+}
+
 // buildTwin compiles a program with coverage of its own module, so that its compiled dependencies are reused.
 // Go covers no file of an overlay, so the added one goes into a tree of links to the user's source.
 func buildTwin(ctx context.Context, dir, arch, output, ldflags, tags string) error {
@@ -37,7 +48,7 @@ func buildTwin(ctx context.Context, dir, arch, output, ldflags, tags string) err
 		return err
 	}
 	// The place is the same each time, since it is part of the key in Go's build cache.
-	tree := output + "-source"
+	tree := output + twinSuffix
 	if err := os.RemoveAll(tree); err != nil {
 		return err
 	}

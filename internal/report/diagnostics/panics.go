@@ -64,6 +64,19 @@ func panicPlaces(log string) (places []string) {
 	return places
 }
 
+// ShowsPanic reports whether what a check has found could be a panic.
+func ShowsPanic(found string) bool { return showsPanic.MatchString(found) }
+
+// LatestPanic is where the last panic in the logs began, or nothing.
+func LatestPanic(quotes []report.Quote) string {
+	for _, quote := range quotes {
+		if quote.From == panicSource {
+			return quote.Lines[0]
+		}
+	}
+	return ""
+}
+
 // NamePanic moves the places of the logs' panics from a result's quotes to its remedy, or drops them if it failed for something else.
 func NamePanic(result *report.Check) {
 	index := slices.IndexFunc(result.Quotes, func(quote report.Quote) bool { return quote.From == panicSource })
@@ -72,7 +85,7 @@ func NamePanic(result *report.Check) {
 	}
 	places := result.Quotes[index].Lines
 	result.Quotes = slices.Delete(result.Quotes, index, index+1)
-	if !showsPanic.MatchString(result.Found) {
+	if !ShowsPanic(result.Found) {
 		return
 	}
 	sentence := "The log has a panic at " + places[0] + "."
