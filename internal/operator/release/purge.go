@@ -173,6 +173,9 @@ func (r *Release) awaitCleared(ctx context.Context) error {
 			case err != nil:
 				return err
 			case namespace.GetDeletionTimestamp() != nil:
+				if !r.isGuest {
+					_ = r.Client.FinishNamespace(ctx, name) // without it the wait is only longer
+				}
 				return kube.StillThere{Object: namespace}
 			}
 		}

@@ -3,7 +3,11 @@ package kube
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"slices"
+	"time"
 
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -14,11 +18,7 @@ import (
 
 // ReadCRD returns the resource of a CRD in the version that is stored, and whether a webhook converts it.
 func (c *Client) ReadCRD(ctx context.Context, ref objects.Ref) (stored schema.GroupVersionResource, isConverted bool, err error) {
-	object, err := c.At(ref).Get(ctx, ref.Name, metav1.GetOptions{})
-	if err != nil {
-		return stored, false, err
-	}
-	crd, err := objects.As[apiextensionsv1.CustomResourceDefinition](object)
+	crd, err := c.readCRD(ctx, ref)
 	if err != nil {
 		return stored, false, err
 	}
@@ -62,4 +62,37 @@ func (c *Client) RemoveHeld(ctx context.Context, resource schema.GroupVersionRes
 		}
 		options.Continue = list.Continue
 	}
+}
+
+// AwaitCRDs returns once discovery lists each that has a served version, so that their objects can be applied.
+func (c *Client) AwaitCRDs(ctx context.Context, timeout time.Duration, names ...string) error {
+	return c.Await(ctx, "the CRDs to be served", timeout, func(ctx context.Context) error {
+		served, err := c.ServedResources(ctx)
+		if err != nil {
+			return err
+		}
+		for _, name := range names {
+			if slices.ContainsFunc(served, func(resource schema.GroupVersionResource) bool { return resource.GroupResource().String() == name }) {
+				continue
+			}
+			crd, err := c.readCRD(ctx, objects.Ref{Resource: objects.CRDs, Name: name})
+			if err != nil {
+				return err
+			}
+			// As in Helm, one whose names clash is no reason to wait.
+			isServed := slices.ContainsFunc(crd.Spec.Versions, func(version apiextensionsv1.CustomResourceDefinitionVersion) bool { return version.Served })
+			if isServed && !apihelpers.IsCRDConditionFalse(crd, apiextensionsv1.NamesAccepted) {
+				return fmt.Errorf("%s is not", name)
+			}
+		}
+		return nil
+	})
+}
+
+func (c *Client) readCRD(ctx context.Context, ref objects.Ref) (*apiextensionsv1.CustomResourceDefinition, error) {
+	object, err := c.At(ref).Get(ctx, ref.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return objects.As[apiextensionsv1.CustomResourceDefinition](object)
 }

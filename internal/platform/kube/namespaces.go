@@ -2,8 +2,10 @@ package kube
 
 import (
 	"context"
+	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
@@ -76,4 +78,27 @@ func (c *Client) Contents(ctx context.Context, namespace string) (map[objects.Re
 		}
 	}
 	return contents, nil
+}
+
+// FinishNamespace does the work of the namespace controller, which begins only 5 s after a deletion. It deletes
+// what a terminating namespace holds, and lets the namespace go once it is empty. It is for a cluster of hookproof's own.
+func (c *Client) FinishNamespace(ctx context.Context, name string) error {
+	contents, err := c.Contents(ctx, name)
+	if err != nil {
+		return err
+	}
+	if len(contents) > 0 {
+		maps.DeleteFunc(contents, func(_ objects.Ref, object metav1.ObjectMeta) bool { return object.DeletionTimestamp != nil })
+		return c.Delete(ctx, slices.Collect(maps.Keys(contents))...)
+	}
+	if err := c.CoreV1().Events(name).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{}); err != nil {
+		return err
+	}
+	namespace, err := c.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{})
+	if err != nil || namespace.DeletionTimestamp == nil {
+		return err
+	}
+	namespace.Spec.Finalizers = slices.DeleteFunc(namespace.Spec.Finalizers, func(name corev1.FinalizerName) bool { return name == corev1.FinalizerKubernetes })
+	_, err = c.CoreV1().Namespaces().Finalize(ctx, namespace, metav1.UpdateOptions{})
+	return err
 }

@@ -24,6 +24,9 @@ import (
 
 // Ledger is a file on this host, so that it also serves after the run is killed.
 type Ledger struct {
+	// IsOnOwnCluster lets Undo finalize the namespaces itself.
+	IsOnOwnCluster bool
+
 	client *kube.Client // whose own requests are not noted
 	path   string
 	lock   *flock.Flock

@@ -86,6 +86,9 @@ func (l *Ledger) remove(ctx context.Context, object found) (err error) {
 	case object.Resource == objects.Namespaces:
 		// OLM may go first, and then never release its CSVs.
 		err = cmp.Or(l.client.EndPods(ctx, object.Ref.Name), l.client.RemoveHeld(ctx, objects.CSVs, object.Ref.Name))
+		if l.IsOnOwnCluster {
+			_ = l.client.FinishNamespace(ctx, object.Ref.Name) // without it the wait is only longer
+		}
 	case object.Resource == objects.CRDs:
 		err = l.client.LetCRDGo(ctx, object.Ref)
 	// Those of these two stand for a disk or a load balancer, which Kubernetes itself gives back.

@@ -140,3 +140,15 @@ func (h hookEditor) WatchUntilReady(resources helmkube.ResourceList, timeout tim
 	}
 	return h.Client.WatchUntilReady(resources, timeout)
 }
+
+// Wait looks at CRDs whenever the cluster may have changed. Helm would look only every two seconds.
+func (h hookEditor) Wait(resources helmkube.ResourceList, timeout time.Duration) error {
+	var names []string
+	for _, resource := range resources {
+		if resource.Mapping.Resource != objects.CRDs {
+			return h.Client.Wait(resources, timeout)
+		}
+		names = append(names, resource.Name)
+	}
+	return h.command.client.AwaitCRDs(context.Background(), timeout, names...) // Helm passes no context
+}
