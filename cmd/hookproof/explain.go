@@ -33,6 +33,9 @@ func explainCommand() *cobra.Command {
 			for _, section := range check.Explain() {
 				cmd.Printf("\n%s\n  %s\n", section.Title, strings.ReplaceAll(wordwrap.WrapString(section.Text, 90), "\n", "\n  "))
 			}
+			if check.Cure != "" {
+				cmd.Printf("\nWith controller-runtime, paste this\n\n%s", check.Cure)
+			}
 			return nil
 		},
 	}

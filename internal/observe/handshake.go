@@ -37,6 +37,11 @@ const portAdvice = "See that the Service's targetPort is the webhook server's, a
 
 var errRefused = errors.New("connection refused")
 
+// refusal marks the failure of a pod that does not listen.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
 // Handshake opens a new TLS connection to a pod through a port-forward, and returns what it presents.
 // Its error is an *assert.Mismatch only if the pod itself is at fault. With webhooks.ErrDemandsClientCert it returns the chain too.
 func Handshake(ctx context.Context, client *kube.Client, pod *corev1.Pod, port int32, dnsName string) ([]*x509.Certificate, error) {
@@ -50,7 +55,7 @@ func Handshake(ctx context.Context, client *kube.Client, pod *corev1.Pod, port i
 			return nil, fmt.Errorf("pod %s listens on its own address alone, where a port-forward cannot reach it; have it listen on all for this test", pod.Name)
 		}
 	}
-	return nil, remedy.With(notServing("nothing listening on port %d", port),
+	return nil, remedy.With(refusal{notServing("nothing listening on port %d", port)},
 		"Make the Service's targetPort the port on which the webhook server listens, and see in the pod's log that the server starts.")
 }
 

@@ -2,6 +2,7 @@ package observe
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"slices"
 	"sync"
@@ -13,6 +14,7 @@ import (
 	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/hookproof/hookproof/internal/host/await"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 )
@@ -22,7 +24,8 @@ type ReadinessWatch struct {
 	// Logs is told of each crash that the watch sees.
 	Logs *LogKeeper
 
-	observer *Observer
+	observer  *Observer
+	onRunning func(context.Context, *corev1.Pod)
 
 	mutex     sync.Mutex
 	idle      *sync.Cond
@@ -32,9 +35,9 @@ type ReadinessWatch struct {
 	imagesRun map[string]bool
 }
 
-// WatchReadiness returns once the watch stands. It ends with ctx.
-func (o *Observer) WatchReadiness(ctx context.Context) (*ReadinessWatch, error) {
-	watch := &ReadinessWatch{Logs: newLogKeeper(o), observer: o, imagesRun: map[string]bool{}}
+// WatchReadiness returns once the watch stands. It ends with ctx. It starts onRunning for each of those pods as it begins to run.
+func (o *Observer) WatchReadiness(ctx context.Context, onRunning func(context.Context, *corev1.Pod)) (*ReadinessWatch, error) {
+	watch := &ReadinessWatch{Logs: newLogKeeper(o), observer: o, onRunning: onRunning, imagesRun: map[string]bool{}}
 	watch.idle = sync.NewCond(&watch.mutex)
 	informer := coreinformers.NewFilteredPodInformer(o.client, "", 0, nil, func(options *metav1.ListOptions) {
 		options.LabelSelector = notOwn.LabelSelector
@@ -101,7 +104,13 @@ func (w *ReadinessWatch) seen(ctx context.Context, old, pod *corev1.Pod) {
 	if isOperators {
 		w.Logs.noteCrash(ctx, old, pod)
 	}
-	if w.paused || !turnedReady || !isOperators || objects.IsTask(pod) {
+	if w.paused || !isOperators || objects.IsTask(pod) {
+		return
+	}
+	if old.Status.Phase != corev1.PodRunning && pod.Status.Phase == corev1.PodRunning {
+		go w.onRunning(ctx, pod)
+	}
+	if !turnedReady {
 		return
 	}
 	w.underWay++
@@ -121,11 +130,7 @@ func (w *ReadinessWatch) sight(ctx context.Context, pod *corev1.Pod) []webhooks.
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	client, seen := w.observer.client, webhooks.Sighting{Pod: pod.Name}
-	for _, status := range pod.Status.ContainerStatuses {
-		if running := status.State.Running; running != nil && (seen.Startup == 0 || time.Since(running.StartedAt.Time) < seen.Startup) {
-			seen.Startup = time.Since(running.StartedAt.Time)
-		}
-	}
+	seen.Startup = objects.LongestRun(pod, time.Now())
 	services, err := client.CoreV1().Services(pod.Namespace).List(ctx, notOwn)
 	if err != nil {
 		return []webhooks.Sighting{{Pod: pod.Name, Err: err}}
@@ -144,7 +149,7 @@ func (w *ReadinessWatch) sight(ctx context.Context, pod *corev1.Pod) []webhooks.
 	for i := range sightings {
 		sighting := &sightings[i]
 		handshakes.Go(func() {
-			sighting.Chain, sighting.Err = Handshake(ctx, client, pod, targets[i], sighting.DNSName())
+			sighting.Chain, sighting.Err = w.greet(ctx, pod, targets[i], sighting.Endpoint)
 			if errors.Is(sighting.Err, webhooks.ErrDemandsClientCert) {
 				sighting.Err = nil // it serves, and served-chain-trusted judges whom
 			}
@@ -169,6 +174,15 @@ func (w *ReadinessWatch) sight(ctx context.Context, pod *corev1.Pod) []webhooks.
 		}
 	}
 	return sightings
+}
+
+// greet gives a pod that does not serve yet the same grace as a forced start does, so that no verdict depends on when the kubelet looked.
+func (w *ReadinessWatch) greet(ctx context.Context, pod *corev1.Pod, port int32, endpoint webhooks.Endpoint) ([]*x509.Certificate, error) {
+	chain, err := Handshake(ctx, w.observer.client, pod, port, endpoint.DNSName())
+	if !errors.As(err, &refusal{}) || await.Pause(ctx, webhooks.StartGrace) != nil {
+		return chain, err
+	}
+	return Handshake(ctx, w.observer.client, pod, port, endpoint.DNSName())
 }
 
 // addLogs keeps the evidence for the sightings that may fail ready-implies-serving, which judges them much later.

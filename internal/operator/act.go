@@ -7,6 +7,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/host/await"
 	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/operator/faults"
 )
@@ -43,7 +44,13 @@ func (o *Operator) Act(ctx context.Context, action check.Action) (*check.Record,
 func (o *Operator) disturb(ctx context.Context, action check.Action, record *check.Record) (err error) {
 	switch action := action.(type) {
 	case check.UnderTraffic:
-		return o.traffic.During(ctx, record, func() error { return o.disturb(ctx, action.Action, record) })
+		underTraffic := func() error {
+			return o.traffic.During(ctx, record, func() error { return o.disturb(ctx, action.Action, record) })
+		}
+		if _, endsPods := action.Action.(check.Restart); endsPods {
+			return o.callingStops(ctx, record, underTraffic)
+		}
+		return underTraffic()
 	case check.Apply:
 		return o.apply(ctx, action, record)
 	case check.Renew:
@@ -127,6 +134,16 @@ func (o *Operator) Plant(ctx context.Context, fault check.Fault) (func(context.C
 		planting.Add(faults.DeleteSecret(ctx, o.Client, fault.Backend.Secret))
 	case check.DamagedSecret:
 		planting.Add(faults.DamageSecret(ctx, o.Client, fault.Backend.Secret, fault.Data))
+	case check.LateSecret:
+		secret := fault.Backend.Secret
+		if fault.Frozen {
+			planting.Add(faults.Freeze(ctx, o.Client, []objects.Ref{fault.Backend.SecretRef()}))
+		}
+		if fault.Data == nil {
+			planting.Add(faults.DeleteSecret(ctx, o.Client, secret))
+		} else {
+			planting.Add(faults.DamageSecret(ctx, o.Client, secret, fault.Data))
+		}
 	default:
 		return nil, fmt.Errorf("the fault %T is not known", fault)
 	}

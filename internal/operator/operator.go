@@ -17,6 +17,7 @@ import (
 	"github.com/hookproof/hookproof/internal/operator/certs"
 	"github.com/hookproof/hookproof/internal/operator/direct"
 	"github.com/hookproof/hookproof/internal/operator/pods"
+	"github.com/hookproof/hookproof/internal/operator/races"
 	"github.com/hookproof/hookproof/internal/operator/release"
 	"github.com/hookproof/hookproof/internal/platform/kube"
 	"github.com/hookproof/hookproof/internal/platform/nodenet"
@@ -30,11 +31,14 @@ type Operator struct {
 	Admission *admission.Admission
 	First     *FirstInstall
 
+	// run ends when the run does.
+	run        context.Context
 	cluster    Cluster
 	definition release.Definition
 	pods       *pods.Pods
 	traffic    *admission.Traffic
 	readiness  *observe.ReadinessWatch
+	stopwatch  *races.Stopwatch
 }
 
 // Cluster is where an operator is tested.
@@ -48,6 +52,8 @@ type Cluster struct {
 	MissingPreStop string
 	// Nodes is 0 for somebody else's cluster, whose nodes are never drained.
 	Nodes int
+	// Folder lasts as long as a kept cluster, and is empty for any other.
+	Folder string
 	// Network is nil for somebody else's cluster.
 	Network *nodenet.Network
 }
@@ -66,7 +72,7 @@ func New(ctx context.Context, definition release.Definition, cluster Cluster) (*
 		return nil, err
 	}
 	site := &observe.Site{Client: cluster.Client, Observer: observer, Timeouts: definition.Scenario.Timeouts}
-	o := &Operator{cluster: cluster, definition: definition, First: newFirstInstall(ctx, cluster.Client)}
+	o := &Operator{run: ctx, cluster: cluster, definition: definition, First: newFirstInstall(ctx, cluster.Client)}
 	o.Release, err = release.New(ctx, site, definition, cluster.Guest)
 	if err != nil {
 		return nil, err
@@ -87,12 +93,13 @@ func New(ctx context.Context, definition release.Definition, cluster Cluster) (*
 	o.traffic = &admission.Traffic{Canaries: o.Admission.Canaries}
 	o.pods = &pods.Pods{Site: site, IsExisting: definition.Existing()}
 	o.Certs = &certs.Certs{
-		Site: site, Definition: definition, Release: o.Release, Searches: map[string]webhooks.Search{},
+		Site: site, Definition: definition, Release: o.Release, Searches: map[string]webhooks.Search{}, Memory: certs.Memory(cluster.Folder),
 		Restart: func(ctx context.Context) error { return o.pods.Restart(ctx, false) },
 	}
 	o.watcher = &watcher{Site: site, release: o.Release, certs: o.Certs, admission: o.Admission, first: o.First, restraint: restraint}
 	o.Certs.Await = o.Await
-	o.readiness, err = observer.WatchReadiness(ctx)
+	o.stopwatch = &races.Stopwatch{Client: cluster.Client}
+	o.readiness, err = observer.WatchReadiness(ctx, o.stopwatch.Time)
 	if err != nil {
 		return nil, err
 	}
@@ -109,6 +116,7 @@ func (o *Operator) Facts() check.Facts {
 	facts.Cases, facts.Samples, facts.Canaries = o.Admission.Cases, o.definition.Samples, o.Admission.Canaries.List()
 	facts.OtherVersions = len(o.definition.Cases) - len(facts.Cases)
 	facts.Supplied, facts.LongestLease, facts.Sightings = o.Certs.Supplied(), o.pods.LongestLease, o.readiness.Sightings()
+	facts.ProbeTimes = o.stopwatch.Times()
 	return facts
 }
 

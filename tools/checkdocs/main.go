@@ -26,5 +26,8 @@ A check whose premise has failed is not run, and names that check. [What each ow
 		for _, section := range check.Explain() {
 			fmt.Printf("- **%s:** %s\n", section.Title, strings.ReplaceAll(section.Text, "<", `\<`))
 		}
+		if check.Cure != "" {
+			fmt.Printf("\nWith controller-runtime, paste this:\n\n```go\n%s```\n", check.Cure)
+		}
 	}
 }

@@ -97,7 +97,9 @@ func (r *Run) noteTriggers() {
 	searches := r.operator.Certs.Searches
 	for _, secret := range slices.Sorted(maps.Keys(searches)) {
 		search := searches[secret]
-		if len(search.InVain) == 0 && search.Worked.Secret == "age" {
+		if search.IsRecalled {
+			r.note("the kept cluster remembered the trigger for Secret " + secret + ", so no gentler one was tried; `hookproof down` forgets it")
+		} else if len(search.InVain) == 0 && search.Worked.Secret == "age" {
 			continue // found with no time lost
 		}
 		r.note("Secret " + secret + " is renewed by " + webhooks.DescribeTriggers(search.Worked) + "; to say so, add under certificates:  " + search.Line())

@@ -125,7 +125,7 @@ func (r *Run) startObserving() (err error) {
 	}
 	r.operator, err = operator.New(r.ctx, plan.Definition, operator.Cluster{
 		Client: cluster.Kube, Version: cluster.Version, Scope: r.scope(), Nodes: cluster.Environment().Nodes,
-		Guest: plan.options.Kubeconfig != "", Disrupt: plan.options.Disrupt, MissingPreStop: plan.orders.MissingPreStop, Network: cluster.Network,
+		Guest: plan.options.Kubeconfig != "", Disrupt: plan.options.Disrupt, MissingPreStop: plan.orders.MissingPreStop, Network: cluster.Network, Folder: cluster.Folder,
 	})
 	if err != nil {
 		return err
@@ -137,8 +137,12 @@ func (r *Run) startObserving() (err error) {
 		Exhibit:       r.output.exhibit,
 		Keep:          r.keep,
 	}
-	for _, c := range plan.InOrder() {
-		r.executor.Planned = append(r.executor.Planned, c.ID)
+	for _, c := range plan.Checks {
+		if plan.Selects(c) {
+			r.executor.Planned = append(r.executor.Planned, c.ID)
+		} else if plan.isInAnotherShard(c) {
+			r.executor.Elsewhere = append(r.executor.Elsewhere, c.ID)
+		}
 	}
 	return nil
 }

@@ -114,10 +114,15 @@ type Restart struct {
 	// UntilEnded also waits for the old pods to finish terminating.
 	UntilEnded bool
 	Proven     bool
+	// NoWait leaves the waiting to the caller.
+	NoWait bool
 }
 
 // Goal is healthy new pods.
 func (r Restart) Goal(record *Record, _ scenario.Timeouts) Wait {
+	if r.NoWait {
+		return Wait{}
+	}
 	replaced := webhooks.Replaced(record.Start.Pods())
 	if r.UntilEnded {
 		replaced = webhooks.Ended(record.Start.Pods())
@@ -132,7 +137,7 @@ type Stop struct {
 	Cold bool
 }
 
-// Start returns them to the replicas that they were installed with.
+// Start returns them to the replicas that they were installed with. With no For, it leaves the waiting to the caller.
 type Start struct {
 	For   string
 	Until []webhooks.Rule

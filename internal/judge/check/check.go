@@ -64,6 +64,8 @@ type Check struct {
 	// What `hookproof explain` and docs/checks.md say. Remedy is one sentence. It is also shown for a failure
 	// that has no remedy of its own, unless that is marked by remedy.Unknown.
 	Holds, How, Why, InTheField, Remedy string
+	// Cure is Go source to paste, or nothing.
+	Cure string
 	// RemedyIf is set if Remedy is for one cause among several. It matches the messages that show that cause.
 	RemedyIf *regexp.Regexp
 

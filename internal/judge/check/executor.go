@@ -28,6 +28,8 @@ type Executor struct {
 	Exhibit func(*objects.PodLogs)
 	// Planned has the ids of all checks of the run, so that one can feed a later one.
 	Planned []string
+	// Elsewhere has the ids of those that other shards run.
+	Elsewhere []string
 
 	fed    map[string]fed
 	failed []string // failed or warned, and not waived
@@ -226,9 +228,6 @@ func (e *Executor) begin(ctx context.Context, t *T, check *Check) (err error) {
 		if err == nil {
 			e.knownGood = time.Now()
 		}
-	// An existing operator's pods turned Ready before the run, so the check will have to restart them.
-	case check.Effect == Concludes && facts.Existing() && len(facts.Sightings) == 0:
-		_, err = e.restore(ctx)
 	}
 	return err
 }

@@ -26,6 +26,8 @@ type Extras interface {
 	Convert(ctx context.Context, entry webhooks.Entry, object map[string]any, apiVersion string) (cases.Outcome, error)
 	// Burst sends some dry runs at once, of a creation that has been sent before.
 	Burst(ctx context.Context, c *cases.Case, size int) ([]Timed, error)
+	// WatchStarts slows the API server for new pods, and asks each that comes up behind a backend. The caller must stop the watch.
+	WatchStarts(ctx context.Context, healthy *webhooks.Snapshot) (*StartWatch, error)
 	// Render renders a chart with no cluster to look into.
 	Render(context.Context) ([]*unstructured.Unstructured, error)
 	// DeleteNamespace removes the one that the release was installed into, and sees it gone.
@@ -45,6 +47,17 @@ type Extras interface {
 
 // ErrBorrowedNamespace is DeleteNamespace's error for a namespace that was there before the install.
 var ErrBorrowedNamespace = errors.New("hookproof did not make the namespace")
+
+// StartWatch follows new pods.
+type StartWatch struct {
+	// Seen returns what they have said so far.
+	Seen func() []webhooks.Start
+	Stop func(context.Context) error
+	// OwnBundles has the backends whose pods alone can write their caBundles.
+	OwnBundles map[webhooks.Endpoint]bool
+	// NotSlowed says why the API server could not be slowed, or is nil.
+	NotSlowed error
+}
 
 // Timed is an outcome, with how long it took.
 type Timed struct {

@@ -31,6 +31,16 @@ type DamagedSecret struct {
 	Data    map[string][]byte
 }
 
+// LateSecret puts a backend's Secret back as a first install finds it.
+type LateSecret struct {
+	Backend *webhooks.Backend
+	// Data is nil for a Secret that does not exist yet.
+	Data map[string][]byte
+	// Frozen keeps everyone else from making or filling it.
+	Frozen bool
+}
+
+func (LateSecret) isFault()            {}
 func (WrongBundle) isFault()           {}
 func (Bypass) isFault()                {}
 func (DeletedConfigurations) isFault() {}

@@ -24,6 +24,25 @@ func (t *T) Wanted(name string) bool {
 	return slices.Contains(t.executor.Planned, id)
 }
 
+// IsElsewhere reports whether another shard runs a check.
+func (t *T) IsElsewhere(id string) bool { return slices.Contains(t.executor.Elsewhere, id) }
+
+// Fed returns what an earlier check has found for a part of this one, which it fed as check/part. It adds that evidence.
+func (t *T) Fed(part string) (message string, isFed bool) {
+	earlier, isFed := t.executor.fed[t.check.ID+"/"+part]
+	if !isFed || earlier.err != nil {
+		return "", false
+	}
+	t.result.Evidence = append(t.result.Evidence, earlier.result.Evidence...)
+	return earlier.message, true
+}
+
+// Restore gives a check that concludes a healthy install to start from.
+func (t *T) Restore(ctx context.Context) (err error) {
+	t.Start, err = t.executor.restore(ctx)
+	return err
+}
+
 // Feed judges a later check now, if it is wanted, so that it need not disturb the operator again. That counts
 // only if this check passes, and only where it gave a verdict. Otherwise the later one runs by itself.
 func (t *T) Feed(ctx context.Context, name string, judge Body) {

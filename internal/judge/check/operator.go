@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/model/cases"
@@ -95,6 +96,8 @@ type Facts struct {
 	Supplied map[string][]byte
 	// LongestLease is the length of those in the operator's namespace, as of the last deletion of pods.
 	LongestLease time.Duration
+	// ProbeTimes say how long each pod took from its start until its probes said yes, where that was seen.
+	ProbeTimes map[types.UID]time.Duration
 	// Sightings are the handshakes with webhook pods as they turned Ready.
 	Sightings []webhooks.Sighting
 }

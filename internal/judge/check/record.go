@@ -19,6 +19,8 @@ type Record struct {
 	webhooks.History
 	// Traffic is set for an action that was done UnderTraffic.
 	Traffic *Traffic
+	// Stops are set for a Restart under traffic.
+	Stops []webhooks.Stop
 	// Renewals are those that Renew asked for, by their Secrets.
 	Renewals map[objects.Ref]webhooks.Renewal
 }
@@ -35,8 +37,6 @@ func (r *Record) Planted() (planted []*x509.Certificate) {
 type Traffic struct {
 	Began, Ended time.Time
 	Requests     []Sent
-	// Slowdown is how many times fewer requests were sent than usual, to spare a slow handler.
-	Slowdown int
 	// FailedOpen is the API server's count of calls whose failure failurePolicy Ignore hid.
 	FailedOpen int
 }

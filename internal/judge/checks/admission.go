@@ -171,9 +171,17 @@ func prepareTraffic(ctx context.Context, t *check.T) error {
 // noRequestFailed blames nobody where pods ended without the preStop that the package gives them.
 func noRequestFailed(t *check.T, record *check.Record) error {
 	err := record.NoRequestFailed()
-	missing := t.Facts().MissingPreStop
-	if err == nil || missing == "" || webhooks.Undisturbed(record.Start.Pods(), record.End.Pods()) == nil {
+	if err == nil || webhooks.Undisturbed(record.Start.Pods(), record.End.Pods()) == nil {
 		return err
+	}
+	return unlessPreStopIsMissing(t, err)
+}
+
+// unlessPreStopIsMissing does not blame the operator for what the image that hookproof built lacks.
+func unlessPreStopIsMissing(t *check.T, failure error) error {
+	missing := t.Facts().MissingPreStop
+	if missing == "" {
+		return failure
 	}
 	return fmt.Errorf("requests failed as pods ended, but %s; add it under `with`, or use `dockerfile`", missing)
 }

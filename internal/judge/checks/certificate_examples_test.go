@@ -165,10 +165,4 @@ var certificateExamples = []example{
 	{id: "quiet-at-rest", script: after[check.Idle](touches(20)), status: report.Pass, says: "no Secret or bundle changed"},
 	{id: "quiet-at-rest", name: "a rewrite", script: after[check.Idle](writesSecret), status: report.Fail, says: "1 rewrite"},
 	{id: "quiet-at-rest", name: "a loop", script: after[check.Idle](touches(21)), status: report.Fail, says: "written 21 times"},
-
-	{id: "unready-without-trust", status: report.Pass, says: "stayed unready"},
-	{id: "unready-without-trust", name: "Ready all the same", script: after[check.DeletePods](func(o *operator) { o.SetReady(true) }), status: report.Fail, says: "no caBundle trusts it"},
-	{id: "unready-without-trust", name: "a slow first pod", status: report.Pass, notes: "a new pod was timed",
-		script: func(o *operator) { o.Known.Sightings = []webhooks.Sighting{{Startup: 2 * time.Minute}} }},
-	{id: "unready-without-trust", name: "no new pod", script: after[check.DeletePods](func(o *operator) { o.Pods = nil }), status: report.NotRun, says: "no new pod was started"},
 }

@@ -30,21 +30,6 @@ func TestOneDisturbanceFeedsEveryCheckThatCanJudgeIt(t *testing.T) {
 			o.Record.Traffic.Requests[0].Failure = "EOF"
 		}
 	}
-	// slowHandler drops a request in the nth rollout under traffic, or in none for 0.
-	slowHandler := func(slowdown, nth int) func(*checktest.Operator) {
-		return func(o *checktest.Operator) {
-			rollouts := 0
-			checktest.After(o, func(check.Restart) {
-				if o.Record.Traffic == nil {
-					return
-				}
-				o.Record.Traffic.Slowdown = slowdown
-				if rollouts++; rollouts == nth {
-					dropsARequest(o)
-				}
-			})
-		}
-	}
 	restarts, renewals := []*check.Check{restartKeepsTrust, rolloutCompletes, rolloutNoDrops}, []*check.Check{rotationConverges, rotationNoGap}
 	outages := []*check.Check{coldStartRecovers, outageFailsClosed, sparesControlPlane}
 	for name, test := range map[string]struct {
@@ -58,10 +43,7 @@ func TestOneDisturbanceFeedsEveryCheckThatCanJudgeIt(t *testing.T) {
 		"renewals": {renewals, nil, check.Renew{}, 2, []report.Status{pass, pass}},
 		"outages":  {outages, nil, check.Stop{}, 1, []report.Status{pass, pass, pass}},
 
-		"a slow handler gets more rollouts":    {restarts, slowHandler(3, 0), check.Restart{}, 5, []report.Status{pass, pass, pass}},
-		"but no more than five":                {restarts, slowHandler(40, 0), check.Restart{}, 7, []report.Status{pass, pass, pass}},
-		"a drop in the last of them counts":    {restarts, slowHandler(3, 4), check.Restart{}, 5, []report.Status{pass, pass, fail}},
-		"a drop in the first of them ends all": {restarts, slowHandler(3, 1), check.Restart{}, 2, []report.Status{pass, pass, fail}},
+		"a pod that ends too soon needs no dropped request": {restarts, after[check.Restart](endsAtOnce), check.Restart{}, 2, []report.Status{pass, pass, fail}},
 
 		"a dropped request gets no second try": {restarts, func(o *checktest.Operator) {
 			checktest.After(o, func(check.Restart) { dropsARequest(o) })

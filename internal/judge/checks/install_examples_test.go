@@ -141,7 +141,6 @@ var installExamples = []example{
 	{id: "ready-implies-serving", name: "untrusted", script: sighted(trustAnother), status: report.Fail, says: "unknown authority", advises: "caBundle"},
 	{id: "ready-implies-serving", name: "not listening", status: report.Fail, says: "nothing listening", advises: "listens",
 		script: sighted(func(o *operator) { o.Pods[0].Err = assert.Wanted("a TLS handshake", "nothing listening") })},
-	{id: "ready-implies-serving", name: "never seen", status: report.NotRun, says: "no pod was seen"},
 
 	{id: "service-selects-own-pods/neighbours", status: report.Pass, says: "beyond those that any operator uses"},
 	{id: "service-selects-own-pods/neighbours", name: "common", status: report.Fail, says: "component=webhook",

@@ -11,39 +11,58 @@ import (
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
-const readyOnlyWhenServing = "Make the readiness probe fail until the webhook server listens with its real certificate; with controller-runtime, add the server's StartedChecker."
+const (
+	readyOnlyWhenServing = "Make the readiness probe fail until the webhook server listens with its real certificate; with controller-runtime, add the server's StartedChecker."
+	readyOnlyWhenTrusted = "Make the readiness probe fail until the caBundle of each entry trusts what the pod serves; `hookproof explain unready-without-trust` has a check to paste."
+)
 
 var readyImpliesServing = &check.Check{
 	ID: "ready-implies-serving", Level: check.Required, Effect: check.Concludes, Needs: working,
-	Holds:      "From before the install to the end of the run, a pod that turns Ready completes a trusted handshake at that moment.",
-	How:        "Watches pods, and handshakes as each turns Ready. Planted faults and terminating pods are left out. Where a later hook fills the bundle, the Secret's CA stands in for it. The diagnostics have the pod's log and events from that moment.",
+	Holds:      "From the moment that a new pod's probes say yes, it answers reviews with a trusted certificate.",
+	How:        "Starts a pod as at a first install, with its requests to the API server slowed and its Secret late, and asks its probes directly. At their first yes it holds those requests, and the pod has 1 s to answer a review. A caBundle counts only if the pod itself writes it. It also handshakes with every other pod of the run as that turns Ready.",
 	Why:        "`helm --wait`, `kubectl rollout status` and the Service all take Ready at its word.",
 	InTheField: "Readiness is a ping, and the webhook server starts later, so the first objects after an install or a rollout are refused.",
 	Remedy:     readyOnlyWhenServing,
 	Run: func(ctx context.Context, t *check.T) (string, error) {
-		// An existing operator's pods turned Ready before the run.
-		if facts := t.Facts(); facts.Existing() && len(facts.Sightings) == 0 {
-			if _, err := t.Act(ctx, check.Restart{}); err != nil {
-				return "", check.NotRun("the pods could not be restarted: " + err.Error())
-			}
+		sighted, err := judgeSightings(t)
+		if err != nil {
+			return "", err
 		}
-		pods := map[string]bool{}
-		for _, sighting := range t.Facts().Sightings {
-			if sighting.Endpoint == (webhooks.Endpoint{}) {
-				return "", fmt.Errorf("pod %s turned Ready, and could not be looked at: %w", sighting.Pod, sighting.Err)
-			}
-			if err := servedWhenReady(sighting); err != nil {
-				t.Exhibit(sighting.Logs)
-				return "", fmt.Errorf("pod %s, as it turned Ready: %w", sighting.Pod, err)
-			}
-			pods[sighting.Pod] = true
-			t.Notef("pod %s was Ready %.1fs after its container started, serving %s", sighting.Pod, sighting.Startup.Seconds(), pki.Describe(sighting.Chain[0]))
+		message := check.Count(sighted, "pod", "pods") + " served a trusted chain on turning Ready"
+		forced, isFed := t.Fed(forcedPart)
+		switch {
+		case isFed:
+		case sighted > 0 && t.IsElsewhere("unready-without-trust"):
+			forced = "another shard forces a start"
+		case t.Facts().ReadOnly && sighted == 0:
+			return "", check.NotRun("no pod was seen to turn Ready behind a webhook's Service, and starting one needs --disrupt")
+		case t.Facts().ReadOnly:
+			forced = "forcing a start needs --disrupt"
+		default:
+			forced, err = forceStart(ctx, t)
 		}
-		if len(pods) == 0 {
-			return "", check.NotRun("no pod was seen to turn Ready behind a webhook's Service")
+		if sighted == 0 {
+			return forced, err
 		}
-		return check.Count(len(pods), "pod", "pods") + " served a trusted chain on turning Ready", nil
+		return message + "; " + forced, err
 	},
+}
+
+// judgeSightings returns the number of pods that were seen to turn Ready.
+func judgeSightings(t *check.T) (int, error) {
+	pods := map[string]bool{}
+	for _, sighting := range t.Facts().Sightings {
+		if sighting.Endpoint == (webhooks.Endpoint{}) {
+			return 0, fmt.Errorf("pod %s turned Ready, and could not be looked at: %w", sighting.Pod, sighting.Err)
+		}
+		if err := servedWhenReady(sighting); err != nil {
+			t.Exhibit(sighting.Logs)
+			return 0, fmt.Errorf("pod %s, as it turned Ready: %w", sighting.Pod, err)
+		}
+		pods[sighting.Pod] = true
+		t.Notef("pod %s was Ready %.1fs after its container started, serving %s", sighting.Pod, sighting.Startup.Seconds(), pki.Describe(sighting.Chain[0]))
+	}
+	return len(pods), nil
 }
 
 func servedWhenReady(sighting webhooks.Sighting) error {
@@ -55,5 +74,5 @@ func servedWhenReady(sighting webhooks.Sighting) error {
 		return assert.Trusted(sighting.Chain, pki.Encode(sighting.KnownCAs...), sighting.DNSName(), sighting.At)
 	}
 	backend := webhooks.Backend{Endpoint: sighting.Endpoint, Entries: filled}
-	return remedy.With(backend.Trusts(sighting.Chain, sighting.At), "Make the readiness probe fail until the caBundle of each entry trusts what the pod serves.")
+	return remedy.With(backend.Trusts(sighting.Chain, sighting.At), readyOnlyWhenTrusted)
 }

@@ -5,12 +5,14 @@ import (
 	"fmt"
 
 	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
+	"github.com/hookproof/hookproof/pkg/assert"
 )
 
 var rolloutNoDrops = &check.Check{
 	ID: "rollout-no-drops", Level: check.Recommended, Effect: check.Disrupts, Needs: needsWorking("rollout-completes"),
-	Holds:      "At two replicas, no request fails or slips through during a rolling restart.",
-	How:        "Sends 10 valid and invalid objects a second until the old pods have ended, and records a timeline. A slow handler gets fewer, and as many times more rollouts, up to five.",
+	Holds:      "At two replicas, each pod answers for 1 s after it is told to stop, and no request fails or slips through during a rolling restart.",
+	How:        "Calls each old pod directly from the moment that it is told to stop, on a kept connection and on new ones. It also sends 10 valid and invalid objects a second through the API server until the old pods have ended, and records a timeline.",
 	Why:        "The API server goes on sending to a pod for a moment after it is told to stop, and for longer on a kept connection. A server that goes on after SIGTERM until requests stop, with `Connection: close` on each answer, needs no sleep. A connection that lies idle when the pod exits can still cost one request, with EOF. That header on every answer ends this too, at the price of a handshake for each request; see docs/figures.md.",
 	InTheField: "The process exits at once on SIGTERM. The rollout's settings let all pods go at the same time.",
 	Remedy:     "Give the container a `preStop` sleep of a few seconds, and set maxUnavailable to 0.",
@@ -19,40 +21,33 @@ var rolloutNoDrops = &check.Check{
 		if _, err := t.Act(ctx, check.Scale{Replicas: 2}); err != nil {
 			return "", err
 		}
-		requests := 0
-		for rollouts := 1; ; rollouts++ {
-			record, err := underTraffic(ctx, t, check.Restart{MustRoll: true, UntilEnded: true})
-			if err != nil {
-				return "", err
-			}
-			if err := noRequestFailed(t, record); err != nil {
-				return "", err
-			}
-			requests += len(record.Traffic.Requests)
-			if rollouts >= rolloutsNeeded(record) {
-				return noneDropped(requests, rollouts), nil
-			}
+		record, err := underTraffic(ctx, t, check.Restart{MustRoll: true, UntilEnded: true})
+		if err != nil {
+			return "", err
 		}
+		return droppedNothing(t, record)
 	},
 }
 
-// rolloutsNeeded makes up for sparse traffic, which can step over the moment at which a pod exits.
-func rolloutsNeeded(record *check.Record) int {
-	const most = 5
-	return min(record.Traffic.Slowdown, most)
-}
-
-// droppedNothing judges one rollout that another check has made.
+// droppedNothing judges a rollout under traffic. The pods' own answers come first, since those need no luck.
 func droppedNothing(t *check.T, record *check.Record) (string, error) {
+	for _, stop := range record.Stops {
+		if stop.Failure != "" {
+			wanted := fmt.Sprintf("pod %s to answer for %s after it is told to stop", stop.Pod, webhooks.StopGrace)
+			return "", unlessPreStopIsMissing(t, assert.Wanted(wanted, "%.2fs after its deletion, %s", stop.After.Seconds(), stop.Failure))
+		}
+	}
 	if err := noRequestFailed(t, record); err != nil {
 		return "", err
 	}
-	if rolloutsNeeded(record) > 1 {
-		return "", check.NotRun("one rollout shows too little of a slow handler")
+	if len(record.Stops) == 0 {
+		return "", check.NotRun("no pod was seen as it was told to stop")
 	}
-	return noneDropped(len(record.Traffic.Requests), 1), nil
-}
-
-func noneDropped(requests, rollouts int) string {
-	return fmt.Sprintf("none of %d requests failed or slipped through, in %s", requests, check.Count(rollouts, "rollout", "rollouts"))
+	for _, stop := range record.Stops {
+		if stop.Err != nil {
+			return "", fmt.Errorf("pod %s could not be called as it stopped: %w", stop.Pod, stop.Err)
+		}
+		t.Notef("pod %s answered %s after it was told to stop", stop.Pod, check.Count(stop.Answered, "call", "calls"))
+	}
+	return fmt.Sprintf("each old pod answered for %s after it was told to stop, and none of %d requests failed or slipped through", webhooks.StopGrace, len(record.Traffic.Requests)), nil
 }

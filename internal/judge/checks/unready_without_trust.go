@@ -2,29 +2,34 @@ package checks
 
 import (
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/hookproof/hookproof/internal/host/await"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/pki"
+	"github.com/hookproof/hookproof/internal/model/remedy"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
 var unreadyWithoutTrust = &check.Check{
 	ID: "unready-without-trust", Level: check.Recommended, Effect: check.Disrupts, Needs: working,
-	Holds:      "While its certificate and the bundle cannot agree, a new pod stays unready. It turns Ready once they can.",
-	How:        "Puts a foreign CA into every admission entry, holds it there with an admission policy, and deletes the pods. It watches the new ones for some probe periods, then puts the bundles back.",
+	Holds:      "While its certificate and the bundle cannot agree, a new pod's probes say no. They say yes once the two can.",
+	How:        "Puts a foreign CA into every admission entry, holds it there with an admission policy, and deletes the pods. It asks the new ones' probes directly, for half as long again as they usually take, and then puts the bundles back.",
 	Why:        "A pod that is Ready without trust lets a rollout replace working pods with useless ones, and report success.",
 	InTheField: "Readiness is a ping, or controller-runtime's StartedChecker, which handshakes with verification off.",
 	Remedy:     "In the readiness check, verify the served certificate against the caBundle of each of your entries.",
-	Run: func(ctx context.Context, t *check.T) (string, error) {
+	Cure:       trustCheck,
+	Run: func(ctx context.Context, t *check.T) (message string, err error) {
 		// A CRD is left alone, or the operator could not even list its objects.
 		entries := admissionEntries(t.Start)
 		if len(entries) == 0 {
@@ -38,60 +43,91 @@ var unreadyWithoutTrust = &check.Check{
 		if err != nil {
 			return "", err
 		}
+		watch, err := t.Extras().WatchStarts(ctx, t.Start)
+		if err != nil {
+			return "", err
+		}
+		defer func() { err = errors.Join(err, watch.Stop(ctx)) }()
 		undo, err := t.Plant(ctx, check.WrongBundle{Entries: entries, Bundle: pki.Encode(foreign.Cert), Frozen: true})
 		if err != nil {
 			return "", err
 		}
 		began := time.Now()
-		err = newPodsStayUnready(ctx, t, allowed)
+		err = newPodsSayNo(ctx, t, watch, allowed)
 		watched := time.Since(began)
 		if err := errors.Join(err, undo(ctx)); err != nil {
 			return "", err
 		}
-		_, err = t.Await(ctx, check.Wait{For: "the pods to turn Ready once trusted", State: check.Healthy})
-		return fmt.Sprintf("a new pod stayed unready for %.0fs without trust, and turned Ready with it", watched.Seconds()), err
+		if err := awaitDecided(ctx, t, watch, 0); err != nil {
+			return "", err
+		}
+		// A probe that waits for trust waits for the pair and the bundle, so no first start needs replaying.
+		t.Feed(ctx, "ready-implies-serving/"+forcedPart, func(_ context.Context, t *check.T) (string, error) {
+			message, err := judgeStarts(t, watch, watch.Seen())
+			if err != nil {
+				return "", check.NotRun("the foreign CA may be to blame")
+			}
+			return message, nil
+		})
+		return fmt.Sprintf("a new pod's probes said no for %.0fs without trust, and yes with it", watched.Seconds()), nil
 	},
 }
 
-// worthTiming is how much longer than its probes a pod must have taken, for a trial with a new one to save time.
-const worthTiming = 45 * time.Second
+//go:embed trust_check.txt
+var trustCheck string
 
-// timeAllowed is timeToTurnReady. A first pod may have waited a minute or more for the kubelet to
-// bring the first certificate, which no later one does, so then a new pod is timed.
+// timeAllowed is ample for a pod whose probes ignore trust. A first pod may have waited a minute for the
+// kubelet to bring the first certificate, which no later one does, so then a new pod is timed.
 func timeAllowed(ctx context.Context, t *check.T) (time.Duration, error) {
-	var startups []time.Duration
-	for _, sighting := range t.Facts().Sightings {
-		startups = append(startups, sighting.Startup)
-	}
 	old := t.Start.Pods()
-	if allowed := timeToTurnReady(old, startups); allowed < timeToTurnReady(old, nil)+worthTiming {
-		return allowed, nil
+	took, isKnown := timeToSayYes(t.Facts(), old)
+	if !isKnown {
+		if _, err := t.Act(ctx, check.DeletePods{Pods: old}); err != nil {
+			return 0, err
+		}
+		fresh, err := t.Await(ctx, check.Wait{For: "new pods to time", Until: []webhooks.Rule{webhooks.Replaced(old)}, State: check.Healthy})
+		if err != nil {
+			return 0, err
+		}
+		t.Start = fresh
+		took, isKnown = timeToSayYes(t.Facts(), fresh.Pods())
+		t.Notef("no pod's start had been timed, so a new pod was")
 	}
-	if _, err := t.Act(ctx, check.DeletePods{Pods: old}); err != nil {
-		return 0, err
+	for _, pod := range t.Start.Pods() {
+		if !isKnown { // only the kubelet has heard its probes
+			took = max(took, objects.TimeToReady(pod))
+		}
 	}
-	fresh, err := t.Await(ctx, check.Wait{For: "new pods to time", Until: []webhooks.Rule{webhooks.Replaced(old)}, State: check.Healthy})
-	if err != nil {
-		return 0, err
+	return took*3/2 + time.Second, nil
+}
+
+// timeToSayYes is the longest that the pods' probes took, and whether that is known of each.
+func timeToSayYes(facts check.Facts, pods []*corev1.Pod) (longest time.Duration, isKnown bool) {
+	isKnown = true
+	for _, pod := range pods {
+		took, wasTimed := facts.ProbeTimes[pod.UID]
+		longest, isKnown = max(longest, took), isKnown && wasTimed
 	}
-	t.Start, startups = fresh, nil
-	for _, pod := range fresh.Pods() {
-		startups = append(startups, objects.TimeToReady(pod))
-	}
-	allowed := timeToTurnReady(fresh.Pods(), startups)
-	t.Notef("the first pod was slow to start, so a new pod was timed; one is allowed %.0fs", allowed.Seconds())
-	return allowed, nil
+	return longest, isKnown
 }
 
 var errNotServingYet = errors.New("no new pod serves yet")
 
-func newPodsStayUnready(ctx context.Context, t *check.T, allowed time.Duration) error {
-	if _, err := t.Act(ctx, check.DeletePods{Pods: t.Start.Pods()}); err != nil {
+// leastWatch lets a pod that has begun to serve finish its start, while the API server is slow.
+const leastWatch = 1500 * time.Millisecond
+
+func newPodsSayNo(ctx context.Context, t *check.T, watch *check.StartWatch, allowed time.Duration) error {
+	old := t.Start.Pods()
+	if _, err := t.Act(ctx, check.DeletePods{Pods: old}); err != nil {
 		return err
 	}
-	takeover := max(t.Facts().LongestLease*4/3, usualTakeover)
-	// One that rightly never serves is given the time in which a pod turns Ready, and that of taking over a lease.
-	last, err := t.Await(ctx, check.Wait{For: "a new pod", Until: []webhooks.Rule{allUnready, servesOrHasRun(allowed + takeover)}, NoMountRefresh: true})
+	sayNo := allSayNo(watch)
+	// One that rightly never serves is given its usual time, and that of taking over a lease.
+	patience := allowed + leastWatch
+	if slices.ContainsFunc(t.Start.Leases, func(lease coordinationv1.Lease) bool { return holderOf(lease, old) != nil }) {
+		patience += max(t.Facts().LongestLease*4/3, usualTakeover)
+	}
+	last, err := t.Await(ctx, check.Wait{For: "a new pod", Until: []webhooks.Rule{sayNo, servesOrHasRun(patience, allowed)}, NoMountRefresh: true, OneLook: true})
 	switch {
 	case errors.Is(err, errNotServingYet) && slices.ContainsFunc(untrustedServers(last), hasRun):
 		return nil
@@ -100,22 +136,33 @@ func newPodsStayUnready(ctx context.Context, t *check.T, allowed time.Duration) 
 	case err != nil, someServes(last) != nil:
 		return err
 	}
-	// The time since the container's start counts, but once it listens it has at least one more round of probes.
-	rest := max(allowed-longestRun(last), probePeriod(t.Start.Pods())+2*time.Second)
-	_, err = t.Await(ctx, check.Wait{Until: []webhooks.Rule{allUnready}, Timeout: rest, Throughout: true, NoMountRefresh: true})
+	rest := max(allowed-longestRun(last), leastWatch)
+	_, err = t.Await(ctx, check.Wait{Until: []webhooks.Rule{sayNo}, Timeout: rest, Throughout: true, NoMountRefresh: true})
 	return err
 }
 
 // usualTakeover is controller-runtime's default length of a lease, and two retries.
 const usualTakeover = 20 * time.Second
 
-func servesOrHasRun(period time.Duration) webhooks.Rule {
+// leaseRetry is how long controller-runtime may take to see that a lease is free.
+const leaseRetry = 5 * time.Second
+
+// servesOrHasRun does not wait out the whole period if the old pods have let go of their leases.
+func servesOrHasRun(period, allowed time.Duration) webhooks.Rule {
+	var freeSince time.Time
 	return func(snapshot *webhooks.Snapshot) error {
 		// One that ends itself for want of trust never runs for long.
 		keepsEnding := func(server webhooks.Server) bool {
 			return objects.Restarts(server.Pod) > 1 && snapshot.At.Sub(server.Pod.CreationTimestamp.Time) > period
 		}
-		if longestRun(snapshot) > period || slices.ContainsFunc(untrustedServers(snapshot), keepsEnding) {
+		isHeldByOld := func(lease coordinationv1.Lease) bool {
+			return ptr.Deref(lease.Spec.HolderIdentity, "") != "" && holderOf(lease, snapshot.Pods()) == nil
+		}
+		if freeSince.IsZero() || slices.ContainsFunc(snapshot.Leases, isHeldByOld) {
+			freeSince = snapshot.At
+		}
+		hasHadItsTurn := min(longestRun(snapshot), snapshot.At.Sub(freeSince)) > allowed+leaseRetry
+		if longestRun(snapshot) > period || hasHadItsTurn || slices.ContainsFunc(untrustedServers(snapshot), keepsEnding) {
 			return nil
 		}
 		return someServes(snapshot)
@@ -125,53 +172,48 @@ func servesOrHasRun(period time.Duration) webhooks.Rule {
 // longestRun is the time since the first of the new servers' containers was started.
 func longestRun(snapshot *webhooks.Snapshot) (longest time.Duration) {
 	for _, server := range untrustedServers(snapshot) {
-		for _, status := range server.Pod.Status.ContainerStatuses {
-			isServer := server.Container == nil || server.Container.Name == status.Name
-			if running := status.State.Running; isServer && running != nil && !running.StartedAt.IsZero() {
-				longest = max(longest, snapshot.At.Sub(running.StartedAt.Time))
-			}
-		}
+		longest = max(longest, objects.LongestRun(server.Pod, snapshot.At))
 	}
 	return longest
 }
 
-// probePeriod is the longest that a pod which would pass all its probes can stay unready, delays aside.
-func probePeriod(pods []*corev1.Pod) time.Duration {
-	return longestProbing(pods, func(probe *corev1.Probe) int32 { return probe.PeriodSeconds * probe.SuccessThreshold })
+// untrustedBackends are those whose entries hold the foreign CA.
+func untrustedBackends(snapshot *webhooks.Snapshot) []*webhooks.Backend {
+	return slices.DeleteFunc(slices.Clone(snapshot.Backends), func(backend *webhooks.Backend) bool {
+		return len(backend.Entries.OfType(webhooks.Validating, webhooks.Mutating)) == 0
+	})
 }
 
-func longestProbing(pods []*corev1.Pod, secondsOf func(*corev1.Probe) int32) (longest time.Duration) {
-	for _, pod := range pods {
-		for _, container := range pod.Spec.Containers {
-			var seconds int32
-			for _, probe := range []*corev1.Probe{container.StartupProbe, container.ReadinessProbe} {
-				if probe != nil {
-					seconds += secondsOf(probe)
-				}
-			}
-			longest = max(longest, time.Duration(seconds)*time.Second)
-		}
-	}
-	return longest
-}
-
-// untrustedServers are those behind the entries that hold the foreign CA.
 func untrustedServers(snapshot *webhooks.Snapshot) (servers []webhooks.Server) {
-	for _, backend := range snapshot.Backends {
-		if len(backend.Entries.OfType(webhooks.Validating, webhooks.Mutating)) > 0 {
-			servers = append(servers, backend.Servers...)
-		}
+	for _, backend := range untrustedBackends(snapshot) {
+		servers = append(servers, backend.Servers...)
 	}
 	return servers
 }
 
-func allUnready(snapshot *webhooks.Snapshot) error {
-	for _, server := range untrustedServers(snapshot) {
-		if objects.IsReady(server.Pod) {
-			return await.Final{Err: assert.Wanted("a new pod to stay unready while no caBundle trusts it", "%s Ready", server)}
+func allSayNo(watch *check.StartWatch) webhooks.Rule {
+	return func(snapshot *webhooks.Snapshot) error {
+		for _, backend := range untrustedBackends(snapshot) {
+			for _, start := range watch.Seen() {
+				if start.SaidYes && start.Endpoint == backend.Endpoint && len(backend.Servers) > 0 {
+					err := assert.Wanted("a new pod's probes to say no while no caBundle trusts it", "that those of pod %s say yes", start.Pod)
+					return await.Final{Err: remedy.With(err, backend.RiskWithoutTrust()+" "+cureFor(backend))}
+				}
+			}
 		}
+		return nil
 	}
-	return nil
+}
+
+// cureFor gives the arguments of the function in trustCheck.
+func cureFor(backend *webhooks.Backend) string {
+	holder := backend.Entries.OfType(webhooks.Validating, webhooks.Mutating)[0].Holder
+	kind := "ValidatingWebhookConfiguration"
+	if holder.Resource == objects.Mutating {
+		kind = "MutatingWebhookConfiguration"
+	}
+	return fmt.Sprintf("Paste the function that `hookproof explain unready-without-trust` prints, and call it: mgr.AddReadyzCheck(\"trust\", trusted(mgr, %q, %q, %d))",
+		kind, holder.Name, backend.Servers[0].Port)
 }
 
 func someServes(snapshot *webhooks.Snapshot) error {
@@ -185,16 +227,4 @@ func hasRun(server webhooks.Server) bool {
 	return slices.ContainsFunc(objects.ContainerStatuses(server.Pod), func(status corev1.ContainerStatus) bool {
 		return status.State.Running != nil || status.State.Terminated != nil || status.RestartCount > 0
 	})
-}
-
-// timeToTurnReady is ample for a pod whose readiness ignores trust: its probes' delays and periods,
-// or half as long again as such a pod has taken in this run.
-func timeToTurnReady(pods []*corev1.Pod, startups []time.Duration) time.Duration {
-	longest := longestProbing(pods, func(probe *corev1.Probe) int32 {
-		return probe.InitialDelaySeconds + probe.PeriodSeconds*probe.SuccessThreshold
-	})
-	for _, startup := range startups {
-		longest = max(longest, startup*3/2)
-	}
-	return longest + 2*time.Second
 }

@@ -23,6 +23,9 @@ func (o *Operator) Act(ctx context.Context, action check.Action) (record *check.
 		action = traffic.Action
 		now := time.Now()
 		record.Traffic = &check.Traffic{Began: now, Ended: now.Add(time.Second), Requests: []check.Sent{{At: now}}}
+		if _, endsPods := action.(check.Restart); endsPods {
+			record.Stops = []webhooks.Stop{{Pod: o.Pods[0].Pod.Name, Answered: 1}}
+		}
 	}
 	o.usualEffect(action)
 	o.ActErr = nil

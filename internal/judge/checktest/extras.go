@@ -13,6 +13,7 @@ import (
 	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 )
 
@@ -30,6 +31,10 @@ type Extras struct {
 	// Unserved are further versions of the widget, and Unknown is one that the converter fails on.
 	Unserved []string
 	Unknown  string
+	// Starting, if set, changes what a new pod has said. NotSlowed and OwnsBundle are as in check.StartWatch.
+	Starting   func(*webhooks.Start)
+	NotSlowed  error
+	OwnsBundle bool
 	// Crowded, if set, changes the answer to each request of a burst, by its number.
 	Crowded func(int, *check.Timed)
 }
@@ -82,6 +87,25 @@ func (e *Extras) Burst(_ context.Context, c *cases.Case, size int) ([]check.Time
 		}
 	}
 	return answers, e.o.request()
+}
+
+// WatchStarts has each new pod say yes and answer while it is Ready.
+func (e *Extras) WatchStarts(_ context.Context, healthy *webhooks.Snapshot) (*check.StartWatch, error) {
+	seen := func() (starts []webhooks.Start) {
+		for _, server := range e.o.Pods {
+			isReady := objects.IsReady(server.Pod)
+			start := webhooks.Start{Endpoint: e.o.Endpoint, Pod: server.Pod.Name, SaidYes: isReady, Answered: isReady, Reviews: 1}
+			if e.Starting != nil {
+				e.Starting(&start)
+			}
+			if !webhooks.ContainsPod(healthy.Pods(), server.Pod) {
+				starts = append(starts, start)
+			}
+		}
+		return starts
+	}
+	stop := func(context.Context) error { return e.o.request() }
+	return &check.StartWatch{Seen: seen, Stop: stop, NotSlowed: e.NotSlowed, OwnBundles: map[webhooks.Endpoint]bool{e.o.Endpoint: e.OwnsBundle}}, e.o.request()
 }
 
 // Render gives no object, unless Rendered is set.

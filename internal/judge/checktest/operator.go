@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/cases"
@@ -114,6 +116,12 @@ func (o *Operator) request() error {
 // Facts returns Known, with a denied variation among the canaries once there is one.
 func (o *Operator) Facts() check.Facts {
 	facts := o.Known
+	if facts.ProbeTimes == nil {
+		facts.ProbeTimes = map[types.UID]time.Duration{}
+		for _, server := range o.Pods {
+			facts.ProbeTimes[server.Pod.UID] = time.Second
+		}
+	}
 	if o.explorer != nil {
 		facts.Canaries = o.explorer.WithStandIn(facts.Canaries)
 	}

@@ -149,3 +149,13 @@ func SecretVariables(container corev1.Container) (variables []corev1.EnvVar) {
 	}
 	return variables
 }
+
+// LongestRun is the time since the first of the pod's running containers was started, init containers aside.
+func LongestRun(pod *corev1.Pod, now time.Time) (longest time.Duration) {
+	for _, status := range pod.Status.ContainerStatuses {
+		if running := status.State.Running; running != nil && !running.StartedAt.IsZero() {
+			longest = max(longest, now.Sub(running.StartedAt.Time))
+		}
+	}
+	return longest
+}

@@ -264,7 +264,7 @@ type Sighting struct {
 	Endpoint
 	Pod     string
 	At      time.Time
-	Startup time.Duration // from its last container's start
+	Startup time.Duration // from its first container's start
 	Chain   []*x509.Certificate
 	Err     error
 	Entries Entries // that led to the endpoint at that moment

@@ -12,6 +12,8 @@ type Search struct {
 	Worked scenario.Trigger
 	// InVain were tried before it, and undone.
 	InVain []scenario.Trigger
+	// IsRecalled is set if a kept cluster remembered it, so that no gentler one was tried.
+	IsRecalled bool
 }
 
 // DescribeTriggers puts them into words, which follow "by".

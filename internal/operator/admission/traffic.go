@@ -58,7 +58,7 @@ func (t *Traffic) During(ctx context.Context, record *check.Record, work func() 
 		return check.NoTraffic{Err: err}
 	}
 	clock := &clock{admitter: namespaces.admitter(), canaries: t.Canaries.List(), every: t.every}
-	traffic := &check.Traffic{Began: time.Now(), Slowdown: int(t.every.Round(requestEvery) / requestEvery)}
+	traffic := &check.Traffic{Began: time.Now()}
 	done := make(chan struct{})
 	clock.underWay.Go(func() { clock.run(ctx, done) })
 	workErr := work()

@@ -24,6 +24,7 @@ type Certs struct {
 	Restart    func(context.Context) error
 	// Startup is how long the first install took.
 	Startup time.Duration
+	Memory  Memory
 	// Searches say how the triggers were found, by the names of their Secrets.
 	Searches map[string]webhooks.Search
 

@@ -43,6 +43,8 @@ var errNoNewLeaf = errors.New("the Secret has no new leaf")
 // and the bundles follow is no part of that, or a restart would hide a pod that never reloads.
 func (c *Certs) seekTrigger(ctx context.Context, seeker owners.Seeker, triggers []scenario.Trigger, backend *webhooks.Backend, newCA bool) (webhooks.Renewal, error) {
 	var planted []*x509.Certificate
+	gentlest := triggers[0]
+	triggers, isRecalled := c.Memory.recall(backend.SecretName, triggers)
 	for i, trigger := range triggers {
 		renewal, err := seeker.With(trigger).Renew(ctx, c.env(), backend, newCA)
 		if err != nil {
@@ -56,8 +58,9 @@ func (c *Certs) seekTrigger(ctx context.Context, seeker owners.Seeker, triggers 
 		err = c.awaitNewLeaf(ctx, backend, planted, trigger)
 		if err == nil {
 			seeker.Keep(backend, trigger)
+			c.Memory.remember(backend.SecretName, trigger)
 			if _, wasFound := c.Searches[backend.SecretName]; !wasFound || i > 0 {
-				renewal.Search = &webhooks.Search{Worked: trigger, InVain: triggers[:i]}
+				renewal.Search = &webhooks.Search{Worked: trigger, InVain: triggers[:i], IsRecalled: isRecalled && i == 0}
 				c.Searches[backend.SecretName] = *renewal.Search
 			}
 			return renewal, nil
@@ -70,7 +73,7 @@ func (c *Certs) seekTrigger(ctx context.Context, seeker owners.Seeker, triggers 
 				webhooks.DescribeTriggers(trigger), err))
 		}
 	}
-	if triggers[0].Secret != "age" && triggers[0].Patch == nil {
+	if gentlest.Secret != "age" && gentlest.Patch == nil {
 		return webhooks.Renewal{}, check.NotRun("no Secret has the CA's key to age the certificate with, and nothing was renewed by " +
 			webhooks.DescribeTriggers(triggers...) + "; name the key in certificates.keys.caKey, or a trigger under certificates.renew")
 	}

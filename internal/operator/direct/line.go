@@ -59,6 +59,11 @@ func (l *Line) Close() {
 	l.tunnel.close()
 }
 
+// Dial connects to a port of the pod. That nothing listens there shows at the first read.
+func (l *Line) Dial(ctx context.Context, port int32) (net.Conn, error) {
+	return l.tunnel.dial(ctx, port)
+}
+
 // Do sends a request to the pod's port that the URL names, whatever its host. Like a kubelet, it checks no certificate.
 // With request.Close it makes a new connection. If nothing listens, the error wraps syscall.ECONNREFUSED.
 func (l *Line) Do(ctx context.Context, request *http.Request) (*http.Response, error) {

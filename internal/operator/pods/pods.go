@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -66,29 +65,6 @@ func (p *Pods) Adopt(ctx context.Context, snapshot *webhooks.Snapshot, scaler in
 // Delete asks for the deletion of some pods in the operator's namespace.
 func (p *Pods) Delete(ctx context.Context, namespace string, pods []*corev1.Pod) error {
 	return cmp.Or(p.noteLeases(ctx, namespace), p.remove(ctx, pods))
-}
-
-func (p *Pods) keepsCertificates(ctx context.Context, workload webhooks.Workload, snapshot *webhooks.Snapshot) (bool, error) {
-	// Beside an existing operator, a workload with wide rights may be anybody's.
-	if workload.Managed || p.IsExisting {
-		return false, nil
-	}
-	for _, backend := range snapshot.BySecret() {
-		if backend.WithStoredPair().Secret == nil || backend.Owner.Name != webhooks.OwnerOperator {
-			continue
-		}
-		for _, verb := range []string{"update", "patch"} {
-			review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-				User:               "system:serviceaccount:" + workload.Namespace + ":" + workload.ServiceAccount,
-				ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: verb, Resource: "secrets", Namespace: backend.Namespace, Name: backend.SecretName},
-			}}
-			review, err := p.Client.AuthorizationV1().SubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
-			if err != nil || review.Status.Allowed {
-				return err == nil, err
-			}
-		}
-	}
-	return false, nil
 }
 
 func (p *Pods) hasServingWorkload() bool {

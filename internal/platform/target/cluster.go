@@ -25,6 +25,8 @@ type Cluster struct {
 	// Engine runs a cluster of hookproof's own. Sealed is set if its node can pull nothing.
 	Engine engine.Engine
 	Sealed bool
+	// Folder lasts as long as a kept cluster, and is empty for any other.
+	Folder string
 	// Network is nil on somebody else's.
 	Network *nodenet.Network
 

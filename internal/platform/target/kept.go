@@ -73,10 +73,12 @@ func (k *Kept) resume(ctx context.Context, needs Needs) (isClean bool, err error
 }
 
 func (k *Kept) clear(ctx context.Context) (err error) {
-	k.ledger, err = ledger.Open(k.cluster.direct, filepath.Join(filepath.Dir(k.node.Kubeconfig()), "ledger"))
+	k.cluster.Folder = filepath.Dir(k.node.Kubeconfig())
+	k.ledger, err = ledger.Open(k.cluster.direct, filepath.Join(k.cluster.Folder, "ledger"))
 	if err != nil {
 		return err
 	}
+	k.ledger.IsOnOwnCluster = true
 	return k.ledger.Undo(ctx)
 }
 
