@@ -16,7 +16,7 @@ import (
 
 func runCommand() *cobra.Command {
 	var options suite.Options
-	var parallel int
+	var parallel, clusters int
 	cmd := &cobra.Command{
 		Use:   "run SCENARIO...",
 		Short: "Run scenarios, each on a cluster of its own",
@@ -28,6 +28,8 @@ With --kubeconfig they run on that cluster instead, one after another, and all t
 			switch flags := cmd.Flags(); {
 			case parallel < 1 || options.Repeat < 1 || options.Repeat > maxRepeat:
 				return fmt.Errorf("--parallel must be at least 1, and --repeat from 1 to %d", maxRepeat)
+			case flags.Changed("clusters") && clusters < 1:
+				return errors.New("--clusters must be at least 1")
 			case flags.Changed("kubeconfig") && options.Kubeconfig == "":
 				return errors.New("--kubeconfig is empty")
 			case options.Kubeconfig != "" && parallel > 1:
@@ -40,7 +42,7 @@ With --kubeconfig they run on that cluster instead, one after another, and all t
 			// The lowest status that is not 0 says most: a failure stands whatever else went wrong.
 			status := suite.ExitPassed
 			reports := map[string]*report.Report{}
-			suite.ExecuteAll(cmd.Context(), plans, parallel, cmd.OutOrStdout(), func(plan *suite.Plan, result suite.Result) {
+			suite.ExecuteAll(cmd.Context(), plans, parallel, cmp.Or(clusters, suite.HostClusters()), cmd.OutOrStdout(), func(plan *suite.Plan, result suite.Result) {
 				printError(cmd, result.Err)
 				if this := result.ExitStatus(); this != suite.ExitPassed {
 					status = min(cmp.Or(status, this), this)
@@ -59,7 +61,8 @@ With --kubeconfig they run on that cluster instead, one after another, and all t
 	flags.StringSliceVar(&options.Skip, "skip", nil, "leave these checks out")
 	flags.StringVar(&options.Shard, "shard", "", "run one part of the profile, written `K/N`; the gate takes all N as one run")
 	flags.BoolVar(&options.Keep, "keep", false, "leave the cluster running, and take up the one that was kept last time")
-	flags.IntVar(&parallel, "parallel", 1, "how many clusters to run at once")
+	flags.IntVar(&parallel, "parallel", 1, "how many scenarios to run at once, within --clusters")
+	flags.IntVar(&clusters, "clusters", 0, "the most clusters at once; with 1, full does not run its shards side by side (default: by the host's cores and memory)")
 	flags.IntVar(&options.Repeat, "repeat", 1, "run each so many times, to find flakes")
 	flags.StringVar(&options.Built, "built", "", "take the operator's images from this `folder`, which hookproof build filled")
 	flags.StringVar(&options.Kubeconfig, "kubeconfig", "", "run on the current context of this `file`")

@@ -92,13 +92,14 @@ func Versions(list string) (versions []string) {
 	return versions
 }
 
-// ExecuteAll runs the plans, so many at a time, and calls done for each as it ends. One's failure does
-// not stop the others. Side by side, each prints all its lines when it ends.
-func ExecuteAll(ctx context.Context, plans []*Plan, parallel int, out io.Writer, done func(*Plan, Result)) {
+// ExecuteAll runs the plans, so many at a time within a limit of clusters, and calls done for each as it ends.
+// One's failure does not stop the others. Side by side, each prints all its lines when it ends.
+func ExecuteAll(ctx context.Context, plans []*Plan, parallel, limit int, out io.Writer, done func(*Plan, Result)) {
 	// Before any starts, so that no cell keeps an earlier run's pass if this one is killed.
 	for _, plan := range plans {
 		_ = plan.newOutput(io.Discard).writeFirst(plan.newReport()) // its own run tries again, and reports
 	}
+	parallel, clustersEach := shares(limit, parallel, len(plans))
 	var printing sync.Mutex
 	var runs errgroup.Group
 	runs.SetLimit(parallel)
@@ -106,13 +107,18 @@ func ExecuteAll(ctx context.Context, plans []*Plan, parallel int, out io.Writer,
 		runs.Go(func() error {
 			var held bytes.Buffer
 			own := out
-			if parallel > 1 && len(plans) > 1 {
+			if parallel > 1 {
 				printing.Lock()
 				_, _ = fmt.Fprintf(out, "%s: started\n", plan.Cell) // there is nowhere to report a failure to print
 				printing.Unlock()
 				own = &held
 			}
-			result := plan.Execute(ctx, own)
+			var result Result
+			if parts := plan.partsWithin(clustersEach); parts > 1 {
+				result = plan.executeSplit(ctx, own, parts)
+			} else {
+				result = plan.Execute(ctx, own)
+			}
 			printing.Lock()
 			defer printing.Unlock()
 			_, _ = held.WriteTo(out)

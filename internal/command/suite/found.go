@@ -2,6 +2,7 @@ package suite
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/hookproof/hookproof/internal/model/cases"
 )
@@ -25,7 +26,9 @@ func (r *Run) writeCases(name, comment string, list []*cases.Case) string {
 // noteGenerated records how far the variations got, and writes those that were denied as cases.
 func (r *Run) noteGenerated() {
 	survey := r.operator.Explorer().Explored()
-	if survey == nil {
+	// Another shard may have sent variations only to find an invalid object.
+	isOthers := r.plan.isPart && !slices.Contains(r.executor.Planned, "survives-variations")
+	if survey == nil || isOthers {
 		return
 	}
 	for _, sentence := range r.operator.Explorer().WhyIndirect() {

@@ -39,10 +39,15 @@ type output struct {
 	past  *objects.PodLogs
 	// isSearch is set if no report may be written, since the operator may be a twin.
 	isSearch bool
+	// part is the number of a shard whose report is joined with others, or 0.
+	part int
 }
 
 func (p *Plan) newOutput(out io.Writer) *output {
 	o := &output{dir: p.Dir(), terminal: render.NewTerminal(out), isSearch: p.options.Search}
+	if p.isPart {
+		o.part = p.shard.Index
+	}
 	o.redactor.Learn(p.Path.Describe().Secrets...)
 	o.redactor.LearnFrom(slices.Concat(p.Prerequisites, p.CasePrerequisites, p.Shipped)...)
 	for _, c := range slices.Concat(p.Cases, p.Samples) {
@@ -73,6 +78,9 @@ func (o *output) diagnose(ctx context.Context, client *kube.Client, scope diagno
 	dir := filepath.Join(o.dir, artifact.Diagnostics, id)
 	if o.isSearch {
 		dir = filepath.Join(o.dir, searchName, artifact.Diagnostics, id)
+	}
+	if o.part > 1 && (id == "setup" || checks.InEveryShard(id)) {
+		dir += fmt.Sprint(".shard", o.part)
 	}
 	// The first failure of a check has the folder of its name.
 	if _, err := os.Stat(dir); err == nil {
@@ -118,6 +126,9 @@ func (o *output) writeFirst(r *report.Report) error {
 	if o.isSearch {
 		return o.clearSearch()
 	}
+	if o.part > 0 {
+		return nil
+	}
 	if err := signoff.Withdraw(o.dir, time.Now()); err != nil {
 		return err
 	}
@@ -156,7 +167,7 @@ func (o *output) write(r *report.Report) error {
 
 // writeLast writes the reports with the run's error, prints the verdict, and returns that error with its own.
 func (o *output) writeLast(r *report.Report, runErr error) error {
-	if o.isSearch {
+	if o.isSearch || o.part > 0 {
 		o.redactor.Report(r)
 		return o.redacted(runErr)
 	}

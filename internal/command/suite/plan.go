@@ -94,6 +94,8 @@ type Plan struct {
 	// shard is nil for a whole run.
 	shard   *report.Shard
 	inShard []*check.Check
+	// isPart is set for a shard that runs beside the others, for one report.
+	isPart bool
 }
 
 // NewPlan checks a loaded scenario against what the harness offers, and reads all that it names.

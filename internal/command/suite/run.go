@@ -57,7 +57,7 @@ func (p *Plan) StartOn(ctx context.Context, out io.Writer, where target.Target) 
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
 	if place := redact.Text(where.Labels(p.needs()).Where); p.options.Search {
 		r.output.terminal.BeginSearch(p.Scenario.Name, place)
-	} else {
+	} else if !p.isPart {
 		r.output.terminal.Begin(r.report, place)
 	}
 	r.broken = cmp.Or(r.output.writeFirst(r.report), r.noteSource(), ctx.Err())
@@ -72,21 +72,25 @@ func (p *Plan) StartOn(ctx context.Context, out io.Writer, where target.Target) 
 	return r
 }
 
-// Execute runs the whole plan.
-func (p *Plan) Execute(ctx context.Context, out io.Writer) (result Result) {
-	run := p.Start(ctx, out)
+// Execute runs the whole plan, on one cluster.
+func (p *Plan) Execute(ctx context.Context, out io.Writer) Result {
+	return p.Start(ctx, out).complete(func(*check.Check, report.Check) {})
+}
+
+// complete runs the plan's checks, tells each result, and finishes.
+func (r *Run) complete(tell func(*check.Check, report.Check)) Result {
 	defer func() {
 		// The cluster must go even if a check panics.
 		if cause := recover(); cause != nil {
-			run.cancel(fmt.Errorf("hookproof crashed: %v", cause))
-			run.Finish()
+			r.cancel(fmt.Errorf("hookproof crashed: %v", cause))
+			r.Finish()
 			panic(cause)
 		}
 	}()
-	for _, c := range p.InOrder() {
-		run.Check(c)
+	for _, c := range r.plan.InOrder() {
+		tell(c, r.Check(c))
 	}
-	return run.Finish()
+	return r.Finish()
 }
 
 // Check runs one of the plan's checks, or returns its result if it has run.

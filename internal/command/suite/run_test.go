@@ -87,7 +87,7 @@ func (s setUp) runOn(t *testing.T, cluster *testcluster.Cluster) finished {
 	f := finished{T: t, cluster: cluster, plan: s.plan(t, cluster)}
 	before := cluster.Inventory()
 	var output bytes.Buffer
-	ExecuteAll(t.Context(), []*Plan{f.plan}, 1, &output, func(_ *Plan, result Result) { f.Result = result })
+	ExecuteAll(t.Context(), []*Plan{f.plan}, 1, 1, &output, func(_ *Plan, result Result) { f.Result = result })
 	f.output = output.String()
 	if after := cluster.Inventory(); !slices.Equal(before, after) {
 		t.Errorf("the cluster had %q, and now has %q", before, after)

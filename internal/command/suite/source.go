@@ -22,7 +22,7 @@ func (o Options) repositoryOf(scenarioFile string) provenance.Repository {
 func (r *Run) noteSource() (err error) {
 	tested := &r.report.Tested
 	tested.Commit, tested.Dirty = r.plan.source.Commit, r.plan.source.Dirty
-	if r.plan.shard != nil {
+	if r.plan.shard != nil && !r.plan.isPart {
 		tested.Values, err = r.plan.fingerprint()
 	}
 	return err

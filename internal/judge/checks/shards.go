@@ -34,6 +34,14 @@ func InEveryShard(id string) bool {
 	return err == nil && isInEveryShard(c)
 }
 
+// SpeaksFor names the check whose shard has the most to say of one that is in every shard, or nothing.
+func SpeaksFor(id string) string {
+	if id == readyImpliesServing.ID {
+		return unreadyWithoutTrust.ID // there its start is forced
+	}
+	return ""
+}
+
 // Shard returns the checks of one of count shards, counting from 1. A check stays with those that it
 // needs, follows or shares work with. The split depends on nothing but the list and what the facts let skip.
 func Shard(all []*check.Check, facts check.Facts, index, count int) []*check.Check {

@@ -58,12 +58,29 @@ func (c *Cell) worst(id string) (worst report.Check, where *Cell) {
 	}
 	for _, shard := range c.Shards {
 		for _, result := range shard.Report.Checks {
-			if result.ID == id && (where == nil || rank(result) > rank(worst)) {
+			if result.ID != id {
+				continue
+			}
+			saysMore := rank(result) == rank(worst) && hasRun(shard.Report, checks.SpeaksFor(id))
+			if where == nil || rank(result) > rank(worst) || saysMore {
 				worst, where = result, shard
 			}
 		}
 	}
 	return worst, where
+}
+
+func hasRun(r *report.Report, id string) bool {
+	return slices.ContainsFunc(r.Checks, func(result report.Check) bool { return result.ID == id && !result.Filtered })
+}
+
+// Join makes one report of a run's shards, with the worst result of each check.
+func Join(shards []*report.Report) *report.Report {
+	whole := &Cell{}
+	for _, shard := range shards {
+		whole.Shards = append(whole.Shards, &Cell{Report: shard})
+	}
+	return whole.joinedReport()
 }
 
 // Reports are its shards, or else the cell itself.
