@@ -3,7 +3,6 @@ package observe
 import (
 	"context"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -68,10 +67,8 @@ func (o *Observer) conversionEntries(ctx context.Context, crd metav1.PartialObje
 	if cached && known.generation == crd.Generation {
 		return known.entries, nil
 	}
-	holder, err := o.client.Dynamic.Resource(objects.CRDs).Get(ctx, crd.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil, nil
-	} else if err != nil {
+	holder, err := orNil(o.client.Dynamic.Resource(objects.CRDs).Get(ctx, crd.Name, metav1.GetOptions{}))
+	if holder == nil {
 		return nil, err
 	}
 	entries, err := webhooks.EntriesOf(holder)

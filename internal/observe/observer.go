@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -70,6 +71,16 @@ func (o *Observer) added(ctx context.Context, resource schema.GroupVersionResour
 		return nil, err
 	}
 	return slices.DeleteFunc(list.Items, func(object metav1.PartialObjectMetadata) bool { return o.before[object.UID] }), nil
+}
+
+// orNil takes the answer to a Get, and makes no error of an object that does not exist.
+func orNil[T any](object *T, err error) (*T, error) {
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return object, nil
 }
 
 // Expectation is what the observer is told of the release that is now installed.

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hookproof/hookproof/internal/model/objects"
@@ -84,26 +83,17 @@ func (o *Observer) findSecrets(ctx context.Context, backend *webhooks.Backend, s
 }
 
 func (o *Observer) readKnown(ctx context.Context, backend *webhooks.Backend, known knownSecrets) (err error) {
+	secrets := o.client.CoreV1().Secrets(backend.Namespace)
 	backend.SecretName, backend.Keys = known.name, known.keys
-	backend.Secret, err = o.secretOrNil(ctx, backend.Namespace, known.name)
+	backend.Secret, err = orNil(secrets.Get(ctx, known.name, metav1.GetOptions{}))
 	if err != nil || known.ca == nil {
 		return err
 	}
-	secret, err := o.secretOrNil(ctx, backend.Namespace, known.ca.Name)
+	secret, err := orNil(secrets.Get(ctx, known.ca.Name, metav1.GetOptions{}))
 	if secret != nil {
 		backend.CASecret = &webhooks.CASecret{Secret: secret, Cert: known.ca.Cert, Key: known.ca.Key}
 	}
 	return err
-}
-
-func (o *Observer) secretOrNil(ctx context.Context, namespace, name string) (*corev1.Secret, error) {
-	secret, err := o.client.CoreV1().Secrets(namespace).Get(ctx, name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	return secret, nil
 }
 
 // candidate is a Secret that may be a backend's.

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hookproof/hookproof/internal/model/objects"
@@ -115,14 +114,11 @@ func (o *Observer) podsIn(ctx context.Context, namespace string, known podLists)
 }
 
 func (o *Observer) findService(ctx context.Context, backend *webhooks.Backend) error {
-	service, err := o.client.CoreV1().Services(backend.Namespace).Get(ctx, backend.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil
-	} else if err != nil {
-		return err
+	service, err := orNil(o.client.CoreV1().Services(backend.Namespace).Get(ctx, backend.Name, metav1.GetOptions{}))
+	if service != nil {
+		backend.UseService(service)
 	}
-	backend.UseService(service)
-	return nil
+	return err
 }
 
 func (o *Observer) findServers(ctx context.Context, backend *webhooks.Backend, known podLists) error {

@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
+	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/platform/kube"
 )
@@ -72,11 +73,8 @@ func (s *Survey) Entries(ctx context.Context, resource schema.GroupVersionResour
 }
 
 func withoutSchemas(holder unstructured.Unstructured) *unstructured.Unstructured {
-	versions, _, _ := unstructured.NestedFieldNoCopy(holder.Object, "spec", "versions")
-	list, _ := versions.([]any)
-	for _, version := range list {
-		fields, _ := version.(map[string]any)
-		delete(fields, "schema")
+	for _, version := range objects.ItemsAt(holder.Object, "spec", "versions") {
+		delete(version, "schema")
 	}
 	holder.SetManagedFields(nil)
 	return &holder

@@ -2,14 +2,13 @@ package preflight
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/observe/inventory"
 )
 
@@ -20,7 +19,6 @@ var (
 	// strictField matches the JSON pointers of fields in which no such text can be meant. A script or an argument may have any.
 	strictField = regexp.MustCompile(`^/metadata/(name|namespace)$|/clientConfig/(caBundle|url|service/(name|namespace))$|^/subjects/\d+/namespace$|` +
 		`^/spec/(caBundle|secretName|dnsNames/\d+)$|[cC]ontainers/\d+/image$|/secret/secretName$`)
-	pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
 )
 
 // findPlaceholders finds manifests that are templates for a script.
@@ -33,10 +31,12 @@ func (f *flight) findPlaceholders(shipped []*unstructured.Unstructured) {
 			continue
 		}
 		var found, operations []string
-		eachText("", object.Object, func(pointer, text string) {
+		objects.Walk("", object.Object, func(pointer string, value any) bool {
+			text, _ := value.(string)
 			if match := placeholderIn(object, pointer, text); match != "" {
 				found, operations = append(found, match), append(operations, f.operationFor(pointer))
 			}
+			return !strings.HasSuffix(pointer, "/openAPIV3Schema") // a CRD's schemas are large
 		})
 		if len(found) == 0 {
 			continue
@@ -71,22 +71,4 @@ func (f *flight) operationFor(pointer string) string {
 		value = f.Path.Describe().Namespace
 	}
 	return fmt.Sprintf("- {op: replace, path: %q, value: %q}", pointer, value)
-}
-
-// eachText visits the strings in a value, with their JSON pointers. It passes over a CRD's schemas, which are large.
-func eachText(pointer string, value any, visit func(pointer, text string)) {
-	switch value := value.(type) {
-	case string:
-		visit(pointer, value)
-	case []any:
-		for i, item := range value {
-			eachText(pointer+"/"+strconv.Itoa(i), item, visit)
-		}
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			if key != "openAPIV3Schema" {
-				eachText(pointer+"/"+pointerEscapes.Replace(key), value[key], visit)
-			}
-		}
-	}
 }

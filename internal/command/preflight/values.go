@@ -10,7 +10,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/observe/inventory"
 	"github.com/hookproof/hookproof/internal/operator/install/helm"
 )
@@ -79,19 +78,13 @@ func (f *flight) findRefusal(failure error) {
 
 // findWebhookOff is for a chart that has webhooks only with other values. One that has none with any is at fault itself.
 func (f *flight) findWebhookOff(ctx context.Context, inv *inventory.Inventory) {
-	if !f.isChart() || !f.Scenario.Webhooks || len(inv.Entries) > 0 || mayRegister(inv) {
+	if !f.isChart() || !f.Scenario.Webhooks || len(inv.Entries) > 0 || inv.MayRegister() {
 		return
 	}
-	set := f.findSwitches(ctx, func(with *inventory.Inventory) bool { return len(with.Entries) > 0 || mayRegister(with) })
+	set := f.findSwitches(ctx, func(with *inventory.Inventory) bool { return len(with.Entries) > 0 || with.MayRegister() })
 	if set != nil {
 		f.lack("with these values the chart has no webhook; say `webhooks: false`, or turn it on:", setLines(set), "install", "helm")
 	}
-}
-
-func mayRegister(inv *inventory.Inventory) bool {
-	return slices.ContainsFunc(inv.Workloads, func(workload *inventory.Workload) bool {
-		return inv.May(workload, inventory.Create, objects.Ref{Resource: objects.Validating}) || inv.May(workload, inventory.Create, objects.Ref{Resource: objects.Mutating})
-	})
 }
 
 var (

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hookproof/hookproof/internal/command/scaffold/project"
+	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/model/yamlfile"
 	"github.com/hookproof/hookproof/internal/observe/inventory"
@@ -31,9 +32,7 @@ func (m manifests) groupsLacking(entries webhooks.Entries) (groups []string) {
 	}
 	defined := inventory.DefinedGroups(m)
 	for _, role := range m.ofKind("ClusterRole", "Role") {
-		rules, _ := role.Object["rules"].([]any)
-		for _, item := range rules {
-			rule, _ := item.(map[string]any)
+		for _, rule := range objects.ItemsAt(role.Object, "rules") {
 			if named, _, _ := unstructured.NestedStringSlice(rule, "apiGroups"); len(defined) == 0 {
 				groups = append(groups, named...)
 			}

@@ -119,16 +119,6 @@ func (d *draft) leaveOutCredentials(p *project.Project) {
 	}
 }
 
-// rewordedError has another text than its cause, and the same exit status.
-type rewordedError struct {
-	text  string
-	cause error
-}
-
-func (e rewordedError) Error() string { return e.text }
-
-func (e rewordedError) Unwrap() error { return e.cause }
-
 // switchOrCount is a value that is no secret, and that an error may well have for reasons of its own.
 var switchOrCount = regexp.MustCompile(`^(|true|false|null|\d{1,3}|\w)$`)
 
@@ -154,5 +144,5 @@ func withoutValues(err error, set []string) error {
 			text = word.ReplaceAllString(text, "${1}[redacted]$2")
 		}
 	}
-	return rewordedError{text, err}
+	return redact.Reworded(err, text)
 }

@@ -51,3 +51,12 @@ func (w walker) enter(dir string) error {
 	}
 	return nil
 }
+
+// Exists reports whether a path leads to a file or a folder.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// IsFolder reports whether a path leads to a folder.
+func IsFolder(path string) bool { return path != "" && Exists(path+"/.") }

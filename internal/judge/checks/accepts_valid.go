@@ -63,19 +63,20 @@ func acceptsCases(ctx context.Context, t *check.T, valid []*cases.Case) (string,
 	if len(valid) == 0 {
 		return acceptsGenerated(ctx, t)
 	}
-	before, err := t.Coverage(ctx)
+	answers, calls, err := judgeValid(ctx, t, valid)
 	if err != nil {
 		return "", err
 	}
-	answers, err := judgeCases(ctx, t, valid, func(c *cases.Case, answer cases.Answer) error { return c.Judge(answer.Outcome) })
-	if err != nil {
-		return "", err
-	}
-	after, err := t.Coverage(ctx)
-	if err != nil {
-		return "", err
-	}
-	return whatWasAccepted(t, valid, answers, after.Since(before))
+	return whatWasAccepted(t, valid, answers, calls)
+}
+
+// judgeValid also returns the calls that the API server counted meanwhile.
+func judgeValid(ctx context.Context, t *check.T, valid []*cases.Case) (answers []cases.Answer, calls webhooks.Coverage, err error) {
+	calls, err = callsDuring(ctx, t, func() (err error) {
+		answers, err = judgeCases(ctx, t, valid, func(c *cases.Case, answer cases.Answer) error { return c.Judge(answer.Outcome) })
+		return err
+	})
+	return answers, calls, err
 }
 
 // whatWasAccepted counts only the cases that an entry was asked about.
@@ -130,19 +131,12 @@ func acceptsGenerated(ctx context.Context, t *check.T) (string, error) {
 	for _, specimen := range specimens {
 		valid = append(valid, specimen.Best().Case)
 	}
-	before, err := t.Coverage(ctx)
-	if err != nil {
-		return "", err
-	}
-	if _, err := judgeCases(ctx, t, valid, func(c *cases.Case, answer cases.Answer) error { return c.Judge(answer.Outcome) }); err != nil {
-		return "", err
-	}
-	after, err := t.Coverage(ctx)
+	_, calls, err := judgeValid(ctx, t, valid)
 	if err != nil {
 		return "", err
 	}
 	entries := t.Start.Entries.InUse()
-	called := after.Since(before).Called(entries)
+	called := calls.Called(entries)
 	if len(called) == 0 {
 		return "", check.NotRun("generated objects were accepted, but the API server counted no answer from any entry; see entries-answer")
 	}

@@ -31,6 +31,19 @@ func admitOne(ctx context.Context, t *check.T, request cases.Request) (cases.Ans
 	return answers[0], nil
 }
 
+// callsDuring does some work, and returns the calls that the API server counted meanwhile.
+func callsDuring(ctx context.Context, t *check.T, work func() error) (webhooks.Coverage, error) {
+	before, err := t.Coverage(ctx)
+	if err != nil {
+		return webhooks.Coverage{}, err
+	}
+	if err := work(); err != nil {
+		return webhooks.Coverage{}, err
+	}
+	after, err := t.Coverage(ctx)
+	return after.Since(before), err
+}
+
 // judgeCases sends the cases, lists every one that goes wrong as evidence, and returns the first.
 func judgeCases(ctx context.Context, t *check.T, list []*cases.Case, judge func(*cases.Case, cases.Answer) error) ([]cases.Answer, error) {
 	if others := t.Facts().OtherVersions; others > 0 {

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
@@ -55,15 +57,12 @@ func whatHelmAwaited(ctx context.Context, t *check.T, failure error) error {
 func mayNeverBeReady(object *unstructured.Unstructured, snapshot *webhooks.Snapshot) bool {
 	switch object.GetKind() {
 	case "Service":
-		serviceType, _, _ := unstructured.NestedString(object.Object, "spec", "type")
-		return serviceType == "LoadBalancer"
+		return objects.TextAt(object.Object, "spec", "type") == "LoadBalancer"
 	case "DaemonSet":
-		for _, workload := range snapshot.Workloads {
-			if !workload.Scalable() && workload.Name == object.GetName() {
-				return false
-			}
+		isIt := func(workload webhooks.Workload) bool {
+			return !workload.Scalable() && workload.Name == object.GetName()
 		}
-		return true
+		return !slices.ContainsFunc(snapshot.Workloads, isIt)
 	}
 	return object.GetKind() == "PersistentVolumeClaim"
 }

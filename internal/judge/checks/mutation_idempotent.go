@@ -83,7 +83,6 @@ func (p *secondPass) through(ctx context.Context, specimen *explore.Specimen) er
 // repetition is what went wrong the second time.
 type repetition struct {
 	cause, found string
-	path         generate.Path
 	// broken is the second outcome, if that was no answer at all.
 	broken *cases.Outcome
 }
@@ -141,7 +140,7 @@ func differenceOf(expected map[string]any, second cases.Outcome) *repetition {
 	if len(changes) == 0 {
 		return nil
 	}
-	return &repetition{cause: changes[0].Path.Field(), found: "that " + changes[0].String(), path: changes[0].Path}
+	return &repetition{cause: changes[0].Path.Field(), found: "that " + changes[0].String()}
 }
 
 func (p *secondPass) report(ctx context.Context, specimen *explore.Specimen, trial *explore.Trial, fault *repetition) error {

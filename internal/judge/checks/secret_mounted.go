@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hookproof/hookproof/internal/judge/check"
-	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
@@ -56,10 +55,7 @@ var secretMounted = &check.Check{
 }
 
 func getsSecret(t *check.T, backend *webhooks.Backend, server webhooks.Server) error {
-	var mounts []corev1.VolumeMount
-	for _, container := range server.Containers() {
-		mounts = append(mounts, objects.SecretMounts(server.Pod, &container, backend.SecretName)...)
-	}
+	mounts := server.Mounts(backend.SecretName)
 	for _, mount := range mounts {
 		t.Notef("%s mounts %s at %s", server, backend.SecretName, mount.MountPath)
 	}

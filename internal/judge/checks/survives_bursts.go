@@ -92,19 +92,15 @@ func (b *bursts) send(ctx context.Context, specimen *explore.Specimen) error {
 	if alone.Verdict != cases.Accepted {
 		return check.NotRun(fmt.Sprintf("%s is no longer accepted by itself, and met %s", c, alone))
 	}
-	before, err := b.t.Coverage(ctx)
+	var answers []check.Timed
+	calls, err := callsDuring(ctx, b.t, func() (err error) {
+		answers, err = b.t.Extras().Burst(ctx, c, burstSize)
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	answers, err := b.t.Extras().Burst(ctx, c, burstSize)
-	if err != nil {
-		return err
-	}
-	after, err := b.t.Coverage(ctx)
-	if err != nil {
-		return err
-	}
-	calls, called := after.Since(before), calledOnCreate(specimen)
+	called := calledOnCreate(specimen)
 	b.t.Notef("%s: %s", specimen.Kind, timesOf(answers))
 	b.answers = append(b.answers, answers...)
 	b.reached = append(b.reached, called.Where(func(entry webhooks.Entry) bool { return calls.AllAnswers(entry) >= burstSize })...)

@@ -26,7 +26,7 @@ func (j *judge) conversions() {
 			if !version.Served || version.Storage || !isSeen {
 				continue
 			}
-			switch lost := pruned(property(version.Schema, "spec"), property(storage.Schema, "spec"), "spec"); {
+			switch lost := pruned(objects.MapAt(version.Schema, "properties", "spec"), objects.MapAt(storage.Schema, "properties", "spec"), "spec"); {
 			case len(lost) == 0:
 			case j.SomeMay(inventory.Change, objects.Ref{Resource: objects.CRDs, Name: definition.Object.GetName()}):
 				j.unseen(check, definition.Object, "its versions differ, and the package's pods may add a conversion webhook; whether they do was not judged")
@@ -38,27 +38,20 @@ func (j *judge) conversions() {
 	}
 }
 
-func property(schema map[string]any, name string) map[string]any {
-	properties, _ := schema["properties"].(map[string]any)
-	found, _ := properties[name].(map[string]any)
-	return found
-}
-
 // pruned lists the fields of one schema for which another has no place.
 func pruned(written, stored map[string]any, path string) (lost []string) {
 	if stored == nil || stored["x-kubernetes-preserve-unknown-fields"] == true || stored["additionalProperties"] != nil {
 		return nil
 	}
 	if items, isList := written["items"].(map[string]any); isList {
-		storedItems, _ := stored["items"].(map[string]any)
-		return pruned(items, storedItems, path+"[]")
+		return pruned(items, objects.MapAt(stored, "items"), path+"[]")
 	}
-	properties, _ := written["properties"].(map[string]any)
+	properties, places := objects.MapAt(written, "properties"), objects.MapAt(stored, "properties")
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
-		if property(stored, name) == nil {
+		if objects.MapAt(places, name) == nil {
 			lost = append(lost, path+"."+name)
 		}
-		lost = append(lost, pruned(property(written, name), property(stored, name), path+"."+name)...)
+		lost = append(lost, pruned(objects.MapAt(properties, name), objects.MapAt(places, name), path+"."+name)...)
 	}
 	return lost
 }

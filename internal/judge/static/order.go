@@ -16,8 +16,6 @@ import (
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
-const hookAnnotation = "helm.sh/hook"
-
 // startOrder finds what an install needs before it can be there.
 func (j *judge) startOrder() {
 	for _, backend := range j.Backends {
@@ -53,7 +51,7 @@ func neverMade(workload *inventory.Workload, secret string) error {
 }
 
 func comesAfterReadiness(object *unstructured.Unstructured) bool {
-	hooks := annotation(object, hookAnnotation)
+	hooks := annotation(object, objects.HookAnnotation)
 	return strings.Contains(hooks, "post-install") && !strings.Contains(hooks, "pre-install")
 }
 
@@ -94,7 +92,7 @@ func (j *judge) racesOwnWebhook() {
 			byHolder[j.HolderOf(entry)] = append(byHolder[j.HolderOf(entry)], entry)
 		}
 	}
-	ordered := where(j.Objects, func(object *unstructured.Unstructured) bool { return annotation(object, hookAnnotation) == "" })
+	ordered := where(j.Objects, func(object *unstructured.Unstructured) bool { return annotation(object, objects.HookAnnotation) == "" })
 	// Without --wait, Helm goes straight on to these. A Job among them may be there to wait.
 	if later := where(j.Objects, comesAfterReadiness); !slices.ContainsFunc(later, func(object *unstructured.Unstructured) bool { return object.GetKind() == "Job" }) {
 		ordered = append(ordered, later...)

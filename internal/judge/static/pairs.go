@@ -180,15 +180,8 @@ func guessSecret(backend *inventory.Backend) string {
 }
 
 func mountsPairFile(backend *inventory.Backend, secret string) bool {
-	for _, server := range backend.Servers {
-		for _, container := range server.Containers() {
-			isPairFile := func(mount corev1.VolumeMount) bool { return mount.SubPath == corev1.TLSPrivateKeyKey }
-			if slices.ContainsFunc(objects.SecretMounts(server.Pod, &container, secret), isPairFile) {
-				return true
-			}
-		}
-	}
-	return false
+	isPairFile := func(mount corev1.VolumeMount) bool { return mount.SubPath == corev1.TLSPrivateKeyKey }
+	return slices.ContainsFunc(backend.Servers, func(server webhooks.Server) bool { return slices.ContainsFunc(server.Mounts(secret), isPairFile) })
 }
 
 // annotation takes nil for an object with none.
@@ -196,6 +189,5 @@ func annotation(object *unstructured.Unstructured, key string) string {
 	if object == nil {
 		return ""
 	}
-	value, _, _ := unstructured.NestedString(object.Object, "metadata", "annotations", key)
-	return value
+	return objects.TextAt(object.Object, "metadata", "annotations", key)
 }

@@ -24,13 +24,9 @@ func (j *judge) webhookServices() []*corev1.Service {
 	return where(j.Services, func(service *corev1.Service) bool { return aboutWebhooks.MatchString(service.Name) })
 }
 
-func (j *judge) mayRegister() bool {
-	return j.SomeMay(inventory.Create, objects.Ref{Resource: objects.Validating}) || j.SomeMay(inventory.Create, objects.Ref{Resource: objects.Mutating})
-}
-
 // presumeBackends follows the Services that look like a webhook's, where the operator registers its entries itself.
 func (j *judge) presumeBackends() {
-	if len(j.Entries) > 0 || len(j.Workloads) == 0 || !j.mayRegister() {
+	if len(j.Entries) > 0 || !j.MayRegister() {
 		return
 	}
 	for _, service := range j.webhookServices() {
@@ -48,9 +44,9 @@ func (j *judge) presumeBackends() {
 func (j *judge) registered() {
 	admission := j.Entries.OfType(webhooks.Validating, webhooks.Mutating)
 	switch {
-	case len(j.Workloads) > 0 && j.mayRegister() && len(admission) == 0:
+	case j.MayRegister() && len(admission) == 0:
 		j.unseen(registered, nil, "the package has no admission entry, and its pods may register some themselves; those were not judged")
-	case len(j.Workloads) > 0 && j.mayRegister():
+	case j.MayRegister():
 		j.unseen(registered, nil, "its pods may register further entries, or change these; only those of the package were judged")
 	case len(j.Entries) > 0:
 	case len(j.Workloads) > 0 && (j.Scenario != nil || len(j.webhookServices()) > 0):
@@ -106,12 +102,9 @@ func (j *judge) mayMakeService(backend *inventory.Backend) bool {
 func (j *judge) targetPorts(backend *inventory.Backend) {
 	const check = "served-chain-trusted"
 	service := j.Find("Service", backend.Namespace, backend.Name)
-	knowsPort := func(i int) bool {
-		return backend.Servers[i].Container != nil || backend.Workloads[i].Mentions(strconv.Itoa(int(backend.Servers[i].Port)))
-	}
-	var strangers []int
-	for i := range backend.Servers {
-		if !knowsPort(i) {
+	var strangers []int // the servers that show no sign of their port
+	for i, server := range backend.Servers {
+		if server.Container == nil && !backend.Workloads[i].Mentions(strconv.Itoa(int(server.Port))) {
 			strangers = append(strangers, i)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/hookproof/hookproof/internal/host/spelling"
+	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/yamlfile"
 )
 
@@ -57,8 +58,7 @@ func parse(object *unstructured.Unstructured, document yamlfile.Document) (*Case
 
 // takeAnnotations moves the expectations off the object, so that the operator never sees them.
 func (c *Case) takeAnnotations(document yamlfile.Document) error {
-	field, _, _ := unstructured.NestedFieldNoCopy(c.Object.Object, "metadata", "annotations")
-	all, _ := field.(map[string]any)
+	all := objects.MapAt(c.Object.Object, "metadata", "annotations")
 	for _, key := range slices.Sorted(maps.Keys(all)) {
 		name, ours := strings.CutPrefix(key, prefix)
 		if !ours {

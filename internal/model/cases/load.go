@@ -19,12 +19,14 @@ import (
 const MaxCases = 10_000
 
 // Load reads the cases in files, and in folders at any depth.
-func Load(paths []string) ([]*Case, error) {
-	var loaded []*Case
+func Load(paths []string) ([]*Case, error) { return load(paths, "case", casesOf) }
+
+// load fails for a path from which read makes no case. what names the manifests that it takes.
+func load(paths []string, what string, read func(yamlfile.Manifest) ([]*Case, error)) (loaded []*Case, err error) {
 	for _, path := range paths {
 		before := len(loaded)
 		err := yamlfile.EachManifest(path, func(manifest yamlfile.Manifest) error {
-			found, err := casesOf(manifest)
+			found, err := read(manifest)
 			loaded = append(loaded, found...)
 			if len(loaded) > MaxCases {
 				return manifest.Errorf("more than the limit of %d cases", MaxCases)
@@ -34,7 +36,7 @@ func Load(paths []string) ([]*Case, error) {
 		if err != nil {
 			return nil, err
 		} else if len(loaded) == before {
-			return nil, fmt.Errorf("%s holds no case", path)
+			return nil, fmt.Errorf("%s holds no %s", path, what)
 		}
 	}
 	return loaded, linkUpdates(loaded)

@@ -9,6 +9,7 @@ import (
 	"github.com/agnivade/levenshtein"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/yamlfile"
 )
 
@@ -18,8 +19,7 @@ var nearlyOurs = regexp.MustCompile(`^([a-z-]+?)(?:\.[a-z.]+)?[/._:-](` + string
 // misplacedExpectation finds one that would be passed over, which would make an invalid case a valid one.
 func misplacedExpectation(object *unstructured.Unstructured, document yamlfile.Document) error {
 	for _, field := range []string{"annotations", "labels"} {
-		content, _, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", field)
-		all, _ := content.(map[string]any)
+		all := objects.MapAt(object.Object, "metadata", field)
 		for _, key := range slices.Sorted(maps.Keys(all)) {
 			match := nearlyOurs.FindStringSubmatch(strings.ToLower(strings.TrimSpace(key)))
 			isRight := field == "annotations" && strings.HasPrefix(key, prefix)

@@ -2,12 +2,12 @@ package cases
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/yamlfile"
 )
 
@@ -18,32 +18,19 @@ var templates = map[string][]string{
 }
 
 // LoadPods makes a case of the pod of each workload in some files and folders. It passes over their other objects.
-func LoadPods(paths []string) (loaded []*Case, err error) {
-	for _, path := range paths {
-		before := len(loaded)
-		err := yamlfile.EachManifest(path, func(manifest yamlfile.Manifest) error {
-			workload, err := manifest.Sample()
-			if err != nil {
-				return err
-			}
-			pod := podOf(workload)
-			if pod == nil {
-				return nil
-			}
-			if len(loaded) == MaxCases {
-				return manifest.Errorf("more than the limit of %d cases", MaxCases)
-			}
-			parsed, err := parse(pod, manifest.Document)
-			loaded = append(loaded, parsed)
-			return err
-		})
+func LoadPods(paths []string) ([]*Case, error) {
+	return load(paths, "workload with a pod's template", func(manifest yamlfile.Manifest) ([]*Case, error) {
+		workload, err := manifest.Sample()
 		if err != nil {
 			return nil, err
-		} else if len(loaded) == before {
-			return nil, fmt.Errorf("%s holds no workload with a pod's template", path)
 		}
-	}
-	return loaded, linkUpdates(loaded)
+		pod := podOf(workload)
+		if pod == nil {
+			return nil, nil
+		}
+		parsed, err := parse(pod, manifest.Document)
+		return []*Case{parsed}, err
+	})
 }
 
 // podOf returns the pod that a workload's controller would make, or nil for another object.
@@ -69,15 +56,10 @@ func podOf(workload *unstructured.Unstructured) *unstructured.Unstructured {
 
 // addClaims gives a StatefulSet's pod the volumes that its containers mount.
 func addClaims(spec map[string]any, workload *unstructured.Unstructured) {
-	claims, _, _ := unstructured.NestedSlice(workload.Object, "spec", "volumeClaimTemplates")
-	for _, claim := range claims {
-		fields, _ := claim.(map[string]any)
-		name, _, _ := unstructured.NestedString(fields, "metadata", "name")
+	for _, claim := range objects.ItemsAt(workload.Object, "spec", "volumeClaimTemplates") {
+		name := objects.TextAt(claim, "metadata", "name")
 		volumes, _ := spec["volumes"].([]any)
-		volumes = slices.DeleteFunc(volumes, func(volume any) bool {
-			written, _ := volume.(map[string]any)
-			return written["name"] == name
-		})
+		volumes = slices.DeleteFunc(volumes, func(volume any) bool { return nameOf(volume) == name })
 		spec["volumes"] = append(volumes, map[string]any{"name": name, "persistentVolumeClaim": map[string]any{"claimName": name}})
 	}
 }

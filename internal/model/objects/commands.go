@@ -68,10 +68,8 @@ func (c Container) Programs() (atStart, atStop []string) {
 
 // IsMounted reports whether a path is in one of the container's volumes.
 func (c Container) IsMounted(file string) bool {
-	mounts, _ := c["volumeMounts"].([]any)
-	return slices.ContainsFunc(mounts, func(item any) bool {
-		mount, _ := item.(map[string]any)
-		folder, _ := mount["mountPath"].(string)
+	return slices.ContainsFunc(ItemsAt(c, "volumeMounts"), func(mount map[string]any) bool {
+		folder := TextAt(mount, "mountPath")
 		return folder != "" && strings.HasPrefix(file+"/", path.Clean(folder)+"/")
 	})
 }

@@ -2,9 +2,6 @@ package objects
 
 import (
 	"fmt"
-	"maps"
-	"slices"
-	"strconv"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -13,10 +10,7 @@ import (
 type Container map[string]any
 
 // Text returns a field such as name or image.
-func (c Container) Text(field string) string {
-	text, _ := c[field].(string)
-	return text
-}
+func (c Container) Text(field string) string { return TextAt(c, field) }
 
 // Words returns command or args.
 func (c Container) Words(field string) []string {
@@ -32,26 +26,17 @@ func PodSpecs(object *unstructured.Unstructured) (specs []map[string]any) {
 
 // eachPodSpec gives each one's JSON pointer too.
 func eachPodSpec(object *unstructured.Unstructured, visit func(pointer string, spec map[string]any)) {
-	var walk func(string, any)
-	walk = func(pointer string, value any) {
-		switch value := value.(type) {
-		case []any:
-			for i, item := range value {
-				walk(pointer+"/"+strconv.Itoa(i), item)
-			}
-		case map[string]any:
-			if _, isPod := value["containers"].([]any); isPod {
-				visit(pointer, value)
-				return
-			}
-			for _, key := range slices.Sorted(maps.Keys(value)) {
-				walk(pointer+"/"+key, value[key])
-			}
+	if object.GetKind() == "CustomResourceDefinition" {
+		return
+	}
+	Walk("", object.Object, func(pointer string, value any) bool {
+		spec, _ := value.(map[string]any)
+		_, isPod := spec["containers"].([]any)
+		if isPod {
+			visit(pointer, spec)
 		}
-	}
-	if object.GetKind() != "CustomResourceDefinition" {
-		walk("", object.Object)
-	}
+		return !isPod
+	})
 }
 
 // Place is a container, and where in its object it is.
@@ -65,9 +50,8 @@ type Place struct {
 func ContainerPlaces(object *unstructured.Unstructured) (places []Place) {
 	eachPodSpec(object, func(pointer string, spec map[string]any) {
 		for _, field := range []string{"initContainers", "containers"} {
-			list, _ := spec[field].([]any)
-			for i, item := range list {
-				if container, _ := item.(map[string]any); Container(container).Text("image") != "" {
+			for i, container := range ItemsAt(spec, field) {
+				if TextAt(container, "image") != "" {
 					places = append(places, Place{container, fmt.Sprintf("%s/%s/%d", pointer, field, i), field == "initContainers"})
 				}
 			}

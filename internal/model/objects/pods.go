@@ -40,10 +40,7 @@ func Restarts(pod *corev1.Pod) (restarts int32) {
 // WhyNotReady describes the first container that holds the pod up.
 func WhyNotReady(pod *corev1.Pod) string {
 	for _, status := range ContainerStatuses(pod) {
-		ended := status.State.Terminated
-		if ended == nil {
-			ended = status.LastTerminationState.Terminated
-		}
+		ended := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated)
 		switch {
 		case status.Ready, status.State.Terminated != nil && ended.ExitCode == 0:
 		case ended != nil:
@@ -67,11 +64,9 @@ func SecretNames(volume corev1.Volume) (names []string) {
 	if volume.Secret != nil {
 		names = append(names, volume.Secret.SecretName)
 	}
-	if volume.Projected != nil {
-		for _, source := range volume.Projected.Sources {
-			if source.Secret != nil {
-				names = append(names, source.Secret.Name)
-			}
+	for _, source := range cmp.Or(volume.Projected, &corev1.ProjectedVolumeSource{}).Sources {
+		if source.Secret != nil {
+			names = append(names, source.Secret.Name)
 		}
 	}
 	return names

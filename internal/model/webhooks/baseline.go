@@ -7,6 +7,7 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -43,20 +44,13 @@ func (e Entry) Triggers() (triggers []Trigger) {
 				for _, version := range rule.APIVersions {
 					for _, resource := range rule.Resources {
 						named := schema.GroupVersionResource{Group: group, Version: version, Resource: resource}
-						triggers = append(triggers, Trigger{operation, named, scopeOf(rule)})
+						triggers = append(triggers, Trigger{operation, named, ptr.Deref(rule.Scope, admissionv1.AllScopes)})
 					}
 				}
 			}
 		}
 	}
 	return triggers
-}
-
-func scopeOf(rule admissionv1.RuleWithOperations) admissionv1.ScopeType {
-	if rule.Scope == nil {
-		return admissionv1.AllScopes
-	}
-	return *rule.Scope
 }
 
 var allOperations = []admissionv1.OperationType{admissionv1.Create, admissionv1.Update, admissionv1.Delete, admissionv1.Connect}
@@ -69,7 +63,8 @@ func (e Entry) Covers(trigger Trigger) bool {
 		})
 	}
 	return slices.ContainsFunc(e.Rules, func(rule admissionv1.RuleWithOperations) bool {
-		inScope := scopeOf(rule) == admissionv1.AllScopes || scopeOf(rule) == trigger.Scope
+		scope := ptr.Deref(rule.Scope, admissionv1.AllScopes)
+		inScope := scope == admissionv1.AllScopes || scope == trigger.Scope
 		return inScope && listsOperation(rule, trigger.Operation) && objects.RuleMatches(rule.Rule, trigger.Resource)
 	})
 }

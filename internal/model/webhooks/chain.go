@@ -262,6 +262,14 @@ func (s Server) Containers() []corev1.Container {
 	return s.Pod.Spec.Containers
 }
 
+// Mounts lists those containers' mounts of a Secret.
+func (s Server) Mounts(secret string) (mounts []corev1.VolumeMount) {
+	for _, container := range s.Containers() {
+		mounts = append(mounts, objects.SecretMounts(s.Pod, &container, secret)...)
+	}
+	return mounts
+}
+
 func served(backend *Backend, server Server, now time.Time) error {
 	if server.Err != nil {
 		return server.Err

@@ -1,7 +1,6 @@
 package webhooks
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -45,21 +44,16 @@ func subtract(counts, earlier map[Call]int) map[Call]int {
 }
 
 // Operations lists those that the entry asks to be called on, in order.
-func (e Entry) Operations() []string {
+func (e Entry) Operations() (listed []string) {
 	if e.Type() == Conversion {
 		return []string{Convert}
 	}
-	listed := map[string]bool{}
-	for _, rule := range e.Rules {
-		for _, operation := range allOperations {
-			if listsOperation(rule, operation) {
-				listed[string(operation)] = true
-			}
+	for _, operation := range allOperations {
+		if slices.ContainsFunc(e.Rules, func(rule admissionv1.RuleWithOperations) bool { return listsOperation(rule, operation) }) {
+			listed = append(listed, string(operation))
 		}
 	}
-	return slices.SortedFunc(maps.Keys(listed), func(a, b string) int {
-		return slices.Index(allOperations, admissionv1.OperationType(a)) - slices.Index(allOperations, admissionv1.OperationType(b))
-	})
+	return listed
 }
 
 // Answers counts the answered calls of one operation on an entry.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/hookproof/hookproof/pkg/assert"
 	"github.com/hookproof/hookproof/pkg/report"
@@ -13,12 +14,9 @@ import (
 // Describe gives the entries that are in use as a report has them.
 func Describe(entries Entries) (described []report.Webhook) {
 	for _, entry := range entries.InUse() {
-		webhook := report.Webhook{Type: entry.Type(), Name: entry.Name, Path: entry.Path()}
+		webhook := report.Webhook{Type: entry.Type(), Name: entry.Name, Path: entry.Path(), FailurePolicy: string(ptr.Deref(entry.FailurePolicy, ""))}
 		if entry.Type() == Conversion {
 			webhook.Rules = []string{"convert " + entry.Name}
-		}
-		if entry.FailurePolicy != nil {
-			webhook.FailurePolicy = string(*entry.FailurePolicy)
 		}
 		for _, trigger := range entry.Triggers() {
 			webhook.Rules = append(webhook.Rules, trigger.String())

@@ -3,6 +3,7 @@
 package webhooks
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 
 	"github.com/hookproof/hookproof/internal/model/objects"
 )
@@ -76,7 +78,7 @@ func (e Entry) Bundle() []byte { return e.ClientConfig.CABundle }
 // itself, with its own CA, and passes the call on to the APIService that the path names.
 func (e Entry) CallsAPIServer() bool {
 	service := e.ClientConfig.Service
-	return service != nil && service.Namespace == "default" && service.Name == "kubernetes" && (service.Port == nil || *service.Port == 443)
+	return service != nil && service.Namespace == "default" && service.Name == "kubernetes" && ptr.Deref(service.Port, 443) == 443
 }
 
 // Endpoint is where the entry leads, unless it has a URL instead or calls the API server.
@@ -85,11 +87,7 @@ func (e Entry) Endpoint() (Endpoint, bool) {
 	if service == nil || e.CallsAPIServer() {
 		return Endpoint{}, false
 	}
-	endpoint := Endpoint{Namespace: service.Namespace, Name: service.Name, Port: 443}
-	if service.Port != nil {
-		endpoint.Port = *service.Port
-	}
-	return endpoint, true
+	return Endpoint{Namespace: service.Namespace, Name: service.Name, Port: ptr.Deref(service.Port, 443)}, true
 }
 
 // URL is empty for an entry that leads to a Service.
@@ -108,16 +106,11 @@ func (e Entry) Path() string {
 	if service := e.ClientConfig.Service; service != nil && service.Path != nil {
 		path = *service.Path
 	}
-	if path == "" {
-		return "/"
-	}
-	return path
+	return cmp.Or(path, "/")
 }
 
 // FailsOpen reports whether a request goes on when the call fails.
-func (e Entry) FailsOpen() bool {
-	return e.FailurePolicy != nil && *e.FailurePolicy == admissionv1.Ignore
-}
+func (e Entry) FailsOpen() bool { return ptr.Deref(e.FailurePolicy, "") == admissionv1.Ignore }
 
 // Entries is a list of them.
 type Entries []Entry

@@ -106,42 +106,30 @@ func (t TooFewNodes) Error() string {
 func NodesToInstall(shipped []*unstructured.Unstructured) TooFewNodes {
 	largest := TooFewNodes{Needed: 1}
 	for _, object := range shipped {
-		for _, workload := range replicatedIn(object) {
+		for _, fields := range replicatedIn(object) {
+			workload, err := objects.As[objects.Templated](&unstructured.Unstructured{Object: fields})
+			if err != nil {
+				continue // a malformed one is for the install to find
+			}
 			placement := PlacementOf(workload.Spec.Template, nil)
 			replicas := *cmp.Or(workload.Spec.Replicas, new(int32(1)))
 			if needed := placement.NodesToRun(replicas); needed > largest.Needed {
-				largest = TooFewNodes{For: "the replicas of " + cmp.Or(workload.Name, object.GetName()), Needed: needed, ByPort: placement.ByPort}
+				largest = TooFewNodes{For: "the replicas of " + cmp.Or(objects.TextAt(fields, "name"), object.GetName()), Needed: needed, ByPort: placement.ByPort}
 			}
 		}
 	}
 	return largest
 }
 
-// replicated is what a Deployment, a StatefulSet and a deployment of a CSV have in common.
-type replicated struct {
-	Name string `json:"name"`
-	Spec struct {
-		Replicas *int32                 `json:"replicas"`
-		Template corev1.PodTemplateSpec `json:"template"`
-	} `json:"spec"`
-}
-
-func replicatedIn(object *unstructured.Unstructured) (found []*replicated) {
-	var items []any
+// replicatedIn returns a Deployment or a StatefulSet itself, and the deployments of a CSV.
+func replicatedIn(object *unstructured.Unstructured) []map[string]any {
 	switch object.GetKind() {
 	case "Deployment", "StatefulSet":
-		items = []any{object.Object}
+		return []map[string]any{object.Object}
 	case "ClusterServiceVersion":
-		items, _, _ = unstructured.NestedSlice(object.Object, "spec", "install", "spec", "deployments")
+		return objects.ItemsAt(object.Object, "spec", "install", "spec", "deployments")
 	}
-	for _, item := range items {
-		fields, _ := item.(map[string]any)
-		// A malformed one is for the install to find.
-		if workload, err := objects.As[replicated](&unstructured.Unstructured{Object: fields}); err == nil {
-			found = append(found, workload)
-		}
-	}
-	return found
+	return nil
 }
 
 // awaitsItsTurn reports whether a pod's rollout is under way: another of its pods has a node, and an old one has yet to go.

@@ -1,6 +1,7 @@
 package webhooks
 
 import (
+	"cmp"
 	"crypto/x509"
 	"slices"
 	"time"
@@ -87,10 +88,7 @@ func (s Server) String() string {
 
 // ServerName is the name that the API server verifies.
 func (b *Backend) ServerName() string {
-	if b.Host != "" {
-		return b.Host
-	}
-	return b.DNSName()
+	return cmp.Or(b.Host, b.DNSName())
 }
 
 // SecretRef names the backend's Secret.

@@ -14,10 +14,8 @@ import (
 // KeyNotInVariable holds unless the server gets its private key by secretKeyRef and has no mount of the Secret.
 // An init container that takes the key can only hand it on once, too.
 func KeyNotInVariable(backend *Backend, server Server) error {
-	for _, container := range server.Containers() {
-		if len(objects.SecretMounts(server.Pod, &container, backend.SecretName)) > 0 {
-			return nil
-		}
+	if len(server.Mounts(backend.SecretName)) > 0 {
+		return nil
 	}
 	key := cmp.Or(backend.Keys.Key, corev1.TLSPrivateKeyKey)
 	for _, container := range slices.Concat(server.Containers(), server.Pod.Spec.InitContainers) {

@@ -56,11 +56,7 @@ func (inv *Inventory) follow(grouped *webhooks.Backend) *Backend {
 
 // Mounts reports whether a container that may serve the port mounts a Secret.
 func (b *Backend) Mounts(secret string) bool {
-	return slices.ContainsFunc(b.Servers, func(server webhooks.Server) bool {
-		return slices.ContainsFunc(server.Containers(), func(container corev1.Container) bool {
-			return len(objects.SecretMounts(server.Pod, &container, secret)) > 0
-		})
-	})
+	return slices.ContainsFunc(b.Servers, func(server webhooks.Server) bool { return len(server.Mounts(secret)) > 0 })
 }
 
 // MountedSecrets lists the Secrets for which Mounts holds.

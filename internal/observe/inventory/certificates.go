@@ -8,6 +8,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/hookproof/hookproof/internal/model/objects"
 )
 
 // Certificate is what matters of cert-manager's kind.
@@ -69,10 +71,10 @@ func (inv *Inventory) RootOf(certificate *Certificate) *Certificate {
 		if issuer == nil {
 			return nil
 		}
-		if at(issuer.Object, "spec", "selfSigned") != nil {
+		if objects.At(issuer.Object, "spec", "selfSigned") != nil {
 			return certificate
 		}
-		secret, _, _ := unstructured.NestedString(issuer.Object, "spec", "ca", "secretName")
+		secret := objects.TextAt(issuer.Object, "spec", "ca", "secretName")
 		index := slices.IndexFunc(inv.Certificates, func(ca *Certificate) bool { return ca.Spec.SecretName == secret })
 		if index < 0 {
 			return nil

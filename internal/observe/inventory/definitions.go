@@ -5,6 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/hookproof/hookproof/internal/model/objects"
 )
 
 // Definition is a CRD. It is read in place, since its schemas can run to a megabyte.
@@ -28,23 +30,17 @@ type Version struct {
 
 // DefinitionOf reads a CRD.
 func DefinitionOf(crd *unstructured.Unstructured) *Definition {
-	text := func(path ...string) string {
-		value, _, _ := unstructured.NestedString(crd.Object, path...)
-		return value
-	}
+	text := func(path ...string) string { return objects.TextAt(crd.Object, path...) }
 	plural, group, _ := strings.Cut(crd.GetName(), ".")
 	definition := &Definition{
 		Object: crd, Resource: schema.GroupResource{Group: group, Resource: plural}, Kind: text("spec", "names", "kind"),
 		Namespaced: text("spec", "scope") != "Cluster", Converts: text("spec", "conversion", "strategy") == "Webhook",
 	}
-	versions, _ := at(crd.Object, "spec", "versions").([]any)
-	for _, item := range versions {
-		fields, _ := item.(map[string]any)
-		version := Version{Served: fields["served"] == true, Storage: fields["storage"] == true}
-		version.Name, _ = fields["name"].(string)
-		version.Schema, _ = at(fields, "schema", "openAPIV3Schema").(map[string]any)
+	for _, fields := range objects.ItemsAt(crd.Object, "spec", "versions") {
+		version := Version{Name: objects.TextAt(fields, "name"), Served: fields["served"] == true, Storage: fields["storage"] == true}
+		version.Schema = objects.MapAt(fields, "schema", "openAPIV3Schema")
 		for _, subresource := range []string{"status", "scale"} {
-			if at(fields, "subresources", subresource) != nil {
+			if objects.At(fields, "subresources", subresource) != nil {
 				version.Subresources = append(version.Subresources, subresource)
 			}
 		}
@@ -61,11 +57,6 @@ func DefinedGroups(all []*unstructured.Unstructured) (groups []string) {
 		}
 	}
 	return groups
-}
-
-func at(fields map[string]any, path ...string) any {
-	value, _, _ := unstructured.NestedFieldNoCopy(fields, path...)
-	return value
 }
 
 // Served lists its resources as API discovery would.

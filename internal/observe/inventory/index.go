@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 )
 
@@ -49,9 +50,14 @@ func (inv *Inventory) buildIndex() {
 		if IsPlatformGroup(object.GroupVersionKind().Group) {
 			continue
 		}
-		for _, text := range append(textsIn(object.Object["spec"]), object.GetName()) {
-			put(x.asking, key{cmp.Or(object.GetNamespace(), inv.Namespace), text}, object)
-		}
+		namespace := cmp.Or(object.GetNamespace(), inv.Namespace)
+		put(x.asking, key{namespace, object.GetName()}, object)
+		objects.Walk("", object.Object["spec"], func(_ string, value any) bool {
+			if text, isText := value.(string); isText {
+				put(x.asking, key{namespace, text}, object)
+			}
+			return true
+		})
 	}
 	inv.index = x
 }
@@ -62,22 +68,6 @@ func put[T any](lists map[key][]T, under key, item T) { lists[under] = append(li
 func IsPlatformGroup(group string) bool {
 	others := []string{"apiextensions.k8s.io", "apiregistration.k8s.io", "operators.coreos.com", "cert-manager.io"}
 	return scheme.Scheme.IsGroupRegistered(group) || slices.Contains(others, group)
-}
-
-func textsIn(value any) (texts []string) {
-	switch value := value.(type) {
-	case map[string]any:
-		for _, item := range value {
-			texts = append(texts, textsIn(item)...)
-		}
-	case []any:
-		for _, item := range value {
-			texts = append(texts, textsIn(item)...)
-		}
-	case string:
-		return []string{value}
-	}
-	return texts
 }
 
 // Asking lists the objects that may have a controller make a Secret: a Certificate, a Service on

@@ -50,6 +50,11 @@ func (inv *Inventory) SomeMay(verbs []string, target objects.Ref) bool {
 	return len(inv.Workloads) == 0 || slices.ContainsFunc(inv.Workloads, func(workload *Workload) bool { return inv.May(workload, verbs, target) })
 }
 
+// MayRegister reports whether there is a workload that could make a webhook configuration.
+func (inv *Inventory) MayRegister() bool {
+	return len(inv.Workloads) > 0 && (inv.SomeMay(Create, objects.Ref{Resource: objects.Validating}) || inv.SomeMay(Create, objects.Ref{Resource: objects.Mutating}))
+}
+
 // Grants reports whether the objects give such a right to anybody at all, by a role or by a binding to cluster-admin.
 func (inv *Inventory) Grants(verbs []string, target objects.Ref) bool {
 	isAdmin := func(binding *rbacv1.ClusterRoleBinding) bool {

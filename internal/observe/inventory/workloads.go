@@ -65,9 +65,7 @@ func (w *Workload) mounts(volume string) bool {
 // Reads reports whether some container gets at a Secret, by a mount or a variable.
 func (w *Workload) Reads(secret string) bool {
 	return slices.ContainsFunc(w.containers(), func(container corev1.Container) bool {
-		inVariable := slices.ContainsFunc(container.Env, func(variable corev1.EnvVar) bool {
-			return variable.ValueFrom != nil && variable.ValueFrom.SecretKeyRef != nil && variable.ValueFrom.SecretKeyRef.Name == secret
-		})
+		inVariable := slices.ContainsFunc(objects.SecretVariables(container), func(variable corev1.EnvVar) bool { return variable.ValueFrom.SecretKeyRef.Name == secret })
 		inAll := slices.ContainsFunc(container.EnvFrom, func(from corev1.EnvFromSource) bool { return from.SecretRef != nil && from.SecretRef.Name == secret })
 		return inVariable || inAll || len(objects.SecretMounts(w.Pod, &container, secret)) > 0
 	})
@@ -87,24 +85,15 @@ func (w *Workload) Mentions(text string) bool {
 	return false
 }
 
-// withTemplate is what Deployments, Jobs and the like have in common, other projects' kinds included.
-type withTemplate struct {
-	Spec struct {
-		Replicas *int32                 `json:"replicas"`
-		Template corev1.PodTemplateSpec `json:"template"`
-	} `json:"spec"`
-}
-
 func (inv *Inventory) addWorkload(object *unstructured.Unstructured) error {
 	pod, replicas := &corev1.Pod{}, int32(1)
-	containers, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "template", "spec", "containers")
 	var err error
 	switch {
 	case object.GetKind() == "Pod":
 		pod, err = objects.As[corev1.Pod](object)
-	case containers != nil:
-		var read *withTemplate
-		read, err = objects.As[withTemplate](object)
+	case objects.At(object.Object, "spec", "template", "spec", "containers") != nil:
+		var read *objects.Templated
+		read, err = objects.As[objects.Templated](object)
 		// Another project's kind may mean anything by these fields.
 		if err != nil && !IsPlatformGroup(object.GroupVersionKind().Group) {
 			return nil

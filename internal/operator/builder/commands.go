@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -12,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/hookproof/hookproof/internal/host/walk"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/platform/images"
 )
@@ -30,18 +30,13 @@ func (o Order) goImage() images.GoImage {
 		image.Entrypoint = []string{"/ko-app/" + path.Base(o.Name)}
 	}
 	env, files := map[string]string{"KO_DATA_PATH": koData}, map[string]string{}
-	if data := filepath.Join(o.Go, "kodata"); isFolder(data) {
+	if data := filepath.Join(o.Go, "kodata"); walk.IsFolder(data) {
 		files[koData] = data
 	}
 	maps.Copy(env, image.Env)
 	maps.Copy(files, image.Files)
 	image.Env, image.Files = env, files
 	return image
-}
-
-func isFolder(name string) bool {
-	info, err := os.Stat(name)
-	return err == nil && info.IsDir()
 }
 
 // call is one program that a container runs from its image.
@@ -128,6 +123,6 @@ func (o *Orders) findCommands(order *Order) error {
 func isOtherPackage(main, name string) bool {
 	return slices.ContainsFunc([]string{"..", ".", "cmd"}, func(parent string) bool {
 		dir := filepath.Join(main, parent, name)
-		return dir != main && isFolder(dir)
+		return dir != main && walk.IsFolder(dir)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 )
 
@@ -28,9 +29,8 @@ func MeantNamespace(shipped []*unstructured.Unstructured) string {
 		}
 	}
 	for _, object := range shipped {
-		for _, subject := range subjectsOf(object) {
-			name, _ := subject["name"].(string)
-			if namespace, isNamed := subject["namespace"].(string); isNamed && isOwnAccount[name] {
+		for _, subject := range objects.ItemsAt(object.Object, "subjects") {
+			if namespace, isNamed := subject["namespace"].(string); isNamed && isOwnAccount[objects.TextAt(subject, "name")] {
 				bound = append(bound, namespace)
 			}
 		}
@@ -46,21 +46,11 @@ func MeantNamespace(shipped []*unstructured.Unstructured) string {
 // BindsAccountOfNoNamespace reports whether a ClusterRoleBinding has such a subject, which the API server refuses.
 func BindsAccountOfNoNamespace(shipped []*unstructured.Unstructured) bool {
 	for _, object := range shipped {
-		for _, subject := range subjectsOf(object) {
+		for _, subject := range objects.ItemsAt(object.Object, "subjects") {
 			if object.GetKind() == "ClusterRoleBinding" && subject["kind"] == "ServiceAccount" && subject["namespace"] == nil {
 				return true
 			}
 		}
 	}
 	return false
-}
-
-// subjectsOf lists those of a binding. One that is malformed is empty.
-func subjectsOf(binding *unstructured.Unstructured) (subjects []map[string]any) {
-	items, _ := binding.Object["subjects"].([]any)
-	for _, item := range items {
-		subject, _ := item.(map[string]any)
-		subjects = append(subjects, subject)
-	}
-	return subjects
 }

@@ -30,7 +30,7 @@ const (
 )
 
 // HookAnnotation marks an object that Helm makes at an event, and that is no part of the release.
-const HookAnnotation = "helm.sh/hook"
+const HookAnnotation = objects.HookAnnotation
 
 // Path is one way of installing the scenario's operator. Its methods make one attempt, and do not
 // wait for pods unless the tool itself would.

@@ -31,17 +31,15 @@ func partsOf(object *unstructured.Unstructured) (parts []string) {
 	for _, container := range objects.Containers(object) {
 		name := "container " + container.Text("name")
 		parts = append(parts, name)
-		lifecycle, _ := container["lifecycle"].(map[string]any)
 		for _, hook := range []string{"postStart", "preStop"} {
-			if lifecycle[hook] != nil {
+			if objects.At(container, "lifecycle", hook) != nil {
 				parts = append(parts, "the "+hook+" hook of "+name)
 			}
 		}
 	}
-	entries, _, _ := unstructured.NestedSlice(object.Object, "webhooks")
-	definitions, _, _ := unstructured.NestedSlice(object.Object, "spec", "webhookdefinitions") // of a ClusterServiceVersion
-	for _, item := range slices.Concat(entries, definitions) {
-		entry, _ := item.(map[string]any)
+	entries := objects.ItemsAt(object.Object, "webhooks")
+	definitions := objects.ItemsAt(object.Object, "spec", "webhookdefinitions") // of a ClusterServiceVersion
+	for _, entry := range slices.Concat(entries, definitions) {
 		for _, field := range []string{"name", "generateName"} {
 			if name, isSet := entry[field].(string); isSet {
 				parts = append(parts, "webhook "+name)

@@ -20,8 +20,6 @@ var certificatesResource = schema.GroupVersionResource{Group: "cert-manager.io",
 
 type certManager struct{ inSecret }
 
-func newCertManager(scenario.Certificates) (Owner, error) { return certManager{}, nil }
-
 func (certManager) Traits() Traits {
 	return Traits{
 		Owner: webhooks.Owner{
@@ -45,7 +43,7 @@ func (certManager) Renew(ctx context.Context, env Env, backend *webhooks.Backend
 			return err
 		}
 		for _, certificate := range list.Items {
-			if name, _, _ := unstructured.NestedString(certificate.Object, "spec", "secretName"); name != backend.SecretName {
+			if objects.TextAt(certificate.Object, "spec", "secretName") != backend.SecretName {
 				continue
 			}
 			if err := requestIssuing(&certificate); err != nil {

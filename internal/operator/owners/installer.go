@@ -5,13 +5,10 @@ import (
 
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/operator/install"
-	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
 // installer is a hook Job or a chart template, which runs only when the release is applied.
 type installer struct{ inSecret }
-
-func newInstaller(scenario.Certificates) (Owner, error) { return installer{}, nil }
 
 func (installer) Traits() Traits {
 	lacks := lacking("nothing renews or repairs this certificate between installs",

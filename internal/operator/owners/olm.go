@@ -12,8 +12,6 @@ import (
 
 type olm struct{ inSecret }
 
-func newOLM(scenario.Certificates) (Owner, error) { return olm{}, nil }
-
 func (olm) Traits() Traits {
 	return Traits{
 		Owner: webhooks.Owner{

@@ -21,11 +21,15 @@ import (
 
 var all = map[string]func(scenario.Certificates) (Owner, error){
 	webhooks.OwnerOperator:    newOperator,
-	webhooks.OwnerCertManager: newCertManager,
-	webhooks.OwnerOLM:         newOLM,
-	webhooks.OwnerServiceCA:   newServiceCA,
+	webhooks.OwnerCertManager: withoutSettings(certManager{}),
+	webhooks.OwnerOLM:         withoutSettings(olm{}),
+	webhooks.OwnerServiceCA:   withoutSettings(serviceCA{}),
 	webhooks.OwnerUser:        newUser,
-	webhooks.OwnerInstaller:   newInstaller,
+	webhooks.OwnerInstaller:   withoutSettings(installer{}),
+}
+
+func withoutSettings(owner Owner) func(scenario.Certificates) (Owner, error) {
+	return func(scenario.Certificates) (Owner, error) { return owner, nil }
 }
 
 // Owner makes an operator's serving certificate.

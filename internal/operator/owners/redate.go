@@ -31,8 +31,8 @@ func storedSigner(backend *webhooks.Backend) *pki.Pair {
 	if ca := pki.FindPair(slices.Concat(backend.StoredCAs(), chain), backend.Stored(backend.Keys.CAKey)); ca != nil {
 		return ca
 	}
-	if second := backend.CASecret; second != nil {
-		return pki.FindPair(pki.Parse(second.Data[second.Cert]), second.Data[second.Key])
+	if backend.CASecret != nil {
+		return backend.CASecret.Pair()
 	}
 	if leaf := chain[0]; leaf.CheckSignature(leaf.SignatureAlgorithm, leaf.RawTBSCertificate, leaf.Signature) == nil {
 		return pki.FindPair(chain[:1], backend.Stored(backend.Keys.Key))

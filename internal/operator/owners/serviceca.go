@@ -17,8 +17,6 @@ import (
 // serviceCA is OpenShift's service CA, or the stand-in for it.
 type serviceCA struct{ inSecret }
 
-func newServiceCA(scenario.Certificates) (Owner, error) { return serviceCA{}, nil }
-
 func (serviceCA) Traits() Traits {
 	lacks := lacking("the CA is the cluster's, and is not in the Secret", webhooks.RenewsCA, webhooks.RepairsStoredCA)
 	return Traits{

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/platform/kube"
 	"github.com/hookproof/hookproof/pkg/scenario"
@@ -102,8 +102,7 @@ func expiryPatch(backend *webhooks.Backend) map[string]any {
 
 // expiryDates returns the annotations with which a patch moves a date of the Secret's into the past.
 func expiryDates(secret *corev1.Secret, patch map[string]any) map[string]string {
-	written, _, _ := unstructured.NestedFieldNoCopy(patch, "metadata", "annotations")
-	annotations, _ := written.(map[string]any)
+	annotations := objects.MapAt(patch, "metadata", "annotations")
 	dates := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(annotations)) {
 		text := fmt.Sprint(annotations[name])

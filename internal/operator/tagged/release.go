@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/host/walk"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/yamlfile"
 	"github.com/hookproof/hookproof/internal/platform/images"
@@ -71,8 +71,7 @@ func (t *tree) find(file string) (place string, exists bool) {
 	if file == "" || err != nil || !filepath.IsLocal(inside) {
 		return file, true
 	}
-	_, err = os.Stat(filepath.Join(t.dir, inside))
-	if err != nil {
+	if !walk.Exists(filepath.Join(t.dir, inside)) {
 		return inside, false
 	}
 	return filepath.Join(t.dir, inside), true

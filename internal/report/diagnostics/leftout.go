@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/pki"
 	"github.com/hookproof/hookproof/internal/model/redact"
 )
@@ -30,10 +31,9 @@ func leaveOutValues(object *unstructured.Unstructured) {
 	if object.GetKind() == "Secret" {
 		leaveOutData(object)
 	}
-	webhooks, _ := object.Object["webhooks"].([]any)
-	for _, item := range webhooks {
+	for _, entry := range objects.ItemsAt(object.Object, "webhooks") {
 		// It may be somebody else's, with a token in its path.
-		if target, _ := item.(map[string]any)["clientConfig"].(map[string]any); target["url"] != nil {
+		if target := objects.MapAt(entry, "clientConfig"); target["url"] != nil {
 			target["url"] = leftOut
 		}
 	}

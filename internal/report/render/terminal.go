@@ -173,13 +173,11 @@ func Coverage(entries []report.Coverage) string {
 
 // Generated says how many variations were sent, and how much of the schemas they reached.
 func Generated(generated *report.Generated) string {
-	var fields, reached, denied int
+	reach, denied := generated.Reach(), 0
 	for _, kind := range generated.Kinds {
-		fields += kind.Fields
-		reached += kind.FieldsReached
 		denied += kind.Denied
 	}
-	text := fmt.Sprintf("%d variations in %.1fs reached %d of %d fields", generated.Sent, generated.Seconds, reached, fields)
+	text := fmt.Sprintf("%d variations in %.1fs reached %d of %d fields", generated.Sent, generated.Seconds, reach.FieldsReached, reach.Fields)
 	if generated.OutOfTime {
 		text += "; the answers came too slowly to send the rest"
 	}

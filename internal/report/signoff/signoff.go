@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/hookproof/hookproof/internal/host/artifact"
+	"github.com/hookproof/hookproof/internal/host/walk"
 	"github.com/hookproof/hookproof/internal/report/gate"
 	"github.com/hookproof/hookproof/internal/report/page"
 )
@@ -107,10 +108,7 @@ func Withdraw(runDir string, now time.Time) error {
 		if recorded == nil || recorded.Kind != gate.Kind {
 			continue
 		}
-		isBelow := func(cell *gate.Cell) bool {
-			_, err := os.Stat(filepath.Join(dir, cell.Folder))
-			return err == nil
-		}
+		isBelow := func(cell *gate.Cell) bool { return walk.Exists(filepath.Join(dir, cell.Folder)) }
 		if !isNear && !slices.ContainsFunc(recorded.Cells, isBelow) {
 			continue
 		}

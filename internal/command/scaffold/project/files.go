@@ -14,6 +14,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
 	"github.com/hookproof/hookproof/internal/host/command"
+	"github.com/hookproof/hookproof/internal/host/walk"
 )
 
 // maxFiles keeps a package that lies in a very large tree from taking minutes. Vendored files do not count.
@@ -44,7 +45,7 @@ func list(ctx context.Context, root string, limit int) (*listing, error) {
 
 // addFolder asks git where the folder is a repository. Elsewhere, as in an unpacked release, it follows the .gitignore files itself.
 func (l *listing) addFolder(ctx context.Context, dir string, ignored []gitignore.Pattern) error {
-	if exists(filepath.Join(l.root, dir, ".git")) {
+	if walk.Exists(filepath.Join(l.root, dir, ".git")) {
 		return l.addRepository(ctx, dir)
 	}
 	parts := strings.Split(path.Join("root", dir), "/")
@@ -87,7 +88,7 @@ func (l *listing) addRepository(ctx context.Context, dir string) error {
 			continue
 		case !info.IsDir():
 			err = l.addFile(ctx, name, info.Mode())
-		case exists(filepath.Join(l.root, name, ".git")): // a submodule, or a repository within this one
+		case walk.Exists(filepath.Join(l.root, name, ".git")): // a submodule, or a repository within this one
 			err = l.addRepository(ctx, name)
 		}
 		if err != nil {
@@ -142,7 +143,7 @@ func (p *Project) IgnoresSome(dir string, taken *regexp.Regexp) bool {
 	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
 		file := filepath.Join(dir, entry.Name())
 		name := p.listed.nameOf(file)
-		if isFolder(file) {
+		if walk.IsFolder(file) {
 			return !entry.IsDir() || !p.listed.folders[name] || p.IgnoresSome(file, taken)
 		}
 		return taken.MatchString(entry.Name()) && !p.listed.readable[name]
@@ -169,10 +170,3 @@ func glob(dir, pattern string) []string {
 	}
 	return matches
 }
-
-func exists(name string) bool {
-	_, err := os.Stat(name)
-	return err == nil
-}
-
-func isFolder(name string) bool { return name != "" && exists(name+"/.") }

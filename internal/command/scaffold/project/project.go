@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/hookproof/hookproof/internal/host/walk"
 	"github.com/hookproof/hookproof/internal/model/redact"
 )
 
@@ -64,7 +65,7 @@ func rootOf(location string) string {
 		above = append(above, dir)
 	}
 	userHome, _ := os.UserHomeDir() // which may be a repository of dotfiles
-	index := slices.IndexFunc(above, func(dir string) bool { return dir != userHome && exists(filepath.Join(dir, ".git")) })
+	index := slices.IndexFunc(above, func(dir string) bool { return dir != userHome && walk.Exists(filepath.Join(dir, ".git")) })
 	if index < 0 {
 		index = slices.IndexFunc(above, func(dir string) bool { return hasSource(dir, readText) })
 	}
@@ -79,7 +80,7 @@ var OperatorWords = regexp.MustCompile(`manager|operator|controller|webhook|admi
 
 // hasSource also holds for one of several operators in a module.
 func hasSource(dir string, read func(file string) string) bool {
-	if slices.ContainsFunc([]string{"go.mod", "Dockerfile", "Containerfile"}, func(name string) bool { return exists(filepath.Join(dir, name)) }) {
+	if slices.ContainsFunc([]string{"go.mod", "Dockerfile", "Containerfile"}, func(name string) bool { return walk.Exists(filepath.Join(dir, name)) }) {
 		return true
 	}
 	for _, parent := range []string{dir, filepath.Join(dir, "cmd")} {

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/hookproof/hookproof/internal/host/walk"
 )
 
 // Recipe is one image that the project makes.
@@ -191,7 +193,7 @@ func (r *reading) hasSourcesIn(dir string) bool {
 			}
 		}
 	}
-	return exists(dir)
+	return walk.Exists(dir)
 }
 
 // onHost returns the file that a stage has copied from the context to a path, or nothing. The latest copy wins.
@@ -200,7 +202,7 @@ func (r *reading) onHost(at inherited, inImage string) (found string) {
 	for target := inImage; ; target = path.Dir(target) {
 		copies, _ := at.fromContext.get(target)
 		for _, c := range copies {
-			if file := filepath.Join(r.Context, c.source, strings.TrimPrefix(inImage, target)); c.order >= latest && exists(file) {
+			if file := filepath.Join(r.Context, c.source, strings.TrimPrefix(inImage, target)); c.order >= latest && walk.Exists(file) {
 				found, latest = file, c.order
 			}
 		}
@@ -218,7 +220,7 @@ func (r *reading) readRuns(s *stage, work *effort) {
 			break
 		}
 		dir := r.onHost(command.at, command.at.workDir)
-		if !isFolder(dir) {
+		if !walk.IsFolder(dir) {
 			dir = r.Context // whose parts were copied or mounted one by one
 		}
 		found := &findings{}
@@ -259,19 +261,19 @@ func (r *reading) addCopy(c copied) {
 			matches = []string{file}
 		}
 	}
-	isOneFolder := len(matches) == 1 && isFolder(matches[0]) && !strings.Contains(c.source, "*")
+	isOneFolder := len(matches) == 1 && walk.IsFolder(matches[0]) && !strings.Contains(c.source, "*")
 	if (c.from == "" || c.fromStage != nil) && !isOneFolder && (r.addPrograms(c, r.needed) || r.addPrograms(c, r.others)) {
 		return
 	}
 	for _, match := range matches {
 		switch {
 		case match == r.Context: // the source, in an image that is built in one stage
-		case isFolder(match) && r.Files[c.target] != "":
+		case walk.IsFolder(match) && r.Files[c.target] != "":
 			entries, _ := os.ReadDir(match) // one that cannot be read has none
 			for _, entry := range entries {
 				r.Files[path.Join(c.target, entry.Name())] = filepath.Join(match, entry.Name())
 			}
-		case isFolder(match):
+		case walk.IsFolder(match):
 			r.Files[c.target] = match
 		default:
 			r.Files[c.targetOf(filepath.Base(match))] = match

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/hookproof/hookproof/internal/host/walk"
 )
 
 // findings are what some recipes say.
@@ -166,7 +168,7 @@ func (s *shell) run(words []string) {
 	verb := slices.IndexFunc(arguments[:min(len(arguments), 2)], func(word string) bool { return slices.Contains([]string{"build", "bud", "install"}, word) })
 	switch {
 	case program == "cd" && len(arguments) == 1:
-		if dir := s.folder(arguments[0]); exists(dir) {
+		if dir := s.folder(arguments[0]); walk.Exists(dir) {
 			s.dir = dir
 		}
 	case program == "mkdir":

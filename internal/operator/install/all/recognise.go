@@ -10,6 +10,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
+	"github.com/hookproof/hookproof/internal/host/walk"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
@@ -28,10 +29,7 @@ func Recognise(source string) (spec scenario.Install, location string, err error
 	if !info.IsDir() && (info.Name() == "Chart.yaml" || slices.Contains(konfig.RecognizedKustomizationFileNames(), info.Name())) {
 		return Recognise(filepath.Dir(location))
 	}
-	has := func(name string) bool {
-		_, err := os.Stat(filepath.Join(location, name))
-		return err == nil
-	}
+	has := func(name string) bool { return walk.Exists(filepath.Join(location, name)) }
 	switch extension := strings.ToLower(filepath.Ext(location)); {
 	case has("Chart.yaml"), !info.IsDir() && (extension == ".tgz" || extension == ".gz"):
 		spec.Helm = &scenario.Helm{Chart: location}

@@ -2,7 +2,6 @@ package helm
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"regexp"
 	"slices"
@@ -44,19 +43,13 @@ func Values(of install.Path) (all []Value) {
 	from := of.(*path).current
 	merged, _ := chartutil.CoalesceValues(from.chart, from.given) // the render reports values of the wrong shape
 	byName, isTable := map[string]any{}, map[string]bool{}
-	var walk func(prefix string, values map[string]any)
-	walk = func(prefix string, values map[string]any) {
-		for key, value := range values {
-			name := prefix + strings.ReplaceAll(key, ".", `\.`)
-			if nested, isNested := value.(map[string]any); isNested {
-				isTable[name] = true
-				walk(name+".", nested)
-			} else {
-				byName[name] = value
-			}
+	eachValue("", merged, func(name string, value any, hasValues bool) {
+		if hasValues {
+			isTable[name] = true
+		} else {
+			byName[name] = value
 		}
-	}
-	walk("", merged)
+	})
 	for _, template := range from.chart.Templates {
 		for _, match := range valueReference.FindAllStringSubmatch(string(template.Data), -1) {
 			if _, isKnown := byName[match[1]]; !isKnown && !isTable[match[1]] {
@@ -119,9 +112,7 @@ func RefusesValues(of install.Path, failure error) bool {
 	if !isChart {
 		return false
 	}
-	if struck, isStruck := errors.AsType[redact.Struck](failure); isStruck {
-		failure = struck.Unwrap()
-	}
+	failure = redact.Original(failure)
 	match := ownRefusal.FindStringSubmatch(failure.Error())
 	if match == nil {
 		return strings.Contains(failure.Error(), "values don't meet")

@@ -2,10 +2,8 @@ package helm
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,16 +12,14 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/host/walk"
 	"github.com/hookproof/hookproof/internal/model/redact"
 	"github.com/hookproof/hookproof/internal/operator/install"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
 // IsChart reports whether a path is a chart's folder.
-func IsChart(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, "Chart.yaml"))
-	return err == nil
-}
+func IsChart(dir string) bool { return walk.Exists(filepath.Join(dir, "Chart.yaml")) }
 
 // Render returns what a chart ships with its defaults, less its hooks.
 func Render(ctx context.Context, dir, namespace, kubernetes string) ([]*unstructured.Unstructured, error) {
@@ -43,21 +39,24 @@ func Render(ctx context.Context, dir, namespace, kubernetes string) ([]*unstruct
 
 // Defaults lists the names of a chart's values, as for `helm --set`, whose defaults are wanted. It is empty for another path.
 func Defaults(of install.Path, wanted func(name string, value any) bool) (names []string) {
-	var walk func(prefix string, values map[string]any)
-	walk = func(prefix string, values map[string]any) {
-		for _, key := range slices.Sorted(maps.Keys(values)) {
-			name := prefix + strings.ReplaceAll(key, ".", `\.`)
-			if nested, isTable := values[key].(map[string]any); isTable {
-				walk(name+".", nested)
-			} else if wanted(name, values[key]) {
+	if p, isChart := of.(*path); isChart {
+		eachValue("", p.current.chart.Values, func(name string, value any, isTable bool) {
+			if !isTable && wanted(name, value) {
 				names = append(names, name)
 			}
-		}
-	}
-	if p, isChart := of.(*path); isChart {
-		walk("", p.current.chart.Values)
+		})
 	}
 	return names
+}
+
+// eachValue visits a chart's values and their tables in order, under their names for `helm --set`.
+func eachValue(prefix string, values map[string]any, visit func(name string, value any, isTable bool)) {
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		name := prefix + strings.ReplaceAll(key, ".", `\.`)
+		nested, isTable := values[key].(map[string]any)
+		visit(name, values[key], isTable)
+		eachValue(name+".", nested, visit)
+	}
 }
 
 var (
@@ -73,10 +72,7 @@ func Required(of install.Path, failure error) string {
 	if !isChart {
 		return ""
 	}
-	// The chart's own message may hold a word that was struck out.
-	if struck, isStruck := errors.AsType[redact.Struck](failure); isStruck {
-		failure = struck.Unwrap()
-	}
+	failure = redact.Original(failure) // the chart's own message may hold a word that was struck out
 	if match := missingBySchema.FindStringSubmatch(failure.Error()); match != nil {
 		return strings.Trim(strings.ReplaceAll(match[1], "/", ".")+"."+match[2], ".")
 	}

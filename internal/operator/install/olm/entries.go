@@ -38,8 +38,6 @@ func (p *path) Entries() (entries webhooks.Entries, _ error) {
 
 func (b *bundle) hasOneVersion(crd string) bool {
 	return slices.ContainsFunc(b.objects, func(object *unstructured.Unstructured) bool {
-		field, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "versions")
-		versions, _ := field.([]any)
-		return object.GetName() == crd && len(versions) == 1
+		return object.GetName() == crd && len(objects.ItemsAt(object.Object, "spec", "versions")) == 1
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
+	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/yamlfile"
 	"github.com/hookproof/hookproof/internal/platform/kube"
 )
@@ -105,8 +106,7 @@ func (p *path) provides(ctx context.Context, client *kube.Client, api schema.Gro
 		return false, err
 	}
 	defines := func(object *unstructured.Unstructured) bool {
-		group, _, _ := unstructured.NestedString(object.Object, "spec", "group")
-		return group == api.Group
+		return objects.TextAt(object.Object, "spec", "group") == api.Group
 	}
 	if slices.ContainsFunc(prerequisites, defines) {
 		return true, nil
