@@ -22,7 +22,7 @@ type Scope struct {
 
 // Namespace reports whether a namespace is within the scope.
 func (s Scope) Namespace(name string) bool {
-	return s.Has == nil || s.Has(objects.Ref{Resource: objects.Namespaces, Name: name})
+	return s.Has == nil || s.Has(objects.NamespaceRef(name))
 }
 
 func (s Scope) covers(ref objects.Ref) bool {

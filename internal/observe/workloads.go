@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hookproof/hookproof/internal/host/await"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/platform/kube"
@@ -152,11 +153,7 @@ func (o *Observer) findPods(ctx context.Context, workload *webhooks.Workload, kn
 	if err != nil {
 		return err
 	}
-	for _, pod := range pods {
-		if selector.Matches(labels.Set(pod.Labels)) && !objects.IsTask(pod) {
-			workload.Pods = append(workload.Pods, pod)
-		}
-	}
+	workload.Pods = lists.Where(pods, func(pod *corev1.Pod) bool { return selector.Matches(labels.Set(pod.Labels)) && !objects.IsTask(pod) })
 	if unready := workload.UnreadyPod(); unready != nil && workload.Pending != "" {
 		workload.Events = o.eventsOf(ctx, unready)
 	}

@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/host/spelling"
 	"github.com/hookproof/hookproof/internal/model/yamlfile"
 )
@@ -202,9 +203,6 @@ func resolve(at yamlfile.Document, what string, path *string) error {
 		return err
 	}
 	entries, _ := os.ReadDir(filepath.Dir(*path)) // with no folder there is nothing to suggest
-	var siblings []string
-	for _, entry := range entries {
-		siblings = append(siblings, entry.Name())
-	}
+	siblings := lists.Map(entries, os.DirEntry.Name)
 	return at.Errorf("%s does not exist: %w", written, cmp.Or(spelling.Unknown(what, filepath.Base(*path), siblings), os.ErrNotExist))
 }

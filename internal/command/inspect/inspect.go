@@ -4,12 +4,12 @@ package inspect
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/workqueue"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/redact"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
@@ -67,13 +67,8 @@ type Options struct {
 }
 
 // Count is the number of entries with a status.
-func (a Audit) Count(status Status) (n int) {
-	for _, finding := range a.Entries {
-		if finding.Status == status {
-			n++
-		}
-	}
-	return n
+func (a Audit) Count(status Status) int {
+	return lists.Count(a.Entries, func(finding Finding) bool { return finding.Status == status })
 }
 
 const inFlight = 32
@@ -113,7 +108,5 @@ func Run(ctx context.Context, client *kube.Client, options Options) Audit {
 }
 
 func (in *inspection) leaveOut(format string, args ...any) {
-	if text := redact.Text(fmt.Sprintf(format, args...)); !slices.Contains(in.LeftOut, text) {
-		in.LeftOut = append(in.LeftOut, text)
-	}
+	in.LeftOut = lists.With(in.LeftOut, redact.Text(fmt.Sprintf(format, args...)))
 }

@@ -13,6 +13,7 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/judge/checks"
 	"github.com/hookproof/hookproof/internal/judge/static"
@@ -59,13 +60,8 @@ type Finding struct {
 }
 
 // Count is the number of findings with a status.
-func (r Result) Count(status report.Status) (n int) {
-	for _, finding := range r.Findings {
-		if finding.Status == status {
-			n++
-		}
-	}
-	return n
+func (r Result) Count(status report.Status) int {
+	return lists.Count(r.Findings, func(finding Finding) bool { return finding.Status == status })
 }
 
 // Run judges each subject, and compares their rules. It fails for one that does not render.
@@ -125,8 +121,7 @@ func (s *Subject) redactor(found judged) *redact.Redactor {
 
 // checkOf returns the check with an id. Rules name only those that exist, and a test holds them to that.
 func checkOf(id string) check.Check {
-	all := checks.Explained()
-	return *all[slices.IndexFunc(all, func(c *check.Check) bool { return c.ID == id })]
+	return *lists.First(checks.Explained(), func(c *check.Check) bool { return c.ID == id })
 }
 
 func (s *Subject) describe(finding static.Finding, redactor *redact.Redactor, now time.Time) Finding {

@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/kustomize/api/konfig"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
+	"github.com/hookproof/hookproof/internal/host/walk"
 	"github.com/hookproof/hookproof/internal/operator/install"
 )
 
@@ -41,20 +43,12 @@ func (s *Subject) locate(object *unstructured.Unstructured) install.Origin {
 	case !filepath.IsAbs(root): // it was fetched, and its address may hold a token
 		origin.File = cmp.Or(origin.File, mainFile)
 	default:
-		origin.File = firstThatExists(filepath.Join(root, cmp.Or(origin.File, mainFile)), filepath.Join(root, mainFile), root)
+		// A template inside an archive, or in a dependency that has an alias, is no file of its own.
+		own := filepath.Join(root, cmp.Or(origin.File, mainFile))
+		origin.File = cmp.Or(lists.First([]string{own, filepath.Join(root, mainFile), root}, walk.Exists), own)
 	}
 	origin.File = nearby(origin.File)
 	return origin
-}
-
-// firstThatExists is for a template inside an archive, or in a dependency that has an alias.
-func firstThatExists(paths ...string) string {
-	for _, path := range paths {
-		if _, err := os.Stat(path); err == nil {
-			return path
-		}
-	}
-	return paths[0]
 }
 
 // nearby makes a path below the working folder relative to it.

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/static"
 	"github.com/hookproof/hookproof/internal/model/remedy"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
@@ -105,10 +106,7 @@ func brokenByMove(here, there judged) []static.Finding {
 	if slices.ContainsFunc(here.findings, breaksWiring) {
 		return nil
 	}
-	var broken static.Finding
-	if index := slices.IndexFunc(there.findings, breaksWiring); index >= 0 {
-		broken = there.findings[index]
-	}
+	broken := lists.First(there.findings, breaksWiring)
 	err := cmp.Or(broken.Err, webhooks.Baseline{Installed: here.entries}.KeepsInstalled(&webhooks.Snapshot{Entries: there.entries}))
 	if err == nil {
 		return nil

@@ -33,10 +33,8 @@ func (f *flight) supplyAddon(addon addons.Addon, all []*unstructured.Unstructure
 // needsServiceCA holds only where nothing else does its work. A package that is also meant for OpenShift has
 // the annotations beside its usual way, and the service CA would write over what the scenario's owner makes.
 func (f *flight) needsServiceCA(inv *inventory.Inventory) bool {
-	for _, need := range needsOf(inv) {
-		if f.isLeftToServiceCA(inv, need) {
-			return true
-		}
+	if slices.ContainsFunc(needsOf(inv), func(n need) bool { return f.isLeftToServiceCA(inv, n) }) {
+		return true
 	}
 	isAsking := func(entry webhooks.Entry) bool {
 		holder := inv.HolderOf(entry)

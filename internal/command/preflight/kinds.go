@@ -20,12 +20,7 @@ import (
 
 // supplyStandIns defines the kinds of other projects that the package ships objects of.
 func (f *flight) supplyStandIns(inv *inventory.Inventory, shipped []*unstructured.Unstructured) {
-	var defined []*inventory.Definition
-	for _, object := range slices.Concat(f.Prerequisites, shipped) {
-		if object.GetKind() == "CustomResourceDefinition" {
-			defined = append(defined, inventory.DefinitionOf(object))
-		}
-	}
+	defined := inventory.DefinitionsIn(slices.Concat(f.Prerequisites, shipped))
 	mayDefine := inv.SomeMay(inventory.Create, objects.Ref{Resource: objects.CRDs})
 	var kinds []schema.GroupKind
 	versions := map[schema.GroupKind][]string{}

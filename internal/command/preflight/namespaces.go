@@ -8,6 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/hookproof/hookproof/internal/model/objects"
 )
 
 // The API server passes over the namespace of an object of these kinds.
@@ -22,10 +24,8 @@ func (f *flight) supplyNamespaces(shipped []*unstructured.Unstructured) {
 	isThere := map[string]bool{
 		f.Path.Describe().Namespace: true, metav1.NamespaceDefault: true, metav1.NamespaceSystem: true, metav1.NamespacePublic: true, corev1.NamespaceNodeLease: true,
 	}
-	for _, object := range all {
-		if object.GetKind() == "Namespace" {
-			isThere[object.GetName()] = true
-		}
+	for _, namespace := range objects.OfKind(all, "Namespace") {
+		isThere[namespace.GetName()] = true
 	}
 	for _, object := range all {
 		name := object.GetNamespace()

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/observe/inventory"
 )
@@ -41,13 +42,11 @@ func (n need) ref() objects.Ref {
 var aboutPairs = regexp.MustCompile(`(?i)cert|tls|ssl|serving|\.(crt|pem)`)
 
 // needsOf lists those of the pods that an install starts, each once for a workload.
-func needsOf(inv *inventory.Inventory) (all []need) {
-	for _, workload := range inv.Workloads {
-		if workload.Replicas > 0 && inventory.IsPlatformGroup(workload.Object.GroupVersionKind().Group) {
-			all = append(all, needsOfPod(workload)...)
-		}
+func needsOf(inv *inventory.Inventory) []need {
+	starts := func(workload *inventory.Workload) bool {
+		return workload.Replicas > 0 && inventory.IsPlatformGroup(workload.Object.GroupVersionKind().Group)
 	}
-	return all
+	return lists.Gather(lists.Where(inv.Workloads, starts), needsOfPod)
 }
 
 // podNeeds gathers those of one workload.

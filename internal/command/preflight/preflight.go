@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/observe/inventory"
 	"github.com/hookproof/hookproof/internal/operator/install"
 	"github.com/hookproof/hookproof/internal/operator/release"
@@ -163,8 +164,5 @@ func (f *flight) isChart() bool { return f.Scenario.Install.Helm != nil }
 
 // lack notes one, once, at a field of the scenario.
 func (f *flight) lack(problem, paste string, field ...string) {
-	found := Lack{Position: f.Scenario.Position(field...), Problem: problem, Paste: paste}
-	if !slices.Contains(f.lacks, found) {
-		f.lacks = append(f.lacks, found)
-	}
+	f.lacks = lists.With(f.lacks, Lack{Position: f.Scenario.Position(field...), Problem: problem, Paste: paste})
 }

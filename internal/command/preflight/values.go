@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/observe/inventory"
 	"github.com/hookproof/hookproof/internal/operator/install/helm"
 )
@@ -62,8 +63,9 @@ func (f *flight) settleValues(ctx context.Context) error {
 	}
 	required := f.try().required
 	if len(required) > 0 {
+		set := lists.Map(required, func(name string) string { return name + "=" + anyValue })
 		problem := fmt.Sprintf("the chart does not render without %s; add to the scenario, with values of your own:", strings.Join(required, " and "))
-		f.lack(problem, setLines(assign(required, anyValue)), "install", "helm")
+		f.lack(problem, setLines(set), "install", "helm")
 	}
 	return nil
 }
@@ -137,13 +139,6 @@ func fewest(switches []string, works func([]string) bool) []string {
 		}
 	}
 	return switches
-}
-
-func assign(names []string, value string) (set []string) {
-	for _, name := range names {
-		set = append(set, name+"="+value)
-	}
-	return set
 }
 
 func setLines(set []string) string {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe/inventory"
 	"github.com/hookproof/hookproof/internal/operator/install"
@@ -66,10 +67,7 @@ func withValues(spec scenario.Install, set []string) scenario.Install {
 
 // switched renders the chart with some values turned on. The user's own still win.
 func (r rendering) switched(ctx context.Context, names ...string) (rendering, error) {
-	var set []string
-	for _, name := range names {
-		set = append(set, name+"=true")
-	}
+	set := lists.Map(names, func(name string) string { return name + "=true" })
 	next, err := render(ctx, withValues(r.spec, append(set, r.spec.Helm.Set...)), nil)
 	next.required = slices.Concat(r.required, next.required)
 	return next, err
@@ -167,7 +165,7 @@ func (r rendering) certificateValues(ctx context.Context) *scenario.CertificateV
 			_, isText := value.(string) // a default may be the maintainer's own CA, which trusts no pair of ours
 			return (isText || value == nil) && about.MatchString(name)
 		})
-		names = append(names, slices.DeleteFunc(slices.Clone(r.required), func(name string) bool { return !about.MatchString(name) })...)
+		names = append(names, lists.Where(r.required, func(name string) bool { return about.MatchString(name) })...)
 		for _, name := range names[:min(len(names), maxSwitches)] {
 			if takes, wantsBase64 := r.takes(ctx, name, field); takes {
 				if wantsBase64 {

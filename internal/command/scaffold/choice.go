@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/hookproof/hookproof/internal/host/lists"
 )
 
 var podKind = corev1.SchemeGroupVersion.WithKind("Pod")
@@ -15,9 +17,7 @@ var podKind = corev1.SchemeGroupVersion.WithKind("Pod")
 // add counts an object that the webhooks see.
 func (s *sample) add(object *unstructured.Unstructured) {
 	kind := object.GroupVersionKind()
-	if !slices.Contains(s.seen, kind) {
-		s.seen = append(s.seen, kind)
-	}
+	s.seen = lists.With(s.seen, kind)
 	content := maps.Clone(object.Object)
 	delete(content, "metadata")
 	delete(content, "status")

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/hookproof/hookproof/internal/command/scaffold/project"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
@@ -88,21 +89,11 @@ func (i *image) mainOf(recipe *project.Recipe, p *project.Project) string {
 	}
 	// A script that prepares the ground names the program too.
 	script := p.Script(recipe, started[0])
-	for _, program := range programs {
-		if strings.Contains(script, path.Base(program)) {
-			return program
-		}
-	}
-	return ""
+	return lists.First(programs, func(program string) bool { return strings.Contains(script, path.Base(program)) })
 }
 
 func programNamed(recipe *project.Recipe, command string) string {
-	for _, target := range slices.Sorted(maps.Keys(recipe.Programs)) {
-		if path.Base(target) == path.Base(command) {
-			return target
-		}
-	}
-	return ""
+	return lists.First(slices.Sorted(maps.Keys(recipe.Programs)), func(target string) bool { return path.Base(target) == path.Base(command) })
 }
 
 var (

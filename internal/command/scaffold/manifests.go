@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/observe/inventory"
 )
@@ -17,9 +18,7 @@ import (
 // manifests are what a package ships.
 type manifests []*unstructured.Unstructured
 
-func (m manifests) ofKind(kinds ...string) manifests {
-	return slices.DeleteFunc(slices.Clone(m), func(object *unstructured.Unstructured) bool { return !slices.Contains(kinds, object.GetKind()) })
-}
+func (m manifests) ofKind(kinds ...string) manifests { return objects.OfKind(m, kinds...) }
 
 func (m manifests) workloads() manifests {
 	return m.ofKind("Deployment", "StatefulSet", "DaemonSet", "ClusterServiceVersion")
@@ -99,8 +98,8 @@ func (m manifests) foreignKinds() (kinds []string) {
 	defined := inventory.DefinedGroups(m)
 	for _, object := range m {
 		kind := object.GroupVersionKind().GroupKind()
-		if !slices.Contains(defined, kind.Group) && !inventory.IsPlatformGroup(kind.Group) && !slices.Contains(kinds, kind.String()) {
-			kinds = append(kinds, kind.String())
+		if !slices.Contains(defined, kind.Group) && !inventory.IsPlatformGroup(kind.Group) {
+			kinds = lists.With(kinds, kind.String())
 		}
 	}
 	return kinds

@@ -12,6 +12,7 @@ import (
 	"text/template"
 	"unicode"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
@@ -28,13 +29,7 @@ func text(value string) string {
 	return strconv.Quote(value)
 }
 
-func list(values []string) string {
-	var items []string
-	for _, value := range values {
-		items = append(items, text(value))
-	}
-	return strings.Join(items, ", ")
-}
+func list(values []string) string { return strings.Join(lists.Map(values, text), ", ") }
 
 // comment keeps a remark on its line.
 func comment(remark string) string {

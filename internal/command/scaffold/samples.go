@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/objects"
@@ -40,8 +41,7 @@ type kinds struct {
 
 func kindsOf(installed manifests, entries webhooks.Entries) kinds {
 	k := kinds{custom: map[schema.GroupVersionKind]schema.GroupVersionResource{}, entries: entries}
-	for _, crd := range installed.ofKind("CustomResourceDefinition") {
-		definition := inventory.DefinitionOf(crd)
+	for _, definition := range inventory.DefinitionsIn(installed) {
 		for _, version := range definition.Versions {
 			if version.Served {
 				resource := definition.Resource.WithVersion(version.Name)
@@ -245,11 +245,9 @@ func belongBesideOperator(files []string, own string, entries webhooks.Entries) 
 		return entry.NamespaceSelector != nil && entry.NamespaceSelector.Size() > 0
 	}
 	all, _ := cases.Load(files) // each has been read
-	beside := 0
-	for _, c := range all {
-		if namespace := c.Object.GetNamespace(); namespace == own || own == install.DefaultNamespace && strings.HasSuffix(namespace, "-system") && namespace != "kube-system" {
-			beside++
-		}
-	}
+	beside := lists.Count(all, func(c *cases.Case) bool {
+		namespace := c.Object.GetNamespace()
+		return namespace == own || own == install.DefaultNamespace && strings.HasSuffix(namespace, "-system") && namespace != "kube-system"
+	})
 	return beside*4 > len(all)*3 && !slices.ContainsFunc(entries, isSelective)
 }

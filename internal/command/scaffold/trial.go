@@ -14,6 +14,7 @@ import (
 	"github.com/hookproof/hookproof/internal/command/lint"
 	"github.com/hookproof/hookproof/internal/command/preflight"
 	"github.com/hookproof/hookproof/internal/command/scaffold/project"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/observe/inventory"
 	"github.com/hookproof/hookproof/pkg/report"
 	"github.com/hookproof/hookproof/pkg/scenario"
@@ -114,9 +115,7 @@ func (d *draft) takeSupplies(ctx context.Context, p *project.Project) error {
 	}
 	supplies, err := preflight.Check(ctx, loaded)
 	for _, addon := range supplies.Addons {
-		if !slices.Contains(d.Addons, addon.Name) {
-			d.Addons = append(d.Addons, addon.Name)
-		}
+		d.Addons = lists.With(d.Addons, addon.Name)
 	}
 	for _, crd := range supplies.StandIns {
 		definition := inventory.DefinitionOf(crd)
@@ -133,9 +132,7 @@ func (d *draft) note(heading, finding string) {
 	if d.Install.Helm != nil {
 		finding = withoutValues(errors.New(finding), d.Install.Helm.Set).Error()
 	}
-	if !slices.Contains(d.Findings, heading) {
-		d.Findings = append(d.Findings, heading)
-	}
+	d.Findings = lists.With(d.Findings, heading)
 	for line := range strings.Lines(temporaryPlace.ReplaceAllString(finding, "")) {
 		d.Findings = append(d.Findings, "  "+strings.TrimRight(line, "\n"))
 	}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/hookproof/hookproof/internal/explore"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/remedy"
@@ -127,10 +128,7 @@ func acceptsGenerated(ctx context.Context, t *check.T) (string, error) {
 	if err != nil {
 		return "", whyNoSpecimen(all)
 	}
-	var valid []*cases.Case
-	for _, specimen := range specimens {
-		valid = append(valid, specimen.Best().Case)
-	}
+	valid := lists.Map(specimens, func(specimen *explore.Specimen) *cases.Case { return specimen.Best().Case })
 	_, calls, err := judgeValid(ctx, t, valid)
 	if err != nil {
 		return "", err

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/hookproof/hookproof/internal/explore"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
@@ -16,7 +17,7 @@ import (
 const errDeniesNothing = check.Skipped("the operator has no validating entry, and no case is for it to deny")
 
 func casesWhere(all []*cases.Case, wanted func(*cases.Case) bool) []*cases.Case {
-	return slices.DeleteFunc(slices.Clone(all), func(c *cases.Case) bool { return !wanted(c) })
+	return lists.Where(all, wanted)
 }
 
 func admissionEntries(snapshot *webhooks.Snapshot) webhooks.Entries {
@@ -110,7 +111,7 @@ func foundDenials(ctx context.Context, t *check.T) ([]explore.Denial, error) {
 	accepted := 0
 	for _, specimen := range specimens {
 		if len(calls.Called(specimen.Calls("CREATE", webhooks.Validating))) > 0 {
-			accepted += len(specimen.Valid) + len(slices.DeleteFunc(slices.Clone(specimen.Variations), func(trial *explore.Trial) bool { return !trial.Accepted() }))
+			accepted += len(specimen.Valid) + len(lists.Where(specimen.Variations, func(trial *explore.Trial) bool { return trial.Accepted() }))
 		}
 	}
 	if accepted == 0 {

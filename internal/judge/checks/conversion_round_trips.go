@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/hookproof/hookproof/internal/explore"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/generate"
@@ -111,10 +112,7 @@ func objectsToConvert(ctx context.Context, t *check.T, specimen *explore.Specime
 			choices = append(choices, trial.Case)
 		}
 	}
-	var samples []*cases.Case
-	for _, valid := range specimen.Valid {
-		samples = append(samples, valid.Case)
-	}
+	samples := lists.Map(specimen.Valid, func(valid *explore.Trial) *cases.Case { return valid.Case })
 	for _, more := range [][]*cases.Case{samples, altered, choices} {
 		objects = append(objects, more[:min(len(more), maxStored)]...)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/host/spelling"
 	"github.com/hookproof/hookproof/internal/judge/check"
 )
@@ -109,12 +110,7 @@ func ProfileOf(c *check.Check) string {
 }
 
 // IDs lists those of all checks.
-func IDs() (ids []string) {
-	for _, c := range All() {
-		ids = append(ids, c.ID)
-	}
-	return ids
-}
+func IDs() []string { return lists.Map(All(), func(c *check.Check) string { return c.ID }) }
 
 // Find returns the check with an id.
 func Find(id string) (*check.Check, error) {
@@ -142,9 +138,5 @@ func ValidateStep(name string) error {
 	if err != nil || !hasStep || found.EachEntry != nil { // entries are known only on a cluster
 		return err
 	}
-	var names []string
-	for _, known := range found.Steps {
-		names = append(names, known.Name)
-	}
-	return spelling.Unknown("step of "+id, step, names)
+	return spelling.Unknown("step of "+id, step, lists.Map(found.Steps, func(known check.Step) string { return known.Name }))
 }

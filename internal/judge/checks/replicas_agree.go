@@ -10,6 +10,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 )
@@ -82,10 +83,6 @@ func awaitLeader(ctx context.Context, t *check.T, former *corev1.Pod) *corev1.Po
 }
 
 func holderOf(lease coordinationv1.Lease, pods []*corev1.Pod) *corev1.Pod {
-	for _, pod := range pods {
-		if holder := lease.Spec.HolderIdentity; holder != nil && strings.HasPrefix(*holder, pod.Name) {
-			return pod
-		}
-	}
-	return nil
+	holder := lease.Spec.HolderIdentity
+	return lists.First(pods, func(pod *corev1.Pod) bool { return holder != nil && strings.HasPrefix(*holder, pod.Name) })
 }

@@ -10,6 +10,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
 	"github.com/hookproof/hookproof/internal/explore"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/remedy"
@@ -135,10 +136,7 @@ func judgeBurst(c *cases.Case, answers []check.Timed, called webhooks.Entries, c
 }
 
 func timesOf(answers []check.Timed) string {
-	var times []time.Duration
-	for _, answer := range answers {
-		times = append(times, answer.Took.Round(time.Millisecond))
-	}
+	times := lists.Map(answers, func(answer check.Timed) time.Duration { return answer.Took.Round(time.Millisecond) })
 	slices.Sort(times)
 	return fmt.Sprintf("the median took %s, and the slowest %s", times[len(times)/2], times[len(times)-1])
 }

@@ -8,6 +8,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe/inventory"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -79,7 +80,7 @@ func (j *judge) bypasses() {
 		entries := validators.about(definition)
 		var checked webhooks.Entries
 		var unchecked []string
-		for _, version := range where(definition.Versions, func(version inventory.Version) bool { return version.Served }) {
+		for _, version := range lists.Where(definition.Versions, func(version inventory.Version) bool { return version.Served }) {
 			onCreate := naming(entries, definition, admissionv1.Create, definition.Resource.WithVersion(version.Name))
 			checked = append(checked, onCreate...)
 			if len(onCreate) == 0 {

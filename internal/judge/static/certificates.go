@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/pki"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
@@ -71,15 +72,9 @@ func (j *judge) isBroughtAbout(namespace, secret string) bool {
 
 // shipsIdleIssuer reports whether the package has an Issuer that no Certificate uses.
 func (j *judge) shipsIdleIssuer() bool {
-	for _, object := range j.Objects {
-		uses := func(certificate *inventory.Certificate) bool {
-			return certificate.Spec.IssuerRef.Name == object.GetName()
-		}
-		if object.GetKind() == "Issuer" && !slices.ContainsFunc(j.Certificates, uses) {
-			return true
-		}
-	}
-	return false
+	used := lists.Map(j.Certificates, func(certificate *inventory.Certificate) string { return certificate.Spec.IssuerRef.Name })
+	isIdle := func(issuer *unstructured.Unstructured) bool { return !slices.Contains(used, issuer.GetName()) }
+	return slices.ContainsFunc(objects.OfKind(j.Objects, "Issuer"), isIdle)
 }
 
 // readable finds pods that have no way to get at their Secret.

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe/inventory"
@@ -56,25 +57,22 @@ func comesAfterReadiness(object *unstructured.Unstructured) bool {
 }
 
 // makersOf lists the objects that could bring about a Secret for a workload.
-func (j *judge) makersOf(needy *inventory.Workload, secret string) (makers []*unstructured.Unstructured) {
+func (j *judge) makersOf(needy *inventory.Workload, secret string) []*unstructured.Unstructured {
 	namespace := needy.Pod.Namespace
 	if shipped := j.Find("Secret", namespace, secret); shipped != nil {
-		return append(makers, shipped)
+		return []*unstructured.Unstructured{shipped}
 	}
 	if makers := j.Asking(namespace, secret); len(makers) > 0 {
 		return makers
 	}
-	able := where(j.Workloads, func(workload *inventory.Workload) bool {
+	able := lists.Where(j.Workloads, func(workload *inventory.Workload) bool {
 		return !slices.Contains(workload.Needs(), secret) && j.May(workload, inventory.Create, objects.SecretRef(namespace, secret))
 	})
 	// Where a Job names it, the pods that run for good are taken not to make it. Any Job may, from a script.
 	if slices.ContainsFunc(able, func(workload *inventory.Workload) bool { return workload.RunsOnce() && workload.Mentions(secret) }) {
-		able = where(able, (*inventory.Workload).RunsOnce)
+		able = lists.Where(able, (*inventory.Workload).RunsOnce)
 	}
-	for _, workload := range able {
-		makers = append(makers, workload.Object)
-	}
-	return makers
+	return lists.Map(able, func(workload *inventory.Workload) *unstructured.Unstructured { return workload.Object })
 }
 
 // racesOwnWebhook finds objects that are applied right after an entry which must admit them, before its pods can be up.
@@ -92,9 +90,9 @@ func (j *judge) racesOwnWebhook() {
 			byHolder[j.HolderOf(entry)] = append(byHolder[j.HolderOf(entry)], entry)
 		}
 	}
-	ordered := where(j.Objects, func(object *unstructured.Unstructured) bool { return annotation(object, objects.HookAnnotation) == "" })
+	ordered := lists.Where(j.Objects, func(object *unstructured.Unstructured) bool { return annotation(object, objects.HookAnnotation) == "" })
 	// Without --wait, Helm goes straight on to these. A Job among them may be there to wait.
-	if later := where(j.Objects, comesAfterReadiness); !slices.ContainsFunc(later, func(object *unstructured.Unstructured) bool { return object.GetKind() == "Job" }) {
+	if later := lists.Where(j.Objects, comesAfterReadiness); !slices.ContainsFunc(later, func(object *unstructured.Unstructured) bool { return object.GetKind() == "Job" }) {
 		ordered = append(ordered, later...)
 	}
 	var active webhooks.Entries

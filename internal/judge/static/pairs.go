@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/pki"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
@@ -62,7 +63,7 @@ func (j *judge) findPair(backend *inventory.Backend) pair {
 	}
 	guessed := guessSecret(backend)
 	// A key in a variable may be for anything, so its Secret's name must say that it is the webhook's.
-	if named := where(inVariables, aboutWebhooks.MatchString); guessed == "" && len(named) == 1 && !aboutOthers.MatchString(named[0]) {
+	if named := lists.Where(inVariables, aboutWebhooks.MatchString); guessed == "" && len(named) == 1 && !aboutOthers.MatchString(named[0]) {
 		guessed = named[0]
 	}
 	return pair{secret: guessed}
@@ -167,11 +168,11 @@ var (
 
 // guessSecret names the only mounted Secret that looks like a serving pair, or nothing.
 func guessSecret(backend *inventory.Backend) string {
-	candidates := where(backend.MountedSecrets(), func(name string) bool {
+	candidates := lists.Where(backend.MountedSecrets(), func(name string) bool {
 		return (aboutServing.MatchString(name) || mountsPairFile(backend, name)) && !aboutOthers.MatchString(name)
 	})
 	if len(candidates) > 1 {
-		candidates = where(candidates, aboutWebhooks.MatchString)
+		candidates = lists.Where(candidates, aboutWebhooks.MatchString)
 	}
 	if len(candidates) != 1 {
 		return ""

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe/inventory"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -51,7 +52,7 @@ func (j *judge) budgets() {
 		if workload.Object.GetKind() == "DaemonSet" {
 			continue
 		}
-		budgets := where(j.Budgets, func(budget *policyv1.PodDisruptionBudget) bool { return guards(budget, workload) })
+		budgets := lists.Where(j.Budgets, func(budget *policyv1.PodDisruptionBudget) bool { return guards(budget, workload) })
 		if len(budgets) == 0 {
 			continue
 		}

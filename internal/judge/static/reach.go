@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe/inventory"
@@ -50,7 +51,7 @@ func (j *judge) blocksItself(entry webhooks.Entry, workload *inventory.Workload)
 	var spared []string
 	for _, term := range cmp.Or(entry.NamespaceSelector, &metav1.LabelSelector{}).MatchExpressions {
 		if term.Key == corev1.LabelMetadataName && term.Operator == metav1.LabelSelectorOpNotIn {
-			spared = append(spared, where(term.Values, func(name string) bool { return !strings.HasPrefix(name, "kube-") })...)
+			spared = append(spared, lists.Where(term.Values, func(name string) bool { return !strings.HasPrefix(name, "kube-") })...)
 		}
 	}
 	if !j.NamespaceIsMadeUp || workload.Pod.Namespace != j.Namespace || len(spared) == 0 {

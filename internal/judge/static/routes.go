@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe/inventory"
@@ -21,7 +22,7 @@ const registered = "webhooks-registered"
 var aboutWebhooks = regexp.MustCompile(`(?i)webhook|admission`)
 
 func (j *judge) webhookServices() []*corev1.Service {
-	return where(j.Services, func(service *corev1.Service) bool { return aboutWebhooks.MatchString(service.Name) })
+	return lists.Where(j.Services, func(service *corev1.Service) bool { return aboutWebhooks.MatchString(service.Name) })
 }
 
 // presumeBackends follows the Services that look like a webhook's, where the operator registers its entries itself.
@@ -32,7 +33,7 @@ func (j *judge) presumeBackends() {
 	for _, service := range j.webhookServices() {
 		ports := service.Spec.Ports
 		if len(ports) > 1 {
-			ports = where(ports, func(port corev1.ServicePort) bool { return port.Port == 443 || aboutWebhooks.MatchString(port.Name) })
+			ports = lists.Where(ports, func(port corev1.ServicePort) bool { return port.Port == 443 || aboutWebhooks.MatchString(port.Name) })
 		}
 		if len(ports) == 1 && !strings.Contains(service.Name+ports[0].Name, "metrics") {
 			j.Presume(webhooks.Endpoint{Namespace: service.Namespace, Name: service.Name, Port: ports[0].Port})

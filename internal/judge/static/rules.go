@@ -4,7 +4,6 @@ package static
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -151,8 +150,4 @@ func some[T any](list []T) string {
 		return fmt.Sprint(list[0])
 	}
 	return fmt.Sprintf("%v and %d more", list[0], len(list)-1)
-}
-
-func where[T any](list []T, matches func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return !matches(item) })
 }

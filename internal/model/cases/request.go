@@ -3,6 +3,7 @@ package cases
 import (
 	"context"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 )
 
@@ -52,11 +53,8 @@ func (r Request) IsPlainDryRun() bool {
 }
 
 // DryRuns makes a request of each case.
-func DryRuns(list ...*Case) (requests []Request) {
-	for _, c := range list {
-		requests = append(requests, Request{Case: c})
-	}
-	return requests
+func DryRuns(list ...*Case) []Request {
+	return lists.Map(list, func(c *Case) Request { return Request{Case: c} })
 }
 
 // Answer is what became of a request.

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/generate"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/redact"
@@ -30,7 +31,7 @@ func Format(list ...*Case) ([]byte, error) {
 }
 
 // WithoutSecrets returns copies of the cases that have stand-ins for secrets, and can still be sent and judged.
-func WithoutSecrets(list []*Case, standIns redact.StandIns) (clean []*Case) {
+func WithoutSecrets(list []*Case, standIns redact.StandIns) []*Case {
 	copies := map[*Case]*Case{}
 	var copyOf func(*Case) *Case
 	copyOf = func(c *Case) *Case {
@@ -40,27 +41,21 @@ func WithoutSecrets(list []*Case, standIns redact.StandIns) (clean []*Case) {
 		}
 		return copies[c]
 	}
-	for _, c := range list {
-		clean = append(clean, copyOf(c))
-	}
-	return clean
+	return lists.Map(list, copyOf)
 }
 
 func (c *Case) withoutSecrets(standIns redact.StandIns) *Case {
 	clean := *c
 	clean.Object = &unstructured.Unstructured{Object: standIns.Object(c.Object.Object)}
 	clean.Message = standIns.Excerpt(c.Message)
-	clean.Fields = nil
-	for _, field := range c.Fields {
-		clean.Fields = append(clean.Fields, standIns.Key(field))
-	}
+	clean.Fields = lists.Map(c.Fields, standIns.Key)
 	return &clean
 }
 
 func (c *Case) manifest() *unstructured.Unstructured {
 	ours := map[string]string{
 		"fields": strings.Join(c.Fields, ", "), "message": c.Message, "subresource": c.Subresource,
-		"keeps": joinPaths(c.Keeps), "namespace": c.Namespace, "namespace-labels": labels.Set(c.NamespaceLabels).String(),
+		"keeps": strings.Join(lists.Map(c.Keeps, generate.Path.String), ", "), "namespace": c.Namespace, "namespace-labels": labels.Set(c.NamespaceLabels).String(),
 	}
 	manifest := c.Object.DeepCopy()
 	if c.Expect != Accepted {
@@ -82,12 +77,4 @@ func (c *Case) manifest() *unstructured.Unstructured {
 		manifest.SetAnnotations(all)
 	}
 	return manifest
-}
-
-func joinPaths(paths []generate.Path) string {
-	texts := make([]string, len(paths))
-	for i, path := range paths {
-		texts[i] = path.String()
-	}
-	return strings.Join(texts, ", ")
 }

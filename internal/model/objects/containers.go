@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/hookproof/hookproof/internal/host/lists"
 )
 
 // Container is one container of a manifest, as a part of it: a change here changes the manifest.
@@ -61,9 +63,6 @@ func ContainerPlaces(object *unstructured.Unstructured) (places []Place) {
 }
 
 // Containers is ContainerPlaces without the places.
-func Containers(object *unstructured.Unstructured) (containers []Container) {
-	for _, place := range ContainerPlaces(object) {
-		containers = append(containers, place.Container)
-	}
-	return containers
+func Containers(object *unstructured.Unstructured) []Container {
+	return lists.Map(ContainerPlaces(object), func(place Place) Container { return place.Container })
 }

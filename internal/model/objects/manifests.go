@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	sigsyaml "sigs.k8s.io/yaml"
+
+	"github.com/hookproof/hookproof/internal/host/lists"
 )
 
 // Documents yields each document of a stream of YAML or JSON, as JSON. It is the loop of kubectl's StreamVisitor.
@@ -94,6 +97,11 @@ func Format(all ...*unstructured.Unstructured) ([]byte, error) {
 		documents = append(documents, text)
 	}
 	return bytes.Join(documents, []byte("---\n")), nil
+}
+
+// OfKind returns the objects of some kinds.
+func OfKind(all []*unstructured.Unstructured, kinds ...string) []*unstructured.Unstructured {
+	return lists.Where(all, func(object *unstructured.Unstructured) bool { return slices.Contains(kinds, object.GetKind()) })
 }
 
 // As converts an unstructured object to its Go type.

@@ -10,6 +10,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/hookproof/hookproof/internal/host/lists"
 )
 
 // IsReady reports whether the pod's Ready condition is true.
@@ -73,12 +75,7 @@ func SecretNames(volume corev1.Volume) (names []string) {
 }
 
 // MountedSecrets lists the Secrets behind all of the pod's volumes.
-func MountedSecrets(pod *corev1.Pod) (names []string) {
-	for _, volume := range pod.Spec.Volumes {
-		names = append(names, SecretNames(volume)...)
-	}
-	return names
-}
+func MountedSecrets(pod *corev1.Pod) []string { return lists.Gather(pod.Spec.Volumes, SecretNames) }
 
 // SecretMounts lists the container's mounts of a Secret.
 func SecretMounts(pod *corev1.Pod, container *corev1.Container, secret string) (mounts []corev1.VolumeMount) {
@@ -136,13 +133,10 @@ func TimeToReady(pod *corev1.Pod) (longest time.Duration) {
 }
 
 // SecretVariables lists the container's variables that take one key of a Secret.
-func SecretVariables(container corev1.Container) (variables []corev1.EnvVar) {
-	for _, variable := range container.Env {
-		if variable.ValueFrom != nil && variable.ValueFrom.SecretKeyRef != nil {
-			variables = append(variables, variable)
-		}
-	}
-	return variables
+func SecretVariables(container corev1.Container) []corev1.EnvVar {
+	return lists.Where(container.Env, func(variable corev1.EnvVar) bool {
+		return variable.ValueFrom != nil && variable.ValueFrom.SecretKeyRef != nil
+	})
 }
 
 // LongestRun is the time since the first of the pod's running containers was started, init containers aside.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -39,11 +41,8 @@ func rulesOf(described []report.Webhook) (rules []string) {
 }
 
 // onlyIn describes the rules that are not among the others.
-func onlyIn(sorted, others []string) string {
-	own := slices.DeleteFunc(slices.Clone(sorted), func(item string) bool {
-		_, found := slices.BinarySearch(others, item)
-		return found
-	})
+func onlyIn(rules, others []string) string {
+	own := sets.List(sets.New(rules...).Delete(others...))
 	switch len(own) {
 	case 0:
 		return "nothing"

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/pkg/assert"
 	"github.com/hookproof/hookproof/pkg/report"
 )
@@ -15,11 +16,9 @@ import (
 func Describe(entries Entries) (described []report.Webhook) {
 	for _, entry := range entries.InUse() {
 		webhook := report.Webhook{Type: entry.Type(), Name: entry.Name, Path: entry.Path(), FailurePolicy: string(ptr.Deref(entry.FailurePolicy, ""))}
+		webhook.Rules = lists.Map(entry.Triggers(), Trigger.String)
 		if entry.Type() == Conversion {
-			webhook.Rules = []string{"convert " + entry.Name}
-		}
-		for _, trigger := range entry.Triggers() {
-			webhook.Rules = append(webhook.Rules, trigger.String())
+			webhook.Rules = append(webhook.Rules, "convert "+entry.Name)
 		}
 		slices.Sort(webhook.Rules)
 		described = append(described, webhook)

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 )
 
@@ -116,9 +117,7 @@ func (e Entry) FailsOpen() bool { return ptr.Deref(e.FailurePolicy, "") == admis
 type Entries []Entry
 
 // Where returns the entries that match.
-func (list Entries) Where(matches func(Entry) bool) Entries {
-	return slices.DeleteFunc(slices.Clone(list), func(entry Entry) bool { return !matches(entry) })
-}
+func (list Entries) Where(matches func(Entry) bool) Entries { return lists.Where(list, matches) }
 
 // OfType returns the entries of some types.
 func (list Entries) OfType(types ...string) Entries {
@@ -148,9 +147,7 @@ func (list Entries) HasName(name string) bool {
 // Holders lists the objects that hold the entries, each once.
 func (list Entries) Holders() (holders []objects.Ref) {
 	for _, entry := range list {
-		if !slices.Contains(holders, entry.Holder) {
-			holders = append(holders, entry.Holder)
-		}
+		holders = lists.With(holders, entry.Holder)
 	}
 	return holders
 }

@@ -1,13 +1,13 @@
 package webhooks
 
 import (
-	"crypto/x509"
 	"fmt"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/pki"
 	"github.com/hookproof/hookproof/internal/model/remedy"
@@ -120,23 +120,16 @@ func (h History) wasThere(holder objects.Ref) bool {
 
 // OldLeavesTrusted holds if each pod that still serves a leaf of the start is still trusted.
 func OldLeavesTrusted(start, snapshot *Snapshot) error {
-	old := leavesOf(start)
+	old := lists.Gather(start.Backends, (*Backend).Leaves)
 	return servedTrusted(snapshot, "the old leaf", func(server Server) bool { return pki.Contains(old, server.Chain[0]) })
 }
 
 // newLeavesTrusted leaves out pods that are not Ready, since those get no calls yet.
 func newLeavesTrusted(start, snapshot *Snapshot) error {
-	old := leavesOf(start)
+	old := lists.Gather(start.Backends, (*Backend).Leaves)
 	return servedTrusted(snapshot, "a new leaf before the bundle trusted it", func(server Server) bool {
 		return objects.IsReady(server.Pod) && !pki.Contains(old, server.Chain[0])
 	})
-}
-
-func leavesOf(snapshot *Snapshot) (leaves []*x509.Certificate) {
-	for _, backend := range snapshot.Backends {
-		leaves = append(leaves, backend.Leaves()...)
-	}
-	return leaves
 }
 
 func servedTrusted(snapshot *Snapshot, what string, concerned func(Server) bool) error {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 )
 
@@ -53,11 +54,7 @@ func reach(entries Entries, requests []Request, namespace Namespace) (calls int)
 			continue
 		}
 		request.Namespace, request.NamespaceLabels = namespace.Name, namespace.Labels
-		for _, entry := range entries {
-			if entry.Match(request) == Selected {
-				calls++
-			}
-		}
+		calls += lists.Count(entries, func(entry Entry) bool { return entry.Match(request) == Selected })
 	}
 	return calls
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/remedy"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -170,12 +171,7 @@ func crowdedOut(pod *corev1.Pod, pods []*corev1.Pod, schedulerSays string) error
 }
 
 func sharedPort(a, b *corev1.Pod) int32 {
-	for _, port := range hostPorts(a.Spec) {
-		if slices.Contains(hostPorts(b.Spec), port) {
-			return port
-		}
-	}
-	return 0
+	return lists.First(hostPorts(a.Spec), func(port int32) bool { return slices.Contains(hostPorts(b.Spec), port) })
 }
 
 // isOfAnotherRollout goes by the names that a Deployment gives: its own, and the hash of the template.

@@ -9,6 +9,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/pki"
 	"github.com/hookproof/hookproof/pkg/scenario"
@@ -163,21 +164,13 @@ func Group(entries Entries) (backends []*Backend) {
 }
 
 // Followed lists the entries that lead to a backend.
-func (s *Snapshot) Followed() (entries Entries) {
-	for _, backend := range s.Backends {
-		entries = append(entries, backend.Entries...)
-	}
-	return entries
+func (s *Snapshot) Followed() Entries {
+	return lists.Gather(s.Backends, func(backend *Backend) Entries { return backend.Entries })
 }
 
 // Backend returns the one at an endpoint, or nil.
 func (s *Snapshot) Backend(endpoint Endpoint) *Backend {
-	for _, backend := range s.Backends {
-		if backend.Endpoint == endpoint {
-			return backend
-		}
-	}
-	return nil
+	return lists.First(s.Backends, func(backend *Backend) bool { return backend.Endpoint == endpoint })
 }
 
 // BackendOf returns the one that an entry leads to, or nil.
@@ -199,11 +192,8 @@ func (s *Snapshot) Pods() (pods []*corev1.Pod) {
 }
 
 // Leaving lists the backends' pods that are terminating.
-func (s *Snapshot) Leaving() (pods []*corev1.Pod) {
-	for _, backend := range s.Backends {
-		pods = append(pods, backend.Leaving...)
-	}
-	return pods
+func (s *Snapshot) Leaving() []*corev1.Pod {
+	return lists.Gather(s.Backends, func(backend *Backend) []*corev1.Pod { return backend.Leaving })
 }
 
 // BySecret lists one backend for each Secret, since backends may share one.
@@ -219,17 +209,12 @@ func (s *Snapshot) BySecret() (backends []*Backend) {
 
 // SecretRefs names each Secret that holds a backend's pair or its CA.
 func (s *Snapshot) SecretRefs() (refs []objects.Ref) {
-	add := func(ref objects.Ref) {
-		if !slices.Contains(refs, ref) {
-			refs = append(refs, ref)
-		}
-	}
 	for _, backend := range s.Backends {
 		if backend.CASecret != nil {
-			add(objects.SecretRef(backend.Namespace, backend.CASecret.Name))
+			refs = lists.With(refs, objects.SecretRef(backend.Namespace, backend.CASecret.Name))
 		}
 		if backend.Secret != nil {
-			add(backend.SecretRef())
+			refs = lists.With(refs, backend.SecretRef())
 		}
 	}
 	return refs

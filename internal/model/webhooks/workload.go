@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hookproof/hookproof/internal/host/await"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/remedy"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -40,12 +41,7 @@ func (w Workload) Scalable() bool { return w.Resource != objects.DaemonSets }
 
 // UnreadyPod returns the first pod that holds a rollout up, or nil.
 func (w Workload) UnreadyPod() *corev1.Pod {
-	for _, pod := range w.Pods {
-		if pod.DeletionTimestamp == nil && !objects.IsReady(pod) {
-			return pod
-		}
-	}
-	return nil
+	return lists.First(w.Pods, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil && !objects.IsReady(pod) })
 }
 
 // Serves reports whether a workload's pods stand behind one of the backends.
@@ -57,15 +53,12 @@ func Serves(backends []*Backend, workload Workload) bool {
 
 // Serving lists the workloads whose pods stand behind a webhook.
 func (s *Snapshot) Serving() []Workload {
-	return slices.DeleteFunc(slices.Clone(s.Workloads), func(workload Workload) bool { return !Serves(s.Backends, workload) })
+	return lists.Where(s.Workloads, func(workload Workload) bool { return Serves(s.Backends, workload) })
 }
 
 // AllPods lists the pods of all workloads, terminating ones included.
-func (s *Snapshot) AllPods() (pods []*corev1.Pod) {
-	for _, workload := range s.Workloads {
-		pods = append(pods, workload.Pods...)
-	}
-	return pods
+func (s *Snapshot) AllPods() []*corev1.Pod {
+	return lists.Gather(s.Workloads, func(workload Workload) []*corev1.Pod { return workload.Pods })
 }
 
 // RolledOut holds when every workload has its pods and the install path has finished.
@@ -93,10 +86,7 @@ func RolledOut(snapshot *Snapshot) error {
 // CannotRun returns why a pod cannot run on this cluster, or nil. It is a mismatch only if a
 // pod's own predecessor holds its port.
 func CannotRun(snapshot *Snapshot) error {
-	var events []corev1.Event
-	for _, workload := range snapshot.Workloads {
-		events = append(events, workload.Events...)
-	}
+	events := lists.Gather(snapshot.Workloads, func(workload Workload) []corev1.Event { return workload.Events })
 	return Stuck(snapshot.AllPods(), events)
 }
 

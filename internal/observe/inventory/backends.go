@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 )
@@ -62,11 +63,7 @@ func (b *Backend) Mounts(secret string) bool {
 // MountedSecrets lists the Secrets for which Mounts holds.
 func (b *Backend) MountedSecrets() (secrets []string) {
 	for _, server := range b.Servers {
-		for _, secret := range objects.MountedSecrets(server.Pod) {
-			if b.Mounts(secret) && !slices.Contains(secrets, secret) {
-				secrets = append(secrets, secret)
-			}
-		}
+		secrets = lists.With(secrets, lists.Where(objects.MountedSecrets(server.Pod), b.Mounts)...)
 	}
 	return secrets
 }

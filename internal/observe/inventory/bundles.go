@@ -33,10 +33,7 @@ func (b *Bundle) Supports(mode operatorsv1alpha1.InstallModeType) bool {
 
 // expandBundles adds to the objects those that OLM would make.
 func (inv *Inventory) expandBundles() error {
-	for _, object := range inv.Objects {
-		if object.GetKind() != operatorsv1alpha1.ClusterServiceVersionKind {
-			continue
-		}
+	for _, object := range objects.OfKind(inv.Objects, operatorsv1alpha1.ClusterServiceVersionKind) {
 		csv, err := objects.As[operatorsv1alpha1.ClusterServiceVersion](object)
 		if err != nil {
 			return Malformed{object, err}

@@ -3,12 +3,12 @@ package inventory
 import (
 	"cmp"
 	"crypto/x509"
-	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 )
 
@@ -75,11 +75,10 @@ func (inv *Inventory) RootOf(certificate *Certificate) *Certificate {
 			return certificate
 		}
 		secret := objects.TextAt(issuer.Object, "spec", "ca", "secretName")
-		index := slices.IndexFunc(inv.Certificates, func(ca *Certificate) bool { return ca.Spec.SecretName == secret })
-		if index < 0 {
+		certificate = lists.First(inv.Certificates, func(ca *Certificate) bool { return ca.Spec.SecretName == secret })
+		if certificate == nil {
 			return nil
 		}
-		certificate = inv.Certificates[index]
 	}
 	return nil
 }

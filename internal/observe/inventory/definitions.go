@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 )
 
@@ -49,14 +50,14 @@ func DefinitionOf(crd *unstructured.Unstructured) *Definition {
 	return definition
 }
 
+// DefinitionsIn reads the CRDs among some objects.
+func DefinitionsIn(all []*unstructured.Unstructured) []*Definition {
+	return lists.Map(objects.OfKind(all, "CustomResourceDefinition"), DefinitionOf)
+}
+
 // DefinedGroups lists the API group of each CRD among the objects.
-func DefinedGroups(all []*unstructured.Unstructured) (groups []string) {
-	for _, object := range all {
-		if object.GetKind() == "CustomResourceDefinition" {
-			groups = append(groups, DefinitionOf(object).Resource.Group)
-		}
-	}
-	return groups
+func DefinedGroups(all []*unstructured.Unstructured) []string {
+	return lists.Map(DefinitionsIn(all), func(definition *Definition) string { return definition.Resource.Group })
 }
 
 // Served lists its resources as API discovery would.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/host/provenance"
 	"github.com/hookproof/hookproof/internal/platform/engine"
 	"github.com/hookproof/hookproof/internal/platform/images"
@@ -159,9 +160,6 @@ func IDs(built []Image) map[string]string {
 }
 
 // Archives lists the images' archives.
-func Archives(built []Image) (archives []images.Archive) {
-	for _, image := range built {
-		archives = append(archives, image.Archive)
-	}
-	return archives
+func Archives(built []Image) []images.Archive {
+	return lists.Map(built, func(image Image) images.Archive { return image.Archive })
 }

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/operator/install"
 	"github.com/hookproof/hookproof/internal/platform/images"
@@ -55,9 +56,7 @@ func (o *Orders) needs(u use) bool {
 func OrdersOf(s *scenario.Scenario, manifests []*unstructured.Unstructured, wholeLife bool) (Orders, error) {
 	orders := Orders{uses: usesIn(manifests, s.Images), wholeLife: wholeLife}
 	if s.UpgradeFrom != nil {
-		for _, image := range s.UpgradeFrom.Images {
-			orders.Earlier = append(orders.Earlier, Order{Image: image})
-		}
+		orders.Earlier = lists.Map(s.UpgradeFrom.Images, func(image scenario.Image) Order { return Order{Image: image} })
 	}
 	for i, image := range s.Images {
 		if err := orders.add(image); err != nil {
@@ -123,10 +122,7 @@ func (o *Orders) add(image scenario.Image) error {
 }
 
 func usesIn(manifests []*unstructured.Unstructured, listed []scenario.Image) (uses []use) {
-	var names []string
-	for _, image := range listed {
-		names = append(names, image.Name)
-	}
+	names := lists.Map(listed, func(image scenario.Image) string { return image.Name })
 	for _, object := range manifests {
 		for _, container := range objects.Containers(object) {
 			written := container.Text("image")

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/operator/install"
 	"github.com/hookproof/hookproof/internal/platform/engine"
@@ -101,9 +102,7 @@ func (o *Orders) orDrop(lacking []use) string {
 	var patches []string
 	for _, u := range lacking {
 		line := fmt.Sprintf("{kind: %s, name: %q, patch: %q}", u.object.GetKind(), u.object.GetName(), dropping(u, isLacking))
-		if !slices.Contains(patches, line) {
-			patches = append(patches, line)
-		}
+		patches = lists.With(patches, line)
 	}
 	return ". If the operator can do without, turn that part off by a value, or add this under `install`:\npatches: [" + strings.Join(patches, ", ") + "]"
 }

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/platform/images"
 	"github.com/hookproof/hookproof/pkg/scenario"
@@ -69,9 +70,7 @@ func (e *Edits) Notef(format string, args ...any) {
 }
 
 func (e *Edits) notef(format string, args ...any) {
-	if change := fmt.Sprintf(format, args...); !slices.Contains(e.changes, change) {
-		e.changes = append(e.changes, change)
-	}
+	e.changes = lists.With(e.changes, fmt.Sprintf(format, args...))
 }
 
 // Changes lists each change once. It leaves out the patches' text, which may hold a secret.

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 
+	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/pki"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/operator/install"
@@ -63,10 +64,8 @@ func (u *user) Prepare(ctx context.Context, env Env) error {
 		return err
 	}
 	u.dnsNames = nil
-	for _, object := range shipped {
-		if object.GetKind() == "Service" {
-			u.dnsNames = append(u.dnsNames, webhooks.Endpoint{Namespace: env.Path.Describe().Namespace, Name: object.GetName()}.DNSName())
-		}
+	for _, service := range objects.OfKind(shipped, "Service") {
+		u.dnsNames = append(u.dnsNames, webhooks.Endpoint{Namespace: env.Path.Describe().Namespace, Name: service.GetName()}.DNSName())
 	}
 	u.ca, err = newUserCA()
 	if err != nil {

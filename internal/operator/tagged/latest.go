@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/hookproof/hookproof/internal/host/lists"
 )
 
 var (
@@ -42,12 +44,7 @@ func Latest(ctx context.Context, location string) string {
 		return !slices.ContainsFunc(word.FindAllString(strings.ToLower(prefixOf(tag)), -1), func(w string) bool { return !slices.Contains(known, w) })
 	}
 	series := prefixOf(newestFirst[max(slices.IndexFunc(newestFirst, fits), 0)])
-	for _, tag := range earlier("-version:refname") {
-		if prefixOf(tag) == series {
-			return tag
-		}
-	}
-	return ""
+	return lists.First(earlier("-version:refname"), func(tag string) bool { return prefixOf(tag) == series })
 }
 
 func prefixOf(tag string) string { return releaseTag.FindStringSubmatch(tag)[1] }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/platform/images"
 	"github.com/hookproof/hookproof/internal/platform/kube"
@@ -79,12 +80,7 @@ func (a Addon) Injects(object *unstructured.Unstructured) bool {
 func All() []Addon { return []Addon{CertManager, OLM, ServiceCA} }
 
 // Names lists theirs.
-func Names() (names []string) {
-	for _, addon := range All() {
-		names = append(names, addon.Name)
-	}
-	return names
-}
+func Names() []string { return lists.Map(All(), func(addon Addon) string { return addon.Name }) }
 
 var imageNames = map[string]string{
 	"$olmImage":        images.OLMImage,

@@ -16,6 +16,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/hookproof/hookproof/internal/host/cache"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/host/walk"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
@@ -115,12 +116,9 @@ func (g GoImage) HasNoEntrypoint() bool { return g.Entrypoint != nil && len(g.En
 
 // Extra returns the path of the further program or file that a command names, or nothing.
 func (g GoImage) Extra(command string) string {
-	for _, target := range slices.Concat(slices.Sorted(maps.Keys(g.Programs)), slices.Sorted(maps.Keys(g.Files))) {
-		if path.Base(target) == path.Base(command) && (g.Files[target] == "" || !path.IsAbs(command) || target == command) {
-			return target
-		}
-	}
-	return ""
+	return lists.First(slices.Concat(slices.Sorted(maps.Keys(g.Programs)), slices.Sorted(maps.Keys(g.Files))), func(target string) bool {
+		return path.Base(target) == path.Base(command) && (g.Files[target] == "" || !path.IsAbs(command) || target == command)
+	})
 }
 
 // pathOf is where the container runtime looks for a command.

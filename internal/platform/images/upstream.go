@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/kind/pkg/apis/config/defaults"
 
 	"github.com/hookproof/hookproof/internal/host/cache"
+	"github.com/hookproof/hookproof/internal/host/lists"
 )
 
 const pullRemedy = "set HOOKPROOF_MIRROR to a registry in reach, or build the images with `make images`"
@@ -38,10 +39,7 @@ func (p Provider) Reachable(ctx context.Context, component Component) error {
 }
 
 func (p Provider) pull(ctx context.Context, slot Slot) (Archive, error) {
-	var references []string
-	for _, image := range slot.component.Images {
-		references = append(references, p.PullReference(image))
-	}
+	references := lists.Map(slot.component.Images, p.PullReference)
 	return slot.Fill(ctx, cache.Key(references...), func() (map[string]v1.Image, error) {
 		pulled := map[string]v1.Image{}
 		for _, reference := range slot.component.Images {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -32,9 +33,7 @@ func (c *collector) panics() []report.Quote {
 	for _, pod := range c.pods {
 		for _, container := range slices.Sorted(maps.Keys(pod.Logs)) {
 			for _, place := range slices.Backward(panicPlaces(pod.Logs[container])) {
-				if !slices.Contains(places, place) {
-					places = append(places, place)
-				}
+				places = lists.With(places, place)
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/checks"
 	"github.com/hookproof/hookproof/pkg/report"
 	"github.com/hookproof/hookproof/pkg/scenario"
@@ -96,7 +97,7 @@ func sharedVersions(cells []*Cell, scenarios []string) (versions []string) {
 
 // sharedOwnChecks lists the operator's own checks that every report with webhooks has.
 func sharedOwnChecks(cells []*Cell) (ids []string) {
-	cells = slices.DeleteFunc(slices.Clone(cells), func(cell *Cell) bool { return !hasWebhooks(cell.Report) })
+	cells = lists.Where(cells, func(cell *Cell) bool { return hasWebhooks(cell.Report) })
 	if len(cells) == 0 {
 		return nil
 	}
@@ -110,9 +111,4 @@ func sharedOwnChecks(cells []*Cell) (ids []string) {
 }
 
 // with adds a name to a list that lacks it.
-func with(names []string, name string) []string {
-	if slices.Contains(names, name) {
-		return names
-	}
-	return append(names, name)
-}
+func with(names []string, name string) []string { return lists.With(names, name) }

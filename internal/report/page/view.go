@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/checks"
 	"github.com/hookproof/hookproof/internal/report/gate"
 	"github.com/hookproof/hookproof/internal/report/render"
@@ -168,12 +169,7 @@ func (v *view) Headline() string {
 
 // Basis says what the answer rests on.
 func (v *view) Basis() string {
-	accepted := 0
-	for _, cell := range v.Cells {
-		if cell.Accepted {
-			accepted++
-		}
-	}
+	accepted := lists.Count(v.Cells, func(cell *gate.Cell) bool { return cell.Accepted })
 	text := fmt.Sprintf("%d of %d runs are acceptable, each taken by itself", accepted, len(v.Columns))
 	if v.Policy == nil {
 		text += ", with no policy to say which are needed"

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -21,10 +22,7 @@ func Reach(reach *report.Reach) string {
 	entries := slices.SortedStableFunc(slices.Values(reach.Entries), func(a, b report.GeneratedEntry) int {
 		return a.Changed + a.Denied - b.Changed - b.Denied
 	})
-	var deeds []string
-	for _, entry := range entries[:min(len(entries), named)] {
-		deeds = append(deeds, entry.Name+" "+deedsOf(entry))
-	}
+	deeds := lists.Map(entries[:min(len(entries), named)], func(entry report.GeneratedEntry) string { return entry.Name + " " + deedsOf(entry) })
 	if len(entries) > named {
 		deeds = append(deeds, fmt.Sprintf("and %d more in the report", len(entries)-named))
 	}

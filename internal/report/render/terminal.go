@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -191,20 +192,11 @@ func Generated(generated *report.Generated) string {
 func Tally(checks []report.Check) string {
 	var counts []string
 	for _, status := range []report.Status{report.Pass, report.Fail, report.Warn, report.Waived, report.Skip, report.Error, report.NotRun} {
-		if n := countStatus(checks, status); n > 0 {
+		if n := lists.Count(checks, func(check report.Check) bool { return check.Status == status }); n > 0 {
 			counts = append(counts, fmt.Sprintf("%d %s", n, status))
 		}
 	}
 	return strings.Join(counts, ", ")
-}
-
-func countStatus(checks []report.Check, status report.Status) (n int) {
-	for _, check := range checks {
-		if check.Status == status {
-			n++
-		}
-	}
-	return n
 }
 
 // Plain puts text on one line with no control characters, so that an operator's message can neither

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/generate"
 )
 
@@ -102,12 +103,7 @@ var modifiers = strings.Fields("const var let val pub public private protected s
 
 // holderIn returns the name that the left side of a declaration declares.
 func holderIn(left string) string {
-	for _, name := range identifier.FindAllString(left, -1) {
-		if !slices.Contains(modifiers, name) {
-			return name
-		}
-	}
-	return ""
+	return lists.First(identifier.FindAllString(left, -1), func(name string) bool { return !slices.Contains(modifiers, name) })
 }
 
 // mapNamedIn says whether a text speaks of labels or of annotations. It is empty for both, or neither.

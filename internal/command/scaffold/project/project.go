@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/host/walk"
 	"github.com/hookproof/hookproof/internal/model/redact"
 )
@@ -43,9 +44,7 @@ func Around(ctx context.Context, location string) (*Project, error) {
 	if p.listed, err = list(ctx, p.Root, maxFiles); err != nil {
 		return nil, err
 	}
-	for _, name := range p.listed.own {
-		p.Files = append(p.Files, filepath.Join(p.Root, name))
-	}
+	p.Files = lists.Map(p.listed.own, func(name string) string { return filepath.Join(p.Root, name) })
 	p.Home = p.homeOf(location)
 	return p, nil
 }
@@ -65,14 +64,10 @@ func rootOf(location string) string {
 		above = append(above, dir)
 	}
 	userHome, _ := os.UserHomeDir() // which may be a repository of dotfiles
-	index := slices.IndexFunc(above, func(dir string) bool { return dir != userHome && walk.Exists(filepath.Join(dir, ".git")) })
-	if index < 0 {
-		index = slices.IndexFunc(above, func(dir string) bool { return hasSource(dir, readText) })
+	if repository := lists.First(above, func(dir string) bool { return dir != userHome && walk.Exists(filepath.Join(dir, ".git")) }); repository != "" {
+		return repository
 	}
-	if index < 0 {
-		return ""
-	}
-	return above[index]
+	return lists.First(above, func(dir string) bool { return hasSource(dir, readText) })
 }
 
 // OperatorWords are in the names of operators' programs and containers.
@@ -176,13 +171,9 @@ func (p *Project) PackageOf(importPath string) string {
 	return ""
 }
 
-func (p *Project) findModules() (dirs []string) {
-	for _, file := range p.Files {
-		if filepath.Base(file) == "go.mod" {
-			dirs = append(dirs, filepath.Dir(file))
-		}
-	}
-	return dirs
+func (p *Project) findModules() []string {
+	isModule := func(file string) bool { return filepath.Base(file) == "go.mod" }
+	return lists.Map(lists.Where(p.Files, isModule), filepath.Dir)
 }
 
 // moduleOf returns the path of the module whose root is dir, or nothing.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/host/walk"
 )
 
@@ -292,10 +293,7 @@ func (r *reading) addBuilt(c copied) bool {
 		return true
 	}
 	byPath := built.all()
-	var programs []Program
-	for _, name := range slices.Sorted(maps.Keys(byPath)) {
-		programs = append(programs, byPath[name])
-	}
+	programs := lists.Map(slices.Sorted(maps.Keys(byPath)), func(name string) Program { return byPath[name] })
 	return r.addPrograms(c, programs) || c.fromStage.relays && r.addPrograms(c, r.own)
 }
 

@@ -12,6 +12,7 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/strvals"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/redact"
 	"github.com/hookproof/hookproof/internal/operator/install"
 )
@@ -92,11 +93,7 @@ func ValuesNear(of install.Path, word string) []Value {
 }
 
 func templatesOf(c *chart.Chart) []*chart.File {
-	templates := slices.Clone(c.Templates)
-	for _, dependency := range c.Dependencies() {
-		templates = append(templates, templatesOf(dependency)...)
-	}
-	return templates
+	return slices.Concat(c.Templates, lists.Gather(c.Dependencies(), templatesOf))
 }
 
 var (

@@ -37,10 +37,8 @@ func newPath(name string, render renderer, s *scenario.Scenario, edits *install.
 	namespace := s.Install.Namespace
 	// A DaemonSet counts last, since an agent on each node often has a namespace of its own.
 	for _, kinds := range [][]string{{"Deployment", "StatefulSet"}, {"DaemonSet"}} {
-		for _, object := range p.current {
-			if slices.Contains(kinds, object.GetKind()) {
-				namespace = cmp.Or(namespace, object.GetNamespace())
-			}
+		for _, workload := range objects.OfKind(p.current, kinds...) {
+			namespace = cmp.Or(namespace, workload.GetNamespace())
 		}
 	}
 	if namespace == "" {

@@ -95,13 +95,11 @@ func (b *bundle) parse(patches []scenario.Patch, edits *install.Edits) (err erro
 	if b.objects, err = edits.Apply(b.written, patches); err != nil {
 		return err
 	}
-	index := slices.IndexFunc(b.objects, func(object *unstructured.Unstructured) bool {
-		return object.GetKind() == operatorsv1alpha1.ClusterServiceVersionKind
-	})
-	if index < 0 {
+	csvs := objects.OfKind(b.objects, operatorsv1alpha1.ClusterServiceVersionKind)
+	if len(csvs) == 0 {
 		return errors.New("no ClusterServiceVersion among the manifests")
 	}
-	if b.csv, err = objects.As[operatorsv1alpha1.ClusterServiceVersion](b.objects[index]); err != nil {
+	if b.csv, err = objects.As[operatorsv1alpha1.ClusterServiceVersion](csvs[0]); err != nil {
 		return fmt.Errorf("read the ClusterServiceVersion: %w", err)
 	}
 	return edits.AllMatched(patches)
