@@ -113,7 +113,7 @@ func HasReport(dir string) bool {
 }
 
 // ownDiagnostic is the path of one below their folder. A file manager's own hidden files are nobody's loss.
-var ownDiagnostic = regexp.MustCompile(`^[a-z0-9-]+(\.[^/]+)?/(logs/[^/]+\.log|[a-z]+s\.yaml|events\.txt|not-collected\.txt)$|(^|/)\.DS_Store$`)
+var ownDiagnostic = regexp.MustCompile(`^[a-z0-9-]+(\.[^/]+)?/(logs/[^/]+\.log|(earlier-)?[a-z]+s\.yaml|events\.txt|not-collected\.txt)$|(^|/)\.DS_Store$`)
 
 // CheckDiagnostics returns nil if a folder has none, or only those of the run whose report is there.
 // names are those that their folders may have.

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/hookproof/hookproof/internal/host/artifact"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/redact"
 )
@@ -72,5 +73,21 @@ func TestAPastFailureHasItsOwnLogAndEvents(t *testing.T) {
 		if content, err := os.ReadFile(filepath.Join(dir, file)); err != nil || !strings.Contains(string(content), words) {
 			t.Errorf("%s: got %v and %s", file, err, content)
 		}
+	}
+}
+
+// A run refuses a folder with a file that it does not know for its own.
+func TestTheLogsOfAPodThatIsGoneAreKnownForOurOwn(t *testing.T) {
+	root := t.TempDir()
+	gone := &objects.PodLogs{Pod: &corev1.Pod{}, Logs: map[string]string{"manager": "text"}}
+	c := newCollector(nil, Scope{}, &redact.Redactor{})
+	if err := c.addGone(gone); err != nil {
+		t.Fatal(err)
+	}
+	if err := c.write(filepath.Join(root, "installs")); err != nil {
+		t.Fatal(err)
+	}
+	if err := artifact.CheckDiagnosticNames(root, func(string) bool { return true }); err != nil {
+		t.Error(err)
 	}
 }
