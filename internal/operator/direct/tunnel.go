@@ -50,7 +50,7 @@ func (t *tunnel) dial(ctx context.Context, port int32) (net.Conn, error) {
 		t.release()
 		return nil, fmt.Errorf("%w: port-forward to pod %s: %w", ErrNoLine, t.pod.Name, errors.Join(err, connection.Close()))
 	}
-	s := &stream{Stream: data, reason: make(chan string, 1), tunnel: connection}
+	s := &stream{Stream: data, reason: make(chan string, 1), discard: func() { t.discard(connection) }}
 	s.end = sync.OnceFunc(func() {
 		_, _ = data.Reset(), problems.Reset() // the tunnel may be gone
 		connection.RemoveStreams(data, problems)
@@ -101,6 +101,16 @@ func (t *tunnel) close() {
 	}
 }
 
+// discard closes a connection, so that the next dial does not take it up while it is ending.
+func (t *tunnel) discard(connection httpstream.Connection) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	_ = connection.Close() // it is of no more use
+	if t.connection == connection {
+		t.connection = nil
+	}
+}
+
 func hasEnded(connection httpstream.Connection) bool {
 	select {
 	case <-connection.CloseChan():
@@ -113,9 +123,10 @@ func hasEnded(connection httpstream.Connection) bool {
 // stream is one connection in a tunnel. It takes no deadline, since that would hold for the whole tunnel: a request's context closes it instead.
 type stream struct {
 	httpstream.Stream
-	tunnel httpstream.Connection
-	reason chan string
-	end    func()
+	// discard closes its tunnel.
+	discard func()
+	reason  chan string
+	end     func()
 	// isKnown is set once the pod has sent something, or the kubelet has said why it did not.
 	isKnown bool
 }
@@ -136,16 +147,19 @@ func (s *stream) explain(err error) error {
 	case reason = <-s.reason:
 	case <-time.After(reasonTime):
 	}
+	if reason == "" {
+		return err
+	}
+	// Nobody reads what was written to this stream, which would hold up later ones for good. And the
+	// pod's sandbox may be a new one, which only a new tunnel reaches.
+	s.discard()
 	switch {
 	case strings.Contains(reason, "connection refused"):
 		return syscall.ECONNREFUSED
 	case strings.Contains(reason, "connection reset"):
 		return syscall.ECONNRESET
-	case reason != "":
-		// The pod's sandbox may be a new one, which only a new tunnel reaches.
-		return fmt.Errorf("%w: %w", ErrNoLine, errors.Join(errors.New(reason), s.tunnel.Close()))
 	}
-	return err
+	return fmt.Errorf("%w: %s", ErrNoLine, reason)
 }
 
 func (s *stream) Close() error {

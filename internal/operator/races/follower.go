@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	probeEvery  = 20 * time.Millisecond
+	probeEvery  = 30 * time.Millisecond
 	reviewEvery = 100 * time.Millisecond
 	// A handler that has taken a review and not answered within lookupTime may be waiting for the API server, which is no fault.
 	lookupTime = 300 * time.Millisecond
@@ -110,7 +110,7 @@ func (f *follower) ask(ctx context.Context, line *direct.Line, release func()) (
 	if err != nil {
 		return f.ownsBundle, err
 	}
-	line.HangUp()
+	line.Close() // for new connections
 	defer time.AfterFunc(lookupTime, release).Stop()
 	for _, review := range f.reviews {
 		review.Entry.ClientConfig.CABundle = trusted
