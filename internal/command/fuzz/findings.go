@@ -21,7 +21,12 @@ type finding struct {
 // have the same cause and the same fields in their smallest objects.
 func (j *judge) report(ctx context.Context, id string, f finding, isWaived bool) {
 	wanted, found, _ := strings.Cut(strings.TrimPrefix(f.message, "wanted "), "; found ")
-	if len(j.told.add(id+cases.Outcome{Message: found}.Cause()+f.fields())) == 0 {
+	key := cases.Outcome{Message: found}.Cause()
+	// Several checks meet an object that cannot be converted, and by any of its fields.
+	if !cases.Classify(found).ConversionFailed() {
+		key += id + f.fields()
+	}
+	if len(j.told.add(key)) == 0 {
 		return
 	}
 	// A panic that the handler survives is repeated, so that the last one in its log is this finding's.
