@@ -56,6 +56,10 @@ func (w Wait) Judge(snapshot *webhooks.Snapshot, baseline webhooks.Baseline) err
 	if lack := webhooks.CannotRun(snapshot); lack != nil {
 		return lack
 	}
+	// The pods serve and are trusted, so no Secret is still to come.
+	if errors.Is(err, webhooks.ErrNoSecret) {
+		return await.Definite{Err: err}
+	}
 	return err
 }
 

@@ -165,6 +165,10 @@ func servesOrHasRun(period, allowed time.Duration) webhooks.Rule {
 		if longestRun(snapshot) > period || hasHadItsTurn || slices.ContainsFunc(untrustedServers(snapshot), keepsEnding) {
 			return nil
 		}
+		// A controller makes a new pod at once, or as soon as the old one has ended.
+		if len(snapshot.Pods())+len(snapshot.Leaving()) == 0 {
+			return await.Definite{Err: errNotServingYet}
+		}
 		return someServes(snapshot)
 	}
 }

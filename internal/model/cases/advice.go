@@ -10,6 +10,7 @@ var failureAdvice = map[Failure]string{
 	MalformedReview: "Answer with a review of the request's apiVersion and kind, as JSON, with the request's uid in response.uid.",
 	StreamAborted:   panicAdvice,
 	Untrusted:       "Make the entry's caBundle hold the CA of what every pod serves.",
+	WantsClientCert: "Take callers that have no certificate, since an API server presents one only if its admission configuration gives it one.",
 	Unreachable:     "See that the Service's selector and targetPort lead to a server that listens, since no pod took the connection.",
 	TimedOut:        "See that the handler answers within timeoutSeconds, and that nothing drops the API server's packets.",
 	HungUp:          hangUpAdvice,

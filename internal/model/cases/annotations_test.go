@@ -106,3 +106,19 @@ func TestCauses(t *testing.T) {
 		t.Errorf("the timeout in the address was taken for the cause: %s", hangUp.Advice())
 	}
 }
+
+func TestWhichFailuresWaitingCannotMend(t *testing.T) {
+	const conversion, call = "conversion webhook for example.com/v1, Kind=Widget failed: ", `Internal error occurred: failed calling webhook "w": `
+	for message, isDefinite := range map[string]bool{
+		conversion + "invalid schedule: not a standard 5-field schedule":            true,
+		conversion + `Post "https://w.svc:443/convert": tls: internal error`:        false,
+		conversion + `service "w" not found`:                                        false,
+		conversion + `Post "https://w.svc:443/convert": connection refused`:         false,
+		call + `Post "https://w.svc:443/": remote error: tls: certificate required`: true,
+		call + "something else": false,
+	} {
+		if got := Classify(message).Definite(); got != isDefinite {
+			t.Errorf("%s: got %t", message, got)
+		}
+	}
+}

@@ -13,6 +13,8 @@ const (
 	// StreamAborted is how a panic shows over HTTP/2.
 	StreamAborted
 	Untrusted
+	// WantsClientCert is the alert of a server that the API server has no certificate for.
+	WantsClientCert
 	Unreachable
 	TimedOut
 	// HungUp is how a panic that net/http recovers from shows over HTTP/1.1, by which the API server calls a Service.
@@ -32,6 +34,7 @@ var failureWords = []struct {
 	{MalformedReview, regexp.MustCompile(`received invalid webhook response|couldn't get version/kind|json parse error|no kind "[^"]*" is registered|expected response\.uid|response was absent|unknown format`)},
 	{StreamAborted, regexp.MustCompile(`stream error: .*INTERNAL_ERROR`)},
 	{Untrusted, regexp.MustCompile(`x509:`)},
+	{WantsClientCert, regexp.MustCompile(`tls: certificate required`)},
 	{Unreachable, regexp.MustCompile(`connection refused|no endpoints available|no route to host`)},
 	{TimedOut, timeoutWords},
 	{HungUp, regexp.MustCompile(`\bEOF\b`)},
@@ -51,13 +54,22 @@ func (o Outcome) Failure() Failure {
 	return UnknownFailure
 }
 
-// Definite reports whether a Ready pod gave a broken answer, so that waiting mends nothing: a 404, a malformed review or a panic.
+// callWords are those of a call that did not get as far as the converter's own answer.
+var callWords = regexp.MustCompile(`failed: (Post "|service "|the server )`)
+
+// IsConvertersAnswer reports whether a converter has itself said that it cannot convert the object.
+func (o Outcome) IsConvertersAnswer() bool {
+	return o.Unconvertible() && !callWords.MatchString(o.Message)
+}
+
+// Definite reports whether a Ready pod gave a broken answer, so that waiting mends nothing: a 404, a malformed review, a panic,
+// the demand for a client certificate, or a converter's refusal.
 func (o Outcome) Definite() bool {
 	switch o.Failure() {
-	case NoHandler, MalformedReview, StreamAborted, HungUp:
+	case NoHandler, MalformedReview, StreamAborted, HungUp, WantsClientCert:
 		return true
 	default:
-		return o.Verdict == Panicked
+		return o.Verdict == Panicked || o.IsConvertersAnswer()
 	}
 }
 

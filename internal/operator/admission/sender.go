@@ -81,6 +81,8 @@ func (s *Sender) sendPatiently(ctx context.Context, requests []cases.Request) (o
 		switch {
 		case failed < 0:
 			return nil
+		case outcomes[failed].IsConvertersAnswer():
+			return await.Final{Err: errCallFails}
 		case outcomes[failed].Definite():
 			return await.Definite{Err: errCallFails}
 		}
