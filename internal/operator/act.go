@@ -1,9 +1,11 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/hookproof/hookproof/internal/host/await"
 	"github.com/hookproof/hookproof/internal/judge/check"
@@ -96,11 +98,24 @@ func (o *Operator) idle(ctx context.Context, idle check.Idle, start *webhooks.Sn
 	if !idle.Reconcile {
 		return await.Pause(ctx, idle.Period)
 	}
-	errs := []error{await.Pause(ctx, idle.Period/2)}
-	for _, ref := range append(start.Followed().Holders(), start.SecretRefs()...) {
-		errs = append(errs, o.Client.Touch(ctx, ref))
+	if idle.Meanwhile != nil {
+		began, bypasses := time.Now(), o.Admission.Bypass.Planted
+		if err := cmp.Or(o.wake(ctx, start), idle.Meanwhile(ctx)); err != nil {
+			return err
+		}
+		// A bypass freezes the entries, and so hides their writers.
+		if o.Admission.Bypass.Planted == bypasses {
+			return o.Admission.Reconcile(ctx, max(idle.Period-time.Since(began), time.Second))
+		}
 	}
-	return errors.Join(append(errs, o.Admission.Reconcile(ctx, idle.Period/2))...)
+	return errors.Join(await.Pause(ctx, idle.Period/2), o.wake(ctx, start), o.Admission.Reconcile(ctx, idle.Period/2))
+}
+
+func (o *Operator) wake(ctx context.Context, snapshot *webhooks.Snapshot) (err error) {
+	for _, ref := range append(snapshot.Followed().Holders(), snapshot.SecretRefs()...) {
+		err = errors.Join(err, o.Client.Touch(ctx, ref))
+	}
+	return err
 }
 
 // Plant puts a fault in place. After an error nothing of it is left.

@@ -15,11 +15,12 @@ func (o *Operator) stage(ctx context.Context, snapshot *webhooks.Snapshot) (stag
 	return stage, err
 }
 
-func (e extras) WatchStarts(ctx context.Context, healthy *webhooks.Snapshot) (*check.StartWatch, error) {
+func (e extras) WatchStarts(ctx context.Context, healthy *webhooks.Snapshot, followLeaves bool) (*check.StartWatch, error) {
 	stage, err := e.o.stage(ctx, healthy)
 	if err != nil {
 		return nil, err
 	}
+	stage.FollowsLeaves = followLeaves
 	stage.OwnBundles, err = e.o.pods.OwnBundles(ctx, healthy)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"context"
 	"crypto/x509"
 	"time"
 
@@ -199,6 +200,8 @@ type Idle struct {
 	Period time.Duration
 	// Reconcile wakes whoever watches the Secrets, the entries or the cases' kinds, halfway through.
 	Reconcile bool
+	// Meanwhile, if set, sends dry runs during the period. The waking then comes first.
+	Meanwhile func(context.Context) error
 }
 
 // UnderTraffic does an action while the canaries are sent on a clock.

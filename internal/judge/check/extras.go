@@ -26,8 +26,9 @@ type Extras interface {
 	Convert(ctx context.Context, entry webhooks.Entry, object map[string]any, apiVersion string) (cases.Outcome, error)
 	// Burst sends some dry runs at once, of a creation that has been sent before.
 	Burst(ctx context.Context, c *cases.Case, size int) ([]Timed, error)
-	// WatchStarts slows the API server for new pods, and asks each that comes up behind a backend. The caller must stop the watch.
-	WatchStarts(ctx context.Context, healthy *webhooks.Snapshot) (*StartWatch, error)
+	// WatchStarts slows the API server for new pods, and asks each that comes up behind a backend. With followLeaves
+	// it goes on watching what they serve. The caller must stop the watch.
+	WatchStarts(ctx context.Context, healthy *webhooks.Snapshot, followLeaves bool) (*StartWatch, error)
 	// Render renders a chart with no cluster to look into.
 	Render(context.Context) ([]*unstructured.Unstructured, error)
 	// DeleteNamespace removes the one that the release was installed into, and sees it gone.

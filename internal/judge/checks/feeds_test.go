@@ -39,9 +39,14 @@ func TestOneDisturbanceFeedsEveryCheckThatCanJudgeIt(t *testing.T) {
 		times   int
 		want    []report.Status
 	}{
-		"restarts": {restarts, nil, check.Restart{}, 2, []report.Status{pass, pass, pass}},
-		"renewals": {renewals, nil, check.Renew{}, 2, []report.Status{pass, pass}},
-		"outages":  {outages, nil, check.Stop{}, 1, []report.Status{pass, pass, pass}},
+		"restarts":                          {restarts, nil, check.Restart{}, 2, []report.Status{pass, pass, pass}},
+		"renewals":                          {renewals, func(o *operator) { o.Owner.Name = webhooks.OwnerCertManager }, check.Renew{}, 2, []report.Status{pass, pass}},
+		"an operator's own order is forced": {renewals, nil, check.Renew{}, 3, []report.Status{pass, pass}},
+		"idle beside the variations":        {[]*check.Check{survivesVariations, quietAtRest}, nil, check.Idle{}, 1, []report.Status{pass, pass}},
+		"a write beside them gets a look of its own": {[]*check.Check{survivesVariations, quietAtRest}, after[check.Idle](func(o *operator) {
+			o.Record.Writes = []webhooks.Write{{Before: &webhooks.Content{}}}
+		}), check.Idle{}, 2, []report.Status{pass, fail}},
+		"outages": {outages, nil, check.Stop{}, 1, []report.Status{pass, pass, pass}},
 
 		"a pod that ends too soon needs no dropped request": {restarts, after[check.Restart](endsAtOnce), check.Restart{}, 2, []report.Status{pass, pass, fail}},
 

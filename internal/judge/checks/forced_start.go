@@ -28,7 +28,7 @@ func forceStart(ctx context.Context, t *check.T) (message string, err error) {
 	if err := t.Restore(ctx); err != nil {
 		return "", err
 	}
-	watch, err := t.Extras().WatchStarts(ctx, t.Start)
+	watch, err := t.Extras().WatchStarts(ctx, t.Start, false)
 	if err != nil {
 		return "", err
 	}

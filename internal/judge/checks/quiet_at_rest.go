@@ -18,7 +18,7 @@ import (
 var quietAtRest = &check.Check{
 	ID: "quiet-at-rest", Level: check.Recommended, Effect: check.Disrupts, Needs: working,
 	Holds:      "Nothing rewrites the Secret or a bundle while idle or after a reconcile.",
-	How:        "Watches them for `timeouts.idle`. Halfway through, it annotates them and stores a valid case, to wake whoever reconciles. Writes that leave the data alone count only once they come faster than one a second.",
+	How:        "Watches them for `timeouts.idle`. It annotates them and stores a valid case, to wake whoever reconciles. The watch goes on beside the variations, and is repeated by itself if it sees a write. Writes that leave the data alone count only once they come faster than one a second.",
 	Why:        "Each change of a bundle makes the API server drop its connections, and two writers that disagree make calls fail at random.",
 	InTheField: "The operator's reconcile erases what an injector wrote, and the injector writes it back. Two field managers take a list from each other for ever, since it leaves out a default.",
 	Remedy:     "Give the bundle one writer, and write only what differs.",
@@ -28,8 +28,36 @@ var quietAtRest = &check.Check{
 		}
 		idle := t.Facts().Timeouts.Idle
 		record, err := t.Act(ctx, check.Idle{Period: idle, Reconcile: true})
-		return fmt.Sprintf("no Secret or bundle changed in %s", idle), cmp.Or(quiet(record.Writes, idle), err)
+		return wasQuiet(idle), cmp.Or(quiet(record.Writes, idle), err)
 	},
+}
+
+func wasQuiet(idle time.Duration) string {
+	return fmt.Sprintf("no Secret or bundle changed in %s", idle)
+}
+
+// watchingAtRest runs a body that only sends requests, and lets quiet-at-rest watch meanwhile.
+func watchingAtRest(body check.Body) check.Body {
+	return func(ctx context.Context, t *check.T) (message string, err error) {
+		facts := t.Facts()
+		if !t.Wanted(quietAtRest.ID) || facts.ReadOnly || facts.Unsettled != nil || webhooks.Calm(t.Start) != nil {
+			return body(ctx, t)
+		}
+		hasRun := false
+		record, watchErr := t.Act(ctx, check.Idle{Period: facts.Timeouts.Idle, Reconcile: true, Meanwhile: func(ctx context.Context) error {
+			hasRun = true
+			message, err = body(ctx, t)
+			return err
+		}})
+		if !hasRun {
+			return body(ctx, t)
+		}
+		// A write may be the requests' doing, so only quiet counts.
+		if watchErr == nil && quiet(record.Writes, facts.Timeouts.Idle) == nil {
+			t.Feed(ctx, quietAtRest.ID, func(context.Context, *check.T) (string, error) { return wasQuiet(facts.Timeouts.Idle), nil })
+		}
+		return message, err
+	}
 }
 
 // writesOfAReconcile is ample for the harness's annotation and all that answers it.

@@ -68,6 +68,11 @@ var raceExamples = []example{
 		script: func(o *operator) { o.Known.ProbeTimes = map[types.UID]time.Duration{} }},
 	{id: "unready-without-trust", name: "no new pod", script: after[check.DeletePods](func(o *operator) { o.Pods = nil }), status: report.NotRun, says: "no new pod was started"},
 
+	{id: "rotation-no-gap", name: "only forcing shows the early leaf", status: report.Fail, says: "a new leaf before the bundle trusted it", advises: "only once",
+		script: together(writesItsBundle, starting(func(s *webhooks.Start) { s.EarlyLeaf = noBundle }))},
+	{id: "rotation-no-gap", name: "not slowed", status: report.Pass, says: "may be missed",
+		script: together(writesItsBundle, func(o *operator) { o.Answers.NotSlowed = errors.New("a firewall") })},
+
 	{id: "rollout-no-drops", name: "it ends at once", script: after[check.Restart](endsAtOnce), status: report.Fail, says: "0.02s after its deletion, nothing listening", advises: "preStop"},
 	{id: "rollout-no-drops", name: "it could not be called", status: report.Error, says: "no port-forward",
 		script: after[check.Restart](stopping(webhooks.Stop{Err: errors.New("no port-forward")}))},

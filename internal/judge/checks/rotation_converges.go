@@ -52,7 +52,7 @@ func renew(ctx context.Context, t *check.T, renewal check.Renew) (*check.Record,
 	if !renewal.NewCA {
 		return t.Act(ctx, renewal)
 	}
-	return actAndFeed(ctx, t, renewal, "rotation-no-gap", leftNoGap)
+	return actAndFeed(ctx, t, renewal, "rotation-no-gap", leftNoGapUnforced)
 }
 
 // describeSearches says which triggers were found, where that limits what the pass shows.

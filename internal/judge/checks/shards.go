@@ -18,7 +18,7 @@ var seconds = map[*check.Check]int{
 
 // sharing are the checks that save time by staying together: they share their generated objects, or one disturbance.
 var sharing = [][]*check.Check{
-	{acceptsValid, entriesAnswer, objectsManageable, rejectsInvalid, survivesVariations, entriesAct, mutationIdempotent, mutationKeepsFields, conversionRoundTrips, noBypass, survivesBursts},
+	{acceptsValid, entriesAnswer, objectsManageable, rejectsInvalid, survivesVariations, entriesAct, mutationIdempotent, mutationKeepsFields, conversionRoundTrips, noBypass, survivesBursts, quietAtRest},
 	{restartKeepsTrust, rolloutCompletes},
 	{coldStartRecovers, outageFailsClosed, sparesControlPlane},
 }

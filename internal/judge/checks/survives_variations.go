@@ -26,7 +26,7 @@ var survivesVariations = &check.Check{
 	Why:        "The samples have what their author thought of. Users leave parts out, and fill in others.",
 	InTheField: "The handler follows a pointer to an optional part, or takes the first item of an empty list. A patch adds to a map that the object does not have.",
 	Remedy:     "Mend the handler, and keep the file as a case.",
-	Run: func(ctx context.Context, t *check.T) (message string, err error) {
+	Run: watchingAtRest(func(ctx context.Context, t *check.T) (message string, err error) {
 		survey, err := t.Explorer().Explore(ctx)
 		if err != nil {
 			return "", err
@@ -49,7 +49,7 @@ var survivesVariations = &check.Check{
 			return "", check.NotRun("an object that is not valid took a handler down, and so the variations ended early")
 		}
 		return fmt.Sprintf("%d variations of %s, and %d of them as updates", survey.Sent, check.Count(len(specimens), "kind", "kinds"), breakages.updates), nil
-	},
+	}),
 }
 
 // updateShare is the part of the variations that is sent again as updates.

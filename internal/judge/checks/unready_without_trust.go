@@ -43,7 +43,7 @@ var unreadyWithoutTrust = &check.Check{
 		if err != nil {
 			return "", err
 		}
-		watch, err := t.Extras().WatchStarts(ctx, t.Start)
+		watch, err := t.Extras().WatchStarts(ctx, t.Start, false)
 		if err != nil {
 			return "", err
 		}

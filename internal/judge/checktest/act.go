@@ -28,6 +28,11 @@ func (o *Operator) Act(ctx context.Context, action check.Action) (record *check.
 		}
 	}
 	o.usualEffect(action)
+	if idle, isIdle := action.(check.Idle); isIdle && idle.Meanwhile != nil {
+		if err := idle.Meanwhile(ctx); err != nil {
+			return record, err
+		}
+	}
 	o.ActErr = nil
 	o.happened(action)
 	if o.ActErr != nil {

@@ -90,7 +90,7 @@ func (e *Extras) Burst(_ context.Context, c *cases.Case, size int) ([]check.Time
 }
 
 // WatchStarts has each new pod say yes and answer while it is Ready.
-func (e *Extras) WatchStarts(_ context.Context, healthy *webhooks.Snapshot) (*check.StartWatch, error) {
+func (e *Extras) WatchStarts(_ context.Context, healthy *webhooks.Snapshot, _ bool) (*check.StartWatch, error) {
 	seen := func() (starts []webhooks.Start) {
 		for _, server := range e.o.Pods {
 			isReady := objects.IsReady(server.Pod)

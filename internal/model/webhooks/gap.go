@@ -58,6 +58,9 @@ func StateOf(pod *corev1.Pod) string {
 
 const overlapAdvice = "Publish the new CA beside the old one first, then change the leaf, and drop the old CA only once no pod serves its leaf."
 
+// EarlyLeafAdvice is for a pod that serves a new leaf before the bundles trust it.
+const EarlyLeafAdvice = "Serve a new leaf only once every caBundle holds its CA."
+
 // NoGap holds if the certificates changed in an order that leaves no served leaf untrusted.
 func (h History) NoGap() error {
 	for _, backend := range h.Start.Backends {
@@ -70,7 +73,7 @@ func (h History) NoGap() error {
 			return remedy.With(err, overlapAdvice)
 		}
 		if err := newLeavesTrusted(h.Start, snapshot); err != nil {
-			return remedy.With(err, "Serve a new leaf only once every caBundle holds its CA.")
+			return remedy.With(err, EarlyLeafAdvice)
 		}
 	}
 	return nil

@@ -31,6 +31,8 @@ type Start struct {
 	Failure error
 	// AwaitsBundle is set if that failure is only the lack of a caBundle that the pod itself is to write.
 	AwaitsBundle bool
+	// EarlyLeaf is set if, once it had answered, it served another leaf that its own caBundle did not trust yet.
+	EarlyLeaf error
 	// Err is the last reason why it could not be asked.
 	Err error
 }

@@ -13,6 +13,9 @@ import (
 // Bypass lets the harness's unchecked requests go past entries.
 type Bypass struct {
 	*observe.Site
+	// Planted counts the bypasses so far.
+	Planted int
+
 	namespaces *Namespaces
 	// unchecked is the client that gets past, once a bypass has been planted. entries are those that have one now.
 	unchecked *kube.Client
@@ -28,6 +31,7 @@ func (b *Bypass) Plant(ctx context.Context, wanted webhooks.Entries) (undo fault
 		return nil, err
 	}
 	// A stored object may have to be forced out while a check has its own bypass in place.
+	b.Planted++
 	before := b.entries
 	added := wanted.Where(func(entry webhooks.Entry) bool {
 		_, hasOne := before.Find(entry)

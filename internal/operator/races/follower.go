@@ -30,12 +30,12 @@ const (
 // follower asks one new pod, on behalf of one backend.
 type follower struct {
 	*observe.Site
-	api        *slowAPI
-	backend    *webhooks.Backend
-	port       int32
-	reviews    []Review
-	ownsBundle bool
-	pod        atomic.Pointer[corev1.Pod]
+	api                     *slowAPI
+	backend                 *webhooks.Backend
+	port                    int32
+	reviews                 []Review
+	ownsBundle, followsLeaf bool
+	pod                     atomic.Pointer[corev1.Pod]
 
 	mutex sync.Mutex
 	start webhooks.Start
@@ -83,6 +83,8 @@ func (f *follower) follow(ctx context.Context) {
 		switch {
 		case err == nil:
 			f.note(func(start *webhooks.Start) { start.Answered = true })
+			release()
+			f.followLeaf(ctx)
 			return
 		case !f.pause(ctx, reviewEvery):
 			return
@@ -92,6 +94,25 @@ func (f *follower) follow(ctx context.Context) {
 			f.note(func(start *webhooks.Start) { start.Failure, start.AwaitsBundle = err, awaitsBundle })
 			release()
 		}
+	}
+}
+
+// followLeaf holds the pod's requests whenever it serves another leaf, so that a bundle which it writes only afterwards is seen to be late.
+func (f *follower) followLeaf(ctx context.Context) {
+	var last *x509.Certificate
+	for f.followsLeaf && f.ownsBundle && f.pause(ctx, probeEvery) {
+		chain, _ := observe.Handshake(ctx, f.Client, f.pod.Load(), f.port, f.backend.DNSName()) // the traffic shows a pod that is down
+		if len(chain) == 0 || chain[0].Equal(last) {
+			continue
+		}
+		release := f.api.hold()
+		_, err := f.trust(ctx, chain)
+		release()
+		if isPodsFault(err) {
+			f.note(func(start *webhooks.Start) { start.EarlyLeaf = err })
+			return
+		}
+		last = chain[0]
 	}
 }
 

@@ -26,6 +26,8 @@ type Stage struct {
 	Reviews  []Review
 	// OwnBundles has the backends whose pods alone can write their caBundles.
 	OwnBundles map[webhooks.Endpoint]bool
+	// FollowsLeaves has the new pods of those backends asked for their leaves after their starts too.
+	FollowsLeaves bool
 }
 
 // Starts follows each pod that comes up behind a backend.
@@ -124,6 +126,7 @@ func (s *Starts) watch(ctx context.Context, backend *webhooks.Backend, reviews [
 
 func (s *Starts) follow(ctx context.Context, backend *webhooks.Backend, server webhooks.Server, reviews []Review) *follower {
 	f := &follower{Site: s.stage.Site, api: s.api, backend: backend, port: server.Port, reviews: reviews, ownsBundle: s.stage.OwnBundles[backend.Endpoint]}
+	f.followsLeaf = s.stage.FollowsLeaves
 	f.pod.Store(server.Pod)
 	f.start = webhooks.Start{Endpoint: backend.Endpoint, Pod: server.Pod.Name, Reviews: len(reviews)}
 	s.mutex.Lock()
