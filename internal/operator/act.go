@@ -65,6 +65,9 @@ func (o *Operator) disturb(ctx context.Context, action check.Action, record *che
 		if err == nil && action.Cold {
 			err = faults.DropConverted(ctx, o.Client, record.Start.Followed())
 		}
+		if err == nil && action.FreesLeases {
+			err = o.pods.FreeLeases(ctx, record.Start)
+		}
 	case check.Start:
 		err = o.pods.Start(ctx)
 	case check.Scale:

@@ -136,6 +136,8 @@ type Stop struct {
 	atOnce
 	// Cold also has the API server forget the objects that it has converted, as its own restart would.
 	Cold bool
+	// FreesLeases deletes those that the pods held, so that new ones need not wait for them to run out.
+	FreesLeases bool
 }
 
 // Start returns them to the replicas that they were installed with. With no For, it leaves the waiting to the caller.

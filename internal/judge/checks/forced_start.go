@@ -84,7 +84,7 @@ func (f *firstStart) isExcused(start webhooks.Start) bool { return f.wasHelped &
 func (f *firstStart) replay(ctx context.Context) error {
 	t := f.t
 	// An old pod would repair them.
-	if _, err := t.Act(ctx, check.Stop{}); err != nil {
+	if _, err := t.Act(ctx, check.Stop{FreesLeases: true}); err != nil {
 		return err
 	}
 	restoreBundles, err := t.Plant(ctx, check.WrongBundle{Entries: f.bundles})
@@ -93,8 +93,7 @@ func (f *firstStart) replay(ctx context.Context) error {
 	}
 	err = f.startWithoutSecrets(ctx)
 	if err == nil && len(f.bundles) > 0 {
-		// The pod may first have to take a lease over.
-		f.wasHelped = awaitDecided(ctx, t, f.watch, t.Facts().Timeouts.Repair+usualTakeover) != nil
+		f.wasHelped = awaitDecided(ctx, t, f.watch, t.Facts().Timeouts.Converge) != nil
 	}
 	if err != nil || f.wasHelped {
 		return errors.Join(err, restoreBundles(ctx))

@@ -5,13 +5,11 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 )
 
@@ -64,12 +62,12 @@ func awaitLeader(ctx context.Context, t *check.T, former *corev1.Pod) *corev1.Po
 	elected := func(snapshot *webhooks.Snapshot) error {
 		var vacant error
 		for _, lease := range snapshot.Leases {
-			leader, leaseName = holderOf(lease, without(snapshot.Pods())), lease.Name
+			leader, leaseName = objects.HolderOf(lease, without(snapshot.Pods())), lease.Name
 			if leader != nil {
 				return nil
 			}
 			// A Lease may be with a pod that serves no webhook.
-			if holderOf(lease, without(snapshot.AllPods())) == nil {
+			if objects.HolderOf(lease, without(snapshot.AllPods())) == nil {
 				vacant = errors.New("no pod holds the Lease " + lease.Name)
 			}
 		}
@@ -80,9 +78,4 @@ func awaitLeader(ctx context.Context, t *check.T, former *corev1.Pod) *corev1.Po
 		t.Notef("pod %s holds the Lease %s", leader.Name, leaseName)
 	}
 	return leader
-}
-
-func holderOf(lease coordinationv1.Lease, pods []*corev1.Pod) *corev1.Pod {
-	holder := lease.Spec.HolderIdentity
-	return lists.First(pods, func(pod *corev1.Pod) bool { return holder != nil && strings.HasPrefix(*holder, pod.Name) })
 }

@@ -124,7 +124,7 @@ func newPodsSayNo(ctx context.Context, t *check.T, watch *check.StartWatch, allo
 	sayNo := allSayNo(watch)
 	// One that rightly never serves is given its usual time, and that of taking over a lease.
 	patience := allowed + leastWatch
-	if slices.ContainsFunc(t.Start.Leases, func(lease coordinationv1.Lease) bool { return holderOf(lease, old) != nil }) {
+	if slices.ContainsFunc(t.Start.Leases, func(lease coordinationv1.Lease) bool { return objects.HolderOf(lease, old) != nil }) {
 		patience += max(t.Facts().LongestLease*4/3, usualTakeover)
 	}
 	last, err := t.Await(ctx, check.Wait{For: "a new pod", Until: []webhooks.Rule{sayNo, servesOrHasRun(patience, allowed)}, NoMountRefresh: true, OneLook: true})
@@ -156,7 +156,7 @@ func servesOrHasRun(period, allowed time.Duration) webhooks.Rule {
 			return objects.Restarts(server.Pod) > 1 && snapshot.At.Sub(server.Pod.CreationTimestamp.Time) > period
 		}
 		isHeldByOld := func(lease coordinationv1.Lease) bool {
-			return ptr.Deref(lease.Spec.HolderIdentity, "") != "" && holderOf(lease, snapshot.Pods()) == nil
+			return ptr.Deref(lease.Spec.HolderIdentity, "") != "" && objects.HolderOf(lease, snapshot.Pods()) == nil
 		}
 		if freeSince.IsZero() || slices.ContainsFunc(snapshot.Leases, isHeldByOld) {
 			freeSince = snapshot.At

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -147,4 +148,10 @@ func LongestRun(pod *corev1.Pod, now time.Time) (longest time.Duration) {
 		}
 	}
 	return longest
+}
+
+// HolderOf returns the pod among these that holds a lease, or nil.
+func HolderOf(lease coordinationv1.Lease, pods []*corev1.Pod) *corev1.Pod {
+	holder := lease.Spec.HolderIdentity
+	return lists.First(pods, func(pod *corev1.Pod) bool { return holder != nil && strings.HasPrefix(*holder, pod.Name) })
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hookproof/hookproof/internal/host/await"
@@ -135,6 +136,19 @@ func (p *Pods) noteLeases(ctx context.Context, namespace string) error {
 	for _, lease := range leases.Items {
 		if seconds := lease.Spec.LeaseDurationSeconds; seconds != nil {
 			p.LongestLease = max(p.LongestLease, time.Duration(*seconds)*time.Second)
+		}
+	}
+	return nil
+}
+
+// FreeLeases deletes those that the pods of a snapshot held. They must have ended.
+func (p *Pods) FreeLeases(ctx context.Context, before *webhooks.Snapshot) error {
+	for _, lease := range before.Leases {
+		if objects.HolderOf(lease, before.Pods()) == nil {
+			continue
+		}
+		if err := p.Client.CoordinationV1().Leases(lease.Namespace).Delete(ctx, lease.Name, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
+			return err
 		}
 	}
 	return nil
