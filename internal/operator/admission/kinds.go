@@ -102,24 +102,16 @@ func readOpenAPI(ctx context.Context, client *kube.Client, version schema.GroupV
 }
 
 func readCRD(ctx context.Context, client *kube.Client, kind *explore.Kind) error {
-	crd, err := getCRD(ctx, client, kind.Resource.GroupResource().String())
+	crd, err := client.ReadCRD(ctx, kind.Resource.GroupResource().String())
 	if err != nil {
 		return err
 	}
 	return completeFrom(crd, kind)
 }
 
-func getCRD(ctx context.Context, client *kube.Client, name string) (*apiextensionsv1.CustomResourceDefinition, error) {
-	live, err := client.Dynamic.Resource(objects.CRDs).Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
-		return nil, err
-	}
-	return objects.As[apiextensionsv1.CustomResourceDefinition](live)
-}
-
 // Versions lists all that a conversion entry's CRD has, served or not.
 func (a *Admission) Versions(ctx context.Context, entry webhooks.Entry) (kinds []*explore.Kind, err error) {
-	crd, err := getCRD(ctx, a.Client, entry.Name)
+	crd, err := a.Client.ReadCRD(ctx, entry.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +129,7 @@ func (a *Admission) Versions(ctx context.Context, entry webhooks.Entry) (kinds [
 }
 
 func completeFrom(crd *apiextensionsv1.CustomResourceDefinition, kind *explore.Kind) error {
-	kind.Converted = crd.Spec.Conversion != nil && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
+	kind.Converted = kube.IsConverted(crd)
 	for _, version := range crd.Spec.Versions {
 		if version.Name != kind.Version || version.Schema == nil {
 			continue

@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/platform/kube"
 )
 
@@ -40,26 +38,20 @@ func builtInKind(version string, example Defaulted) *kind {
 }
 
 func readKind(ctx context.Context, client *kube.Client, resource schema.GroupResource) (*kind, error) {
-	live, err := client.Dynamic.Resource(objects.CRDs).Get(ctx, resource.String(), metav1.GetOptions{})
+	crd, err := client.ReadCRD(ctx, resource.String())
 	if err != nil {
 		return nil, fmt.Errorf("%s has neither a CRD nor an object that the API server has defaulted: %w", resource, err)
 	}
-	crd, err := objects.As[apiextensionsv1.CustomResourceDefinition](live)
-	if err != nil {
-		return nil, err
-	}
-	k := &kind{strategies: map[string]strategy{}, isConverted: crd.Spec.Conversion != nil && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter}
+	k := &kind{strategies: map[string]strategy{}, isConverted: kube.IsConverted(crd)}
 	for _, version := range crd.Spec.Versions {
 		k.versions = append(k.versions, version.Name)
 		k.strategies[version.Name], err = newCustom(crd, version)
 		if err != nil {
 			return nil, err
 		}
-		if version.Storage {
-			k.storage = version.Name
-		}
 	}
-	return k, nil
+	k.storage, err = apihelpers.GetCRDStorageVersion(crd)
+	return k, err
 }
 
 // prune drops what a custom object's version does not know.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hookproof/hookproof/internal/host/await"
@@ -95,11 +96,11 @@ func (r *Release) storageVersions(ctx context.Context) (map[string]string, error
 	}
 	versions := map[string]string{}
 	for _, crd := range crds {
-		stored, _, err := r.Client.ReadCRD(ctx, crd)
+		live, err := r.Client.ReadCRD(ctx, crd.Name)
 		if err != nil {
 			return nil, err
 		}
-		versions[crd.Name] = stored.Version
+		versions[crd.Name], _ = apihelpers.GetCRDStorageVersion(live) // the API server insists on one
 	}
 	return versions, nil
 }

@@ -16,33 +16,33 @@ import (
 	"github.com/hookproof/hookproof/internal/model/objects"
 )
 
-// ReadCRD returns the resource of a CRD in the version that is stored, and whether a webhook converts it.
-func (c *Client) ReadCRD(ctx context.Context, ref objects.Ref) (stored schema.GroupVersionResource, isConverted bool, err error) {
-	crd, err := c.readCRD(ctx, ref)
+// ReadCRD fetches a CRD by its name.
+func (c *Client) ReadCRD(ctx context.Context, name string) (*apiextensionsv1.CustomResourceDefinition, error) {
+	object, err := c.Dynamic.Resource(objects.CRDs).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
-		return stored, false, err
+		return nil, err
 	}
-	stored = schema.GroupVersionResource{Group: crd.Spec.Group, Resource: crd.Spec.Names.Plural}
-	for _, version := range crd.Spec.Versions {
-		if version.Storage {
-			stored.Version = version.Name
-		}
-	}
-	return stored, crd.Spec.Conversion != nil && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter, nil
+	return objects.As[apiextensionsv1.CustomResourceDefinition](object)
+}
+
+// IsConverted reports whether a webhook converts between a CRD's versions.
+func IsConverted(crd *apiextensionsv1.CustomResourceDefinition) bool {
+	return crd.Spec.Conversion != nil && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
 }
 
 // LetCRDGo takes away all that would hold up the deletion of a CRD, or of a namespace with its objects:
 // a conversion webhook, which may be dead, and the objects' finalizers. The objects are lost.
 func (c *Client) LetCRDGo(ctx context.Context, ref objects.Ref) error {
-	stored, isConverted, err := c.ReadCRD(ctx, ref)
-	if err == nil && isConverted {
+	crd, err := c.ReadCRD(ctx, ref.Name)
+	if err == nil && IsConverted(crd) {
 		none := map[string]any{"strategy": apiextensionsv1.NoneConverter, "webhook": nil}
 		err = c.Patch(ctx, ref, types.MergePatchType, Nested(none, "spec", "conversion"))
 	}
 	if err != nil {
 		return err
 	}
-	return c.RemoveHeld(ctx, stored, "")
+	stored, _ := apihelpers.GetCRDStorageVersion(crd) // the API server insists on one
+	return c.RemoveHeld(ctx, schema.GroupVersionResource{Group: crd.Spec.Group, Version: stored, Resource: crd.Spec.Names.Plural}, "")
 }
 
 // RemoveHeld deletes the objects that have finalizers, and takes those off. It is for a namespace or a CRD that
@@ -75,7 +75,7 @@ func (c *Client) AwaitCRDs(ctx context.Context, timeout time.Duration, names ...
 			if slices.ContainsFunc(served, func(resource schema.GroupVersionResource) bool { return resource.GroupResource().String() == name }) {
 				continue
 			}
-			crd, err := c.readCRD(ctx, objects.Ref{Resource: objects.CRDs, Name: name})
+			crd, err := c.ReadCRD(ctx, name)
 			if err != nil {
 				return err
 			}
@@ -87,12 +87,4 @@ func (c *Client) AwaitCRDs(ctx context.Context, timeout time.Duration, names ...
 		}
 		return nil
 	})
-}
-
-func (c *Client) readCRD(ctx context.Context, ref objects.Ref) (*apiextensionsv1.CustomResourceDefinition, error) {
-	object, err := c.At(ref).Get(ctx, ref.Name, metav1.GetOptions{})
-	if err != nil {
-		return nil, err
-	}
-	return objects.As[apiextensionsv1.CustomResourceDefinition](object)
 }
