@@ -3,6 +3,7 @@ package explore
 import (
 	"slices"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/pkg/report"
@@ -35,16 +36,11 @@ func (s *Survey) entries() (entries []report.GeneratedEntry) {
 	slices.Sort(names)
 	trials := s.Trials()
 	for _, name := range slices.Compact(names) {
-		entry := report.GeneratedEntry{Name: name}
-		for _, trial := range trials {
-			if trial.WasChangedBy(name) {
-				entry.Changed++
-			}
-			if trial.WasDeniedBy(name) {
-				entry.Denied++
-			}
-		}
-		entries = append(entries, entry)
+		entries = append(entries, report.GeneratedEntry{
+			Name:    name,
+			Changed: lists.Count(trials, func(trial *Trial) bool { return trial.WasChangedBy(name) }),
+			Denied:  lists.Count(trials, func(trial *Trial) bool { return trial.WasDeniedBy(name) }),
+		})
 	}
 	return entries
 }

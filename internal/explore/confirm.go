@@ -8,12 +8,13 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/generate"
 )
 
 // causes lists the ways in which an answer could become a finding. Trials with the same cause would become the same one.
-func (t *Trial) causes() (causes []string) {
+func (t *Trial) causes() []string {
 	switch {
 	case t.Broke():
 		return []string{t.Cause() + " at " + t.Edit.Path.Field()}
@@ -25,10 +26,9 @@ func (t *Trial) causes() (causes []string) {
 	case t.Object == nil:
 		return nil
 	}
-	for _, difference := range generate.Altered(t.Case.Object.Object, t.Object) {
-		causes = append(causes, fmt.Sprint(difference.Path.Field(), difference.Now == nil, t.Ordinary()))
-	}
-	return causes
+	return lists.Map(generate.Altered(t.Case.Object.Object, t.Object), func(difference generate.Difference) string {
+		return fmt.Sprint(difference.Path.Field(), difference.Now == nil, t.Ordinary())
+	})
 }
 
 // doubts lists what only the API server can say of a built-in kind: whether an addition is valid, since further
@@ -43,11 +43,7 @@ func (t *Trial) doubts() (doubts []string) {
 	if t.Object == nil || len(t.ChangedBy) == 0 {
 		return doubts
 	}
-	var fields []string
-	for _, change := range generate.Changes(t.Case.Object.Object, t.Object) {
-		fields = append(fields, change.Path.Field())
-	}
-	return append(doubts, "changes "+strings.Join(fields, " "))
+	return append(doubts, "changes "+strings.Join(t.changedFields(), " "))
 }
 
 // cause is one of a trial's, among the variations of one control.
@@ -76,10 +72,7 @@ func (s *Sender) confirmCauses(ctx context.Context, control *cases.Case, trials 
 		}
 	}
 	for due := s.due(suspects); len(due) > 0; due = s.due(suspects) {
-		batch := make([]*Trial, len(due))
-		for i, suspect := range due {
-			batch[i] = suspect.Trial
-		}
+		batch := lists.Map(due, func(one suspect) *Trial { return one.Trial })
 		if s.GaveUp {
 			for _, trial := range batch {
 				trial.Outcome = cases.Outcome{}
@@ -105,11 +98,8 @@ func (s *Sender) confirmCauses(ctx context.Context, control *cases.Case, trials 
 	return nil
 }
 
-func causesOf(control *cases.Case, trial *Trial, texts []string) (causes []cause) {
-	for _, text := range texts {
-		causes = append(causes, cause{control, trial.Case.Operation(), text})
-	}
-	return causes
+func causesOf(control *cases.Case, trial *Trial, texts []string) []cause {
+	return lists.Map(texts, func(text string) cause { return cause{control, trial.Case.Operation(), text} })
 }
 
 // due picks the first suspect for each cause that is not confirmed.
@@ -127,10 +117,7 @@ func (s *Sender) due(suspects []suspect) (due []suspect) {
 
 // Confirm sends trials again, through the API server. It keeps what only the direct line knows, if the verdict stands.
 func Confirm(ctx context.Context, cluster cases.Admitter, trials ...*Trial) error {
-	before := make([]cases.Outcome, len(trials))
-	for i, trial := range trials {
-		before[i] = trial.Outcome
-	}
+	before := lists.Map(trials, func(trial *Trial) cases.Outcome { return trial.Outcome })
 	err := Send(ctx, cluster, trials)
 	for i, trial := range trials {
 		if trial.Verdict == before[i].Verdict {

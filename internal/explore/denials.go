@@ -7,6 +7,7 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 )
@@ -18,10 +19,8 @@ type Denial struct {
 }
 
 // Denials lists one for each cause, those that name their field first.
-func (s *Survey) Denials() (denials []Denial) {
-	for _, specimen := range s.Specimens {
-		denials = append(denials, specimen.Denials()...)
-	}
+func (s *Survey) Denials() []Denial {
+	denials := lists.Gather(s.Specimens, (*Specimen).Denials)
 	slices.SortStableFunc(denials, func(a, b Denial) int { return len(b.Expected().Fields) - len(a.Expected().Fields) })
 	return denials
 }

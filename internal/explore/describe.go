@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/host/stopwatch"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/generate"
@@ -10,9 +11,7 @@ import (
 // Describe gives the survey as a report has it.
 func (s *Survey) Describe(seed int64) *report.Generated {
 	described := &report.Generated{Seed: seed, Budget: s.Budget, Sent: s.Sent, Seconds: stopwatch.Seconds(s.Took), CutShort: s.CutShort, OutOfTime: s.OutOfTime, Direct: s.Direct, Entries: s.entries()}
-	for _, specimen := range s.Specimens {
-		described.Kinds = append(described.Kinds, specimen.describe())
-	}
+	described.Kinds = lists.Map(s.Specimens, (*Specimen).describe)
 	return described
 }
 

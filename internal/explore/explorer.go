@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/generate"
 	"github.com/hookproof/hookproof/pkg/scenario"
@@ -193,10 +194,7 @@ func (e *Explorer) Explored() *Survey { return e.survey }
 
 // Send makes dry runs, and fills in the trials' outcomes. A call that failurePolicy Ignore hid comes back as the failure that it was.
 func Send(ctx context.Context, cluster cases.Admitter, trials []*Trial) error {
-	requests := make([]cases.Request, len(trials))
-	for i, trial := range trials {
-		requests[i] = cases.Request{Case: trial.Case, Unmask: true}
-	}
+	requests := lists.Map(trials, func(trial *Trial) cases.Request { return cases.Request{Case: trial.Case, Unmask: true} })
 	answers, err := cluster.Admit(ctx, requests...)
 	for i, answer := range answers {
 		trials[i].Outcome = answer.Outcome
@@ -214,9 +212,11 @@ func SendPatiently(ctx context.Context, cluster cases.Admitter, c *cases.Case) (
 }
 
 // TrialsOf makes a trial of each case, which is yet to be sent.
-func TrialsOf(list []*cases.Case) (trials []*Trial) {
-	for _, c := range list {
-		trials = append(trials, &Trial{Case: c})
-	}
-	return trials
+func TrialsOf(list []*cases.Case) []*Trial {
+	return lists.Map(list, func(c *cases.Case) *Trial { return &Trial{Case: c} })
+}
+
+// CasesOf lists the case of each trial.
+func CasesOf(trials []*Trial) []*cases.Case {
+	return lists.Map(trials, func(trial *Trial) *cases.Case { return trial.Case })
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/generate"
 )
@@ -130,22 +131,18 @@ func (s *search) repair(ctx context.Context, specimen *Specimen, smallest *Trial
 		}
 		return false
 	}
-	progress := func(a, b *Trial) int { return specimen.progress(a, b) }
 	if err := s.send(ctx, smallest); err != nil {
 		return err
 	}
 	specimen.Nearest = smallest
 	over := note(smallest)
 	for sent := 0; !over && len(open) > 0 && sent < searchBudget; {
-		from := slices.MaxFunc(open, progress)
+		from := slices.MaxFunc(open, specimen.progress)
 		open = slices.DeleteFunc(open, func(other *Trial) bool { return other == from })
-		specimen.Nearest = slices.MaxFunc([]*Trial{specimen.Nearest, from}, progress)
+		specimen.Nearest = slices.MaxFunc([]*Trial{specimen.Nearest, from}, specimen.progress)
 		edits := generate.Repairs(specimen.Kind.Schema, from.Case.Object.Object, from.Message, s.words)
 		for batch := range slices.Chunk(edits[:min(len(edits), repairsAtOnce)], batchSize/2) {
-			trials := make([]*Trial, len(batch))
-			for i, edit := range batch {
-				trials[i] = specimen.child(from, edit)
-			}
+			trials := lists.Map(batch, func(edit generate.Edit) *Trial { return specimen.child(from, edit) })
 			if err := s.send(ctx, trials...); err != nil {
 				return err
 			}

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/generate"
 )
@@ -180,10 +181,7 @@ func admitSome(ctx context.Context, admitter cases.Admitter, requests []cases.Re
 	if len(places) == 0 {
 		return nil
 	}
-	some := make([]cases.Request, len(places))
-	for i, place := range places {
-		some[i] = requests[place]
-	}
+	some := lists.Map(places, func(place int) cases.Request { return requests[place] })
 	got, err := admitter.Admit(ctx, some...)
 	for i, answer := range got {
 		answers[places[i]] = answer

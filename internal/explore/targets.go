@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/generate"
 	"github.com/hookproof/hookproof/internal/model/objects"
@@ -142,16 +143,12 @@ var standIns = strings.Fields("configmaps pods deployments clusterroles jobs ing
 
 const maxStandIns = 3
 
-func kindsFor(entry webhooks.Entry, served []*Kind) (kinds []*Kind) {
+func kindsFor(entry webhooks.Entry, served []*Kind) []*Kind {
 	names := func(entry webhooks.Entry, kind *Kind) bool {
 		anywhere := Target{Kind: kind, Namespace: webhooks.Namespace{Name: "any"}}
 		return anywhere.match(entry) > webhooks.OtherOperation
 	}
-	for _, kind := range served {
-		if names(withoutWildcards(entry, kind), kind) {
-			kinds = append(kinds, kind)
-		}
-	}
+	kinds := lists.Where(served, func(kind *Kind) bool { return names(withoutWildcards(entry, kind), kind) })
 	named := len(kinds)
 	for _, resource := range standIns {
 		for _, kind := range served {
@@ -188,12 +185,7 @@ var subresourceProbes = []probe{
 
 func (k *Kind) probes() []probe {
 	all := []probe{{operation: admissionv1.Create}, {operation: admissionv1.Update}, {operation: admissionv1.Delete}}
-	for _, known := range subresourceProbes {
-		if slices.Contains(k.Subresources, known.subresource) {
-			all = append(all, known)
-		}
-	}
-	return all
+	return append(all, lists.Where(subresourceProbes, func(known probe) bool { return slices.Contains(k.Subresources, known.subresource) })...)
 }
 
 // Probes lists a dry run for each operation and subresource that an entry is called on, other than

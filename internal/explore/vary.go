@@ -96,10 +96,7 @@ func (e *Explorer) walkersFor(ctx context.Context, specimens []*Specimen) (walke
 		// The variations' answers are compared with answers that came the same way.
 		answered := specimen.Valid
 		if e.IsDirect() {
-			answered = nil
-			for _, valid := range specimen.Valid {
-				answered = append(answered, &Trial{Case: valid.Case})
-			}
+			answered = TrialsOf(CasesOf(specimen.Valid))
 			if err := Send(ctx, e.Searcher(ctx), answered); err != nil {
 				return nil, err
 			}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/generate"
 )
@@ -171,7 +172,7 @@ func (w *walker) goOn(on branch, accepted *Trial, edit generate.Edit, changed []
 		if round, wakes := w.waking.note(accepted, changed); wakes {
 			round.isLate = round.isLate || on.isLate
 			isElsewhere := func(other generate.Edit) bool { return !other.Path.Within(edit.Path) }
-			w.enqueue(round, accepted, where(w.variationsOf(accepted, nil), isElsewhere), -1)
+			w.enqueue(round, accepted, lists.Where(w.variationsOf(accepted, nil), isElsewhere), -1)
 		}
 	}
 	if edit.Change != generate.Adds && edit.Change != generate.Tags {
@@ -182,7 +183,7 @@ func (w *walker) goOn(on branch, accepted *Trial, edit generate.Edit, changed []
 	isNew := func(other generate.Edit) bool {
 		return wasMended || other.Change != generate.Removes || len(other.Path) > len(edit.Path)
 	}
-	w.enqueue(on, accepted, where(w.variationsOf(accepted, edit.Path), isNew), 0)
+	w.enqueue(on, accepted, lists.Where(w.variationsOf(accepted, edit.Path), isNew), 0)
 	on.isLate = on.isLate || w.isLate(edit)
 	w.withoutSiblings(on, accepted, edit.Path)
 	for _, twins := range generate.Twins(w.Kind.Schema, accepted.Case.Object.Object, edit.Path) {
@@ -214,11 +215,7 @@ func (w *walker) hear(on branch, trial *Trial) {
 	w.heard[cause] = true
 	w.words.Hear(trial.Edit.Path, trial.Message)
 	isQuote := func(edit generate.Edit) bool { return edit.Change == generate.Quotes }
-	w.enqueue(on, trial.Parent, where(w.variationsOf(trial.Parent, trial.Edit.Path), isQuote), -1)
-}
-
-func where(edits []generate.Edit, holds func(generate.Edit) bool) []generate.Edit {
-	return slices.DeleteFunc(edits, func(edit generate.Edit) bool { return !holds(edit) })
+	w.enqueue(on, trial.Parent, lists.Where(w.variationsOf(trial.Parent, trial.Edit.Path), isQuote), -1)
 }
 
 // trim keeps an answer's object only if it differs from the request in a new way, so that memory does not grow with the budget.
@@ -235,14 +232,11 @@ func (w *walker) trim(trial *Trial, changed []string) {
 }
 
 // changedFields lists those in which the answer differs from the request.
-func (t *Trial) changedFields() (fields []string) {
+func (t *Trial) changedFields() []string {
 	if t.Object == nil {
 		return nil
 	}
-	for _, change := range generate.Changes(t.Case.Object.Object, t.Object) {
-		fields = append(fields, change.Path.Field())
-	}
-	return fields
+	return lists.Map(generate.Changes(t.Case.Object.Object, t.Object), func(change generate.Difference) string { return change.Path.Field() })
 }
 
 func (t *Trial) root() *Trial {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hookproof/hookproof/internal/explore"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/generate"
 )
@@ -132,11 +133,8 @@ func mutationsOf(trial *explore.Trial) []string {
 	return fieldsOf(kindOf(trial)+"changed ", generate.Changes(trial.Case.Object.Object, trial.Object))
 }
 
-func fieldsOf(prefix string, differences []generate.Difference) (fields []string) {
-	for _, difference := range differences {
-		fields = append(fields, prefix+difference.Path.Field())
-	}
-	return fields
+func fieldsOf(prefix string, differences []generate.Difference) []string {
+	return lists.Map(differences, func(difference generate.Difference) string { return prefix + difference.Path.Field() })
 }
 
 // suspicionsOf lists what a check might object to. Whether it does is for the check to say.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/explore/corpus"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/cover"
 )
@@ -138,12 +139,10 @@ func (s *search) step(ctx context.Context) error {
 
 // compare times the objects of a batch that a handler has answered, by the line and through the API server.
 func (s *search) compare(ctx context.Context, batch []*explore.Trial) error {
-	var requests []cases.Request
-	for _, trial := range batch {
-		if trial.Direct && (trial.Accepted() || trial.Verdict == cases.Denied) {
-			requests = append(requests, cases.Request{Case: trial.Case})
-		}
-	}
+	answered := lists.Where(batch, func(trial *explore.Trial) bool {
+		return trial.Direct && (trial.Accepted() || trial.Verdict == cases.Denied)
+	})
+	requests := cases.DryRuns(explore.CasesOf(answered)...)
 	if len(requests) == 0 {
 		return nil
 	}

@@ -80,11 +80,7 @@ func (t *tracer) bisect(ctx context.Context, line cases.Admitter, trials []*expl
 		return err
 	}
 	first, second := trials[:len(trials)/2], trials[len(trials)/2:]
-	var again []*cases.Case
-	for _, trial := range first {
-		again = append(again, trial.Case)
-	}
-	if _, err := line.Admit(ctx, cases.DryRuns(again...)...); err != nil {
+	if _, err := line.Admit(ctx, cases.DryRuns(explore.CasesOf(first)...)...); err != nil {
 		return err
 	}
 	inFirst := both(t.read(ctx), wanted)

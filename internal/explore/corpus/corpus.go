@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/generate"
 	"github.com/hookproof/hookproof/internal/model/redact"
@@ -81,12 +82,7 @@ func (c *Corpus) add(entry *Entry) bool {
 func (c *Corpus) IsFull() bool { return len(c.Entries) >= MaxEntries }
 
 // Cases lists the entries as cases, in no namespace yet.
-func (c *Corpus) Cases() (list []*cases.Case) {
-	for _, entry := range c.Entries {
-		list = append(list, entry.Case())
-	}
-	return list
-}
+func (c *Corpus) Cases() []*cases.Case { return lists.Map(c.Entries, (*Entry).Case) }
 
 // Case is the entry as a case, in no namespace yet.
 func (e *Entry) Case() *cases.Case {
