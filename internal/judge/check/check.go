@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
@@ -81,14 +82,11 @@ type Check struct {
 func (c *Check) Disturbs() bool { return c.Effect > Probes }
 
 // RevisionOf returns the revision in which a step came, or with no such step, the check's own.
-func (c *Check) RevisionOf(step string) int {
-	revision := max(c.Revision, 1)
-	for _, known := range c.Steps {
-		if known.Name == step {
-			return max(revision, known.Revision)
-		}
-	}
-	return revision
+func (c *Check) RevisionOf(step string) int { return max(c.Revision, c.step(step).Revision, 1) }
+
+// step is empty if the check has none of that name.
+func (c *Check) step(name string) Step {
+	return lists.First(c.Steps, func(known Step) bool { return known.Name == name })
 }
 
 // Step is a part of a check that is judged, and can be waived, by itself.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/host/stopwatch"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/objects"
@@ -86,9 +87,7 @@ func (e *Executor) execute(ctx context.Context, check *Check) report.Check {
 	steps := slices.Clone(check.Steps)
 	if check.EachEntry != nil {
 		for _, backend := range webhooks.Group(facts.Baseline.Installed) {
-			for _, entry := range backend.Entries {
-				steps = append(steps, check.EachEntry(entry))
-			}
+			steps = append(steps, lists.Map(backend.Entries, check.EachEntry)...)
 		}
 	}
 	if len(steps) == 0 {

@@ -3,6 +3,8 @@ package check
 import (
 	"strconv"
 	"strings"
+
+	"github.com/hookproof/hookproof/internal/host/lists"
 )
 
 // Section is one paragraph about a check.
@@ -11,10 +13,7 @@ type Section struct{ Title, Text string }
 // Explain is the text of both `hookproof explain` and docs/checks.md.
 func (c *Check) Explain() []Section {
 	sections := []Section{{"Holds when", c.Holds}, {"What it does", c.How}}
-	var steps []string
-	for _, step := range c.Steps {
-		steps = append(steps, step.Name)
-	}
+	steps := lists.Map(c.Steps, func(step Step) string { return step.Name })
 	if len(steps) > 0 {
 		sections = append(sections, Section{"Steps", strings.Join(steps, ", ")})
 	}

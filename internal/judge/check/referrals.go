@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/cases"
 )
 
@@ -33,17 +34,11 @@ func (t *T) Refer(id string, referral Referral) bool {
 }
 
 // TakeReferrals returns those for this check that a step wants. No later step gets them again.
-func (t *T) TakeReferrals(wanted func(Referral) bool) (taken []Referral) {
-	var left []Referral
-	for _, referral := range t.executor.referrals[t.check.ID] {
-		if wanted(referral) {
-			taken = append(taken, referral)
-		} else {
-			left = append(left, referral)
-		}
-	}
+func (t *T) TakeReferrals(wanted func(Referral) bool) []Referral {
+	waiting := t.executor.referrals[t.check.ID]
+	taken := lists.Where(waiting, wanted)
 	if len(taken) > 0 {
-		t.executor.referrals[t.check.ID] = left
+		t.executor.referrals[t.check.ID] = slices.DeleteFunc(waiting, wanted)
 	}
 	return taken
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hookproof/hookproof/internal/explore"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
 	"github.com/hookproof/hookproof/pkg/report"
@@ -51,12 +52,8 @@ func combine(steps []report.Check) report.Check {
 
 // passedSteps also gives their message if they share one, so that no qualification in it is lost.
 func passedSteps(steps []report.Check) string {
-	var messages []string
-	for _, step := range steps {
-		if step.Status == report.Pass {
-			messages = append(messages, step.Message)
-		}
-	}
+	passed := lists.Where(steps, func(step report.Check) bool { return step.Status == report.Pass })
+	messages := lists.Map(passed, func(step report.Check) string { return step.Message })
 	text := fmt.Sprintf("%s passed, %d skipped", Count(len(messages), "step", "steps"), len(steps)-len(messages))
 	if shared := slices.Compact(messages); len(shared) == 1 {
 		text += ": " + shared[0]

@@ -2,10 +2,10 @@ package check
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/pkg/report"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
@@ -31,7 +31,7 @@ func Soften(result report.Check, check *Check, step string, s *scenario.Scenario
 
 // MayWarn reports whether a failure of the check, or of one of its steps, only warns in a scenario.
 func (c *Check) MayWarn(step string, strict bool, revision int) bool {
-	isRecommended := c.Level == Recommended || slices.ContainsFunc(c.Steps, func(known Step) bool { return known.Name == step && known.Recommended })
+	isRecommended := c.Level == Recommended || c.step(step).Recommended
 	return isRecommended && (!strict || c.RevisionOf(step) > max(revision, 1))
 }
 
@@ -43,23 +43,16 @@ func ReviewWaivers(waivers []scenario.Waiver, results []report.Check, now time.T
 			continue
 		}
 		id, step, hasStep := strings.Cut(waiver.Check, "/")
-		result, ran := byID(results, id)
+		result := lists.First(results, func(ran report.Check) bool { return ran.ID == id })
 		if hasStep && len(result.Steps) > 0 {
-			result, ran = byID(result.Steps, step)
-			if !ran {
+			result = lists.First(result.Steps, func(ran report.Check) bool { return ran.ID == step })
+			if result.ID == "" {
 				notes = append(notes, fmt.Sprintf("the waiver for %s names no step that ran", waiver.Check))
 			}
 		}
-		if ran && (result.Status == report.Pass || result.Status == report.Skip) {
+		if result.Status == report.Pass || result.Status == report.Skip {
 			notes = append(notes, fmt.Sprintf("the waiver for %s is no longer needed", waiver.Check))
 		}
 	}
 	return notes
-}
-
-func byID(results []report.Check, id string) (report.Check, bool) {
-	if index := slices.IndexFunc(results, func(result report.Check) bool { return result.ID == id }); index >= 0 {
-		return results[index], true
-	}
-	return report.Check{}, false
 }

@@ -26,7 +26,7 @@ var acceptsValid = &check.Check{
 		if err != nil {
 			return "", err
 		}
-		valid := casesWhere(t.Facts().Cases, func(c *cases.Case) bool { return c.Expect == cases.Accepted })
+		valid := lists.Where(t.Facts().Cases, func(c *cases.Case) bool { return c.Expect == cases.Accepted })
 		message, err := acceptsCases(ctx, t, append(valid, samples...))
 		if leftOut := len(t.Facts().Samples) - len(samples); leftOut > 0 {
 			message += "; " + check.Count(leftOut, "unverified case was", "unverified cases were") + " left out"

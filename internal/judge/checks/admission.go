@@ -16,10 +16,6 @@ import (
 
 const errDeniesNothing = check.Skipped("the operator has no validating entry, and no case is for it to deny")
 
-func casesWhere(all []*cases.Case, wanted func(*cases.Case) bool) []*cases.Case {
-	return lists.Where(all, wanted)
-}
-
 func admissionEntries(snapshot *webhooks.Snapshot) webhooks.Entries {
 	return snapshot.Followed().OfType(webhooks.Validating, webhooks.Mutating)
 }
@@ -70,7 +66,7 @@ func judgeCases(ctx context.Context, t *check.T, list []*cases.Case, judge func(
 // deniedCanaries returns invalid objects that the operator is known to deny. With no such case, one is sought among the variations.
 func deniedCanaries(ctx context.Context, t *check.T) ([]*cases.Case, error) {
 	known := func() []*cases.Case {
-		return casesWhere(t.Facts().Canaries, func(c *cases.Case) bool { return c.Expect == cases.Denied })
+		return lists.Where(t.Facts().Canaries, func(c *cases.Case) bool { return c.Expect == cases.Denied })
 	}
 	switch validating := t.Start.Entries.OfType(webhooks.Validating); {
 	case len(known()) > 0:

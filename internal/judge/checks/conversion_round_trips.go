@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/hookproof/hookproof/internal/explore"
-	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/generate"
@@ -112,8 +111,7 @@ func objectsToConvert(ctx context.Context, t *check.T, specimen *explore.Specime
 			choices = append(choices, trial.Case)
 		}
 	}
-	samples := lists.Map(specimen.Valid, func(valid *explore.Trial) *cases.Case { return valid.Case })
-	for _, more := range [][]*cases.Case{samples, altered, choices} {
+	for _, more := range [][]*cases.Case{explore.CasesOf(specimen.Valid), altered, choices} {
 		objects = append(objects, more[:min(len(more), maxStored)]...)
 	}
 	return objects, err

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/objects"
@@ -101,7 +102,7 @@ func storeUnvalidated(ctx context.Context, t *check.T) (stored int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	for _, c := range casesWhere(all, func(c *cases.Case) bool { return c.Expect == cases.Denied && c.Base == nil }) {
+	for _, c := range lists.Where(all, func(c *cases.Case) bool { return c.Expect == cases.Denied && c.Base == nil }) {
 		answer, err := admitOne(ctx, t, cases.Request{Verb: cases.Store, Case: c})
 		if err != nil {
 			return 0, err

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -27,7 +28,8 @@ var drainCompletes = &check.Check{
 		if err != nil {
 			return "", err
 		}
-		pods := onePodOfEach(calm.Serving())
+		evictable := lists.Where(calm.Serving(), func(workload webhooks.Workload) bool { return workload.Scalable() && len(workload.Pods) > 0 })
+		pods := lists.Map(evictable, func(workload webhooks.Workload) *corev1.Pod { return workload.Pods[0] })
 		if len(pods) == 0 {
 			return "", check.Skipped("no Deployment or StatefulSet serves the webhooks, and a drain leaves a DaemonSet's pods alone")
 		}
@@ -45,15 +47,6 @@ var drainCompletes = &check.Check{
 		}
 		return drain(ctx, t, pods[0].Spec.NodeName)
 	},
-}
-
-func onePodOfEach(workloads []webhooks.Workload) (pods []*corev1.Pod) {
-	for _, workload := range workloads {
-		if workload.Scalable() && len(workload.Pods) > 0 {
-			pods = append(pods, workload.Pods[0])
-		}
-	}
-	return pods
 }
 
 func drain(ctx context.Context, t *check.T, node string) (string, error) {

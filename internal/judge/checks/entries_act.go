@@ -9,6 +9,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
 	"github.com/hookproof/hookproof/internal/explore"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/remedy"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
@@ -77,10 +78,7 @@ func idleness(ctx context.Context, t *check.T, idle webhooks.Entries, survey *ex
 	if err != nil {
 		return err
 	}
-	var found []string
-	for _, entry := range idle {
-		found = append(found, fmt.Sprintf("%s %s no object", entry, deedOf(entry)))
-	}
+	found := lists.Map(idle, func(entry webhooks.Entry) string { return fmt.Sprintf("%s %s no object", entry, deedOf(entry)) })
 	mismatch := assert.Wanted("each entry to act on some object", "that %s", strings.Join(found, ", and "))
 	first := idle[0]
 	operation := first.Operations()[0]

@@ -8,6 +8,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
 	"github.com/hookproof/hookproof/internal/explore"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/remedy"
@@ -95,10 +96,8 @@ func (tally *callTally) addCases(ctx context.Context) error {
 			return slices.Contains(entry.Operations(), string(operation)) && tally.answered.Answers(entry, string(operation)) == 0
 		})
 	}
-	again := casesWhere(tally.t.Facts().Cases, func(c *cases.Case) bool { return lacks(c.Operation()) && (!c.Deletes || !tally.t.Facts().ReadOnly) })
-	for _, failure := range tally.failures {
-		again = append(again, failure.Case)
-	}
+	again := lists.Where(tally.t.Facts().Cases, func(c *cases.Case) bool { return lacks(c.Operation()) && (!c.Deletes || !tally.t.Facts().ReadOnly) })
+	again = append(again, explore.CasesOf(tally.failures)...)
 	if len(again) == 0 {
 		return nil
 	}
@@ -151,14 +150,11 @@ func (tally *callTally) judge(specimens []*explore.Specimen, found *findings) (s
 }
 
 func (tally *callTally) failureOf(entry webhooks.Entry, operation string) *explore.Trial {
-	for _, failure := range tally.failures {
+	return lists.First(tally.failures, func(failure *explore.Trial) bool {
 		// The API server's message names no conversion entry, but the kind.
 		isConversion := failure.Webhook == "" && entry.Kind == failure.Case.Object.GroupVersionKind().GroupKind()
-		if isConversion || failure.Webhook == entry.Name && string(failure.Case.Operation()) == operation {
-			return failure
-		}
-	}
-	return nil
+		return isConversion || failure.Webhook == entry.Name && string(failure.Case.Operation()) == operation
+	})
 }
 
 func whyUnproven(t *check.T, entry webhooks.Entry, operation string, all []*explore.Specimen) string {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/hookproof/hookproof/internal/explore"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/generate"
@@ -52,10 +53,7 @@ type secondPass struct {
 
 func (p *secondPass) through(ctx context.Context, specimen *explore.Specimen) error {
 	trials := slices.DeleteFunc(slices.Concat(specimen.Valid, specimen.Variations), func(trial *explore.Trial) bool { return trial.Object == nil })
-	returned := make([]*cases.Case, len(trials))
-	for i, trial := range trials {
-		returned[i] = trial.Case.With(generate.Recreatable(trial.Object))
-	}
+	returned := lists.Map(trials, func(trial *explore.Trial) *cases.Case { return trial.Case.With(generate.Recreatable(trial.Object)) })
 	sent := explore.TrialsOf(returned)
 	if err := explore.Send(ctx, p.t, sent); err != nil {
 		return err
@@ -146,8 +144,11 @@ func differenceOf(expected map[string]any, second cases.Outcome) *repetition {
 func (p *secondPass) report(ctx context.Context, specimen *explore.Specimen, trial *explore.Trial, fault *repetition) error {
 	smallest, err := shrink(specimen, trial.Case, trial.Edit.Path, shrinkTries/3, func(c *cases.Case) (bool, error) {
 		again, err := p.faultThroughServer(ctx, specimen, c)
+		if errors.Is(err, errUnjudged) {
+			return false, nil
+		}
 		if again == nil || again.cause != fault.cause {
-			return false, ignore(err, errUnjudged)
+			return false, err
 		}
 		fault = again
 		return true, nil
@@ -161,11 +162,4 @@ func (p *secondPass) report(ctx context.Context, specimen *explore.Specimen, tri
 	}
 	p.found.add(fault.cause, mismatch, smallest)
 	return nil
-}
-
-func ignore(err, harmless error) error {
-	if errors.Is(err, harmless) {
-		return nil
-	}
-	return err
 }

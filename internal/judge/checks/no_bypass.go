@@ -9,6 +9,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
 	"github.com/hookproof/hookproof/internal/explore"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/generate"
@@ -125,10 +126,9 @@ func (a *bypassAttempts) sendToStored(ctx context.Context, specimen *explore.Spe
 
 func (a *bypassAttempts) byUpdate(ctx context.Context, specimen *explore.Specimen, denied []explore.Denial) error {
 	base := specimen.Best().Case
-	updates := make([]*explore.Trial, len(denied))
-	for i, denial := range denied {
-		updates[i] = &explore.Trial{Case: base.Update(denial.Case.Object.Object)}
-	}
+	updates := lists.Map(denied, func(denial explore.Denial) *explore.Trial {
+		return &explore.Trial{Case: base.Update(denial.Case.Object.Object)}
+	})
 	sent, err := a.sendToStored(ctx, specimen, updates)
 	a.updates += sent
 	for i, update := range updates {

@@ -3,6 +3,7 @@ package checks
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
@@ -56,14 +57,11 @@ func keepsDeniedField(denial explore.Denial, c *cases.Case, outcome cases.Outcom
 	if outcome.Object == nil {
 		return true
 	}
-	for _, change := range generate.Changes(c.Object.Object, outcome.Object) {
-		// Of a user's case it is not known which field is at fault, so any changed value counts.
-		isUnknown := len(denial.Edit.Path) == 0
-		if isUnknown && change.Was != nil || !isUnknown && change.Path.Touches(denial.Edit.Path) {
-			return false
-		}
-	}
-	return true
+	// Of a user's case it is not known which field is at fault, so any changed value counts.
+	isUnknown := len(denial.Edit.Path) == 0
+	return !slices.ContainsFunc(generate.Changes(c.Object.Object, outcome.Object), func(change generate.Difference) bool {
+		return isUnknown && change.Was != nil || !isUnknown && change.Path.Touches(denial.Edit.Path)
+	})
 }
 
 // convert returns a denied object in another version, or nil if that cannot be had. Only a stored

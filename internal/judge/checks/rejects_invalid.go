@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/remedy"
@@ -23,7 +24,7 @@ var rejectsInvalid = &check.Check{
 		if err := acceptsAnything(ctx, t); err != nil {
 			return "", err
 		}
-		invalid := casesWhere(t.Facts().Cases, func(c *cases.Case) bool { return c.Expect != cases.Accepted })
+		invalid := lists.Where(t.Facts().Cases, func(c *cases.Case) bool { return c.Expect != cases.Accepted })
 		answers, err := judgeCases(ctx, t, invalid, func(c *cases.Case, answer cases.Answer) error { return judgeInvalid(t, c, answer) })
 		if err != nil {
 			return "", err
@@ -72,7 +73,7 @@ func judgeInvalid(t *check.T, c *cases.Case, answer cases.Answer) error {
 // acceptsAnything guards against a webhook so broken that it denies everything.
 func acceptsAnything(ctx context.Context, t *check.T) error {
 	reached := false
-	for _, c := range casesWhere(t.Facts().Cases, func(c *cases.Case) bool { return c.Expect == cases.Accepted && c.Base == nil }) {
+	for _, c := range lists.Where(t.Facts().Cases, func(c *cases.Case) bool { return c.Expect == cases.Accepted && c.Base == nil }) {
 		answer, err := admitOne(ctx, t, cases.Request{Case: c})
 		if err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hookproof/hookproof/internal/explore"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/generate"
@@ -94,7 +95,7 @@ func candidates(specimen *explore.Specimen, all []*cases.Case) (list []*cases.Ca
 	for _, trial := range specimen.Valid[:min(len(specimen.Valid), perVersion)] {
 		list = append(list, trial.Case.With(trial.Case.Object.Object))
 	}
-	invalidNow := casesWhere(all, func(c *cases.Case) bool {
+	invalidNow := lists.Where(all, func(c *cases.Case) bool {
 		return c.Expect == cases.Denied && c.Base == nil && c.Object.GroupVersionKind() == specimen.Kind.GroupVersionKind
 	})
 	for _, c := range invalidNow {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -26,11 +27,10 @@ var userSecretUntouched = &check.Check{
 		return ""
 	},
 	Run: func(ctx context.Context, t *check.T) (string, error) {
-		index := slices.IndexFunc(t.Start.Backends, func(backend *webhooks.Backend) bool { return backend.Owner.SuppliedByUser })
-		if index < 0 {
+		backend := lists.First(t.Start.Backends, func(backend *webhooks.Backend) bool { return backend.Owner.SuppliedByUser })
+		if backend == nil {
 			return "", check.NotRun("no Service has the user's Secret any more")
 		}
-		backend := t.Start.Backends[index]
 		if err := isAsSupplied(backend.SecretName, backend.Secret.Data, t.Facts()); err != nil {
 			return "", err
 		}

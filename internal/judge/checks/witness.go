@@ -8,6 +8,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
 	"github.com/hookproof/hookproof/internal/explore"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/generate"
@@ -25,17 +26,14 @@ type witness struct {
 	onlyCreations bool
 }
 
-func (w *witness) acts(entry webhooks.Entry) (count int) {
-	for _, trial := range w.survey.Trials() {
+func (w *witness) acts(entry webhooks.Entry) int {
+	return lists.Count(w.survey.Trials(), func(trial *explore.Trial) bool {
 		acted := trial.WasDeniedBy(entry.Name)
 		if entry.Type() == webhooks.Mutating {
 			acted = trial.WasChangedBy(entry.Name)
 		}
-		if acted && (trial.Case.Base == nil || !w.onlyCreations) {
-			count++
-		}
-	}
-	return count
+		return acted && (trial.Case.Base == nil || !w.onlyCreations)
+	})
 }
 
 // idleAmong returns the entries that did nothing, and apart from those the ones that no case could reach. It sends more only while some entry is idle.
@@ -92,7 +90,7 @@ func hasServedRule(t *check.T, entry webhooks.Entry) bool {
 }
 
 func (w *witness) sendCases(ctx context.Context, _ webhooks.Entries) error {
-	unsent := casesWhere(slices.Concat(w.t.Facts().Cases, w.t.Facts().Samples), func(c *cases.Case) bool {
+	unsent := lists.Where(slices.Concat(w.t.Facts().Cases, w.t.Facts().Samples), func(c *cases.Case) bool {
 		return !slices.ContainsFunc(w.survey.Further, func(trial *explore.Trial) bool { return trial.Case == c })
 	})
 	trials := explore.TrialsOf(unsent)
