@@ -4,9 +4,11 @@ package gate
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -162,25 +164,20 @@ func (d *Decision) Missing() (missing [][2]string) {
 	if d.Policy == nil {
 		return nil
 	}
-	have := map[[2]string]bool{}
-	var seen []string
-	for _, cell := range d.Cells {
-		if !have[[2]string{cell.Scenario, ""}] {
-			seen = append(seen, cell.Scenario)
-		}
-		have[[2]string{cell.Scenario, cell.Kubernetes}], have[[2]string{cell.Scenario, ""}] = true, true
-	}
 	scenarios, versions := d.Policy.Scenarios, d.Policy.Kubernetes
 	if len(scenarios) == 0 {
-		scenarios = seen
+		scenarios = lists.With(scenarios, lists.Map(d.Cells, func(cell *Cell) string { return cell.Scenario })...)
 	}
 	if len(versions) == 0 {
 		versions = []string{""}
 	}
 	for _, scenario := range scenarios {
 		for _, version := range versions {
-			if cell := [2]string{scenario, version}; !have[cell] {
-				missing = append(missing, cell)
+			isIt := func(cell *Cell) bool {
+				return cell.Scenario == scenario && (version == "" || cell.Kubernetes == version)
+			}
+			if !slices.ContainsFunc(d.Cells, isIt) {
+				missing = append(missing, [2]string{scenario, version})
 			}
 		}
 	}

@@ -41,7 +41,7 @@ func policyFor(cells []*Cell) *Policy {
 		Checks: sharedOwnChecks(cells),
 	}
 	for _, cell := range cells {
-		policy.Scenarios = with(policy.Scenarios, cell.Scenario)
+		policy.Scenarios = lists.With(policy.Scenarios, cell.Scenario)
 		for _, part := range cell.Reports() {
 			policy.accept(part.Report)
 		}
@@ -54,7 +54,7 @@ func policyFor(cells []*Cell) *Policy {
 func (p *Policy) accept(r *report.Report) {
 	p.Revision = min(p.Revision, revisionOf(r))
 	if !hasWebhooks(r) {
-		p.WebhooksOff = with(p.WebhooksOff, r.Scenario)
+		p.WebhooksOff = lists.With(p.WebhooksOff, r.Scenario)
 	} else if r.Profile != checks.Full {
 		p.Profile = checks.Core
 	}
@@ -76,7 +76,7 @@ func allowing(allowances []Allowance, scenario, id string) []Allowance {
 	if index < 0 {
 		return append(allowances, Allowance{Check: id, Scenarios: []string{scenario}})
 	}
-	allowances[index].Scenarios = with(allowances[index].Scenarios, scenario)
+	allowances[index].Scenarios = lists.With(allowances[index].Scenarios, scenario)
 	return allowances
 }
 
@@ -84,7 +84,7 @@ func allowing(allowances []Allowance, scenario, id string) []Allowance {
 func sharedVersions(cells []*Cell, scenarios []string) (versions []string) {
 	ranOn := map[string][]string{}
 	for _, cell := range cells {
-		ranOn[cell.Kubernetes] = with(ranOn[cell.Kubernetes], cell.Scenario)
+		ranOn[cell.Kubernetes] = lists.With(ranOn[cell.Kubernetes], cell.Scenario)
 	}
 	for version, ran := range ranOn {
 		if version != "" && len(ran) == len(scenarios) {
@@ -109,6 +109,3 @@ func sharedOwnChecks(cells []*Cell) (ids []string) {
 	}
 	return ids
 }
-
-// with adds a name to a list that lacks it.
-func with(names []string, name string) []string { return lists.With(names, name) }

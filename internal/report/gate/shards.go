@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/checks"
 	"github.com/hookproof/hookproof/pkg/report"
 )
@@ -32,10 +33,7 @@ func (d *Decision) joinShards() {
 		byName[cell.String()].Shards = append(byName[cell.String()].Shards, cell)
 	}
 	for _, whole := range byName {
-		var digests []string
-		for _, shard := range whole.Shards {
-			digests = append(digests, shard.Digest)
-		}
+		digests := lists.Map(whole.Shards, func(shard *Cell) string { return shard.Digest })
 		slices.Sort(digests)
 		whole.Digest = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(strings.Join(digests, "\n"))))
 		whole.Report = whole.joinedReport()
@@ -76,10 +74,7 @@ func hasRun(r *report.Report, id string) bool {
 
 // Join makes one report of a run's shards, with the worst result of each check.
 func Join(shards []*report.Report) *report.Report {
-	whole := &Cell{}
-	for _, shard := range shards {
-		whole.Shards = append(whole.Shards, &Cell{Report: shard})
-	}
+	whole := &Cell{Shards: lists.Map(shards, func(shard *report.Report) *Cell { return &Cell{Report: shard} })}
 	return whole.joinedReport()
 }
 
@@ -109,9 +104,7 @@ func (c *Cell) joinedReport() *report.Report {
 				joined.Checks = append(joined.Checks, worst)
 			}
 		}
-		for _, note := range r.Notes {
-			joined.Notes = with(joined.Notes, note)
-		}
+		joined.Notes = lists.With(joined.Notes, r.Notes...)
 		joined.Error, joined.Seconds = cmp.Or(joined.Error, r.Error), max(joined.Seconds, r.Seconds)
 		joined.Cases = labels.Merge(joined.Cases, r.Cases)
 		joined.Tested.Images = labels.Merge(joined.Tested.Images, r.Tested.Images)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/hookproof/hookproof/internal/host/artifact"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -42,10 +43,7 @@ func (l *logReader) of(f *finding) (logs []logFile) {
 	defer func() { _ = root.Close() }() // only read
 	folder := path.Join(f.Column.FolderOf(f.ID), artifact.Diagnostics, f.ID)
 	entries, _ := fs.ReadDir(root.FS(), folder+"/logs") // a waived check has none
-	var names []string
-	for _, entry := range entries {
-		names = append(names, "logs/"+entry.Name())
-	}
+	names := lists.Map(entries, func(entry fs.DirEntry) string { return "logs/" + entry.Name() })
 	slices.SortStableFunc(names, func(a, b string) int { return nearness(f, b) - nearness(f, a) })
 	for _, name := range append(names, "events.txt") {
 		file := path.Join(folder, name)
@@ -64,10 +62,7 @@ func (l *logReader) of(f *finding) (logs []logFile) {
 
 // nearness is 2 for the log of a pod behind a webhook, 1 for another of its namespace, and else 0.
 func nearness(f *finding, name string) (nearest int) {
-	chains := slices.Concat(f.Chains, f.Column.Report.Chains)
-	for _, step := range f.Steps {
-		chains = append(chains, step.Chains...)
-	}
+	chains := slices.Concat(f.Chains, f.Column.Report.Chains, lists.Gather(f.Steps, func(step report.Check) []report.Chain { return step.Chains }))
 	for _, chain := range chains {
 		_, namespace, _ := strings.Cut(strings.TrimSuffix(chain.Service, ".svc"), ".")
 		rest, isThere := strings.CutPrefix(name, "logs/"+namespace+".")

@@ -145,10 +145,7 @@ func (c *column) noteGaps(check report.Check) (anchor string) {
 	if !isGap(check) {
 		parts = gate.PartsOf(check)
 	}
-	for _, part := range parts {
-		if !isGap(part) {
-			continue
-		}
+	for _, part := range lists.Where(parts, isGap) {
 		next := gap{Check: part}
 		if anchor == "" {
 			anchor = fmt.Sprint(c.Anchor, "-gap-", len(c.Gaps))

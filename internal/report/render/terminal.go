@@ -156,12 +156,8 @@ func Coverage(entries []report.Coverage) string {
 		return ""
 	}
 	const named = 3
-	var uncalled []string
-	for _, entry := range entries {
-		if !entry.Called() {
-			uncalled = append(uncalled, entry.Name)
-		}
-	}
+	idle := lists.Where(entries, func(entry report.Coverage) bool { return !entry.Called() })
+	uncalled := lists.Map(idle, func(entry report.Coverage) string { return entry.Name })
 	text := fmt.Sprintf("%d of %d entries were called", len(entries)-len(uncalled), len(entries))
 	if len(uncalled) > 0 {
 		text += "; not " + strings.Join(uncalled[:min(len(uncalled), named)], ", ")
