@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/hookproof/hookproof/internal/host/await"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 )
@@ -203,11 +204,6 @@ func (w *ReadinessWatch) addLogs(ctx context.Context, pod *corev1.Pod, sightings
 func (w *ReadinessWatch) hasRoomForLogs(endpoint webhooks.Endpoint) bool {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	kept := 0
-	for _, sighting := range w.sightings {
-		if sighting.Endpoint == endpoint && sighting.Logs != nil {
-			kept++
-		}
-	}
+	kept := lists.Count(w.sightings, func(sighting webhooks.Sighting) bool { return sighting.Endpoint == endpoint && sighting.Logs != nil })
 	return kept < maxKeptPods
 }

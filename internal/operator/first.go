@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe"
@@ -48,12 +49,10 @@ func (f *FirstInstall) addTo(facts *check.Facts) {
 
 // describe notes its entries and owners, from a snapshot of it as it has turned out.
 func (f *FirstInstall) describe(ctx context.Context, snapshot *webhooks.Snapshot, path install.Path) (err error) {
-	f.isDescribed, f.owners = true, nil
+	f.isDescribed = true
 	f.baseline.Installed = snapshot.Entries
 	f.baseline.Shipped, _ = path.Entries() // the install reports a package that does not render
-	for _, backend := range snapshot.Backends {
-		f.owners = append(f.owners, backend.Owner)
-	}
+	f.owners = lists.Map(snapshot.Backends, func(backend *webhooks.Backend) webhooks.Owner { return backend.Owner })
 	f.served, err = f.client.ServedResources(ctx)
 	return err
 }

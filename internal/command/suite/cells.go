@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/host/provenance"
 	"github.com/hookproof/hookproof/internal/host/spelling"
 	"github.com/hookproof/hookproof/internal/operator/builder"
@@ -81,10 +82,7 @@ func Load(ctx context.Context, arguments []string, options Options) ([]*Plan, er
 // Versions reads a list of Kubernetes minor versions, separated by commas or spaces.
 func Versions(list string) (versions []string) {
 	for _, version := range strings.Fields(strings.ReplaceAll(list, ",", " ")) {
-		version = strings.TrimPrefix(version, "v")
-		if !slices.Contains(versions, version) {
-			versions = append(versions, version)
-		}
+		versions = lists.With(versions, strings.TrimPrefix(version, "v"))
 	}
 	if len(versions) == 0 {
 		return []string{images.DefaultKubernetes}
@@ -130,12 +128,9 @@ func ExecuteAll(ctx context.Context, plans []*Plan, parallel, limit int, out io.
 }
 
 // KnownScenarios lists the names in ./scenarios.
-func KnownScenarios() (names []string) {
+func KnownScenarios() []string {
 	known, _ := filepath.Glob(filepath.Join("scenarios", "*.yaml")) // the pattern is sound
-	for _, file := range known {
-		names = append(names, strings.TrimSuffix(filepath.Base(file), ".yaml"))
-	}
-	return names
+	return lists.Map(known, func(file string) string { return strings.TrimSuffix(filepath.Base(file), ".yaml") })
 }
 
 // FindScenarios returns the files that the arguments of Load stand for.
@@ -151,9 +146,7 @@ func FindScenarios(arguments []string) (files []string, err error) {
 		case slices.Contains(names, argument):
 			files = append(files, fileOf(argument))
 		case argument == "all" && len(names) > 0:
-			for _, name := range names {
-				files = append(files, fileOf(name))
-			}
+			files = append(files, lists.Map(names, fileOf)...)
 		case len(parts) > 1 && (strings.Contains(argument, ",") || slices.Contains(names, parts[0])):
 			listed, err := FindScenarios(parts)
 			if err != nil {

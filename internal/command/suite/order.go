@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/judge/checks"
 )
@@ -64,15 +65,8 @@ func (p *Plan) withholds(c *check.Check) bool { return p.isReadOnly() && c.Distu
 
 // InOrder lists the checks that the filter selects, as they run.
 func (p *Plan) InOrder() []*check.Check {
-	var first, last []*check.Check
-	for _, c := range p.Checks {
-		switch {
-		case !p.Selects(c):
-		case c.Effect == check.Concludes:
-			last = append(last, c)
-		default:
-			first = append(first, c)
-		}
-	}
-	return append(first, last...)
+	selected := lists.Where(p.Checks, p.Selects)
+	concludes := func(c *check.Check) bool { return c.Effect == check.Concludes }
+	last := lists.Where(selected, concludes)
+	return append(slices.DeleteFunc(selected, concludes), last...)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/host/spelling"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
@@ -38,10 +39,7 @@ func (r *Run) checkServices(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var called []string
-	for _, backend := range webhooks.Group(entries) {
-		called = append(called, backend.Name)
-	}
+	called := lists.Map(webhooks.Group(entries), func(backend *webhooks.Backend) string { return backend.Name })
 	for _, name := range asked {
 		if err := spelling.Unknown("Service", name, called); err != nil {
 			return target.Refusal{Err: fmt.Errorf("%s: no webhook entry leads there: %w", r.plan.Scenario.Position("install", "existing", "services"), err)}

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/hookproof/hookproof/internal/host/provenance"
 	"github.com/hookproof/hookproof/internal/operator/builder"
@@ -49,9 +50,8 @@ func (r *Run) noteImages(present, earlier []builder.Image) {
 	tested.Origins = map[string]report.Origin{}
 	for _, image := range present {
 		tested.Origins[image.Name] = image.Origin
-		r.compareCommit(image)
 	}
-	for _, image := range earlier {
+	for _, image := range slices.Concat(present, earlier) {
 		r.compareCommit(image)
 	}
 }

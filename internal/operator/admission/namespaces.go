@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
@@ -101,12 +102,8 @@ func (n *Namespaces) ensure(ctx context.Context, namespace webhooks.Namespace) e
 
 // DeleteMade removes those that were made for cases alone.
 func (n *Namespaces) DeleteMade(ctx context.Context) error {
-	var refs []objects.Ref
-	for _, name := range n.made {
-		if strings.HasPrefix(name, admit.DefaultNamespace) && name != n.home.Name {
-			refs = append(refs, objects.NamespaceRef(name))
-		}
-	}
+	isForCases := func(name string) bool { return strings.HasPrefix(name, admit.DefaultNamespace) && name != n.home.Name }
+	refs := lists.Map(lists.Where(n.made, isForCases), objects.NamespaceRef)
 	return n.Client.DeleteAndWait(ctx, n.Timeouts.Install, refs...)
 }
 

@@ -26,6 +26,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/cel/common"
+
+	"github.com/hookproof/hookproof/internal/host/lists"
 )
 
 // custom is one version of a CRD. It treats an object as the API server's strategy for custom resources does.
@@ -68,12 +70,8 @@ func (c *custom) decode(object *unstructured.Unstructured) error {
 	if err != nil {
 		return err
 	}
-	var errs []error
-	for _, path := range unknown {
-		errs = append(errs, fmt.Errorf("unknown field %q", path))
-	}
-	if len(errs) > 0 {
-		return runtime.NewStrictDecodingError(errs)
+	if len(unknown) > 0 {
+		return runtime.NewStrictDecodingError(lists.Map(unknown, func(path string) error { return fmt.Errorf("unknown field %q", path) }))
 	}
 	defaulting.Default(object.Object, c.schema)
 	return nil

@@ -20,6 +20,7 @@ import (
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/generic"
 	webhookrequest "k8s.io/apiserver/pkg/admission/plugin/webhook/request"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/generate"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
@@ -197,11 +198,7 @@ func (r *dryRun) send(ctx context.Context, c *call) (*webhookrequest.AdmissionRe
 		r.admitter.noteFailure(err)
 		return nil, r.failed(c.hook, err)
 	}
-	for _, warning := range response.Warnings {
-		if warning != "" && !slices.Contains(r.warnings, warning) {
-			r.warnings = append(r.warnings, warning)
-		}
-	}
+	r.warnings = lists.With(r.warnings, slices.DeleteFunc(response.Warnings, func(warning string) bool { return warning == "" })...)
 	if !response.Allowed {
 		return nil, webhookerrors.ToStatusErr(c.Name, response.Result)
 	}

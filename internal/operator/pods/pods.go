@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hookproof/hookproof/internal/host/await"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
@@ -162,11 +163,7 @@ func (p *Pods) Stop(ctx context.Context) error {
 	if err := p.setReplicas(ctx, func(controlled) int32 { return 0 }); err != nil {
 		return err
 	}
-	var workloads []webhooks.Workload
-	for _, workload := range p.workloads {
-		workloads = append(workloads, workload.Workload)
-	}
-	return p.AwaitNone(ctx, workloads)
+	return p.AwaitNone(ctx, lists.Map(p.workloads, func(workload controlled) webhooks.Workload { return workload.Workload }))
 }
 
 // Start returns to the replicas of the install.
