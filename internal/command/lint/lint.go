@@ -5,9 +5,7 @@ package lint
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -69,7 +67,7 @@ func Run(subjects []*Subject, now time.Time) (Result, error) {
 	result := Result{APIVersion: "hookproof/v1", Kind: "Lint", Findings: []Finding{}, Unseen: []Finding{}}
 	var agreement webhooks.Agreement
 	for _, s := range subjects {
-		if err := s.checkWaivers(); err != nil {
+		if err := checks.ValidateWaivers(s.scenario); err != nil {
 			return result, err
 		}
 		found, err := s.judge(now)
@@ -99,15 +97,6 @@ func Run(subjects []*Subject, now time.Time) (Result, error) {
 		}
 	}
 	return result, nil
-}
-
-func (s *Subject) checkWaivers() error {
-	for i, waiver := range s.scenario.Waivers {
-		if err := checks.ValidateStep(waiver.Check); err != nil {
-			return fmt.Errorf("%s: %w", s.scenario.Position("waivers", strconv.Itoa(i), "check"), err)
-		}
-	}
-	return nil
 }
 
 func (s *Subject) redactor(found judged) *redact.Redactor {

@@ -110,7 +110,7 @@ func NewPlan(ctx context.Context, s *scenario.Scenario, options Options) (*Plan,
 	p.Provider, providerErr = images.ProviderFromEnvironment()
 	p.Checks, profileErr = checks.For(options.Profile, s.Webhooks)
 	p.Definition, definitionErr = release.Define(ctx, s, options.Kubernetes)
-	if err := yamlfile.JoinSome(nodeErr, providerErr, profileErr, definitionErr, p.checkAddons(), p.checkWaivers()); err != nil {
+	if err := yamlfile.JoinSome(nodeErr, providerErr, profileErr, definitionErr, p.checkAddons(), checks.ValidateWaivers(s)); err != nil {
 		return nil, err
 	}
 	if len(options.Own) > 0 && !s.Webhooks {
@@ -188,15 +188,6 @@ func (p *Plan) checkAddons() error {
 	for i, name := range p.Scenario.Addons {
 		if err := spelling.Unknown("add-on", name, addons.Names()); err != nil {
 			return fmt.Errorf("%s: %w", p.Scenario.Position("addons", strconv.Itoa(i)), err)
-		}
-	}
-	return nil
-}
-
-func (p *Plan) checkWaivers() error {
-	for i, waiver := range p.Scenario.Waivers {
-		if err := checks.ValidateStep(waiver.Check); err != nil {
-			return fmt.Errorf("%s: %w", p.Scenario.Position("waivers", strconv.Itoa(i), "check"), err)
 		}
 	}
 	return nil

@@ -2,13 +2,16 @@
 package checks
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/host/spelling"
 	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
 // The profiles.
@@ -127,6 +130,16 @@ var ownID = regexp.MustCompile(`^` + OwnID + `$`)
 
 // IsOwn reports whether an id is that of an operator's own check, and so never one of these.
 func IsOwn(id string) bool { return ownID.MatchString(id) }
+
+// ValidateWaivers checks that each of a scenario's waivers names a check or a step.
+func ValidateWaivers(s *scenario.Scenario) error {
+	for i, waiver := range s.Waivers {
+		if err := ValidateStep(waiver.Check); err != nil {
+			return fmt.Errorf("%s: %w", s.Position("waivers", strconv.Itoa(i), "check"), err)
+		}
+	}
+	return nil
+}
 
 // ValidateStep checks that a name is that of a check, or of one of its steps as check/step.
 func ValidateStep(name string) error {
