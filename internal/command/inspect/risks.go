@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/judge/static"
 	"github.com/hookproof/hookproof/internal/model/objects"
@@ -62,10 +63,7 @@ var aroundWebhooks = []schema.GroupVersionResource{
 // addRisks has the rules of lint judge the cluster's own objects.
 func (in *inspection) addRisks(ctx context.Context) {
 	all := slices.Clone(in.survey.Holders)
-	namespaces := sets.New[string]()
-	for _, backend := range webhooks.Group(in.entries) {
-		namespaces.Insert(backend.Namespace)
-	}
+	namespaces := sets.New(lists.Map(webhooks.Group(in.entries), func(backend *webhooks.Backend) string { return backend.Namespace })...)
 	for _, resource := range aroundWebhooks {
 		var unread []string
 		var cause error

@@ -77,15 +77,12 @@ func Run(subjects []*Subject, now time.Time) (Result, error) {
 		}
 		repeats, notes := s.describeRepeats(found.repeats)
 		found.findings = slices.Concat(found.findings, repeats, s.judgeReplaced(found, now))
-		for i, note := range notes {
-			notes[i] = redactor.Message(note)
-		}
 		if len(subjects) > 1 && s.scenario.Webhooks {
 			found.findings = append(found.findings, comparePaths(&agreement, redactor.Message(s.Name), found.entries)...)
 		}
 		result.Packages = append(result.Packages, Package{
 			Name: redactor.Message(s.Name), Objects: len(found.objects), Entries: len(found.entries),
-			Notes: append(check.ReviewWaivers(s.scenario.Waivers, nil, now), notes...),
+			Notes: append(check.ReviewWaivers(s.scenario.Waivers, nil, now), lists.Map(notes, redactor.Message)...),
 		})
 		for _, finding := range found.findings {
 			described := s.describe(finding, redactor, now)

@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/static"
 	"github.com/hookproof/hookproof/internal/model/remedy"
 	"github.com/hookproof/hookproof/internal/observe/inventory"
@@ -50,11 +52,8 @@ func (s *Subject) judgeReplaced(found judged, now time.Time) (findings []static.
 		said[keyOf(finding)] = true
 	}
 	for round := 0; round < maxReplaced && len(found.repeats) > 0; round++ {
-		isLast := map[*unstructured.Unstructured]bool{}
-		for _, repeat := range found.repeats {
-			isLast[repeat.Last] = true
-		}
-		earlier := slices.DeleteFunc(slices.Clone(found.objects), func(object *unstructured.Unstructured) bool { return isLast[object] })
+		last := sets.New(lists.Map(found.repeats, func(repeat inventory.Repeat) *unstructured.Unstructured { return repeat.Last })...)
+		earlier := slices.DeleteFunc(slices.Clone(found.objects), last.Has)
 		found = s.judgeObjects(s.path, earlier, now)
 		for _, finding := range found.findings {
 			if finding.Certainty == static.Unseen || said[keyOf(finding)] {

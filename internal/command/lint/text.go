@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/report/render"
 	"github.com/hookproof/hookproof/pkg/report"
@@ -27,10 +28,8 @@ func (r Result) Text() string {
 	line := func(format string, args ...any) { text.WriteString(render.Plain(fmt.Sprintf(format, args...)) + "\n") }
 	for _, p := range r.Packages {
 		line("package %s: %s in %s", p.Name, check.Count(p.Entries, "entry", "entries"), check.Count(p.Objects, "object", "objects"))
-		for _, finding := range r.Findings {
-			if finding.Package != p.Name {
-				continue
-			}
+		isOwn := func(finding Finding) bool { return finding.Package == p.Name }
+		for _, finding := range lists.Where(r.Findings, isOwn) {
 			line("  %-8s%-26s%s", finding.Status, finding.Check, finding.Place())
 			line("          %s", finding.Message)
 			if finding.Risk {
@@ -42,10 +41,8 @@ func (r Result) Text() string {
 				line("          remedy: %s", finding.Remedy)
 			}
 		}
-		for _, open := range r.Unseen {
-			if open.Package == p.Name {
-				line("  %-8s%-26s%s", "unseen", open.Check, strings.TrimPrefix(open.Object+": ", ": ")+open.Message)
-			}
+		for _, open := range lists.Where(r.Unseen, isOwn) {
+			line("  %-8s%-26s%s", "unseen", open.Check, strings.TrimPrefix(open.Object+": ", ": ")+open.Message)
 		}
 		for _, note := range p.Notes {
 			line("  note: %s", note)

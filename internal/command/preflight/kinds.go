@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe/inventory"
@@ -39,9 +40,7 @@ func (f *flight) supplyStandIns(inv *inventory.Inventory, shipped []*unstructure
 			versions[kind.GroupKind()] = append(versions[kind.GroupKind()], kind.Version)
 		}
 	}
-	for _, kind := range kinds {
-		f.supplies.StandIns = append(f.supplies.StandIns, standIn(kind, versions[kind]))
-	}
+	f.supplies.StandIns = lists.Map(kinds, func(kind schema.GroupKind) *unstructured.Unstructured { return standIn(kind, versions[kind]) })
 }
 
 // lackOwnCRD is for a kind that the webhooks are about. Their verdicts on a stand-in would say nothing of the real one.

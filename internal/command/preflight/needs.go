@@ -74,9 +74,7 @@ func needsOfPod(workload *inventory.Workload) []need {
 func (p *podNeeds) addVolume(volume corev1.Volume, path string) {
 	mounted := func(kind, name string, items []corev1.KeyToPath, optional *bool) {
 		n := need{kind: kind, name: name, isAboutPair: aboutPairs.MatchString(volume.Name + " " + path), mayBePair: len(objects.MountedSecrets(p.workload.Pod)) == 1}
-		for _, item := range items {
-			n.keys = append(n.keys, item.Key)
-		}
+		n.keys = lists.Map(items, func(item corev1.KeyToPath) string { return item.Key })
 		p.add(n, optional)
 	}
 	if source := volume.Secret; source != nil {

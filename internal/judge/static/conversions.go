@@ -6,6 +6,7 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/observe/inventory"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -16,11 +17,10 @@ func (j *judge) conversions() {
 	const check = "conversion-round-trips"
 	entries := indexByResource(j.Entries)
 	for _, definition := range j.Definitions {
-		index := slices.IndexFunc(definition.Versions, func(version inventory.Version) bool { return version.Storage })
-		if definition.Converts || index < 0 {
+		storage := lists.First(definition.Versions, func(version inventory.Version) bool { return version.Storage })
+		if definition.Converts || !storage.Storage {
 			continue
 		}
-		storage := definition.Versions[index]
 		for _, version := range definition.Versions {
 			isSeen := len(naming(entries.about(definition), definition, admissionv1.Create, definition.Resource.WithVersion(version.Name))) > 0
 			if !version.Served || version.Storage || !isSeen {

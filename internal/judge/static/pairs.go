@@ -153,12 +153,8 @@ func (j *judge) shippedPair(backend *inventory.Backend, secret string) pair {
 
 // keyOf names the key that fits a certificate or, failing that, the usual one.
 func keyOf(data map[string][]byte, cert string) string {
-	for _, key := range slices.Sorted(maps.Keys(data)) {
-		if assert.KeyFits(data[cert], data[key]) == nil {
-			return key
-		}
-	}
-	return corev1.TLSPrivateKeyKey
+	fits := func(key string) bool { return assert.KeyFits(data[cert], data[key]) == nil }
+	return cmp.Or(lists.First(slices.Sorted(maps.Keys(data)), fits), corev1.TLSPrivateKeyKey)
 }
 
 var (

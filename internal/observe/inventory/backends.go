@@ -70,14 +70,8 @@ func (b *Backend) MountedSecrets() (secrets []string) {
 
 // Serving lists the workloads behind any backend, each once.
 func (inv *Inventory) Serving() (workloads []*Workload) {
-	seen := map[*Workload]bool{}
 	for _, backend := range inv.Backends {
-		for _, workload := range backend.Workloads {
-			if !seen[workload] {
-				workloads = append(workloads, workload)
-			}
-			seen[workload] = true
-		}
+		workloads = lists.With(workloads, backend.Workloads...)
 	}
 	return workloads
 }

@@ -40,11 +40,7 @@ func DefinitionOf(crd *unstructured.Unstructured) *Definition {
 	for _, fields := range objects.ItemsAt(crd.Object, "spec", "versions") {
 		version := Version{Name: objects.TextAt(fields, "name"), Served: fields["served"] == true, Storage: fields["storage"] == true}
 		version.Schema = objects.MapAt(fields, "schema", "openAPIV3Schema")
-		for _, subresource := range []string{"status", "scale"} {
-			if objects.At(fields, "subresources", subresource) != nil {
-				version.Subresources = append(version.Subresources, subresource)
-			}
-		}
+		version.Subresources = lists.Where([]string{"status", "scale"}, func(name string) bool { return objects.At(fields, "subresources", name) != nil })
 		definition.Versions = append(definition.Versions, version)
 	}
 	return definition
@@ -62,10 +58,7 @@ func DefinedGroups(all []*unstructured.Unstructured) []string {
 
 // Served lists its resources as API discovery would.
 func (d *Definition) Served() (served []schema.GroupVersionResource) {
-	for _, version := range d.Versions {
-		if !version.Served {
-			continue
-		}
+	for _, version := range lists.Where(d.Versions, func(version Version) bool { return version.Served }) {
 		served = append(served, d.Resource.WithVersion(version.Name))
 		for _, subresource := range version.Subresources {
 			served = append(served, schema.GroupVersionResource{Group: d.Resource.Group, Version: version.Name, Resource: d.Resource.Resource + "/" + subresource})

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 )
@@ -89,9 +90,7 @@ func Read(source Source) (*Inventory, error) {
 		bundle.convert(inv)
 	}
 	inv.buildIndex()
-	for _, backend := range webhooks.Group(inv.Entries) {
-		inv.Backends = append(inv.Backends, inv.follow(backend))
-	}
+	inv.Backends = lists.Map(webhooks.Group(inv.Entries), inv.follow)
 	return inv, nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 )
 
@@ -73,16 +74,10 @@ func (w *Workload) Reads(secret string) bool {
 
 // Mentions reports whether some text is in a container's command, arguments or variables.
 func (w *Workload) Mentions(text string) bool {
-	for _, container := range w.containers() {
-		words := slices.Concat(container.Command, container.Args)
-		for _, variable := range container.Env {
-			words = append(words, variable.Value)
-		}
-		if strings.Contains(strings.Join(words, " "), text) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(w.containers(), func(container corev1.Container) bool {
+		values := lists.Map(container.Env, func(variable corev1.EnvVar) string { return variable.Value })
+		return strings.Contains(strings.Join(slices.Concat(container.Command, container.Args, values), " "), text)
+	})
 }
 
 func (inv *Inventory) addWorkload(object *unstructured.Unstructured) error {
