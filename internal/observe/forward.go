@@ -1,15 +1,10 @@
 package observe
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"net"
 	"net/http"
 	"strconv"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/portforward"
@@ -19,44 +14,8 @@ import (
 	"github.com/hookproof/hookproof/internal/platform/kube"
 )
 
-// forwarded is a connection to a pod's port.
-type forwarded struct {
-	net.Conn
-	problems <-chan string // the kubelet's word on why it ended, if any
-}
-
-// forward connects to a pod's port until ctx ends. It opens no port on the host.
-func forward(ctx context.Context, client *kube.Client, pod *corev1.Pod, port int32) (*forwarded, error) {
-	tunnel, err := OpenTunnel(ctx, client, pod)
-	if err != nil {
-		return nil, err
-	}
-	near, far := net.Pipe()
-	context.AfterFunc(ctx, func() { _ = errors.Join(near.Close(), tunnel.Close()) })
-
-	data, errorStream, err := OpenStreams(tunnel, 0, port)
-	if err != nil {
-		return nil, err
-	}
-	// A copy's failure shows as the handshake's.
-	go func() { _, _ = io.Copy(data, far) }()
-	go func() { _, _ = io.Copy(far, data); _ = far.Close() }()
-	problems := make(chan string, 1)
-	go func() {
-		text, _ := io.ReadAll(errorStream)
-		// The kubelet ends a stream by itself. With the tunnel gone too, the pod may never have been asked.
-		select {
-		case <-tunnel.CloseChan():
-			problems <- cmp.Or(string(text), "the connection dropped")
-		case <-time.After(100 * time.Millisecond):
-			problems <- string(text)
-		}
-	}()
-	return &forwarded{near, problems}, nil
-}
-
-// OpenStreams makes one connection to a port: its data, and the kubelet's word on why it ended. Each of a tunnel's needs an id of its own.
-func OpenStreams(tunnel httpstream.Connection, id int, port int32) (data, problems httpstream.Stream, err error) {
+// openStreams makes one connection to a port: its data, and the kubelet's word on why it ended. Each of a tunnel's needs an id of its own.
+func openStreams(tunnel httpstream.Connection, id int, port int32) (data, problems httpstream.Stream, err error) {
 	headers := http.Header{}
 	headers.Set(corev1.PortHeader, strconv.Itoa(int(port)))
 	headers.Set(corev1.PortForwardRequestIDHeader, strconv.Itoa(id))
@@ -70,8 +29,8 @@ func OpenStreams(tunnel httpstream.Connection, id int, port int32) (data, proble
 	return data, problems, err
 }
 
-// OpenTunnel tries SPDY, and then WebSockets, which is all that many proxies in front of an API server pass on.
-func OpenTunnel(ctx context.Context, client *kube.Client, pod *corev1.Pod) (httpstream.Connection, error) {
+// openTunnel tries SPDY, and then WebSockets, which is all that many proxies in front of an API server pass on.
+func openTunnel(ctx context.Context, client *kube.Client, pod *corev1.Pod) (httpstream.Connection, error) {
 	address := client.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("portforward").URL()
 	transport, upgrader, err := spdy.RoundTripperFor(client.Config)
 	if err != nil {

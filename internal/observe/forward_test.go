@@ -48,7 +48,9 @@ func TestAPortForwardPassesAProxyThatSpeaksOnlyWebSockets(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	connection, err := forward(t.Context(), client, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "a", Name: "b"}}, 9443)
+	tunnel := &Tunnel{Client: client, Pod: &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "a", Name: "b"}}}
+	defer tunnel.Close()
+	connection, err := tunnel.Dial(t.Context(), 9443)
 	if err != nil {
 		t.Fatal(err)
 	}

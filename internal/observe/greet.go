@@ -42,9 +42,8 @@ func nextWord(session *tls.Conn) error {
 	// A server that is content says nothing until it is told goodbye.
 	goodbye := time.AfterFunc(100*time.Millisecond, func() { _ = session.CloseWrite() })
 	defer goodbye.Stop()
-	if err := session.SetReadDeadline(time.Now().Add(2 * time.Second)); err != nil {
-		return err
-	}
+	giveUp := time.AfterFunc(2*time.Second, func() { _ = session.NetConn().Close() })
+	defer giveUp.Stop()
 	_, err := session.Read(make([]byte, 1))
 	return err
 }

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
-	"strings"
+	"syscall"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -73,14 +73,17 @@ func handshake(ctx context.Context, client *kube.Client, pod *corev1.Pod, port i
 	defer cancel()
 	opening, opened := context.WithTimeout(ctx, forwardTime)
 	defer opened()
-	// The upgrade heeds ctx only while it dials.
-	connection, err := detach.Call(opening, func() (*forwarded, error) { return forward(ctx, client, pod, port) })
+	tunnel := &Tunnel{Client: client, Pod: pod, Failure: errors.New("port-forward to pod " + pod.Name)}
+	context.AfterFunc(ctx, tunnel.Close)
+	// Opening a stream heeds no context.
+	connection, err := detach.Call(opening, func() (*stream, error) { return tunnel.open(opening, port) })
 	if err != nil {
-		return nil, fmt.Errorf("port-forward to pod %s: %w", pod.Name, err)
+		return nil, fmt.Errorf("%w: %w", tunnel.Failure, err)
 	}
+	connection.isKnown = true // it is explained below, with more patience than a request has
 	answering, answered := context.WithTimeout(ctx, answerTime)
 	defer answered()
-	chain, err := greet(answering, connection, dnsName)
+	chain, err := greet(answering, unfailing{connection}, dnsName)
 	if err == nil || errors.Is(err, webhooks.ErrDemandsClientCert) {
 		return chain, err
 	}
@@ -88,19 +91,31 @@ func handshake(ctx context.Context, client *kube.Client, pod *corev1.Pod, port i
 		return nil, remedy.With(notServing("no answer on port %d", port), portAdvice)
 	}
 	// A stream that merely ended says nothing; the kubelet sends the reason on a second one.
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrClosedPipe) {
-		select {
-		case problem := <-connection.problems:
-			if strings.Contains(problem, "connection refused") {
-				return nil, errRefused
-			} else if problem != "" && !strings.Contains(problem, "connection reset") {
-				return nil, fmt.Errorf("port-forward to pod %s: %s", pod.Name, problem)
+	if errors.Is(err, io.EOF) {
+		deadline, _ := answering.Deadline()
+		switch why := connection.explain(nil, time.Until(deadline)); {
+		case errors.Is(why, syscall.ECONNREFUSED):
+			return nil, errRefused
+		case errors.Is(why, tunnel.Failure):
+			return nil, why
+		case why == nil:
+			// The kubelet ends a stream by itself. With the tunnel gone too, the pod may never have been asked.
+			time.Sleep(100 * time.Millisecond)
+			if hasEnded(connection.connection) {
+				return nil, fmt.Errorf("%w: the connection dropped", tunnel.Failure)
 			}
-		case <-answering.Done():
 		}
 		if err := client.Alive(ctx); err != nil {
 			return nil, err
 		}
 	}
 	return nil, remedy.With(notServing("a failed handshake on port %d (%v)", port, err), portAdvice)
+}
+
+// unfailing lets a write that fails show at the next read, as the end of the stream.
+type unfailing struct{ *stream }
+
+func (u unfailing) Write(data []byte) (int, error) {
+	_, _ = u.stream.Write(data)
+	return len(data), nil
 }

@@ -340,8 +340,8 @@ func TestALineKeepsItsConnectionsUnlessToldNotTo(t *testing.T) {
 		_, err = io.Copy(io.Discard, response.Body)
 		return errors.Join(err, response.Body.Close())
 	}
-	if err := errors.Join(get(9443, false), get(9443, false), get(9443, true), get(9443, false)); err != nil || line.tunnel.dialled != 2 {
-		t.Errorf("got %v, with %d connections", err, line.tunnel.dialled)
+	if err := errors.Join(get(9443, false), get(9443, false), get(9443, true), get(9443, false)); err != nil || line.tunnel.Dialled != 2 {
+		t.Errorf("got %v, with %d connections", err, line.tunnel.Dialled)
 	}
 	if err := get(1, false); !errors.Is(err, syscall.ECONNREFUSED) {
 		t.Errorf("a closed port: got %v", err)

@@ -14,6 +14,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/hookproof/hookproof/internal/observe"
 	"github.com/hookproof/hookproof/internal/platform/kube"
 )
 
@@ -25,7 +26,7 @@ const keptConnections = 64
 
 // Line is a connection to one pod, at any moment of its life. It opens no port on the host, and is safe for several goroutines.
 type Line struct {
-	tunnel *tunnel
+	tunnel *observe.Tunnel
 
 	mutex      sync.Mutex
 	transports map[destination]*http.Transport
@@ -40,7 +41,8 @@ type destination struct {
 
 // NewLine connects to nothing yet. A line that is not used closes by itself.
 func NewLine(client *kube.Client, pod *corev1.Pod) *Line {
-	return &Line{tunnel: &tunnel{client: client, pod: pod}, transports: map[destination]*http.Transport{}, shortcuts: map[int32]shortcut{}}
+	tunnel := &observe.Tunnel{Client: client, Pod: pod, Failure: fmt.Errorf("%w: port-forward to pod %s", ErrNoLine, pod.Name)}
+	return &Line{tunnel: tunnel, transports: map[destination]*http.Transport{}, shortcuts: map[int32]shortcut{}}
 }
 
 // HangUp ends the kept connections, so that the next call makes a new handshake.
@@ -56,12 +58,12 @@ func (l *Line) HangUp() {
 // Close ends all connections and the tunnel. A later call makes new ones.
 func (l *Line) Close() {
 	l.HangUp()
-	l.tunnel.close()
+	l.tunnel.Close()
 }
 
 // Dial connects to a port of the pod. That nothing listens there shows at the first read.
 func (l *Line) Dial(ctx context.Context, port int32) (net.Conn, error) {
-	return l.tunnel.dial(ctx, port)
+	return l.tunnel.Dial(ctx, port)
 }
 
 // Do sends a request to the pod's port that the URL names, whatever its host. Like a kubelet, it checks no certificate.
@@ -101,8 +103,8 @@ func (l *Line) newTransport(to destination) *http.Transport {
 		trust.RootCAs.AppendCertsFromPEM([]byte(to.bundle)) // with none, the handshake fails
 	}
 	return &http.Transport{
-		DialContext:     func(ctx context.Context, _, _ string) (net.Conn, error) { return l.tunnel.dial(ctx, to.port) },
-		TLSClientConfig: trust, TLSHandshakeTimeout: openTime,
-		MaxIdleConnsPerHost: keptConnections, IdleConnTimeout: idleTime, DisableCompression: true,
+		DialContext:     func(ctx context.Context, _, _ string) (net.Conn, error) { return l.tunnel.Dial(ctx, to.port) },
+		TLSClientConfig: trust, TLSHandshakeTimeout: observe.OpenTime,
+		MaxIdleConnsPerHost: keptConnections, IdleConnTimeout: observe.IdleTime, DisableCompression: true,
 	}
 }

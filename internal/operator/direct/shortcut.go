@@ -22,7 +22,7 @@ type shortcut struct {
 // Shorten has later calls to a port go straight to the pod, if a handshake that way succeeds.
 // If none does, as where a firewall is in the way, the port-forward still serves.
 func (l *Line) Shorten(ctx context.Context, expose Expose, port int32, serverName string) {
-	podAddress, err := netip.ParseAddr(l.tunnel.pod.Status.PodIP)
+	podAddress, err := netip.ParseAddr(l.tunnel.Pod.Status.PodIP)
 	if expose == nil || err != nil {
 		return
 	}

@@ -1,4 +1,4 @@
-package direct
+package observe
 
 import (
 	"context"
@@ -15,42 +15,53 @@ import (
 	"k8s.io/streaming/pkg/httpstream"
 
 	"github.com/hookproof/hookproof/internal/host/detach"
-	"github.com/hookproof/hookproof/internal/observe"
 	"github.com/hookproof/hookproof/internal/platform/kube"
 )
 
 const (
-	// idleTime is how long a connection, and after it the tunnel, is kept with no use.
-	idleTime = 15 * time.Second
-	openTime = 20 * time.Second
+	// IdleTime is how long a connection, and after it the tunnel, is kept with no use.
+	IdleTime = 15 * time.Second
+	// OpenTime is how long opening one may take.
+	OpenTime = 20 * time.Second
 	// reasonTime is how long the kubelet may take to say why a connection ended.
 	reasonTime = time.Second
 )
 
-// tunnel is one port-forward to a pod, which carries any number of connections. It is opened anew when it has ended.
-type tunnel struct {
-	client *kube.Client
-	pod    *corev1.Pod
+// Tunnel is one port-forward to a pod, which carries any number of connections. It is opened anew when it has ended, and opens no port on the host.
+type Tunnel struct {
+	Client *kube.Client
+	Pod    *corev1.Pod
+	// Failure is wrapped by each error of the way to the pod, as opposed to the pod's own.
+	Failure error
+	// Dialled counts the connections so far.
+	Dialled int
 
 	mutex      sync.Mutex
 	connection httpstream.Connection
-	dialled    int
 	inUse      int
 	idle       *time.Timer
 }
 
-// dial connects to a port of the pod. That nothing listens there shows at the first read.
-func (t *tunnel) dial(ctx context.Context, port int32) (net.Conn, error) {
+// Dial connects to a port of the pod. That nothing listens there shows at the first read.
+func (t *Tunnel) Dial(ctx context.Context, port int32) (net.Conn, error) {
+	s, err := t.open(ctx, port)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", t.Failure, err)
+	}
+	return s, nil
+}
+
+func (t *Tunnel) open(ctx context.Context, port int32) (*stream, error) {
 	connection, id, err := t.acquire(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("%w: port-forward to pod %s: %w", ErrNoLine, t.pod.Name, err)
+		return nil, err
 	}
-	data, problems, err := observe.OpenStreams(connection, id, port)
+	data, problems, err := openStreams(connection, id, port)
 	if err != nil {
 		t.release()
-		return nil, fmt.Errorf("%w: port-forward to pod %s: %w", ErrNoLine, t.pod.Name, errors.Join(err, connection.Close()))
+		return nil, errors.Join(err, connection.Close())
 	}
-	s := &stream{Stream: data, reason: make(chan string, 1), discard: func() { t.discard(connection) }}
+	s := &stream{Stream: data, tunnel: t, connection: connection, reason: make(chan string, 1)}
 	s.end = sync.OnceFunc(func() {
 		_, _ = data.Reset(), problems.Reset() // the tunnel may be gone
 		connection.RemoveStreams(data, problems)
@@ -63,14 +74,14 @@ func (t *tunnel) dial(ctx context.Context, port int32) (net.Conn, error) {
 	return s, nil
 }
 
-func (t *tunnel) acquire(ctx context.Context) (_ httpstream.Connection, id int, err error) {
+func (t *Tunnel) acquire(ctx context.Context) (_ httpstream.Connection, id int, err error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	if t.connection == nil || hasEnded(t.connection) {
 		// The upgrade heeds ctx only while it dials.
-		opening, opened := context.WithTimeout(ctx, openTime)
+		opening, opened := context.WithTimeout(ctx, OpenTime)
 		defer opened()
-		t.connection, err = detach.Call(opening, func() (httpstream.Connection, error) { return observe.OpenTunnel(opening, t.client, t.pod) })
+		t.connection, err = detach.Call(opening, func() (httpstream.Connection, error) { return openTunnel(opening, t.Client, t.Pod) })
 		if err != nil {
 			return nil, 0, err
 		}
@@ -78,21 +89,22 @@ func (t *tunnel) acquire(ctx context.Context) (_ httpstream.Connection, id int, 
 	if t.idle != nil {
 		t.idle.Stop()
 	}
-	t.dialled++
+	t.Dialled++
 	t.inUse++
-	return t.connection, t.dialled, nil
+	return t.connection, t.Dialled, nil
 }
 
-func (t *tunnel) release() {
+func (t *Tunnel) release() {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	t.inUse--
 	if t.inUse == 0 {
-		t.idle = time.AfterFunc(idleTime, t.close)
+		t.idle = time.AfterFunc(IdleTime, t.Close)
 	}
 }
 
-func (t *tunnel) close() {
+// Close ends all connections. A later Dial opens the tunnel anew.
+func (t *Tunnel) Close() {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	if t.connection != nil {
@@ -102,7 +114,7 @@ func (t *tunnel) close() {
 }
 
 // discard closes a connection, so that the next dial does not take it up while it is ending.
-func (t *tunnel) discard(connection httpstream.Connection) {
+func (t *Tunnel) discard(connection httpstream.Connection) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	_ = connection.Close() // it is of no more use
@@ -123,10 +135,10 @@ func hasEnded(connection httpstream.Connection) bool {
 // stream is one connection in a tunnel. It takes no deadline, since that would hold for the whole tunnel: a request's context closes it instead.
 type stream struct {
 	httpstream.Stream
-	// discard closes its tunnel.
-	discard func()
-	reason  chan string
-	end     func()
+	tunnel     *Tunnel
+	connection httpstream.Connection
+	reason     chan string
+	end        func()
 	// isKnown is set once the pod has sent something, or the kubelet has said why it did not.
 	isKnown bool
 }
@@ -134,32 +146,32 @@ type stream struct {
 func (s *stream) Read(buffer []byte) (int, error) {
 	n, err := s.Stream.Read(buffer)
 	if err != nil && !s.isKnown {
-		err = s.explain(err)
+		err = s.explain(err, reasonTime)
 	}
 	s.isKnown = true
 	return n, err
 }
 
 // explain tells a port that is closed, and a tunnel that leads nowhere, from a server that hung up.
-func (s *stream) explain(err error) error {
+func (s *stream) explain(err error, patience time.Duration) error {
 	var reason string
 	select {
 	case reason = <-s.reason:
-	case <-time.After(reasonTime):
+	case <-time.After(patience):
 	}
 	if reason == "" {
 		return err
 	}
 	// Nobody reads what was written to this stream, which would hold up later ones for good. And the
 	// pod's sandbox may be a new one, which only a new tunnel reaches.
-	s.discard()
+	s.tunnel.discard(s.connection)
 	switch {
 	case strings.Contains(reason, "connection refused"):
 		return syscall.ECONNREFUSED
 	case strings.Contains(reason, "connection reset"):
 		return syscall.ECONNRESET
 	}
-	return fmt.Errorf("%w: %s", ErrNoLine, reason)
+	return fmt.Errorf("%w: %s", s.tunnel.Failure, reason)
 }
 
 func (s *stream) Close() error {
