@@ -24,14 +24,7 @@ func (k Key) belongsIn(place string) bool { return k.In == "" || k.In == place }
 // values lists those to try, the likeliest first.
 func (k Key) values() []string {
 	const limit = 4
-	first := "true"
-	for _, hint := range hints {
-		if hint.name.MatchString(k.shortName()) {
-			first = hint.text
-			break
-		}
-	}
-	values := []string{first}
+	values := append(suggested(hints, k.shortName()), "true")[:1]
 	if placeName.MatchString(k.shortName()) {
 		return values
 	}

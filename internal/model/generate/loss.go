@@ -2,6 +2,7 @@ package generate
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -191,12 +192,7 @@ func isZero(value any) bool {
 	case nil:
 		return true
 	case map[string]any:
-		for _, below := range value {
-			if !isZero(below) {
-				return false
-			}
-		}
-		return true
+		return isZero(slices.Collect(maps.Values(value)))
 	case []any:
 		return !slices.ContainsFunc(value, func(item any) bool { return !isZero(item) })
 	}

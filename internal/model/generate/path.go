@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/hookproof/hookproof/internal/host/lists"
 )
 
 // Path leads to a value. Each step is a name or a list's index.
@@ -157,9 +159,7 @@ func (p Path) Without(object map[string]any) map[string]any {
 func steps(value any) (all []any) {
 	switch value := value.(type) {
 	case map[string]any:
-		for _, name := range slices.Sorted(maps.Keys(value)) {
-			all = append(all, name)
-		}
+		return asValues(slices.Sorted(maps.Keys(value)))
 	case []any:
 		for index := range value {
 			all = append(all, index)
@@ -182,3 +182,5 @@ func (p Path) walk(value any, visit func(Path, any) bool) {
 		}
 	}
 }
+
+func asValues[T any](list []T) []any { return lists.Map(list, func(item T) any { return item }) }

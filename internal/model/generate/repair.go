@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/hookproof/hookproof/internal/host/lists"
 )
 
 var (
@@ -25,9 +27,7 @@ const maxGuesses = 12
 func Repairs(root *Schema, object map[string]any, complaint string, words *Words) (edits []Edit) {
 	r := newRepairer(root, object, complaint, words)
 	paths := root.PathsIn(complaint)
-	for _, path := range slices.Concat(paths, r.fieldsNamed()) {
-		edits = append(edits, r.settings(path)...)
-	}
+	edits = lists.Gather(slices.Concat(paths, r.fieldsNamed()), r.settings)
 	if aboutKeys.MatchString(complaint) {
 		edits = append(r.tagging(), edits...)
 	} else {
@@ -183,9 +183,7 @@ func (r repairer) settings(path Path) (edits []Edit) {
 		return nil
 	}
 	guesses := r.guesses(own, path.name())
-	for _, value := range guesses[:min(len(guesses), maxGuesses)] {
-		edits = append(edits, r.setting(path, value))
-	}
+	edits = lists.Map(guesses[:min(len(guesses), maxGuesses)], func(value any) Edit { return r.setting(path, value) })
 	if _, present := path.Get(r.object); present && len(path) > 1 {
 		edits = append(edits, Edit{Path: path, Change: Removes})
 	}
@@ -200,15 +198,9 @@ func (r repairer) guesses(own *Schema, name string) (values []any) {
 		return []any{true, false}
 	case own.Type == "string":
 		// With seconds, as some libraries write a schedule.
-		for _, text := range slices.Concat(own.texts(name)[:1], own.texts(name, slices.Concat(r.offered(name), r.said.Constants(name), []string{"0 0 0 1 1 *"})...)) {
-			values = append(values, text)
-		}
-		return values
+		return asValues(slices.Concat(own.texts(name)[:1], own.texts(name, slices.Concat(r.offered(name), r.said.Constants(name), []string{"0 0 0 1 1 *"})...)))
 	case own.Type == "array" && own.Items != nil && own.Items.Type == "string":
-		for _, item := range r.guesses(own.Items, name) {
-			values = append(values, []any{item})
-		}
-		return values
+		return lists.Map(r.guesses(own.Items, name), func(item any) any { return []any{item} })
 	}
 	values = append(values, own.smallest(name, 0))
 	if own.Type == "integer" {

@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
+
+	"github.com/hookproof/hookproof/internal/host/lists"
 )
 
 // Name is that of every object that is made from a schema.
@@ -80,12 +82,8 @@ func (s *Schema) smallest(name string, depth int) any {
 
 // smallestOfEnum avoids the default, which would take the place of a value that is lost.
 func (s *Schema) smallestOfEnum() any {
-	for _, value := range s.Enum {
-		if !isZero(value) && !same(value, s.Default) {
-			return value
-		}
-	}
-	return s.Enum[0]
+	index := slices.IndexFunc(s.Enum, func(value any) bool { return !isZero(value) && !same(value, s.Default) })
+	return s.Enum[max(index, 0)]
 }
 
 func (s *Schema) smallestIntOrString(name string) any {
@@ -116,6 +114,10 @@ func (s *Schema) allowsNumber(number float64) bool {
 	tooSmall := s.Minimum != nil && (number < *s.Minimum || s.ExclusiveMinimum && number == *s.Minimum)
 	tooLarge := s.Maximum != nil && (number > *s.Maximum || s.ExclusiveMaximum && number == *s.Maximum)
 	return !tooSmall && !tooLarge
+}
+
+func (s *Schema) allowedIntegers(numbers ...int64) []any {
+	return asValues(lists.Where(numbers, func(number int64) bool { return s.allowsNumber(float64(number)) }))
 }
 
 func (s *Schema) smallestObject(name string, depth int) map[string]any {

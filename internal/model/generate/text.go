@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"github.com/hookproof/hookproof/internal/host/lists"
 )
 
 // sample is the text of most fields, so that one which refers to another by name finds it.
@@ -20,11 +22,23 @@ var formats = map[string]string{
 	"uuid": "3b241101-e2bb-4255-8caf-4136c566a962", "byte": "c2FtcGxl",
 }
 
+// suggestion is a text for whatever a pattern matches.
+type suggestion struct {
+	pattern *regexp.Regexp
+	text    string
+}
+
+func suggested(table []suggestion, subject string) (texts []string) {
+	for _, row := range table {
+		if row.pattern.MatchString(subject) {
+			texts = append(texts, row.text)
+		}
+	}
+	return texts
+}
+
 // hints go by the end of a field's name, for the many formats that schemas do not declare.
-var hints = []struct {
-	name *regexp.Regexp
-	text string
-}{
+var hints = []suggestion{
 	{regexp.MustCompile(`(?i)image(name)?$`), "hookproof.invalid/sample:1"},
 	{regexp.MustCompile(`(?i)(url|uri|endpoint|proxy)s?$`), "https://hookproof.invalid"},
 	{regexp.MustCompile(`(?i)(host|hostname|domain|server)s?$`), "hookproof.invalid"},
@@ -42,22 +56,14 @@ var hints = []struct {
 }
 
 // forms pair a kind of text with one of that kind which users write too, and which code that takes it apart tends to forget.
-var forms = []struct {
-	kind *regexp.Regexp
-	text string
-}{
+var forms = []suggestion{
 	{regexp.MustCompile(`^[\d*][\d*/,-]*( [\w*/,?-]+){4}$`), "@hourly"},
 	{regexp.MustCompile(`^\d+\.\d+$`), "1.10"},
 }
 
-func (s *Schema) otherForms(value any) (others []string) {
+func (s *Schema) otherForms(value any) []string {
 	text, _ := value.(string)
-	for _, form := range forms {
-		if len(s.Enum) == 0 && text != form.text && form.kind.MatchString(text) && s.allowsText(form.text) {
-			others = append(others, form.text)
-		}
-	}
-	return others
+	return lists.Where(suggested(forms, text), func(other string) bool { return len(s.Enum) == 0 && other != text && s.allowsText(other) })
 }
 
 // texts lists strings that the schema allows, the likeliest to be accepted first. There is always one.
@@ -66,13 +72,7 @@ func (s *Schema) texts(name string, preferred ...string) []string {
 	if text, known := formats[s.Format]; known {
 		candidates = append(candidates, text)
 	}
-	candidates = append(candidates, preferred...)
-	for _, hint := range hints {
-		if hint.name.MatchString(name) {
-			candidates = append(candidates, hint.text)
-		}
-	}
-	candidates = append(candidates, sample)
+	candidates = slices.Concat(candidates, preferred, suggested(hints, name), []string{sample})
 	for _, hint := range hints {
 		candidates = append(candidates, hint.text)
 	}
@@ -83,12 +83,7 @@ func (s *Schema) texts(name string, preferred ...string) []string {
 	}
 	candidates = append(candidates, strings.Repeat("a", min(max(s.MinLength, 1), maxLength)))
 
-	var allowed []string
-	for _, text := range candidates {
-		if text != "" && !slices.Contains(allowed, text) && s.allowsText(text) {
-			allowed = append(allowed, text)
-		}
-	}
+	allowed := lists.With([]string{}, lists.Where(candidates, func(text string) bool { return text != "" && s.allowsText(text) })...)
 	if len(allowed) == 0 {
 		return []string{sample} // the API server will say what is wrong with it
 	}

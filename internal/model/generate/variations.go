@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/hookproof/hookproof/internal/host/lists"
 )
 
 // Change is what an edit does to its field.
@@ -195,11 +197,7 @@ func (s *Schema) otherValues(value any) (change Change, others []any) {
 		others = append(others, s.otherLists(value)...)
 	}
 	if s.Type == "string" && formats[s.Format] == "" || s.IntOrString {
-		for _, text := range []string{"", malformed} {
-			if s.allowsText(text) {
-				others = append(others, text)
-			}
-		}
+		others = append(others, asValues(lists.Where([]string{"", malformed}, s.allowsText))...)
 	}
 	if s.Type == "integer" || s.Type == "number" || s.IntOrString {
 		others = append(others, s.otherNumbers()...)
@@ -207,17 +205,12 @@ func (s *Schema) otherValues(value any) (change Change, others []any) {
 	return Strains, others
 }
 
-func (s *Schema) otherNumbers() (others []any) {
+func (s *Schema) otherNumbers() []any {
 	largest := int64(Large)
 	if s.Maximum != nil && *s.Maximum < Large {
 		largest = int64(*s.Maximum)
 	}
-	for _, number := range []int64{0, -1, largest} {
-		if s.allowsNumber(float64(number)) {
-			others = append(others, number)
-		}
-	}
-	return others
+	return s.allowedIntegers(0, -1, largest)
 }
 
 func (s *Schema) otherLists(items []any) (others []any) {

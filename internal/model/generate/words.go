@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/hookproof/hookproof/internal/host/lists"
 )
 
 // Words is what an operator says, in its source and in its denials. Each word is filed under the name
@@ -183,10 +185,7 @@ func IsPlainWord(text string) bool {
 // namesIn lists the values that a message quotes or offers, other than addresses.
 func namesIn(message string) (names []string) {
 	message = echoes.ReplaceAllString(message, "")
-	for _, match := range quotedWord.FindAllStringSubmatch(message, -1) {
-		names = append(names, match[1])
-	}
-	for _, match := range example.FindAllStringSubmatch(message, -1) {
+	for _, match := range slices.Concat(quotedWord.FindAllStringSubmatch(message, -1), example.FindAllStringSubmatch(message, -1)) {
 		names = append(names, match[1])
 	}
 	for _, match := range choices.FindAllStringSubmatch(message, -1) {
@@ -208,18 +207,10 @@ func (s *Schema) quotes(name string, value any, words *Words) (others []any) {
 				candidates = append(candidates, strings.Repeat("a", int(bound)), strings.Repeat("a", int(bound)+1))
 			}
 		}
-		for _, text := range candidates {
-			if formats[s.Format] == "" && s.allowsText(text) {
-				others = append(others, text)
-			}
-		}
+		return asValues(lists.Where(candidates, func(text string) bool { return formats[s.Format] == "" && s.allowsText(text) }))
 	case int64:
 		for _, bound := range words.boundsOf(name) {
-			for _, number := range []int64{bound - 1, bound, bound + 1} {
-				if s.allowsNumber(float64(number)) {
-					others = append(others, number)
-				}
-			}
+			others = append(others, s.allowedIntegers(bound-1, bound, bound+1)...)
 		}
 	case []any:
 		others = s.quotedLists(name, value, words)
