@@ -2,6 +2,7 @@ package cases
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -22,13 +23,6 @@ var (
 
 // DependsOnCluster reports whether a denial comes from the cluster's state, and not from the object alone.
 func (o Outcome) DependsOnCluster() bool {
-	if o.Verdict != Denied {
-		return false
-	}
-	for _, around := range missing.FindAllStringSubmatch(o.Message, -1) {
-		if !partOfObject.MatchString(around[1] + around[2]) {
-			return true
-		}
-	}
-	return failedLookup.MatchString(o.Message)
+	isElsewhere := func(around []string) bool { return !partOfObject.MatchString(around[1] + around[2]) }
+	return o.Verdict == Denied && (slices.ContainsFunc(missing.FindAllStringSubmatch(o.Message, -1), isElsewhere) || failedLookup.MatchString(o.Message))
 }

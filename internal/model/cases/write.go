@@ -15,19 +15,14 @@ import (
 
 // Format writes generated cases as a file that Load reads. The base of an update comes before it.
 func Format(list ...*Case) ([]byte, error) {
-	var manifests []*unstructured.Unstructured
-	written := map[*Case]bool{}
+	var written []*Case
 	for _, c := range list {
-		if c.Base != nil && !c.Deletes && !written[c.Base] {
-			manifests = append(manifests, c.Base.manifest())
-			written[c.Base] = true
+		if c.Base != nil && !c.Deletes {
+			written = lists.With(written, c.Base)
 		}
-		if !written[c] {
-			manifests = append(manifests, c.manifest())
-			written[c] = true
-		}
+		written = lists.With(written, c)
 	}
-	return objects.Format(manifests...)
+	return objects.Format(lists.Map(written, (*Case).manifest)...)
 }
 
 // WithoutSecrets returns copies of the cases that have stand-ins for secrets, and can still be sent and judged.

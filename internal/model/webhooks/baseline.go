@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
@@ -150,14 +151,8 @@ func (b *Baseline) Narrow(snapshot *Snapshot) {
 		if len(successors) == 0 {
 			continue
 		}
-		narrowed := entry
-		narrowed.Rules = nil
-		for _, trigger := range entry.Triggers() {
-			if successors.cover(trigger) {
-				narrowed.Rules = append(narrowed.Rules, trigger.rule())
-			}
-		}
-		kept = append(kept, narrowed)
+		entry.Rules = lists.Map(lists.Where(entry.Triggers(), successors.cover), Trigger.rule)
+		kept = append(kept, entry)
 	}
 	b.Installed = kept
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/pki"
 	"github.com/hookproof/hookproof/internal/model/remedy"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -45,7 +46,7 @@ func AnchorOf(backend *Backend, entry Entry, now time.Time) (Anchor, error) {
 // SupersededCAs are those in the entry's bundle that the owner made and replaced during an install,
 // which takes no longer than span. cert-manager may issue twice for a new Certificate, and then
 // merges the second CA with the first. A CA that the package ships is never one of them.
-func SupersededCAs(backend *Backend, entry Entry, shipped Entries, span time.Duration) (superseded []*x509.Certificate) {
+func SupersededCAs(backend *Backend, entry Entry, shipped Entries, span time.Duration) []*x509.Certificate {
 	if backend.Owner.Merging == "" {
 		return nil
 	}
@@ -53,16 +54,12 @@ func SupersededCAs(backend *Backend, entry Entry, shipped Entries, span time.Dur
 	for _, inPackage := range shipped {
 		others = pki.Without(others, pki.Parse(inPackage.Bundle()))
 	}
-	for _, other := range others {
-		replacesIt := func(current *x509.Certificate) bool {
+	return lists.Where(others, func(other *x509.Certificate) bool {
+		return slices.ContainsFunc(backend.Authorities, func(current *x509.Certificate) bool {
 			later := current.NotBefore.Sub(other.NotBefore)
 			return bytes.Equal(current.RawSubject, other.RawSubject) && later >= 0 && later <= span
-		}
-		if slices.ContainsFunc(backend.Authorities, replacesIt) {
-			superseded = append(superseded, other)
-		}
-	}
-	return superseded
+		})
+	})
 }
 
 // NoStrayCA holds if the entry's bundle has nothing but the owner's CAs, current or superseded, and the current chain.

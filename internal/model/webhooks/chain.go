@@ -1,6 +1,7 @@
 package webhooks
 
 import (
+	"cmp"
 	"crypto/x509"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/pki"
 	"github.com/hookproof/hookproof/internal/model/remedy"
@@ -74,10 +76,7 @@ func (c Chain) Problems(aspects ...Aspect) (problems []error) {
 
 // First returns the first of Problems, or nil.
 func (c Chain) First(aspects ...Aspect) error {
-	if problems := c.Problems(aspects...); len(problems) > 0 {
-		return problems[0]
-	}
-	return nil
+	return cmp.Or(c.Problems(aspects...)...)
 }
 
 func (l Link) introduce(err error) error {
@@ -263,11 +262,10 @@ func (s Server) Containers() []corev1.Container {
 }
 
 // Mounts lists those containers' mounts of a Secret.
-func (s Server) Mounts(secret string) (mounts []corev1.VolumeMount) {
-	for _, container := range s.Containers() {
-		mounts = append(mounts, objects.SecretMounts(s.Pod, &container, secret)...)
-	}
-	return mounts
+func (s Server) Mounts(secret string) []corev1.VolumeMount {
+	return lists.Gather(s.Containers(), func(container corev1.Container) []corev1.VolumeMount {
+		return objects.SecretMounts(s.Pod, &container, secret)
+	})
 }
 
 func served(backend *Backend, server Server, now time.Time) error {

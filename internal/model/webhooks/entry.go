@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -226,10 +227,6 @@ func conversionEntry(ref objects.Ref, holder *unstructured.Unstructured) (Entrie
 		URL: target.URL, CABundle: target.CABundle, Service: (*admissionv1.ServiceReference)(target.Service),
 	}
 	entry.ConversionReviewVersions = crd.Spec.Conversion.Webhook.ConversionReviewVersions
-	for _, version := range crd.Spec.Versions {
-		if version.Storage {
-			entry.StorageVersion = version.Name
-		}
-	}
+	entry.StorageVersion, _ = apihelpers.GetCRDStorageVersion(crd) // one with none is for the install to find
 	return Entries{entry}, nil
 }

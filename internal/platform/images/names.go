@@ -1,11 +1,13 @@
 package images
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
+
+	"github.com/hookproof/hookproof/internal/host/lists"
 )
 
 // NodeName spells an image name as containerd stores it: `nginx` is `docker.io/library/nginx:latest`.
@@ -51,16 +53,11 @@ func Repository(reference string) string {
 // A digest there is passed over, unless a name has that very digest.
 func StandIn(names []string, written string) string {
 	base, _, pinned := strings.Cut(written, "@")
-	for _, matches := range []func(string) bool{
-		func(name string) bool { return NodeName(name) == NodeName(written) },
-		func(name string) bool { return pinned && NodeName(name) == NodeName(base) },
-		func(name string) bool {
+	return cmp.Or(
+		lists.First(names, func(name string) bool { return NodeName(name) == NodeName(written) }),
+		lists.First(names, func(name string) bool { return pinned && NodeName(name) == NodeName(base) }),
+		lists.First(names, func(name string) bool {
 			return pinned && base == Repository(base) && name == Tagged(name) && NodeName(Repository(name)) == NodeName(base)
-		},
-	} {
-		if index := slices.IndexFunc(names, matches); index >= 0 {
-			return names[index]
-		}
-	}
-	return ""
+		}),
+	)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 )
 
 // Source is where the platform's images come from.
@@ -42,10 +43,8 @@ func (p Provider) Resolve(components ...Component) Provider {
 		return p
 	}
 	p.Source = SourceBuilt
-	for _, component := range components {
-		if !p.Has(SourceBuilt, component) {
-			p.Source = Upstream
-		}
+	if slices.ContainsFunc(components, func(component Component) bool { return !p.Has(SourceBuilt, component) }) {
+		p.Source = Upstream
 	}
 	return p
 }
