@@ -11,6 +11,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 
 	"github.com/hookproof/hookproof/internal/host/lists"
 )
@@ -63,12 +64,18 @@ func lastLine(text string) string {
 }
 
 // SecretNames lists the Secrets behind a plain or a projected volume.
-func SecretNames(volume corev1.Volume) (names []string) {
-	if volume.Secret != nil {
+func SecretNames(volume corev1.Volume) []string { return secretsBehind(volume, true) }
+
+// RequiredSecrets are those of SecretNames without which the volume cannot be mounted.
+func RequiredSecrets(volume corev1.Volume) []string { return secretsBehind(volume, false) }
+
+func secretsBehind(volume corev1.Volume, withOptional bool) (names []string) {
+	counts := func(optional *bool) bool { return withOptional || !ptr.Deref(optional, false) }
+	if volume.Secret != nil && counts(volume.Secret.Optional) {
 		names = append(names, volume.Secret.SecretName)
 	}
 	for _, source := range cmp.Or(volume.Projected, &corev1.ProjectedVolumeSource{}).Sources {
-		if source.Secret != nil {
+		if source.Secret != nil && counts(source.Secret.Optional) {
 			names = append(names, source.Secret.Name)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 )
 
@@ -77,24 +78,11 @@ func (b *Backend) SecretCanBeLate(shipped []*unstructured.Unstructured) (data ma
 
 // waitsFor reports whether the kubelet starts the pod's containers only once a Secret exists.
 func waitsFor(pod *corev1.Pod, secret string) bool {
-	for _, volume := range pod.Spec.Volumes {
-		if plain := volume.Secret; plain != nil && plain.SecretName == secret && !ptr.Deref(plain.Optional, false) {
-			return true
-		}
-		for _, source := range ptr.Deref(volume.Projected, corev1.ProjectedVolumeSource{}).Sources {
-			if part := source.Secret; part != nil && part.Name == secret && !ptr.Deref(part.Optional, false) {
-				return true
-			}
-		}
+	needsIt := func(variable corev1.EnvVar) bool {
+		return variable.ValueFrom.SecretKeyRef.Name == secret && !ptr.Deref(variable.ValueFrom.SecretKeyRef.Optional, false)
 	}
-	for _, container := range pod.Spec.Containers {
-		for _, variable := range objects.SecretVariables(container) {
-			if key := variable.ValueFrom.SecretKeyRef; key.Name == secret && !ptr.Deref(key.Optional, false) {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.Contains(lists.Gather(pod.Spec.Volumes, objects.RequiredSecrets), secret) ||
+		slices.ContainsFunc(lists.Gather(pod.Spec.Containers, objects.SecretVariables), needsIt)
 }
 
 // FilledLater lists the backend's admission entries that the package ships with another bundle than they have now.

@@ -35,31 +35,18 @@ func (w *Workload) RunsOnce() bool {
 }
 
 // Needs lists the Secrets without which its pods cannot start.
-func (w *Workload) Needs() (secrets []string) {
-	for _, volume := range w.Pod.Spec.Volumes {
-		// The kubelet leaves out a volume that no container mounts.
-		if !w.mounts(volume.Name) {
-			continue
-		}
-		if volume.Secret != nil && !ptr.Deref(volume.Secret.Optional, false) {
-			secrets = append(secrets, volume.Secret.SecretName)
-		}
-		for _, source := range cmp.Or(volume.Projected, &corev1.ProjectedVolumeSource{}).Sources {
-			if source.Secret != nil && !ptr.Deref(source.Secret.Optional, false) {
-				secrets = append(secrets, source.Secret.Name)
-			}
-		}
-	}
-	return secrets
+func (w *Workload) Needs() []string {
+	// The kubelet leaves out a volume that no container mounts.
+	return lists.Gather(lists.Where(w.Pod.Spec.Volumes, w.mounts), objects.RequiredSecrets)
 }
 
 func (w *Workload) containers() []corev1.Container {
 	return slices.Concat(w.Pod.Spec.InitContainers, w.Pod.Spec.Containers)
 }
 
-func (w *Workload) mounts(volume string) bool {
+func (w *Workload) mounts(volume corev1.Volume) bool {
 	return slices.ContainsFunc(w.containers(), func(container corev1.Container) bool {
-		return slices.ContainsFunc(container.VolumeMounts, func(mount corev1.VolumeMount) bool { return mount.Name == volume })
+		return slices.ContainsFunc(container.VolumeMounts, func(mount corev1.VolumeMount) bool { return mount.Name == volume.Name })
 	})
 }
 
