@@ -82,8 +82,7 @@ func (m manifests) certificateVolumes() (required []string, scratch bool) {
 		for _, volume := range pod.Spec.Volumes {
 			scratch = scratch || volume.EmptyDir != nil && aboutCertificates.MatchString(volume.Name)
 			secret := requiredSecret(volume)
-			isShipped := slices.ContainsFunc(m.ofKind("Secret"), func(shipped *unstructured.Unstructured) bool { return shipped.GetName() == secret })
-			if secret != "" && !isShipped && aboutCertificates.MatchString(volume.Name+" "+secret) {
+			if secret != "" && !objects.Has(m, "Secret", secret) && aboutCertificates.MatchString(volume.Name+" "+secret) {
 				required = append(required, secret)
 			}
 		}

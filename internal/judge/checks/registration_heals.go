@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
@@ -40,7 +38,7 @@ func repairsRegistration(fault func(webhooks.Entries) check.Fault) check.Body {
 		registered := admissionEntries(t.Start).Where(func(entry webhooks.Entry) bool {
 			_, atInstall := facts.Baseline.Installed.Find(entry)
 			hasRepairer := t.Start.BackendOf(entry).Owner.Lacks[webhooks.RepairsBundle] == ""
-			return atInstall && hasRepairer && len(entry.Rules) > 0 && !shipsHolder(facts.Shipped, entry)
+			return atInstall && hasRepairer && len(entry.Rules) > 0 && !objects.Has(facts.Shipped, entry.HolderKind(), entry.Holder.Name)
 		})
 		if len(registered) == 0 {
 			return "", check.Skipped("the manifests made the configurations, and nothing promises to repair them")
@@ -65,10 +63,4 @@ func repairsRegistration(fault func(webhooks.Entries) check.Fault) check.Body {
 		_, err = t.Await(ctx, check.Wait{For: "admission to work with the repaired configuration", State: check.Healthy})
 		return "the configuration was repaired", err
 	}
-}
-
-func shipsHolder(shipped []*unstructured.Unstructured, entry webhooks.Entry) bool {
-	return slices.ContainsFunc(shipped, func(object *unstructured.Unstructured) bool {
-		return object.GetName() == entry.Holder.Name && strings.ToLower(object.GetKind())+"s" == entry.Holder.Resource.Resource
-	})
 }

@@ -3,11 +3,9 @@ package checks
 import (
 	"context"
 	"errors"
-	"slices"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/remedy"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -71,10 +69,7 @@ func noKeptConversion(kept webhooks.Entries) (string, error) {
 // a CRD only on purpose: for helm.sh/resource-policy, or since it is in the folder crds.
 func keptByChart(facts check.Facts, entries webhooks.Entries) webhooks.Entries {
 	return entries.InUse().OfType(webhooks.Conversion).Where(func(entry webhooks.Entry) bool {
-		isItsCRD := func(object *unstructured.Unstructured) bool {
-			return object.GetKind() == entry.HolderKind() && object.GetName() == entry.Holder.Name
-		}
-		return facts.IsChart && !entry.Ending && slices.ContainsFunc(facts.Shipped, isItsCRD)
+		return facts.IsChart && !entry.Ending && objects.Has(facts.Shipped, entry.HolderKind(), entry.Holder.Name)
 	})
 }
 

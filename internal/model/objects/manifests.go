@@ -109,3 +109,10 @@ func As[T any](object *unstructured.Unstructured) (*T, error) {
 	typed := new(T)
 	return typed, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed)
 }
+
+// Has reports whether an object of a kind and a name is in a list.
+func Has(list []*unstructured.Unstructured, kind, name string) bool {
+	return slices.ContainsFunc(list, func(object *unstructured.Unstructured) bool {
+		return object.GetKind() == kind && object.GetName() == name
+	})
+}

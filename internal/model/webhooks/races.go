@@ -61,10 +61,7 @@ func (b *Backend) SecretCanBeLate(shipped []*unstructured.Unstructured) (data ma
 	if b.Secret == nil || !comesLater || shipsCertificate(shipped, b) {
 		return nil, false
 	}
-	isIt := func(object *unstructured.Unstructured) bool {
-		return object.GetKind() == "Secret" && object.GetName() == b.SecretName
-	}
-	if !slices.ContainsFunc(shipped, isIt) {
+	if !objects.Has(shipped, "Secret", b.SecretName) {
 		return nil, slices.ContainsFunc(b.Servers, func(server Server) bool { return !waitsFor(server.Pod, b.SecretName) })
 	}
 	data = RenderedSecret(shipped, b.SecretName)

@@ -67,9 +67,7 @@ func (p *path) Sync(ctx context.Context, client *kube.Client) error {
 	}
 	// No release holds these, so Helm would refuse to take them over.
 	rendered = slices.DeleteFunc(rendered, func(object *unstructured.Unstructured) bool {
-		return slices.ContainsFunc(inCRDFolders, func(crd *unstructured.Unstructured) bool {
-			return crd.GetKind() == object.GetKind() && crd.GetName() == object.GetName()
-		})
+		return objects.Has(inCRDFolders, object.GetKind(), object.GetName())
 	})
 	for _, object := range rendered {
 		runAtEachSync(object)

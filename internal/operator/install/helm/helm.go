@@ -150,10 +150,7 @@ func (p *path) installWith(ctx context.Context, c command) error {
 // beforehand for its record, and would refuse to install over it.
 func (p *path) handOverNamespace(ctx context.Context, client *kube.Client) error {
 	shipped, _ := p.Objects() // a chart that does not render fails in the install itself
-	isOwn := func(object *unstructured.Unstructured) bool {
-		return object.GetKind() == "Namespace" && object.GetName() == p.namespace
-	}
-	if !slices.ContainsFunc(shipped, isOwn) {
+	if !objects.Has(shipped, "Namespace", p.namespace) {
 		return nil
 	}
 	p.edits.Notef("made the Namespace %s beforehand, for the chart to adopt", p.namespace)
