@@ -39,23 +39,24 @@ func (s *search) gently(ctx context.Context, targets []Target) (specimens []*Spe
 			return nil, err
 		}
 		specimen.FromCases = len(specimen.Valid) > 0
-		specimens, reached = append(specimens, specimen), append(reached, target.creationCalls()...)
+		specimens, reached = append(specimens, specimen), append(reached, target.CreationCalls()...)
 	}
 	for _, target := range unsampled {
 		isNew := func(entry webhooks.Entry) bool { return !reached.HasName(entry.Name) }
-		if !slices.ContainsFunc(target.creationCalls(), isNew) {
+		if !slices.ContainsFunc(target.CreationCalls(), isNew) {
 			continue
 		}
 		specimen, err := s.sendOnce(ctx, target, []*Trial{target.smallest()})
 		if err != nil {
 			return nil, err
 		}
-		specimens, reached = append(specimens, specimen), append(reached, target.creationCalls()...)
+		specimens, reached = append(specimens, specimen), append(reached, target.CreationCalls()...)
 	}
 	return specimens, nil
 }
 
-func (t Target) creationCalls() webhooks.Entries {
+// CreationCalls are the entries of any type that a creation reaches.
+func (t Target) CreationCalls() webhooks.Entries {
 	return t.Calls(admissionv1.Create, webhooks.Validating, webhooks.Mutating, webhooks.Conversion)
 }
 

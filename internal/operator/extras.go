@@ -15,13 +15,14 @@ import (
 )
 
 // Extras returns what only a single check needs.
-func (o *Operator) Extras() check.Extras { return extras{o, o.Release, o.pods} }
+func (o *Operator) Extras() check.Extras { return extras{o, o.Release, o.pods, o.Admission} }
 
-// extras has Render and DeleteNamespace from the release, and TryEviction from the pods.
+// extras has Render and DeleteNamespace from the release, TryEviction from the pods, and Versions and Burst from admission.
 type extras struct {
 	o *Operator
 	*release.Release
 	*pods.Pods
+	*admission.Admission
 }
 
 func (e extras) Reconnect(ctx context.Context) (webhooks.Entries, error) {
@@ -29,24 +30,20 @@ func (e extras) Reconnect(ctx context.Context) (webhooks.Entries, error) {
 	if err != nil {
 		return nil, err
 	}
-	return e.o.Admission.Canaries.Reconnect(ctx, snapshot, snapshot.Followed())
+	return e.Canaries.Reconnect(ctx, snapshot, snapshot.Followed())
 }
 
 func (e extras) FindValid(ctx context.Context) ([]*explore.Specimen, error) {
 	// A new install's Service may take a moment more to lead to its pods.
-	err := e.o.Client.Await(ctx, "what the cases need to be stored", e.o.Timeouts.Converge, e.o.Admission.Prepare)
+	err := e.o.Client.Await(ctx, "what the cases need to be stored", e.o.Timeouts.Converge, e.Prepare)
 	if err != nil {
 		return nil, err
 	}
-	return e.o.Admission.NewExplorer().Specimens(ctx)
-}
-
-func (e extras) Versions(ctx context.Context, entry webhooks.Entry) ([]*explore.Kind, error) {
-	return e.o.Admission.Versions(ctx, entry)
+	return e.Admission.NewExplorer().Specimens(ctx)
 }
 
 func (e extras) Convert(ctx context.Context, entry webhooks.Entry, object map[string]any, apiVersion string) (cases.Outcome, error) {
-	converted, err := e.o.Admission.Convert(ctx, entry, object, apiVersion)
+	converted, err := e.Admission.Convert(ctx, entry, object, apiVersion)
 	switch {
 	case errors.Is(err, direct.ErrNoLine):
 		return cases.Outcome{}, check.NotRun(err.Error())
@@ -54,10 +51,6 @@ func (e extras) Convert(ctx context.Context, entry webhooks.Entry, object map[st
 		return cases.Classify(err.Error()), ctx.Err()
 	}
 	return cases.Outcome{Verdict: cases.Accepted, Object: converted}, nil
-}
-
-func (e extras) Burst(ctx context.Context, c *cases.Case, size int) ([]check.Timed, error) {
-	return e.o.Admission.Burst(ctx, c, size)
 }
 
 func (e extras) TryVitalWrites(ctx context.Context) ([]check.VitalWrite, error) {

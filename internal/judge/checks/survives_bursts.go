@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
-
 	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
@@ -38,13 +36,13 @@ var survivesBursts = &check.Check{
 		if err != nil {
 			return "", err
 		}
-		specimens, err := validSpecimens(t, all, func(s *explore.Specimen) bool { return len(calledOnCreate(s)) > 0 }, "no entry is called on CREATE")
+		specimens, err := validSpecimens(t, all, func(s *explore.Specimen) bool { return len(s.CreationCalls()) > 0 }, "no entry is called on CREATE")
 		if err != nil {
 			return "", err
 		}
 		bursts := &bursts{t: t}
 		for _, specimen := range specimens {
-			if slices.ContainsFunc(calledOnCreate(specimen), bursts.hasSpared) {
+			if slices.ContainsFunc(specimen.CreationCalls(), bursts.hasSpared) {
 				if err := bursts.send(ctx, specimen); err != nil {
 					return "", err
 				}
@@ -67,10 +65,6 @@ var survivesBursts = &check.Check{
 		}
 		return fmt.Sprintf("%d of %s answered %d requests at once; %s", len(entries)-len(spared), check.Count(len(entries), "entry", "entries"), burstSize, timesOf(bursts.answers)), nil
 	},
-}
-
-func calledOnCreate(specimen *explore.Specimen) webhooks.Entries {
-	return specimen.Calls(admissionv1.Create, webhooks.Mutating, webhooks.Validating, webhooks.Conversion)
 }
 
 type bursts struct {
@@ -101,7 +95,7 @@ func (b *bursts) send(ctx context.Context, specimen *explore.Specimen) error {
 	if err != nil {
 		return err
 	}
-	called := calledOnCreate(specimen)
+	called := specimen.CreationCalls()
 	b.t.Notef("%s: %s", specimen.Kind, timesOf(answers))
 	b.answers = append(b.answers, answers...)
 	b.reached = append(b.reached, called.Where(func(entry webhooks.Entry) bool { return calls.AllAnswers(entry) >= burstSize })...)

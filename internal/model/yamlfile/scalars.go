@@ -23,16 +23,6 @@ func eachPlainValue(node *yaml.Node, visit func(*yaml.Node)) {
 	}
 }
 
-// keepDatesAsText does as Helm does.
-func keepDatesAsText(node *yaml.Node) {
-	if node.Kind == yaml.ScalarNode && node.ShortTag() == "!!timestamp" {
-		node.Tag = "!!str"
-	}
-	for _, child := range node.Content {
-		keepDatesAsText(child)
-	}
-}
-
 var (
 	oldTrue  = strings.Fields("y Y yes Yes YES on On ON")
 	oldFalse = strings.Fields("n N no No NO off Off OFF")

@@ -56,21 +56,24 @@ func (p *parser) parse(text []byte) (documents []Document, _ error) {
 		} else if err != nil {
 			return nil, cmp.Or(p.commonCause(text, err), located(p.file, p.linesBefore, err))
 		}
-		moveDown(&node, p.linesBefore)
+		adjust(&node, p.linesBefore)
 		if err := p.add(&node); err != nil {
 			return nil, err
 		}
-		keepDatesAsText(&node)
 		if root := node.Content[0]; root.ShortTag() != "!!null" {
 			documents = append(documents, Document{File: p.file, Node: root, Comment: commentAbove(&node)})
 		}
 	}
 }
 
-func moveDown(node *yaml.Node, lines int) {
+// adjust moves a piece's nodes down to their lines in the file, and keeps dates as text, as Helm does.
+func adjust(node *yaml.Node, lines int) {
 	node.Line += lines
+	if node.Kind == yaml.ScalarNode && node.ShortTag() == "!!timestamp" {
+		node.Tag = "!!str"
+	}
 	for _, child := range node.Content {
-		moveDown(child, lines)
+		adjust(child, lines)
 	}
 }
 

@@ -20,16 +20,6 @@ const (
 	maxFrames = 2000
 )
 
-// stopped reports whether the user has interrupted the reading.
-func (p *Project) stopped() bool {
-	select {
-	case <-p.done:
-		return true
-	default:
-		return false
-	}
-}
-
 // effort counts the work on one file, with all that the file calls.
 type effort struct {
 	project         *Project

@@ -24,8 +24,8 @@ type Project struct {
 	Files []string
 
 	listed *listing
-	// done is closed when the user interrupts. From then on every file reads as empty.
-	done    <-chan struct{}
+	// stopped reports whether the user has interrupted. From then on every file reads as empty.
+	stopped func() bool
 	secrets redact.Redactor
 	// These search all the files, and so do it once.
 	mainPackages, modules, koFiles func() []string
@@ -33,7 +33,7 @@ type Project struct {
 
 // Around finds the project of the package at a place on this host. What the project tells after ctx has ended is incomplete.
 func Around(ctx context.Context, location string) (*Project, error) {
-	p := &Project{Root: rootOf(location), listed: &listing{}, done: ctx.Done()}
+	p := &Project{Root: rootOf(location), listed: &listing{}, stopped: func() bool { return ctx.Err() != nil }}
 	p.mainPackages = sync.OnceValue(p.findMainPackages)
 	p.modules = sync.OnceValue(p.findModules)
 	p.koFiles = sync.OnceValue(func() []string { return p.shipped(koFile) })
