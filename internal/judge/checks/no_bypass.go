@@ -194,14 +194,12 @@ func (a *bypassAttempts) byScale(ctx context.Context, specimen *explore.Specimen
 		}
 	}
 	slices.Sort(sizes)
-	var creations, scalings []*explore.Trial
-	for _, size := range slices.Compact(sizes) {
-		creations = append(creations, &explore.Trial{Case: base.With(path.With(base.Object.Object, size))})
-	}
-	deniedSizes, err := a.stillDenied(ctx, specimen, creations)
+	creations := lists.Map(slices.Compact(sizes), func(size int64) *cases.Case { return base.With(path.With(base.Object.Object, size)) })
+	deniedSizes, err := a.stillDenied(ctx, specimen, explore.TrialsOf(creations))
 	if err != nil {
 		return err
 	}
+	var scalings []*explore.Trial
 	for _, denial := range deniedSizes {
 		scalings = append(scalings, &explore.Trial{Case: explore.Scaled(base, valueAt(path, denial.Case).(int64))})
 	}

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"slices"
 )
 
 // Block is a run of statements that have one counter.
@@ -71,14 +72,7 @@ func (r *reader) functions(start int) (functions [][]Block) {
 }
 
 // Blocks lists all of the program's.
-func (p *Program) Blocks() (all []Block) {
-	for _, functions := range p.packages {
-		for _, blocks := range functions {
-			all = append(all, blocks...)
-		}
-	}
-	return all
-}
+func (p *Program) Blocks() []Block { return slices.Concat(slices.Concat(p.packages...)...) }
 
 // ParseCounters reads what runtime/coverage.WriteCounters writes. It leaves out the blocks that have not run.
 func (p *Program) ParseCounters(data []byte) (map[Block]int, error) {

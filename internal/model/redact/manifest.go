@@ -1,11 +1,15 @@
 package redact
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/hookproof/hookproof/internal/host/lists"
 )
 
 var scheme = regexp.MustCompile(`^[a-z][a-z0-9+]*://`)
@@ -70,17 +74,8 @@ func (s StandIns) Excerpt(message string) string {
 	if clean == message {
 		return message
 	}
-	longest := ""
-	for part := range strings.SplitSeq(clean, mark) {
-		part = strings.TrimSpace(part)
-		if len(part) > len(longest) {
-			longest = part
-		}
-	}
-	if longest == "" {
-		return standIn(message)
-	}
-	return longest
+	parts := lists.Map(strings.Split(clean, mark), strings.TrimSpace)
+	return cmp.Or(slices.MaxFunc(parts, func(a, b string) int { return len(a) - len(b) }), standIn(message))
 }
 
 // standIn keeps a URL's scheme and the separators, so that a name, an address or base64 stays valid.

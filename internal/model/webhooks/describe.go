@@ -29,11 +29,8 @@ func Describe(entries Entries) (described []report.Webhook) {
 // DescribeChains gives the walk of each backend as a report has it, with each link's first problem.
 func DescribeChains(snapshot *Snapshot) (chains []report.Chain) {
 	for _, backend := range snapshot.Backends {
-		chain := report.Chain{Service: backend.ServerName()}
-		for _, link := range Walk(backend, snapshot.At) {
-			chain.Links = append(chain.Links, describeLink(link, whyUnjudged(snapshot, backend, link)))
-		}
-		chains = append(chains, chain)
+		links := lists.Map(Walk(backend, snapshot.At), func(link Link) report.Link { return describeLink(link, whyUnjudged(snapshot, backend, link)) })
+		chains = append(chains, report.Chain{Service: backend.ServerName(), Links: links})
 	}
 	return chains
 }

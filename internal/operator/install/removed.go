@@ -5,11 +5,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 )
 
 // removedFrom names an object that patches deleted, or else the parts of it that they took out.
-func removedFrom(object *unstructured.Unstructured, patched []*unstructured.Unstructured) (removed []string) {
+func removedFrom(object *unstructured.Unstructured, patched []*unstructured.Unstructured) []string {
 	name := object.GetKind() + " " + object.GetName()
 	if object.GetAnnotations()[HookAnnotation] != "" {
 		name = "the hook " + name
@@ -18,12 +19,8 @@ func removedFrom(object *unstructured.Unstructured, patched []*unstructured.Unst
 		return []string{name}
 	}
 	kept := partsOf(patched[0])
-	for _, part := range partsOf(object) {
-		if !slices.Contains(kept, part) {
-			removed = append(removed, part+" of "+name)
-		}
-	}
-	return removed
+	gone := lists.Where(partsOf(object), func(part string) bool { return !slices.Contains(kept, part) })
+	return lists.Map(gone, func(part string) string { return part + " of " + name })
 }
 
 // partsOf names an object's containers, their lifecycle hooks and its webhook entries.

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -41,13 +42,9 @@ func SharesToFit(manifests []*unstructured.Unstructured, room corev1.ResourceLis
 
 // requestOf goes by the limit where there is no request, as the API server does.
 func requestOf(container objects.Container, name corev1.ResourceName) resource.Quantity {
-	for _, field := range []string{"requests", "limits"} {
-		if written, _, _ := unstructured.NestedFieldNoCopy(container, "resources", field, string(name)); written != nil {
-			quantity, _ := resource.ParseQuantity(fmt.Sprint(written)) // a bad one is for the install to find
-			return quantity
-		}
-	}
-	return resource.Quantity{}
+	written := cmp.Or(objects.At(container, "resources", "requests", string(name)), objects.At(container, "resources", "limits", string(name)))
+	quantity, _ := resource.ParseQuantity(fmt.Sprint(written)) // none is 0, and a bad one is for the install to find
+	return quantity
 }
 
 // lower leaves the limits alone, so that the container can use as much as before.

@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/host/walk"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/yamlfile"
@@ -86,10 +87,7 @@ func (t *tree) need(file string) string {
 }
 
 func (t *tree) install(install scenario.Install) scenario.Install {
-	install.Patches, install.Manifests = slices.Clone(install.Patches), slices.Clone(install.Manifests)
-	for i, file := range install.Manifests {
-		install.Manifests[i] = t.need(file)
-	}
+	install.Patches, install.Manifests = slices.Clone(install.Patches), lists.Map(install.Manifests, t.need)
 	switch {
 	case install.Kustomize != nil:
 		install.Kustomize = &scenario.Kustomize{Path: t.need(install.Kustomize.Path)}

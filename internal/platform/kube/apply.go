@@ -45,8 +45,7 @@ func (c *Client) apply(ctx context.Context, list []*unstructured.Unstructured, n
 	defined := map[string]bool{}
 	for _, object := range list {
 		if object.GetKind() == "CustomResourceDefinition" {
-			group, _, _ := unstructured.NestedString(object.Object, "spec", "group")
-			defined[group] = true
+			defined[objects.TextAt(object.Object, "spec", "group")] = true
 		}
 		ref, err := c.Locate(ctx, object, namespace)
 		if err != nil && defined[object.GroupVersionKind().Group] {
@@ -86,9 +85,8 @@ func (s StillThere) Error() string {
 	if finalizers := s.Object.GetFinalizers(); len(finalizers) > 0 {
 		text += fmt.Sprintf(", with the finalizers %q", finalizers)
 	}
-	conditions, _, _ := unstructured.NestedSlice(s.Object.Object, "status", "conditions")
-	for _, item := range conditions {
-		if condition, _ := item.(map[string]any); s.Object.GetKind() == "Namespace" && condition["status"] == "True" {
+	for _, condition := range objects.ItemsAt(s.Object.Object, "status", "conditions") {
+		if s.Object.GetKind() == "Namespace" && condition["status"] == "True" {
 			text += fmt.Sprintf("; %v", condition["message"])
 		}
 	}

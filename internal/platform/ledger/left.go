@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/platform/kube"
@@ -80,12 +81,7 @@ func (l *Ledger) madeByOLM(ctx context.Context, namespaces []string) ([]found, e
 }
 
 func (l *Ledger) duringRun(object metav1.ObjectMeta) bool {
-	var dates []time.Time
-	for _, noted := range l.noted() {
-		if !noted.Created.IsZero() {
-			dates = append(dates, noted.Created)
-		}
-	}
+	dates := slices.DeleteFunc(lists.Map(l.noted(), func(noted item) time.Time { return noted.Created }), time.Time.IsZero)
 	if len(dates) == 0 {
 		return false
 	}

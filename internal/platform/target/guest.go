@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/platform/images"
 	"github.com/hookproof/hookproof/internal/platform/kube"
@@ -151,9 +152,7 @@ func (g *Guest) checkRoom(ctx context.Context, needs Needs) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range slices.Concat(addonNamespaces, []string{namespace}, needs.Reserved) {
-		refs = append(refs, objects.NamespaceRef(name))
-	}
+	refs = append(refs, lists.Map(slices.Concat(addonNamespaces, []string{namespace}, needs.Reserved), objects.NamespaceRef)...)
 	for _, ref := range refs {
 		exists, err := g.host.Exists(ctx, ref)
 		if err != nil {

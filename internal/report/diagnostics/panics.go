@@ -1,6 +1,7 @@
 package diagnostics
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -68,12 +69,7 @@ func ShowsPanic(found string) bool { return showsPanic.MatchString(found) }
 
 // LatestPanic is where the last panic in the logs began, or nothing.
 func LatestPanic(quotes []report.Quote) string {
-	for _, quote := range quotes {
-		if quote.From == panicSource {
-			return quote.Lines[0]
-		}
-	}
-	return ""
+	return cmp.Or(lists.First(quotes, func(quote report.Quote) bool { return quote.From == panicSource }).Lines...)
 }
 
 // NamePanic moves the places of the logs' panics from a result's quotes to its remedy, or drops them if it failed for something else.

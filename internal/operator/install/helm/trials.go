@@ -40,7 +40,7 @@ var valueReference = regexp.MustCompile(`\.Values\.(\w+(?:\.\w+)*)`)
 
 // Values lists, by name, those of a chart's path and of its dependencies, with the scenario's over the defaults.
 // One that only a template names is nil.
-func Values(of install.Path) (all []Value) {
+func Values(of install.Path) []Value {
 	from := of.(*path).current
 	merged, _ := chartutil.CoalesceValues(from.chart, from.given) // the render reports values of the wrong shape
 	byName, isTable := map[string]any{}, map[string]bool{}
@@ -58,10 +58,7 @@ func Values(of install.Path) (all []Value) {
 			}
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		all = append(all, Value{name, byName[name]})
-	}
-	return all
+	return lists.Map(slices.Sorted(maps.Keys(byName)), func(name string) Value { return Value{name, byName[name]} })
 }
 
 var identifier = regexp.MustCompile(`\w+`)
