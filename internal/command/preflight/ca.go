@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/pki"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe/inventory"
@@ -78,9 +79,9 @@ func unfilledEntries(inv *inventory.Inventory) webhooks.Entries {
 }
 
 func countBundles(entries webhooks.Entries, marker []byte) int {
-	return len(entries.Where(func(entry webhooks.Entry) bool {
+	return lists.Count(entries, func(entry webhooks.Entry) bool {
 		return bytes.Equal(bytes.TrimSpace(entry.Bundle()), bytes.TrimSpace(marker))
-	}))
+	})
 }
 
 // textValues lists those that could take a CA. The ones that templates use nearest to a caBundle come first.

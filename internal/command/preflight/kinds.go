@@ -34,9 +34,7 @@ func (f *flight) supplyStandIns(inv *inventory.Inventory, shipped []*unstructure
 		case guards(inv.Entries, kind):
 			f.lackOwnCRD(kind, mayDefine)
 		default:
-			if versions[kind.GroupKind()] == nil {
-				kinds = append(kinds, kind.GroupKind())
-			}
+			kinds = lists.With(kinds, kind.GroupKind())
 			versions[kind.GroupKind()] = append(versions[kind.GroupKind()], kind.Version)
 		}
 	}

@@ -61,10 +61,7 @@ func needsOfPod(workload *inventory.Workload) []need {
 	for i, container := range slices.Concat(spec.InitContainers, spec.Containers) {
 		// The kubelet leaves out a volume that no container mounts.
 		for _, mount := range container.VolumeMounts {
-			index := slices.IndexFunc(spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == mount.Name })
-			if index >= 0 {
-				p.addVolume(spec.Volumes[index], mount.MountPath)
-			}
+			p.addVolume(lists.First(spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == mount.Name }), mount.MountPath)
 		}
 		p.addVariables(container, i > 0)
 	}

@@ -101,12 +101,7 @@ func choose(usable []sample) (chosen []sample) {
 func addingMost(samples []sample, covered map[string]bool) (best sample, adds bool) {
 	most := 0
 	for _, s := range samples {
-		added := 0
-		for field := range s.fields {
-			if !covered[field] {
-				added++
-			}
-		}
+		added := lists.Count(slices.Collect(maps.Keys(s.fields)), func(field string) bool { return !covered[field] })
 		if added > most {
 			best, most = s, added
 		}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/hookproof/hookproof/internal/command/scaffold/project"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/operator/builder"
 	"github.com/hookproof/hookproof/internal/operator/install"
@@ -94,11 +95,7 @@ func imagesOf(shipped manifests) (found []*image) {
 
 func (i *image) note(container objects.Container) {
 	atStart, atStop := container.Programs()
-	for _, command := range slices.Concat(atStart, atStop) {
-		if !container.IsMounted(command) && !slices.Contains(i.commands, command) {
-			i.commands = append(i.commands, command)
-		}
-	}
+	i.commands = lists.With(i.commands, slices.DeleteFunc(slices.Concat(atStart, atStop), container.IsMounted)...)
 	if args := container.Words("args"); len(args) > 0 && len(container.Words("command")) == 0 {
 		i.firstArgs = append(i.firstArgs, args[0])
 	}
@@ -232,10 +229,8 @@ func (i *image) guessProgram(p *project.Project, survey project.Survey, isOperat
 	if found == "" {
 		return
 	}
-	i.use(project.Program{Dir: found})
-	if index := slices.IndexFunc(survey.Programs, func(program project.Program) bool { return program.Dir == found }); index >= 0 {
-		i.use(survey.Programs[index])
-	}
+	built := lists.First(survey.Programs, func(program project.Program) bool { return program.Dir == found })
+	i.use(cmp.Or(built, project.Program{Dir: found}))
 	i.remarkf("Fill in: this program is a guess, from its name.")
 }
 

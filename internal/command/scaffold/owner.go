@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -52,12 +53,8 @@ func (m manifests) owner() owner {
 }
 
 func holdsCertificate(secret *unstructured.Unstructured) bool {
-	for _, value := range webhooks.RenderedSecret(manifests{secret}, secret.GetName()) {
-		if len(pki.Parse(value)) > 0 {
-			return true
-		}
-	}
-	return false
+	values := slices.Collect(maps.Values(webhooks.RenderedSecret(manifests{secret}, secret.GetName())))
+	return slices.ContainsFunc(values, func(value []byte) bool { return len(pki.Parse(value)) > 0 })
 }
 
 // startsWithout reports whether some workload could be the certificate controller: it does not wait for a Secret.

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"path/filepath"
 	"strings"
+
+	"github.com/hookproof/hookproof/internal/host/lists"
 )
 
 // commands returns the shell's lines for some targets and all that they need, or with none for every rule.
@@ -16,9 +18,7 @@ func (m *makefile) commands(targets []string) (lines []recipeLine) {
 		}
 	}
 	if len(targets) == 0 {
-		for _, r := range m.rules {
-			targets = append(targets, r.targets...)
-		}
+		targets = lists.Gather(m.rules, func(r *rule) []string { return r.targets })
 	}
 	var visit func(targets []string)
 	visit = func(targets []string) {
