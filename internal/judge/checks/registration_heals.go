@@ -36,9 +36,8 @@ func repairsRegistration(fault func(webhooks.Entries) check.Fault) check.Body {
 	return func(ctx context.Context, t *check.T) (string, error) {
 		facts := t.Facts()
 		registered := admissionEntries(t.Start).Where(func(entry webhooks.Entry) bool {
-			_, atInstall := facts.Baseline.Installed.Find(entry)
 			hasRepairer := t.Start.BackendOf(entry).Owner.Lacks[webhooks.RepairsBundle] == ""
-			return atInstall && hasRepairer && len(entry.Rules) > 0 && !objects.Has(facts.Shipped, entry.HolderKind(), entry.Holder.Name)
+			return facts.Baseline.Installed.Has(entry) && hasRepairer && len(entry.Rules) > 0 && !objects.Has(facts.Shipped, entry.HolderKind(), entry.Holder.Name)
 		})
 		if len(registered) == 0 {
 			return "", check.Skipped("the manifests made the configurations, and nothing promises to repair them")

@@ -36,9 +36,8 @@ func rollsOneFreely(snapshot *webhooks.Snapshot) bool {
 
 func neverBlank(writes []webhooks.Write, installed webhooks.Entries) error {
 	wasInstalled := func(entry webhooks.Entry) bool {
-		_, found := installed.InUse().Find(entry)
 		_, inCluster := entry.Endpoint()
-		return found && inCluster
+		return inCluster && installed.InUse().Has(entry)
 	}
 	for _, write := range writes {
 		if write.After == nil {

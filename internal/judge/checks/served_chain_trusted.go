@@ -43,10 +43,8 @@ var servedChainTrusted = &check.Check{
 		} else if err != nil {
 			return "", err
 		}
-		for _, entry := range t.Start.Followed() {
-			if _, found := reconnected.Find(entry); !found {
-				t.Notef("%s was judged by the handshake alone", entry)
-			}
+		for _, entry := range t.Start.Followed().Where(reconnected.Lacks) {
+			t.Notef("%s was judged by the handshake alone", entry)
 		}
 		pods := check.Count(len(t.Start.Pods()), "pod", "pods")
 		if len(reconnected) == 0 {

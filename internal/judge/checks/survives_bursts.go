@@ -42,7 +42,7 @@ var survivesBursts = &check.Check{
 		}
 		bursts := &bursts{t: t}
 		for _, specimen := range specimens {
-			if slices.ContainsFunc(specimen.CreationCalls(), bursts.hasSpared) {
+			if slices.ContainsFunc(specimen.CreationCalls(), bursts.reached.Lacks) {
 				if err := bursts.send(ctx, specimen); err != nil {
 					return "", err
 				}
@@ -56,7 +56,7 @@ var survivesBursts = &check.Check{
 			return "", remedy.With(err, "See in the diagnostics why the pod ended, and raise its memory limit if it was killed for that.")
 		}
 		entries := t.Start.Entries.InUse()
-		spared := entries.Where(bursts.hasSpared)
+		spared := entries.Where(bursts.reached.Lacks)
 		for _, entry := range spared {
 			t.Notef("no burst reached %s", entry)
 		}
@@ -72,10 +72,6 @@ type bursts struct {
 	answers []check.Timed
 	// reached are the entries that the API server has counted a whole burst of answers from.
 	reached webhooks.Entries
-}
-
-func (b *bursts) hasSpared(entry webhooks.Entry) bool {
-	return !slices.ContainsFunc(b.reached, func(other webhooks.Entry) bool { return other.String() == entry.String() })
 }
 
 func (b *bursts) send(ctx context.Context, specimen *explore.Specimen) error {

@@ -120,23 +120,17 @@ func (o *Operator) Plant(_ context.Context, fault check.Fault) (func(context.Con
 
 // Suffer does a fault's damage to the state.
 func (o *Operator) Suffer(fault check.Fault) {
-	isAmong := func(entries webhooks.Entries) func(webhooks.Entry) bool {
-		return func(entry webhooks.Entry) bool {
-			_, found := entries.Find(entry)
-			return found
-		}
-	}
 	switch fault := fault.(type) {
 	case check.WrongBundle:
 		for i, entry := range o.Entries {
-			if isAmong(fault.Entries)(entry) {
+			if fault.Entries.Has(entry) {
 				o.Entries[i].ClientConfig.CABundle = fault.Bundle
 			}
 		}
 	case check.DeletedConfigurations:
-		o.Entries = slices.DeleteFunc(o.Entries, isAmong(fault.Entries))
+		o.Entries = slices.DeleteFunc(o.Entries, fault.Entries.Has)
 	case check.MisdirectedRules:
-		o.Entries[slices.IndexFunc(o.Entries, isAmong(webhooks.Entries{fault.Entry}))].Rules = nil
+		o.Entries[slices.IndexFunc(o.Entries, webhooks.Entries{fault.Entry}.Has)].Rules = nil
 	case check.DeletedSecret:
 		o.Secret = nil
 	case check.DamagedSecret:

@@ -137,8 +137,7 @@ func successorsOf(entry Entry, before, now Entries) Entries {
 		return named
 	}
 	return now.Where(func(other Entry) bool {
-		_, wasThere := before.Find(other)
-		return !wasThere && other.Type() == entry.Type() && other.Path() == entry.Path()
+		return before.Lacks(other) && other.Type() == entry.Type() && other.Path() == entry.Path()
 	})
 }
 

@@ -140,6 +140,14 @@ func (list Entries) Find(wanted Entry) (Entry, bool) {
 	return named[max(index, 0)], true
 }
 
+// Has reports whether Find would find an entry.
+func (list Entries) Has(wanted Entry) bool {
+	return slices.ContainsFunc(list, func(entry Entry) bool { return entry.String() == wanted.String() })
+}
+
+// Lacks is the opposite of Has.
+func (list Entries) Lacks(wanted Entry) bool { return !list.Has(wanted) }
+
 // HasName reports whether one of them has the name by which the API server speaks of an entry.
 func (list Entries) HasName(name string) bool {
 	return slices.ContainsFunc(list, func(entry Entry) bool { return entry.Name == name })

@@ -33,10 +33,7 @@ func (b *Bypass) Plant(ctx context.Context, wanted webhooks.Entries) (undo fault
 	// A stored object may have to be forced out while a check has its own bypass in place.
 	b.Planted++
 	before := b.entries
-	added := wanted.Where(func(entry webhooks.Entry) bool {
-		_, hasOne := before.Find(entry)
-		return !hasOne
-	})
+	added := wanted.Where(before.Lacks)
 	b.entries = slices.Concat(before, added)
 	var planting faults.Planting
 	planting.Add(func(context.Context) error {

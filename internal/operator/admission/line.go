@@ -42,10 +42,7 @@ func (a *Admission) defaulted(ctx context.Context, specimens []*explore.Specimen
 			continue
 		}
 		// A validator may insist on what the mutator adds.
-		entries = append(entries, specimen.Calls("CREATE", webhooks.Mutating, webhooks.Validating).Where(func(entry webhooks.Entry) bool {
-			_, isListed := entries.Find(entry)
-			return !isListed
-		})...)
+		entries = append(entries, specimen.Calls("CREATE", webhooks.Mutating, webhooks.Validating).Where(entries.Lacks)...)
 	}
 	if len(entries) > 0 {
 		undo, plantErr := a.Bypass.Plant(ctx, entries)

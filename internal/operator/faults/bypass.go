@@ -44,6 +44,5 @@ func isGone(ctx context.Context, client *kube.Client, entry webhooks.Entry) bool
 		return false
 	}
 	listed, err := webhooks.EntriesOf(holder)
-	_, found := listed.Find(entry)
-	return err == nil && !found
+	return err == nil && listed.Lacks(entry)
 }
