@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,16 +26,16 @@ var notOwn = metav1.ListOptions{LabelSelector: "!" + kube.OwnLabel}
 // Observer takes as the operator's whatever within its scope was not on the cluster when it was
 // made. Names play no part, so an entry that leads to the wrong namespace is found too.
 type Observer struct {
-	client *kube.Client
-	scope  Scope
-	before map[types.UID]bool
+	client   *kube.Client
+	scope    Scope
+	before   map[types.UID]bool
+	expected atomic.Pointer[Expectation]
+	latest   atomic.Pointer[webhooks.Snapshot]
 
-	mutex    sync.Mutex
-	expected Expectation
-	latest   *webhooks.Snapshot
-	crds     map[types.UID]crdEntries
-	secrets  map[webhooks.Endpoint]knownSecrets
-	seenCAs  map[webhooks.Endpoint][]*x509.Certificate
+	mutex   sync.Mutex
+	crds    map[types.UID]crdEntries
+	secrets map[webhooks.Endpoint]knownSecrets
+	seenCAs map[webhooks.Endpoint][]*x509.Certificate
 }
 
 // New notes what the cluster holds before the operator is installed.
@@ -93,17 +94,9 @@ type Expectation struct {
 }
 
 // Expect tells the observer of the release.
-func (o *Observer) Expect(expected Expectation) {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	o.expected = expected
-}
+func (o *Observer) Expect(expected Expectation) { o.expected.Store(&expected) }
 
-func (o *Observer) expectation() Expectation {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	return o.expected
-}
+func (o *Observer) expectation() *Expectation { return cmp.Or(o.expected.Load(), &Expectation{}) }
 
 // ForgetSecrets has the observer look for each backend's Secrets anew, as after an install.
 func (o *Observer) ForgetSecrets() {
@@ -133,17 +126,7 @@ func (o *Observer) rememberCAs(backend *webhooks.Backend) {
 }
 
 // Latest is the last snapshot that was taken, or an empty one.
-func (o *Observer) Latest() *webhooks.Snapshot {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	return cmp.Or(o.latest, &webhooks.Snapshot{})
-}
-
-func (o *Observer) remember(snapshot *webhooks.Snapshot) {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	o.latest = snapshot
-}
+func (o *Observer) Latest() *webhooks.Snapshot { return cmp.Or(o.latest.Load(), &webhooks.Snapshot{}) }
 
 // Site is the cluster on which an operator is tested. The parts that act on the operator share one.
 type Site struct {

@@ -168,11 +168,10 @@ func (w *ReadinessWatch) sight(ctx context.Context, pod *corev1.Pod) []webhooks.
 		sightings = slices.DeleteFunc(sightings, func(sighting webhooks.Sighting) bool { return sighting.Err != nil })
 	}
 	for i := range sightings {
-		for _, entry := range entries {
-			if endpoint, _ := entry.Endpoint(); endpoint == sightings[i].Endpoint && !entry.Unused {
-				sightings[i].Entries = append(sightings[i].Entries, entry)
-			}
-		}
+		sightings[i].Entries = entries.InUse().Where(func(entry webhooks.Entry) bool {
+			endpoint, _ := entry.Endpoint()
+			return endpoint == sightings[i].Endpoint
+		})
 	}
 	return sightings
 }

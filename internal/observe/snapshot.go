@@ -86,7 +86,7 @@ func (o *Observer) look(ctx context.Context) (*webhooks.Snapshot, error) {
 		snapshot.Leases = leases.Items
 	}
 	snapshot.At = time.Now() // not earlier, or a leaf issued meanwhile would not be valid yet
-	o.remember(snapshot)
+	o.latest.Store(snapshot)
 	return snapshot, nil
 }
 
