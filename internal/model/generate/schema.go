@@ -73,9 +73,9 @@ var (
 	metadata = &Schema{Type: "object", Properties: map[string]*Schema{"labels": textMap, "annotations": textMap}}
 )
 
-// FromCRD reads the openAPIV3Schema of one version of a CRD.
-func FromCRD(fields map[string]any) (*Schema, error) {
-	text, err := json.Marshal(fields)
+// FromCRD reads the openAPIV3Schema of one version of a CRD, in any form that can be written as JSON.
+func FromCRD(openAPI any) (*Schema, error) {
+	text, err := json.Marshal(openAPI)
 	if err != nil {
 		return nil, err
 	}

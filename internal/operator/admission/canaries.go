@@ -234,7 +234,7 @@ func (k *Canaries) Generate(ctx context.Context) error {
 		if len(specimen.Valid) == 0 || !specimen.Usual {
 			continue
 		}
-		for _, entry := range specimen.Calls("CREATE", webhooks.Validating, webhooks.Mutating, webhooks.Conversion) {
+		for _, entry := range specimen.CreationCalls() {
 			endpoint, _ := entry.Endpoint()
 			isWanted := len(canaries) < maxGeneratedCanaries || !slices.Contains(reached, endpoint)
 			if isWanted && !slices.Contains(canaries, specimen.Best().Case) {

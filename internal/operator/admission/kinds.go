@@ -9,7 +9,6 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
@@ -128,7 +127,7 @@ func (a *Admission) Versions(ctx context.Context, entry webhooks.Entry) (kinds [
 	return kinds, nil
 }
 
-func completeFrom(crd *apiextensionsv1.CustomResourceDefinition, kind *explore.Kind) error {
+func completeFrom(crd *apiextensionsv1.CustomResourceDefinition, kind *explore.Kind) (err error) {
 	kind.Converted = kube.IsConverted(crd)
 	for _, version := range crd.Spec.Versions {
 		if version.Name != kind.Version || version.Schema == nil {
@@ -138,11 +137,7 @@ func completeFrom(crd *apiextensionsv1.CustomResourceDefinition, kind *explore.K
 		if version.Subresources != nil && version.Subresources.Scale != nil {
 			kind.ScalePath, _ = generate.ParsePath(strings.TrimPrefix(version.Subresources.Scale.SpecReplicasPath, ".")) // with none, scale is not tried
 		}
-		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(version.Schema.OpenAPIV3Schema)
-		if err != nil {
-			return err
-		}
-		kind.Schema, err = generate.FromCRD(fields)
+		kind.Schema, err = generate.FromCRD(version.Schema.OpenAPIV3Schema)
 		return err
 	}
 	return nil

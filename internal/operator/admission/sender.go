@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -41,16 +42,15 @@ func (s *Sender) Admit(ctx context.Context, requests ...cases.Request) ([]cases.
 		return nil, err
 	}
 	answers := make([]cases.Answer, len(requests))
-	var selector *selector
+	newSelector := sync.OnceValues(func() (*selector, error) { return s.Namespaces.newSelector(ctx) })
 	for i, request := range requests {
 		answers[i].Outcome = outcomes[i]
 		if request.Verb != cases.DryRun || request.Namespace != "" || request.Case.Generated {
 			continue
 		}
-		if selector == nil {
-			if selector, err = s.Namespaces.newSelector(ctx); err != nil {
-				return nil, err
-			}
+		selector, err := newSelector()
+		if err != nil {
+			return nil, err
 		}
 		answers[i].Selection, err = selector.selectionOf(ctx, request.Case)
 		if err != nil {

@@ -68,17 +68,14 @@ func register(ctx context.Context, client *kube.Client, resource schema.GroupVer
 	if err != nil {
 		return webhooks.Entry{}, nil, err
 	}
-	kind, err := client.KindOf(ctx, holder.Resource)
-	if err != nil {
-		return webhooks.Entry{}, nil, err
-	}
+	registered := webhooks.Entry{ValidatingWebhook: *webhook, Holder: holder}
 	configuration := &unstructured.Unstructured{Object: map[string]any{"webhooks": []any{fields}}}
-	configuration.SetGroupVersionKind(kind)
+	configuration.SetGroupVersionKind(resource.GroupVersion().WithKind(registered.HolderKind()))
 	configuration.SetName(holder.Name)
 	configuration.SetLabels(map[string]string{kube.OwnLabel: "shadow"})
 	if _, err := client.At(holder).Create(ctx, configuration, metav1.CreateOptions{}); err != nil {
 		return webhooks.Entry{}, nil, err
 	}
 	undo := func(ctx context.Context) error { return client.Delete(ctx, holder) }
-	return webhooks.Entry{ValidatingWebhook: *webhook, Holder: holder}, undo, nil
+	return registered, undo, nil
 }

@@ -73,11 +73,6 @@ func (c *Client) ServedResources(ctx context.Context) ([]schema.GroupVersionReso
 	return slices.Collect(maps.Keys(resources)), err
 }
 
-// KindOf returns the kind of a resource's objects.
-func (c *Client) KindOf(ctx context.Context, resource schema.GroupVersionResource) (schema.GroupVersionKind, error) {
-	return detach.Call(ctx, func() (schema.GroupVersionKind, error) { return c.Mapper.KindFor(resource) })
-}
-
 // Locate returns where an object belongs. One with no namespace of its own goes to namespace, if its kind has any.
 func (c *Client) Locate(ctx context.Context, object *unstructured.Unstructured, namespace string) (objects.Ref, error) {
 	kind := object.GroupVersionKind()

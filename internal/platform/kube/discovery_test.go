@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/testing/testfiles"
 )
 
@@ -19,7 +18,6 @@ func TestAFrozenServerDoesNotOutlastAnInterrupt(t *testing.T) {
 		"Version":         func(ctx context.Context, c *Client) (any, error) { return c.Version(ctx) },
 		"Serves":          func(ctx context.Context, c *Client) (any, error) { return c.Serves(ctx, "apps/v1") },
 		"ServedResources": func(ctx context.Context, c *Client) (any, error) { return c.ServedResources(ctx) },
-		"KindOf":          func(ctx context.Context, c *Client) (any, error) { return c.KindOf(ctx, objects.Pods) },
 		"Locate":          func(ctx context.Context, c *Client) (any, error) { return c.Locate(ctx, pod, "") },
 	} {
 		t.Run(name, func(t *testing.T) {
