@@ -93,10 +93,8 @@ var (
 func (s *session) conclude(result suite.Result, searchErr error) (int, error) {
 	status := result.ExitStatus()
 	switch {
-	case s.judge != nil && s.judge.findings > 0 && result.Err != nil:
-		return suite.ExitFailed, result.Err
 	case s.judge != nil && s.judge.findings > 0:
-		return suite.ExitFailed, searchErr
+		return suite.ExitFailed, cmp.Or(result.Err, searchErr)
 	case status != suite.ExitPassed:
 		return status, result.Err
 	case errors.Is(searchErr, errNotWorking):

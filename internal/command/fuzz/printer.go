@@ -9,6 +9,7 @@ import (
 	"github.com/hookproof/hookproof/internal/command/suite"
 	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/explore/corpus"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/cover"
 	"github.com/hookproof/hookproof/internal/model/redact"
@@ -89,9 +90,7 @@ func (p *printer) results(figures Figures, corpusDir string, gaps []cover.Gap, p
 	var files []string
 	lines := map[string][]string{}
 	for _, gap := range gaps {
-		if lines[gap.File] == nil {
-			files = append(files, gap.File)
-		}
+		files = lists.With(files, gap.File)
 		lines[gap.File] = append(lines[gap.File], strings.TrimSuffix(fmt.Sprintf("%d-%d", gap.From, gap.To), fmt.Sprintf("-%d", gap.From)))
 	}
 	const maxFiles, maxGaps = 15, 10

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/hookproof/hookproof/internal/command/preflight"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/host/provenance"
 	"github.com/hookproof/hookproof/internal/host/spelling"
 	"github.com/hookproof/hookproof/internal/judge/check"
@@ -200,11 +201,10 @@ func (p *Plan) neededAddons(manifests []*unstructured.Unstructured, supplied []a
 			needed = append(needed, set.Declared.Traits().Addons...)
 		}
 	}
-	for _, addon := range addons.All() {
-		if slices.Contains(p.Scenario.Addons, addon.Name) || addon.ServesAny(manifests) {
-			needed = append(needed, addon)
-		}
+	isWanted := func(addon addons.Addon) bool {
+		return slices.Contains(p.Scenario.Addons, addon.Name) || addon.ServesAny(manifests)
 	}
+	needed = append(needed, lists.Where(addons.All(), isWanted)...)
 	slices.SortFunc(needed, func(a, b addons.Addon) int { return cmp.Compare(a.Name, b.Name) })
 	return slices.CompactFunc(needed, func(a, b addons.Addon) bool { return a.Name == b.Name })
 }

@@ -135,9 +135,6 @@ func (e *Entry) withoutSecrets(redactor *redact.Redactor, standIns redact.StandI
 		return generate.Path{"kind"}.With(generate.Path{"apiVersion"}.With(standIns.Object(object), named.GetAPIVersion()), named.GetKind())
 	}
 	answer := e.Answer
-	answer.Message, answer.Warnings = redactor.Message(answer.Message), nil
-	for _, warning := range e.Answer.Warnings {
-		answer.Warnings = append(answer.Warnings, redactor.Message(warning))
-	}
+	answer.Message, answer.Warnings = redactor.Message(answer.Message), lists.Map(answer.Warnings, redactor.Message)
 	return &Entry{OldObject: clean(e.OldObject), Object: clean(e.Object), Answer: answer}
 }
