@@ -46,10 +46,7 @@ func doctorCommand() *cobra.Command {
 				state, err := provider.Resolve(node).Availability(ctx, component)
 				say(component.Name, component.Version+", "+state, err)
 			}
-			if len(lacks) > 0 {
-				return exit{suite.ExitHost, errors.Join(lacks...)}
-			}
-			return nil
+			return failing(suite.ExitHost, errors.Join(lacks...))
 		},
 	}
 	cmd.Flags().StringVar(&kubernetes, "k8s", images.DefaultKubernetes, "the Kubernetes minor version")

@@ -109,10 +109,7 @@ func printPolicy(cmd *cobra.Command, dir string, flags termFlags) error {
 		}
 		return exit{suite.ExitFailed, errors.New("no policy can make these reports pass, for the reasons above")}
 	}
-	if err := decision.Policy.Write(cmd.OutOrStdout()); err != nil {
-		return exit{suite.ExitHost, err}
-	}
-	return nil
+	return failing(suite.ExitHost, decision.Policy.Write(cmd.OutOrStdout()))
 }
 
 // refuseCall records a wrong call in its folder, so that neither an earlier sign-off stays nor a later

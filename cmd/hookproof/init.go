@@ -18,10 +18,8 @@ func initCommand() *cobra.Command {
 		Args:  cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			request.Paths = args
-			if err := scaffold.Write(cmd.Context(), cmd.OutOrStdout(), request); err != nil {
-				return exit{suite.StatusOf(cmd.Context(), err), err}
-			}
-			return nil
+			err := scaffold.Write(cmd.Context(), cmd.OutOrStdout(), request)
+			return failing(suite.StatusOf(cmd.Context(), err), err)
 		},
 	}
 	cmd.Flags().StringArrayVar(&request.Set, "set", nil, "a value that the chart needs, as for Helm")

@@ -70,10 +70,8 @@ Exit status: 0 nothing fails, which is no pass; 1 something fails; 2 a wrong cal
 			}
 			if result.Count(report.Fail) > 0 {
 				return exit{suite.ExitFailed, err}
-			} else if err != nil {
-				return exit{suite.ExitHost, err}
 			}
-			return nil
+			return failing(suite.ExitHost, err)
 		},
 	}
 	flags := cmd.Flags()

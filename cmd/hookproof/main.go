@@ -28,6 +28,14 @@ type exit struct {
 
 func (e exit) Error() string { return fmt.Sprintf("exit status %d", e.status) }
 
+// failing gives an error its exit status. It returns nil for nil.
+func failing(status int, err error) error {
+	if err == nil {
+		return nil
+	}
+	return exit{status, err}
+}
+
 func main() {
 	ctx, stop := process.Own()
 	status := execute(ctx, os.Args[1:], os.Stdout, os.Stderr)

@@ -80,10 +80,7 @@ const maxRepeat = 100
 
 func load(cmd *cobra.Command, args []string, options suite.Options) ([]*suite.Plan, error) {
 	plans, err := suite.Load(cmd.Context(), args, options)
-	if err != nil {
-		return nil, exit{suite.StatusOf(cmd.Context(), err), err}
-	}
-	return plans, nil
+	return plans, failing(suite.StatusOf(cmd.Context(), err), err)
 }
 
 func clusterFlags(cmd *cobra.Command, options *suite.Options) {

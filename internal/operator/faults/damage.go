@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
@@ -66,10 +67,8 @@ func Delete(ctx context.Context, client *kube.Client, ref objects.Ref) (Undo, er
 	saved.SetResourceVersion("")
 	saved.SetUID("")
 	undo := func(ctx context.Context) error {
-		if _, err := client.At(ref).Create(ctx, saved, metav1.CreateOptions{}); !apierrors.IsAlreadyExists(err) {
-			return err
-		}
-		return nil
+		_, err := client.At(ref).Create(ctx, saved, metav1.CreateOptions{})
+		return utilerrors.FilterOut(err, apierrors.IsAlreadyExists)
 	}
 	return undo, client.Delete(ctx, ref)
 }

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 
 	"github.com/hookproof/hookproof/internal/model/objects"
 )
@@ -24,10 +25,7 @@ func (c *Client) Exists(ctx context.Context, ref objects.Ref) (bool, error) {
 
 // Release takes an object's finalizers off. One that is already gone is no error.
 func (c *Client) Release(ctx context.Context, ref objects.Ref) error {
-	if err := c.Patch(ctx, ref, types.MergePatchType, Nested(nil, "metadata", "finalizers")); !apierrors.IsNotFound(err) {
-		return err
-	}
-	return nil
+	return utilerrors.FilterOut(c.Patch(ctx, ref, types.MergePatchType, Nested(nil, "metadata", "finalizers")), apierrors.IsNotFound)
 }
 
 // Apply sends the objects in order, server-side and without forcing, as `kubectl apply --server-side`

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 
 	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
@@ -35,10 +36,7 @@ func (l *Ledger) left(ctx context.Context) (configurations, others []found, err 
 	for i, item := range noted {
 		reads.Go(func() error {
 			live[i], errs[i] = l.client.Metadata.Resource(item.Resource).Namespace(item.Namespace).Get(ctx, item.Name, metav1.GetOptions{})
-			if apierrors.IsNotFound(errs[i]) {
-				return nil
-			}
-			return errs[i]
+			return utilerrors.FilterOut(errs[i], apierrors.IsNotFound)
 		})
 	}
 	unread := reads.Wait()

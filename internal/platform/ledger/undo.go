@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 
 	"github.com/hookproof/hookproof/internal/model/objects"
 )
@@ -95,8 +96,5 @@ func (l *Ledger) remove(ctx context.Context, object found) (err error) {
 	case len(object.Finalizers) > 0 && object.Resource.Resource != "services" && !strings.HasPrefix(object.Resource.Resource, "persistentvolume"):
 		err = l.client.Release(ctx, object.Ref)
 	}
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
+	return utilerrors.FilterOut(err, apierrors.IsNotFound)
 }
