@@ -10,10 +10,8 @@ import (
 )
 
 // Trials lists all that were sent.
-func (s *Survey) Trials() (trials []*Trial) {
-	for _, specimen := range s.Specimens {
-		trials = slices.Concat(trials, specimen.Valid, specimen.Variations)
-	}
+func (s *Survey) Trials() []*Trial {
+	trials := lists.Gather(s.Specimens, func(specimen *Specimen) []*Trial { return slices.Concat(specimen.Valid, specimen.Variations) })
 	return append(trials, s.Further...)
 }
 

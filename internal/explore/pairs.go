@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/generate"
 )
 
@@ -57,9 +58,7 @@ func (p *pairs) add(f *feature) {
 	}
 	parent := f.edit.Path[:len(f.edit.Path)-1].Field()
 	if isAddition && len(p.siblings[parent]) < maxSiblings {
-		if p.siblings[parent] == nil {
-			p.parents = append(p.parents, parent)
-		}
+		p.parents = lists.With(p.parents, parent)
 		p.siblings[parent] = append(p.siblings[parent], f)
 	}
 }

@@ -171,12 +171,7 @@ func (s *Specimen) progress(a, b *Trial) int {
 	return cmp.Or(stage(a)-stage(b), complaints(b)-complaints(a), a.depth()-b.depth())
 }
 
-func (t *Trial) depth() int {
-	if t.Parent == nil {
-		return 0
-	}
-	return t.Parent.depth() + 1
-}
+func (t *Trial) depth() int { return len(t.edits()) }
 
 func (t Target) child(parent *Trial, edit generate.Edit) *Trial {
 	child := &Trial{Case: t.Place(edit.Apply(parent.Case.Object.Object)), Parent: parent, Edit: edit, tags: parent.tags}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/hookproof/hookproof/internal/command/scaffold/project"
@@ -56,14 +57,10 @@ var helperImages = regexp.MustCompile(`rbac-proxy|certgen|kubectl|busybox|/pause
 // imagesOf lists them with the operator's first.
 func imagesOf(shipped manifests) (found []*image) {
 	workloads := shipped.workloads()
-	atInstall, laterHooks := manifests{}, manifests{}
-	for _, object := range shipped {
-		if object.GetAnnotations()[install.HookAnnotation] != "" && !install.RunsAtInstall(object) {
-			laterHooks = append(laterHooks, object)
-		} else {
-			atInstall = append(atInstall, object)
-		}
-	}
+	laterHooks := lists.Where(shipped, func(object *unstructured.Unstructured) bool {
+		return object.GetAnnotations()[install.HookAnnotation] != "" && !install.RunsAtInstall(object)
+	})
+	atInstall := lists.Where(shipped, func(object *unstructured.Unstructured) bool { return !slices.Contains(laterHooks, object) })
 	for _, object := range slices.Concat(workloads, atInstall, laterHooks) {
 		for _, written := range objects.Containers(object) {
 			container := objects.Container(runtime.DeepCopyJSON(written))

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/host/spelling"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/yamlfile"
@@ -120,12 +121,6 @@ func SplitSamples(all []*Case) (stated, samples []*Case) {
 	for _, c := range all {
 		isBase[c.Base] = true
 	}
-	for _, c := range all {
-		if c.isAnnotated || isBase[c] {
-			stated = append(stated, c)
-		} else {
-			samples = append(samples, c)
-		}
-	}
-	return stated, samples
+	isStated := func(c *Case) bool { return c.isAnnotated || isBase[c] }
+	return lists.Where(all, isStated), lists.Where(all, func(c *Case) bool { return !isStated(c) })
 }

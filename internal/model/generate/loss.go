@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/hookproof/hookproof/internal/host/lists"
 )
 
 // Difference is a value that one object has, and another lacks or has otherwise.
@@ -239,13 +241,7 @@ func changes(path Path, was, now any) (differences []Difference) {
 	if !isAlike || len(steps(was))+len(steps(now)) == 0 {
 		return []Difference{{Path: path, Was: was, Now: now}}
 	}
-	all := steps(was)
-	for _, step := range steps(now) {
-		if _, found := (Path{step}).Get(was); !found {
-			all = append(all, step)
-		}
-	}
-	for _, step := range all {
+	for _, step := range lists.With(steps(was), steps(now)...) {
 		wasBelow, _ := Path{step}.Get(was)
 		nowBelow, _ := Path{step}.Get(now)
 		differences = append(differences, changes(path.Child(step), wasBelow, nowBelow)...)

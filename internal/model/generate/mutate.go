@@ -3,6 +3,8 @@ package generate
 import (
 	"math/rand/v2"
 	"slices"
+
+	"github.com/hookproof/hookproof/internal/host/lists"
 )
 
 // Mutate returns one random edit of an object, for a search with no end. Half of the edits are at a path or beside
@@ -49,10 +51,7 @@ func pick[T any](random *rand.Rand, list []T) T { return list[random.IntN(len(li
 
 // pickByChange keeps the one way to take a part out from being lost among the many ways to add to it.
 func pickByChange(random *rand.Rand, edits []Edit) Edit {
-	var changes []Change
-	for _, edit := range edits {
-		changes = withNew(changes, edit.Change, len(edits))
-	}
+	changes := lists.With([]Change{}, lists.Map(edits, func(edit Edit) Change { return edit.Change })...)
 	change := pick(random, changes)
 	return pick(random, slices.DeleteFunc(edits, func(edit Edit) bool { return edit.Change != change }))
 }

@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"cmp"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -130,13 +131,7 @@ func matching(pattern *syntax.Regexp, repeats int) string {
 	case syntax.OpCharClass:
 		return memberOf(pattern.Rune)
 	case syntax.OpAlternate:
-		var text string
-		for _, alternative := range pattern.Sub {
-			if text == "" {
-				text = matching(alternative, repeats)
-			}
-		}
-		return text
+		return cmp.Or(lists.Map(pattern.Sub, func(alternative *syntax.Regexp) string { return matching(alternative, repeats) })...)
 	case syntax.OpStar:
 		times = repeats
 	case syntax.OpPlus:

@@ -155,10 +155,7 @@ func (list Entries) HasName(name string) bool {
 
 // Holders lists the objects that hold the entries, each once.
 func (list Entries) Holders() (holders []objects.Ref) {
-	for _, entry := range list {
-		holders = lists.With(holders, entry.Holder)
-	}
-	return holders
+	return lists.With(holders, lists.Map(list, func(entry Entry) objects.Ref { return entry.Holder })...)
 }
 
 var holderKinds = map[string]schema.GroupVersionResource{

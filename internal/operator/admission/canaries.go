@@ -11,6 +11,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/host/await"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/remedy"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
@@ -102,12 +103,8 @@ func (k *Canaries) choose(ctx context.Context, snapshot *webhooks.Snapshot) erro
 	if err != nil {
 		return err
 	}
-	k.chosen = nil
-	for _, group := range groups {
-		if group.canary != nil {
-			k.chosen = append(k.chosen, group.canary)
-		}
-	}
+	found := lists.Map(groups, func(group *candidates) *cases.Case { return group.canary })
+	k.chosen = lists.Where(found, func(canary *cases.Case) bool { return canary != nil })
 	denies := len(k.expecting(cases.Denied)) > 0
 	for _, group := range groups {
 		isNeeded := group.verdict == cases.Accepted || !denies
