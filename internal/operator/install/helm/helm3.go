@@ -44,11 +44,7 @@ func (h helm3) install(ctx context.Context, c command) (rendered, error) {
 		call.DryRun, call.ClientOnly, call.APIVersions = true, true, c.apis
 		call.KubeVersion = &chartutil.KubeVersion{Version: "v1." + c.minor + ".0", Major: "1", Minor: c.minor}
 	}
-	made, err := call.RunWithContext(ctx, chart, c.values())
-	if err != nil {
-		return nil, err
-	}
-	return h.manifests(c, made)
+	return c.withEditedHooks(call.RunWithContext(ctx, chart, c.values()))
 }
 
 func (h helm3) upgrade(ctx context.Context, c command) (rendered, error) {
@@ -59,11 +55,7 @@ func (h helm3) upgrade(ctx context.Context, c command) (rendered, error) {
 	call := action.NewUpgrade(h.configure(c))
 	// Without ResetValues, a release with no values of its own would inherit the earlier one's.
 	call.Namespace, call.Timeout, call.PostRenderer, call.ResetValues = c.namespace, c.timeout, c, true
-	made, err := call.RunWithContext(ctx, c.name, chart, c.values())
-	if err != nil {
-		return nil, err
-	}
-	return h.manifests(c, made)
+	return c.withEditedHooks(call.RunWithContext(ctx, c.name, chart, c.values()))
 }
 
 func (h helm3) rollBack(c command) error {
@@ -81,7 +73,10 @@ func (h helm3) uninstall(c command) error {
 	return nil
 }
 
-func (helm3) manifests(c command, made *release.Release) (rendered, error) {
+func (c command) withEditedHooks(made *release.Release, err error) (rendered, error) {
+	if err != nil {
+		return nil, err
+	}
 	all := rendered{made.Manifest}
 	for _, crd := range made.Chart.CRDObjects() {
 		all = append(all, sourceComment+crd.Filename+"\n"+string(crd.File.Data))
