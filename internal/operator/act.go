@@ -65,9 +65,8 @@ func (o *Operator) disturb(ctx context.Context, action check.Action, record *che
 		if err == nil && action.Cold {
 			err = faults.DropConverted(ctx, o.Client, record.Start.Followed())
 		}
-		if err == nil && action.FreesLeases {
-			err = o.pods.FreeLeases(ctx, record.Start)
-		}
+	case check.FreeLeases:
+		err = o.pods.FreeLeases(ctx, record.Start.Leases, action.Pods)
 	case check.Start:
 		err = o.pods.Start(ctx)
 	case check.Scale:

@@ -126,9 +126,10 @@ func only(ids ...string) Options { return Options{Only: ids} }
 func TestAHealthyOperatorPassesFull(t *testing.T) {
 	t.Parallel()
 	f := setUp{
-		edits:   testcluster.WithAllHandlers,
-		options: Options{Profile: checks.Full, Disrupt: true},
-		more:    "timeouts: {idle: 1s}\ngenerate: {requests: 300}\nupgradeFrom: {install: {manifests: [earlier.yaml]}}\nprerequisites: [needed.yaml]\ncasePrerequisites: [needed.yaml]",
+		operator: testcluster.Operator{Drains: true},
+		edits:    testcluster.WithAllHandlers,
+		options:  Options{Profile: checks.Full, Disrupt: true},
+		more:     "timeouts: {idle: 1s}\ngenerate: {requests: 300}\nupgradeFrom: {install: {manifests: [earlier.yaml]}}\nprerequisites: [needed.yaml]\ncasePrerequisites: [needed.yaml]",
 	}.run(t)
 	f.exits(ExitPassed)
 	var skipped []string

@@ -136,8 +136,6 @@ type Stop struct {
 	atOnce
 	// Cold also has the API server forget the objects that it has converted, as its own restart would.
 	Cold bool
-	// FreesLeases deletes those that the pods held, so that new ones need not wait for them to run out.
-	FreesLeases bool
 }
 
 // Start returns them to the replicas that they were installed with. With no For, it leaves the waiting to the caller.
@@ -166,6 +164,12 @@ func (s Scale) Goal(*Record, scenario.Timeouts) Wait {
 
 // DeletePods asks for their deletion.
 type DeletePods struct {
+	atOnce
+	Pods []*corev1.Pod
+}
+
+// FreeLeases deletes those that some ended pods still hold, so that new pods need not wait for them to run out.
+type FreeLeases struct {
 	atOnce
 	Pods []*corev1.Pod
 }

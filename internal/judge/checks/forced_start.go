@@ -84,7 +84,10 @@ func (f *firstStart) isExcused(start webhooks.Start) bool { return f.wasHelped &
 func (f *firstStart) replay(ctx context.Context) error {
 	t := f.t
 	// An old pod would repair them.
-	if _, err := t.Act(ctx, check.Stop{FreesLeases: true}); err != nil {
+	if _, err := t.Act(ctx, check.Stop{}); err != nil {
+		return err
+	}
+	if _, err := t.Act(ctx, check.FreeLeases{Pods: t.Start.Pods()}); err != nil {
 		return err
 	}
 	restoreBundles, err := t.Plant(ctx, check.WrongBundle{Entries: f.bundles})

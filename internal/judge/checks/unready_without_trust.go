@@ -117,16 +117,15 @@ var errNotServingYet = errors.New("no new pod serves yet")
 const leastWatch = 1500 * time.Millisecond
 
 func newPodsSayNo(ctx context.Context, t *check.T, watch *check.StartWatch, allowed time.Duration) error {
-	old := t.Start.Pods()
-	if _, err := t.Act(ctx, check.DeletePods{Pods: old}); err != nil {
+	if _, err := t.Act(ctx, check.DeletePods{Pods: t.Start.Pods()}); err != nil {
 		return err
 	}
 	sayNo := allSayNo(watch)
-	// One that rightly never serves is given its usual time, and that of taking over a lease.
-	patience := allowed + leastWatch
-	if slices.ContainsFunc(t.Start.Leases, func(lease coordinationv1.Lease) bool { return objects.HolderOf(lease, old) != nil }) {
-		patience += max(t.Facts().LongestLease*4/3, usualTakeover)
+	if err := freeLeasesUnlessServing(ctx, t, sayNo); err != nil {
+		return err
 	}
+	// One that rightly never serves is given its usual time, and that of taking over a lease.
+	patience := allowed + max(t.Facts().LongestLease*4/3, usualTakeover)
 	last, err := t.Await(ctx, check.Wait{For: "a new pod", Until: []webhooks.Rule{sayNo, servesOrHasRun(patience, allowed)}, NoMountRefresh: true, OneLook: true})
 	switch {
 	case errors.Is(err, errNotServingYet) && slices.ContainsFunc(untrustedServers(last), hasRun):
@@ -138,6 +137,28 @@ func newPodsSayNo(ctx context.Context, t *check.T, watch *check.StartWatch, allo
 	}
 	rest := max(allowed-longestRun(last), leastWatch)
 	_, err = t.Await(ctx, check.Wait{Until: []webhooks.Rule{sayNo}, Timeout: rest, Throughout: true, NoMountRefresh: true})
+	return err
+}
+
+// freeLeasesUnlessServing spares a pod that serves only as the leader the wait for its predecessor's lease.
+func freeLeasesUnlessServing(ctx context.Context, t *check.T, sayNo webhooks.Rule) error {
+	old := t.Start.Pods()
+	servesOrIsAlone := func(snapshot *webhooks.Snapshot) error {
+		if someServes(snapshot) == nil {
+			return nil
+		}
+		return webhooks.Ended(old)(snapshot)
+	}
+	wait := repair(t, "the old pods to end", sayNo, servesOrIsAlone)
+	wait.OneLook = true
+	last, err := t.Await(ctx, wait)
+	switch {
+	case errors.As(err, &await.Final{}):
+		return err
+	case err != nil, someServes(last) == nil:
+		return nil // the next wait has time for a lease to run out
+	}
+	_, err = t.Act(ctx, check.FreeLeases{Pods: old})
 	return err
 }
 
@@ -156,7 +177,7 @@ func servesOrHasRun(period, allowed time.Duration) webhooks.Rule {
 			return objects.Restarts(server.Pod) > 1 && snapshot.At.Sub(server.Pod.CreationTimestamp.Time) > period
 		}
 		isHeldByOld := func(lease coordinationv1.Lease) bool {
-			return ptr.Deref(lease.Spec.HolderIdentity, "") != "" && objects.HolderOf(lease, snapshot.Pods()) == nil
+			return ptr.Deref(lease.Spec.HolderIdentity, "") != "" && objects.HolderOf(lease, snapshot.AllPods()) == nil
 		}
 		if freeSince.IsZero() || slices.ContainsFunc(snapshot.Leases, isHeldByOld) {
 			freeSince = snapshot.At

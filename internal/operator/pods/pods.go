@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -142,10 +143,10 @@ func (p *Pods) noteLeases(ctx context.Context, namespace string) error {
 	return nil
 }
 
-// FreeLeases deletes those that the pods of a snapshot held. They must have ended.
-func (p *Pods) FreeLeases(ctx context.Context, before *webhooks.Snapshot) error {
-	for _, lease := range before.Leases {
-		if objects.HolderOf(lease, before.Pods()) == nil {
+// FreeLeases deletes those that some ended pods hold.
+func (p *Pods) FreeLeases(ctx context.Context, leases []coordinationv1.Lease, ended []*corev1.Pod) error {
+	for _, lease := range leases {
+		if objects.HolderOf(lease, ended) == nil {
 			continue
 		}
 		if err := p.Client.CoordinationV1().Leases(lease.Namespace).Delete(ctx, lease.Name, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {

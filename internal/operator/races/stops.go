@@ -124,6 +124,9 @@ func (c *caller) callUntilEnd(ctx context.Context) webhooks.Stop {
 }
 
 func (c *caller) isBeingKilled(ctx context.Context) bool {
+	if _, err := c.read(ctx); apierrors.IsNotFound(err) {
+		return true
+	}
 	selector := fmt.Sprintf("involvedObject.uid=%s,reason=Killing", c.server.Pod.UID)
 	events, err := c.Client.CoreV1().Events(c.server.Pod.Namespace).List(ctx, metav1.ListOptions{FieldSelector: selector})
 	return err == nil && len(events.Items) > 0

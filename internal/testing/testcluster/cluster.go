@@ -39,6 +39,8 @@ type Cluster struct {
 	objects map[objects.Ref]*unstructured.Unstructured
 	events  []event
 	changed chan struct{}
+	// forwarded is the pod that a port-forward last found under each name.
+	forwarded map[objects.Ref]types.UID
 	// served is the pair that each pod presents, and metrics the API server's counters.
 	served  map[types.UID]*pki.Pair
 	metrics map[string]int
@@ -57,7 +59,7 @@ type event struct {
 func New(t testing.TB, operator Operator) *Cluster {
 	c := &Cluster{
 		t: t, operator: operator, changed: make(chan struct{}),
-		objects: map[objects.Ref]*unstructured.Unstructured{}, served: map[types.UID]*pki.Pair{}, metrics: map[string]int{}, rising: map[string]int{},
+		objects: map[objects.Ref]*unstructured.Unstructured{}, served: map[types.UID]*pki.Pair{}, forwarded: map[objects.Ref]types.UID{}, metrics: map[string]int{}, rising: map[string]int{},
 	}
 	server := httptest.NewServer(c)
 	t.Cleanup(func() {

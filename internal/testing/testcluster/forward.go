@@ -94,10 +94,12 @@ const HangUp = 444
 
 func (c *Cluster) pairOf(ref objects.Ref) *pki.Pair {
 	pod := c.Get(ref)
-	if pod == nil {
-		return nil
-	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return c.served[pod.GetUID()]
+	if pod != nil {
+		c.forwarded[ref] = pod.GetUID()
+	} else if !c.operator.Drains {
+		return nil
+	}
+	return c.served[c.forwarded[ref]]
 }

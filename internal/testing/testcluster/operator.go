@@ -37,6 +37,8 @@ type Operator struct {
 	MutationDropsNote bool
 	// ConversionDropsNote loses spec.note on the way to the second version.
 	ConversionDropsNote bool
+	// Drains has a pod that is gone go on answering a port-forward.
+	Drains bool
 	// Handler, if set, answers the requests that reach a pod by a port-forward.
 	Handler http.Handler
 	// Renews, if set, says when a Secret that is not sound is made anew. A pod is starting until it has a pair.
