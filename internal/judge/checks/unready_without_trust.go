@@ -58,7 +58,8 @@ var unreadyWithoutTrust = &check.Check{
 		if err := errors.Join(err, undo(ctx)); err != nil {
 			return "", err
 		}
-		if err := awaitDecided(ctx, t, watch, 0); err != nil {
+		trusted := check.Wait{For: "the pods to turn Ready once trusted", Until: []webhooks.Rule{allDecided(watch)}, State: check.Healthy}
+		if _, err := t.Await(ctx, trusted); err != nil {
 			return "", err
 		}
 		// A probe that waits for trust waits for the pair and the bundle, so no first start needs replaying.
