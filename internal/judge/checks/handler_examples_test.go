@@ -217,6 +217,15 @@ var handlerExamples = []example{
 	{id: "conversion-round-trips/current", name: "one version", status: report.Skip, says: "two served versions"},
 	{id: "conversion-round-trips/deprecated", script: together(secondVersion("v2", shouts), deprecatesSecond), status: report.Pass, says: "whole"},
 	{id: "conversion-round-trips/deprecated", script: together(secondVersion("v2", dropsColour), deprecatesSecond), status: report.Fail, says: "spec.colour is gone"},
+	{id: "conversion-round-trips/deprecated", name: "what is left is denied", status: report.Fail, says: "denies what is left",
+		script: together(secondVersion("v2", dropsColour), deprecatesSecond, func(o *operator) {
+			o.Verdict = func(request cases.Request) (outcome cases.Outcome) {
+				if request.Verb == cases.Replace && !request.Unchecked {
+					outcome.Verdict = cases.Denied
+				}
+				return outcome
+			}
+		})},
 	{id: "conversion-round-trips", name: "a deprecated version only warns", status: report.Warn, says: "deprecated: ",
 		script: together(secondVersion("v2", dropsColour), deprecatesSecond, func(o *operator) { o.Known.Scenario.Strict = false })},
 

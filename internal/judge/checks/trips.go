@@ -29,6 +29,8 @@ type trips struct {
 // trip is what became of an object on its way through one version.
 type trip struct {
 	losses []generate.Difference
+	// isDenied is set if a validating entry denies what is left of the object, so that nobody could write it back unchecked as the trip did.
+	isDenied bool
 	// failure is a conversion that failed, and obstacle whatever else kept the trip from its end.
 	failure, obstacle *cases.Outcome
 }
@@ -46,13 +48,13 @@ func (r *trips) judge(ctx context.Context, specimen *explore.Specimen, c *cases.
 		case trip.obstacle != nil:
 			r.t.Notef("a %s could not be %s: %s", specimen.Kind.Kind, versionsOf(specimen.Kind, through), trip.obstacle)
 		case trip.failure != nil:
-			err = r.report(ctx, specimen, c, through, generate.Difference{}, trip.failure)
+			err = r.report(ctx, specimen, c, through, generate.Difference{}, trip)
 		case len(trip.losses) == 0:
 			r.whole++
 		}
 		for _, loss := range trip.losses {
 			if err == nil {
-				err = r.report(ctx, specimen, c, through, loss, nil)
+				err = r.report(ctx, specimen, c, through, loss, trip)
 			}
 		}
 		if err != nil {
@@ -63,7 +65,8 @@ func (r *trips) judge(ctx context.Context, specimen *explore.Specimen, c *cases.
 }
 
 // report takes a smaller object on the same trip, which also shows that the operator's own writes were not the cause.
-func (r *trips) report(ctx context.Context, specimen *explore.Specimen, c *cases.Case, through *explore.Kind, loss generate.Difference, failure *cases.Outcome) error {
+func (r *trips) report(ctx context.Context, specimen *explore.Specimen, c *cases.Case, through *explore.Kind, loss generate.Difference, first trip) error {
+	failure := first.failure
 	cause := specimen.Kind.Kind + " " + loss.Path.Field()
 	if failure != nil {
 		cause = failure.Cause()
@@ -74,6 +77,10 @@ func (r *trips) report(ctx context.Context, specimen *explore.Specimen, c *cases
 	repeated := false
 	shows := func(c *cases.Case) (bool, error) {
 		trip, err := r.take(ctx, specimen, c, through)
+		// The smallest object must show the loss to somebody who tries it with kubectl.
+		if trip.isDenied && !first.isDenied {
+			return false, err
+		}
 		again := generate.Find(trip.losses, loss.Path)
 		if again != nil {
 			loss = *again
@@ -96,6 +103,8 @@ func (r *trips) report(ctx context.Context, specimen *explore.Specimen, c *cases
 	case !specimen.Kind.Converted:
 		advice := "Give the versions one schema or a conversion webhook, since each drops the fields that its schema lacks while the CRD's conversion strategy is None."
 		r.found.add(cause, remedy.With(assert.Wanted(wanted, "that %s", loss), advice), smallest)
+	case first.isDenied:
+		r.found.add(cause, assert.Wanted(wanted, "that %s; a validating entry denies what is left, so the object cannot be written in that version", loss), smallest)
 	default:
 		r.found.add(cause, assert.Wanted(wanted, "that %s", loss), smallest)
 	}
@@ -183,5 +192,10 @@ func (r *trips) writeBack(ctx context.Context, c *cases.Case, through *explore.K
 		before.SetAnnotations(nil)
 	}
 	result.losses = generate.LostInConversion(before.Object, after.Object)
-	return result, nil
+	if len(result.losses) == 0 {
+		return result, nil
+	}
+	checked, err := admitOne(ctx, r.t, cases.Request{Verb: cases.Replace, Case: c.With(written.Object)})
+	result.isDenied = checked.Verdict == cases.Denied
+	return result, err
 }
