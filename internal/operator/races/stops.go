@@ -99,37 +99,66 @@ func (c *caller) call(ctx context.Context) error {
 	return err
 }
 
-// callUntilEnd counts the grace from when the kubelet says that it is stopping the pod, which on a busy node is well after the deletion.
+// callUntilEnd counts the grace from when the kubelet began to stop the pod, which on a busy node is well after the deletion.
 func (c *caller) callUntilEnd(ctx context.Context) webhooks.Stop {
 	stop := webhooks.Stop{Pod: c.server.Pod.Name}
-	deleted := time.Now()
-	var told time.Time
-	for {
-		if told.IsZero() && (c.isBeingKilled(ctx) || time.Since(deleted) > kubeletTime) {
-			told = time.Now()
-		}
+	seen := ending{deleted: time.Now()}
+	for !seen.outlivedGrace() && stop.Err == nil {
+		c.askWhenTold(ctx, &seen)
 		began := time.Now()
-		err := c.call(ctx)
-		if err != nil {
-			stop.After = began.Sub(deleted)
-			stop.Failure, stop.Err = c.explain(ctx, err)
-			return stop
+		if err := c.call(ctx); err != nil {
+			stop.After = began.Sub(seen.deleted)
+			stop.Failure, stop.Err = c.judgeFailure(ctx, seen, began, err)
+			break
 		}
+		seen.answered = time.Now()
 		stop.Answered++
 		stop.Err = await.Pause(ctx, callEvery)
-		if stop.Err != nil || !told.IsZero() && time.Since(told) > webhooks.StopGrace {
-			return stop
-		}
 	}
+	return stop
 }
 
-func (c *caller) isBeingKilled(ctx context.Context) bool {
-	if _, err := c.read(ctx); apierrors.IsNotFound(err) {
-		return true
+// ending has the times of a pod's end, as far as they are known.
+type ending struct{ deleted, told, answered time.Time }
+
+func (e ending) outlivedGrace() bool {
+	return !e.told.IsZero() && e.answered.Sub(e.told) > webhooks.StopGrace
+}
+
+// toldBy notes the latest moment at which the pod can have been told. An event may arrive seconds
+// after its stamp, which is cut to the second and comes from the node's clock.
+func (e *ending) toldBy(stamp, now time.Time) {
+	e.told = e.deleted.Add(max(0, min(stamp.Add(time.Second).Sub(e.deleted), now.Sub(e.deleted))))
+}
+
+func (c *caller) askWhenTold(ctx context.Context, seen *ending) {
+	if !seen.told.IsZero() {
+		return
 	}
 	selector := fmt.Sprintf("involvedObject.uid=%s,reason=Killing", c.server.Pod.UID)
 	events, err := c.Client.CoreV1().Events(c.server.Pod.Namespace).List(ctx, metav1.ListOptions{FieldSelector: selector})
-	return err == nil && len(events.Items) > 0
+	switch {
+	case err == nil && len(events.Items) > 0:
+		seen.toldBy(events.Items[0].LastTimestamp.Time, time.Now())
+	case time.Since(seen.deleted) > kubeletTime:
+		seen.told = seen.deleted // nothing shows that it was told later
+	}
+}
+
+// judgeFailure blames the pod only for a call that began within the grace.
+func (c *caller) judgeFailure(ctx context.Context, seen ending, began time.Time, failure error) (found string, err error) {
+	for c.askWhenTold(ctx, &seen); seen.told.IsZero(); c.askWhenTold(ctx, &seen) {
+		if err := await.Pause(ctx, callEvery); err != nil {
+			return "", err
+		}
+	}
+	switch {
+	case seen.outlivedGrace():
+		return "", nil
+	case began.Sub(seen.told) > webhooks.StopGrace:
+		return "", errors.New("the host was too busy to call it as its grace ran out")
+	}
+	return c.explain(ctx, failure)
 }
 
 // explain blames the pod for a line that broke only if the pod has ended, since its network goes with it.
