@@ -2,12 +2,11 @@ package clusters
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"github.com/gofrs/flock"
 
@@ -29,8 +28,17 @@ func claimAt(dir string) *claim {
 	return &claim{dir: dir, lock: flock.New(filepath.Join(dir, "lock")), nodes: max(nodes, 1)}
 }
 
+// newName has letters only. With digits among them it would look like a token, and be struck from our own messages.
+func newName() string {
+	letters := make([]byte, 10)
+	for i := range letters {
+		letters[i] = 'a' + rand.N[byte](26)
+	}
+	return "hookproof-" + string(letters)
+}
+
 func newClaim(engineName string, nodes int) (*claim, error) {
-	dir, err := cache.Dir("clusters", "hookproof-"+strings.ToLower(rand.Text()[:10]))
+	dir, err := cache.Dir("clusters", newName())
 	if err != nil {
 		return nil, err
 	}

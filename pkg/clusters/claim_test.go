@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/hookproof/hookproof/internal/model/redact"
 )
 
 func TestRemoveAbandonedSparesLiveRuns(t *testing.T) {
@@ -27,5 +29,14 @@ func TestRemoveAbandonedSparesLiveRuns(t *testing.T) {
 	}
 	if _, err := os.Stat(live.dir); err != nil || strings.Contains(string(calls), filepath.Base(live.dir)) {
 		t.Errorf("the live cluster was touched: %v, %s", err, calls)
+	}
+}
+
+func TestANameIsNotTakenForASecret(t *testing.T) {
+	for range 100 {
+		name := newName()
+		if secrets := redact.SecretsIn([]any{name, name + "-control-plane"}); len(secrets) > 0 {
+			t.Fatalf("%s would be struck from the path of a kept cluster's kubeconfig", name)
+		}
 	}
 }
