@@ -53,6 +53,7 @@ var ErrBorrowedNamespace = errors.New("hookproof did not make the namespace")
 type StartWatch struct {
 	// Seen returns what they have said so far.
 	Seen func() []webhooks.Start
+	// Stop ends the watch and the slowing. It may be called again.
 	Stop func(context.Context) error
 	// OwnBundles has the backends whose pods alone can write their caBundles.
 	OwnBundles map[webhooks.Endpoint]bool

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -58,8 +59,7 @@ var unreadyWithoutTrust = &check.Check{
 		if err := errors.Join(err, undo(ctx)); err != nil {
 			return "", err
 		}
-		trusted := check.Wait{For: "the pods to turn Ready once trusted", Until: []webhooks.Rule{allDecided(watch)}, State: check.Healthy}
-		if _, err := t.Await(ctx, trusted); err != nil {
+		if err := awaitTrusted(ctx, t, watch); err != nil {
 			return "", err
 		}
 		// A probe that waits for trust waits for the pair and the bundle, so no first start needs replaying.
@@ -72,6 +72,23 @@ var unreadyWithoutTrust = &check.Check{
 		})
 		return fmt.Sprintf("a new pod's probes said no for %.0fs without trust, and yes with it", watched.Seconds()), nil
 	},
+}
+
+// awaitTrusted waits for the new pods to say yes, and ends the watch. What they wrote to their entries was
+// refused or slowed until then, so they have a moment for it: the damage would else be laid on the next check.
+func awaitTrusted(ctx context.Context, t *check.T, watch *check.StartWatch) error {
+	trusted := check.Wait{For: "the pods to turn Ready once trusted", Until: []webhooks.Rule{allDecided(watch)}, State: check.Healthy}
+	if _, err := t.Await(ctx, trusted); err != nil {
+		return err
+	}
+	if err := watch.Stop(ctx); err != nil {
+		return err
+	}
+	if !slices.Contains(slices.Collect(maps.Values(watch.OwnBundles)), true) {
+		return nil
+	}
+	_, err := t.Await(ctx, check.Wait{State: check.Healthy, Timeout: time.Second, Throughout: true})
+	return err
 }
 
 //go:embed trust_check.txt
