@@ -9,10 +9,10 @@ import (
 
 // seconds are rough, and from the reference operator. Only their proportions matter. A check that is not here takes one.
 var seconds = map[*check.Check]int{
-	survivesVariations: 45, entriesAct: 1, survivesBursts: 2, rotationConverges: 5, unreadyWithoutTrust: 9, expiryRenewed: 15,
+	survivesVariations: 14, survivesBursts: 2, rotationConverges: 6, unreadyWithoutTrust: 11, rotationNoGap: 18, expiryRenewed: 15,
 	secretLossHeals: 10, secretDamageHeals: 25, cabundleDriftHeals: 8, registrationHeals: 3, userSecretUntouched: 10,
-	restartKeepsTrust: 7, replicasAgree: 15, rolloutCompletes: 16, coldStartRecovers: 8,
-	drainCompletes: 3, quietAtRest: 11, finalizerRemovable: 2, reapplyKeepsTrust: 3, rendersStably: 3, uninstallClean: 10,
+	restartKeepsTrust: 9, replicasAgree: 15, rolloutCompletes: 16, coldStartRecovers: 8,
+	drainCompletes: 3, finalizerRemovable: 2, reapplyKeepsTrust: 3, rendersStably: 3, uninstallClean: 10,
 	upgradeKeepsTrust: 14, rollbackWorks: 7, upgradeKeepsObjects: 27, relocatable: 13, installsWithWait: 13, reinstallWorks: 9,
 }
 
