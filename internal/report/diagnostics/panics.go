@@ -17,8 +17,8 @@ const panicSource = "the stack traces in the logs"
 
 var (
 	traceStart = regexp.MustCompile(`goroutine \d+ \[running[^\]]*\]:`)
-	// A frame is a function with its arguments, and on the next line its file.
-	framePattern = regexp.MustCompile(`^\s*(\S+)\([^()\n]*\)\n\s+(\S+\.go:\d+)[^\n]*`)
+	// A frame is a function with its arguments, and on the next line its file, whose path may have spaces.
+	framePattern = regexp.MustCompile(`^\s*(\S+)\([^()\n]*\)\n\s+(\S.*?\.go:\d+)[^\n]*`)
 	// A dependency's file has its module's version, or is vendored.
 	dependency = regexp.MustCompile(`@v\d|(^|/)vendor/`)
 	standard   = regexp.MustCompile(`^(bufio|bytes|container|context|crypto|encoding|errors|fmt|internal|io|iter|log|maps|math|net|os|reflect|regexp|runtime|slices|sort|strconv|strings|sync|text|time|unicode)[./]`)

@@ -32,6 +32,7 @@ func TestAPanicsPlaceIsTheFirstFrameOfTheProgramsOwn(t *testing.T) {
 		`{"msg":"Observed a panic","stacktrace":` + strconv.Quote(recovered) + "}\n":      {own},
 		"panic: boom\n\ngoroutine 1 [running]:\nmain.run()\n\texample.com/op/main.go:3\n": {"example.com/op/main.go:3, in main.run"},
 		"goroutine 1 [running]:\nnet/http.serve()\n\tnet/http/server.go:3\n":              nil,
+		"goroutine 1 [running]:\nmain.run()\n\t/my work/main.go:3 +0x1\n":                 {"/my work/main.go:3, in main.run"},
 		"no panic\n": nil,
 	} {
 		if got := panicPlaces(log); !slices.Equal(got, want) {
