@@ -119,16 +119,29 @@ func (c *caller) callUntilEnd(ctx context.Context) webhooks.Stop {
 }
 
 // ending has the times of a pod's end, as far as they are known.
-type ending struct{ deleted, told, answered time.Time }
+type ending struct {
+	// deleted is when the deletion was seen, and answered when the last answer came.
+	deleted, answered time.Time
+	// stamped is the latest that the pod can have been told, by the node's clock. told is the same, but no earlier than deleted.
+	stamped, told time.Time
+}
 
 func (e ending) outlivedGrace() bool {
 	return !e.told.IsZero() && e.answered.Sub(e.told) > webhooks.StopGrace
 }
 
-// toldBy notes the latest moment at which the pod can have been told. An event may arrive seconds
-// after its stamp, which is cut to the second and comes from the node's clock.
+// failedInGrace reports whether a call surely failed within the grace, or began within it and hung.
+func (e ending) failedInGrace(began, failed time.Time) bool {
+	if failed.Sub(began) > kubeletTime {
+		failed = began
+	}
+	return failed.Sub(e.stamped) <= webhooks.StopGrace
+}
+
+// toldBy takes in the stamp of the kubelet's event, which is cut to the second and may arrive seconds later.
 func (e *ending) toldBy(stamp, now time.Time) {
-	e.told = e.deleted.Add(max(0, min(stamp.Add(time.Second).Sub(e.deleted), now.Sub(e.deleted))))
+	after := min(stamp.Add(time.Second).Sub(e.deleted), now.Sub(e.deleted))
+	e.stamped, e.told = e.deleted.Add(after), e.deleted.Add(max(0, after))
 }
 
 func (c *caller) askWhenTold(ctx context.Context, seen *ending) {
@@ -141,12 +154,13 @@ func (c *caller) askWhenTold(ctx context.Context, seen *ending) {
 	case err == nil && len(events.Items) > 0:
 		seen.toldBy(events.Items[0].LastTimestamp.Time, time.Now())
 	case time.Since(seen.deleted) > kubeletTime:
-		seen.told = seen.deleted // nothing shows that it was told later
+		seen.toldBy(seen.deleted, seen.deleted) // nothing shows that it was told later
 	}
 }
 
-// judgeFailure blames the pod only for a call that began within the grace.
+// judgeFailure blames the pod only for a call that failed within the grace.
 func (c *caller) judgeFailure(ctx context.Context, seen ending, began time.Time, failure error) (found string, err error) {
+	failed := time.Now()
 	for c.askWhenTold(ctx, &seen); seen.told.IsZero(); c.askWhenTold(ctx, &seen) {
 		if err := await.Pause(ctx, callEvery); err != nil {
 			return "", err
@@ -155,8 +169,8 @@ func (c *caller) judgeFailure(ctx context.Context, seen ending, began time.Time,
 	switch {
 	case seen.outlivedGrace():
 		return "", nil
-	case began.Sub(seen.told) > webhooks.StopGrace:
-		return "", errors.New("the host was too busy to call it as its grace ran out")
+	case !seen.failedInGrace(began, failed):
+		return "", errors.New("no call ended as its grace ran out; this host is too busy, or the node's clock is behind")
 	}
 	return c.explain(ctx, failure)
 }
