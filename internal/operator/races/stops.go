@@ -122,12 +122,13 @@ func (c *caller) callUntilEnd(ctx context.Context) webhooks.Stop {
 type ending struct {
 	// deleted is when the deletion was seen, and answered when the last answer came.
 	deleted, answered time.Time
-	// stamped is the latest that the pod can have been told, by the node's clock. told is the same, but no earlier than deleted.
-	stamped, told time.Time
+	// stamped is the latest that the pod can have been told, by the node's clock.
+	stamped time.Time
 }
 
+// outlivedGrace counts from no earlier than the deletion, since the node's clock may be behind.
 func (e ending) outlivedGrace() bool {
-	return !e.told.IsZero() && e.answered.Sub(e.told) > webhooks.StopGrace
+	return !e.stamped.IsZero() && min(e.answered.Sub(e.stamped), e.answered.Sub(e.deleted)) > webhooks.StopGrace
 }
 
 // failedInGrace reports whether a call surely failed within the grace, or began within it and hung.
@@ -141,11 +142,11 @@ func (e ending) failedInGrace(began, failed time.Time) bool {
 // toldBy takes in the stamp of the kubelet's event, which is cut to the second and may arrive seconds later.
 func (e *ending) toldBy(stamp, now time.Time) {
 	after := min(stamp.Add(time.Second).Sub(e.deleted), now.Sub(e.deleted))
-	e.stamped, e.told = e.deleted.Add(after), e.deleted.Add(max(0, after))
+	e.stamped = e.deleted.Add(after)
 }
 
 func (c *caller) askWhenTold(ctx context.Context, seen *ending) {
-	if !seen.told.IsZero() {
+	if !seen.stamped.IsZero() {
 		return
 	}
 	selector := fmt.Sprintf("involvedObject.uid=%s,reason=Killing", c.server.Pod.UID)
@@ -161,7 +162,7 @@ func (c *caller) askWhenTold(ctx context.Context, seen *ending) {
 // judgeFailure blames the pod only for a call that failed within the grace.
 func (c *caller) judgeFailure(ctx context.Context, seen ending, began time.Time, failure error) (found string, err error) {
 	failed := time.Now()
-	for c.askWhenTold(ctx, &seen); seen.told.IsZero(); c.askWhenTold(ctx, &seen) {
+	for c.askWhenTold(ctx, &seen); seen.stamped.IsZero(); c.askWhenTold(ctx, &seen) {
 		if err := await.Pause(ctx, callEvery); err != nil {
 			return "", err
 		}
