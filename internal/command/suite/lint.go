@@ -2,6 +2,7 @@ package suite
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/hookproof/hookproof/internal/command/lint"
@@ -10,20 +11,43 @@ import (
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
-// showLint prints what the objects already show, minutes before the checks can. It decides nothing,
+// startReading lints the package and reads the operator's source while the cluster starts. The
+// function that it returns waits for both, and prints what lint has found.
+func (r *Run) startReading() (finish func()) {
+	var findings []lint.Finding
+	var reading sync.WaitGroup
+	reading.Go(func() {
+		findings = r.lint()
+		r.plan.wordsRead.Do(func() { r.plan.readWords(r.ctx) })
+	})
+	return sync.OnceFunc(func() {
+		reading.Wait()
+		r.showLint(findings)
+		if err := r.plan.wordsErr; err != nil {
+			r.note("generated objects get no values from the operator's source: " + err.Error())
+		}
+	})
+}
+
+// lint returns what the objects already show, minutes before the checks can. It decides nothing,
 // and a package that it cannot read is for `installs` to find.
-func (r *Run) showLint() {
+func (r *Run) lint() []lint.Finding {
 	plan := r.plan
 	if plan.Existing() {
-		return
+		return nil
 	}
 	// It reads the package for itself, since its further renders would count among the run's changes.
 	subject, err := lint.OfScenario(r.ctx, plan.Scenario, lint.Options{Kubernetes: plan.Kubernetes, Preflight: plan.options.preflight()})
 	if err != nil {
-		return
+		return nil
 	}
 	result, _ := lint.Run([]*lint.Subject{subject}, time.Now())
-	for _, finding := range result.Findings {
+	return result.Findings
+}
+
+func (r *Run) showLint(findings []lint.Finding) {
+	plan := r.plan
+	for _, finding := range findings {
 		if finding.Status == report.Waived {
 			continue
 		}

@@ -89,6 +89,7 @@ type Plan struct {
 	notes   []string
 	// wordsRead guards the reading of the source, which only a plan that is started needs.
 	wordsRead sync.Once
+	wordsErr  error
 	// source is the state of the repository while the scenario and its package were read.
 	source     provenance.State
 	repository provenance.Repository

@@ -52,7 +52,6 @@ func (p *Plan) Start(ctx context.Context, out io.Writer) *Run { return p.StartOn
 
 // StartOn is Start on a target of the caller's, such as one that several runs share.
 func (p *Plan) StartOn(ctx context.Context, out io.Writer, where target.Target) *Run {
-	p.wordsRead.Do(func() { p.readWords(ctx) })
 	r := &Run{caller: ctx, plan: p, target: where, output: p.newOutput(out), report: p.newReport(), reached: map[*check.Check]bool{}, kept: map[string]int{}}
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
 	if place := redact.Text(where.Labels(p.needs()).Where); p.options.Search {
@@ -64,7 +63,6 @@ func (p *Plan) StartOn(ctx context.Context, out io.Writer, where target.Target) 
 	if r.broken != nil {
 		return r
 	}
-	r.showLint()
 	r.broken = r.setUp()
 	if _, hasBegun := where.Made(); r.broken != nil && hasBegun && r.ctx.Err() == nil {
 		r.diagnose(ctx, "setup", "")

@@ -23,6 +23,8 @@ import (
 func (r *Run) setUp() error {
 	needs, cluster := r.plan.needs(), r.target.Cluster()
 	labels := r.target.Labels(needs)
+	finishReading := r.startReading()
+	defer finishReading()
 	var unlisted []builder.Order
 	err := r.phase(labels.Preflight, func() (err error) {
 		if err := r.target.Preflight(r.ctx, needs); err != nil || cluster.Engine.Name == "" {
@@ -47,6 +49,7 @@ func (r *Run) setUp() error {
 	if err != nil {
 		return err
 	}
+	finishReading()
 	cluster.WatchHeartbeat(r.ctx, r.cancel)
 	if err := r.phase("ready for "+r.plan.Path.Describe().Name, func() error { return r.prepare(built, unlisted) }); err != nil {
 		return err

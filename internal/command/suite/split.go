@@ -46,10 +46,11 @@ func (p *Plan) split(ctx context.Context, count int) (parts []*Plan, err error) 
 
 // sideBySide is a run whose shards each have a cluster.
 type sideBySide struct {
-	// mutex keeps the lines of two checks apart. The first shard holds it while it prints its set-up.
-	mutex    sync.Mutex
-	terminal *render.Terminal
-	parts    []*Plan
+	// setUpShown is closed once the first shard has printed its set-up, and mutex keeps the lines of two checks apart.
+	setUpShown chan struct{}
+	mutex      sync.Mutex
+	terminal   *render.Terminal
+	parts      []*Plan
 	// reports have each shard's results so far.
 	reports []*report.Report
 	results []Result
@@ -63,11 +64,10 @@ func (p *Plan) executeSplit(ctx context.Context, out io.Writer, count int) Resul
 	if err := cmp.Or(err, output.writeFirst(whole)); err != nil {
 		return Result{Report: whole, Refused: errors.As(err, &artifact.Foreign{}), Interrupted: ctx.Err() != nil, Err: output.writeLast(whole, err)}
 	}
-	s := &sideBySide{terminal: output.terminal, parts: parts, results: make([]Result, count)}
+	s := &sideBySide{setUpShown: make(chan struct{}), terminal: output.terminal, parts: parts, results: make([]Result, count)}
 	for range parts {
 		s.reports = append(s.reports, &report.Report{})
 	}
-	s.mutex.Lock()
 	var shards sync.WaitGroup
 	for i := range parts {
 		shards.Go(func() { s.execute(ctx, i, out) })
@@ -87,13 +87,14 @@ func (s *sideBySide) execute(ctx context.Context, index int, out io.Writer) {
 	run := s.parts[index].Start(ctx, out)
 	run.output.terminal = render.NewTerminal(io.Discard)
 	if index == 0 {
-		s.mutex.Unlock()
+		close(s.setUpShown)
 	}
 	s.results[index] = run.complete(func(c *check.Check, result report.Check) { s.show(index, c, result) })
 }
 
 // show prints a check once each shard that has it has judged it.
 func (s *sideBySide) show(index int, c *check.Check, result report.Check) {
+	<-s.setUpShown
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.reports[index].Checks = append(s.reports[index].Checks, result)

@@ -17,7 +17,7 @@ func (p *Plan) readWords(ctx context.Context) {
 	}
 	repository, err := project.Around(ctx, places[0])
 	if err != nil {
-		p.notes = append(p.notes, "generated objects get no values from the operator's source: "+err.Error())
+		p.wordsErr = err
 		return
 	}
 	p.Words = repository.Words(places[1:]...)

@@ -9,8 +9,10 @@ import (
 )
 
 const (
-	// No watch reports a handshake or an admission, so a wait also looks again at this interval.
-	lookAgain = 400 * time.Millisecond
+	// No watch reports a handshake or an admission, so a wait also looks again unasked. Most such
+	// waits are short, so the interval begins small, and doubles.
+	firstInterval = 25 * time.Millisecond
+	lastInterval  = 400 * time.Millisecond
 	// A burst of events is answered with one look.
 	coalesce = 100 * time.Millisecond
 	// A look that is under way at the deadline may finish, so that its finding is the last word.
@@ -49,6 +51,7 @@ func Until(ctx context.Context, goal Goal, look func(context.Context) error) err
 	deadline := time.Now().Add(goal.Timeout)
 	successes := 0
 	lastIndefinite := time.Now()
+	interval := firstInterval
 	for {
 		var changed <-chan struct{}
 		if goal.Changed != nil {
@@ -85,7 +88,8 @@ func Until(ctx context.Context, goal Goal, look func(context.Context) error) err
 		case <-ctx.Done():
 		case <-changed:
 			_ = Pause(ctx, coalesce)
-		case <-time.After(lookAgain):
+		case <-time.After(interval):
+			interval = min(2*interval, lastInterval)
 		}
 	}
 }

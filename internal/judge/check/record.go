@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/host/stopwatch"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
@@ -53,6 +54,14 @@ type Sent struct {
 	Failure string
 	// Slipped is set if the object was admitted unchecked.
 	Slipped bool
+	// HungUp is set if the server ended the connection with no answer.
+	HungUp bool
+}
+
+// OnlyHungUp reports whether some requests failed, and all of them in that way.
+func (t *Traffic) OnlyHungUp() bool {
+	failed := lists.Where(t.Requests, func(sent Sent) bool { return sent.Failure != "" })
+	return len(failed) > 0 && !slices.ContainsFunc(failed, func(sent Sent) bool { return !sent.HungUp })
 }
 
 // NoRequestFailed holds if all the traffic got its verdicts.

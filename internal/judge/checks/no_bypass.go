@@ -157,12 +157,17 @@ func (a *bypassAttempts) reportUpdate(ctx context.Context, denial explore.Denial
 		return outcome.Verdict == cases.Accepted, err
 	}
 	base := specimen.Best().Case
-	smallest, err := shrink(specimen, denial.Case, denial.Edit.Path, shrinkTries/6, func(c *cases.Case) (bool, error) {
-		outcome, err := tryOne(ctx, a.t, c)
-		if err != nil || outcome.Cause() != denial.Cause() {
-			return false, err
-		}
-		return isAccepted(base.Update(c.Object.Object))
+	smallest := denial.Case
+	// The base is stored once for all of these tries.
+	_, err := whileStored(ctx, a.t, cases.Request{Case: base}, func() (err error) {
+		smallest, err = shrink(specimen, denial.Case, denial.Edit.Path, shrinkTries/6, func(c *cases.Case) (bool, error) {
+			outcome, err := tryOne(ctx, a.t, c)
+			if err != nil || outcome.Cause() != denial.Cause() {
+				return false, err
+			}
+			return isAccepted(base.Update(c.Object.Object))
+		})
+		return err
 	})
 	if err != nil {
 		return err

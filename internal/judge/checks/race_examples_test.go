@@ -74,6 +74,8 @@ var raceExamples = []example{
 		script: together(writesItsBundle, func(o *operator) { o.Answers.NotSlowed = errors.New("a firewall") })},
 
 	{id: "rollout-no-drops", name: "it ends at once", script: after[check.Restart](endsAtOnce), status: report.Fail, says: "0.02s after its deletion, nothing listening", advises: "preStop"},
+	{id: "rollout-no-drops", name: "it closes a kept connection as it exits", status: report.Fail, says: "1 of 1 failed", advises: "Connection: close",
+		script: after[check.Restart](func(o *operator) { o.Record.Traffic.Requests[0] = check.Sent{Failure: "EOF", HungUp: true} })},
 	{id: "rollout-no-drops", name: "it could not be called", status: report.Error, says: "no port-forward",
 		script: after[check.Restart](stopping(webhooks.Stop{Err: errors.New("no port-forward")}))},
 	{id: "rollout-no-drops", name: "no pod was seen to stop", script: after[check.Restart](func(o *operator) { o.Record.Stops = nil }), status: report.NotRun, says: "no pod was seen"},

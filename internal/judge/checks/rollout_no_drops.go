@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/remedy"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
@@ -29,6 +30,9 @@ var rolloutNoDrops = &check.Check{
 	},
 }
 
+const keptConnectionAdvice = "Send `Connection: close` with each answer, so that the API server has no kept connection to a pod when that exits. " +
+	"In Go that is `SetKeepAlivesEnabled(false)`."
+
 // droppedNothing judges a rollout under traffic. The pods' own answers come first, since those need no luck.
 func droppedNothing(t *check.T, record *check.Record) (string, error) {
 	for _, stop := range record.Stops {
@@ -38,6 +42,9 @@ func droppedNothing(t *check.T, record *check.Record) (string, error) {
 		}
 	}
 	if err := noRequestFailed(t, record); err != nil {
+		if len(record.Stops) > 0 && record.Traffic.OnlyHungUp() {
+			return "", remedy.With(err, keptConnectionAdvice)
+		}
 		return "", err
 	}
 	if len(record.Stops) == 0 {

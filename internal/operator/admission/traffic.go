@@ -108,6 +108,7 @@ func (c *clock) send(ctx context.Context, canary *cases.Case) {
 	outcome, err := c.admitter.Try(ctx, canary)
 	if judgeCanary(canary, outcome) != nil {
 		sent.Failure = fmt.Sprintf("%s: %s", canary, outcome)
+		sent.HungUp = outcome.HungUp()
 		sent.Slipped = outcome.Verdict == cases.Accepted
 		if sent.Slipped && canary.Expect == cases.Accepted {
 			sent.Failure += " without its defaults"
