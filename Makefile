@@ -27,7 +27,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 # Recipes read these from the environment, so that spaces and quotes in them stay text.
 export SCENARIO SHARD K8S ARTIFACTS RUN DEFECT VARIANT BUILT POLICY TIME
 
-.PHONY: help setup build test cover test-cluster test-browser e2e defects variants bench bench-fuzz mirror-test images
+.PHONY: help setup build test cover test-cluster test-browser e2e defects variants bench bench-fuzz bench-diff mirror-test images
 .PHONY: operator-images gate dist release-files signoff lint vet generate verify
 
 help: ## List the targets
@@ -93,6 +93,12 @@ bench-fuzz: build ## Measure `hookproof fuzz` on the reference operator: its spe
 	@go build -o bin/ ./tools/images ./tools/bench
 	@bin/images -if-needed -k8s "$$K8S"
 	@exec bin/bench -k8s "$$K8S" -artifacts "$$ARTIFACTS" -fuzz "$$TIME"
+
+bench-diff: build ## Count the seeded changes to the reference operator that `hookproof diff` finds
+	@hack/setup.sh --if-needed
+	@go build -o bin/ ./tools/images ./tools/bench
+	@bin/images -if-needed -k8s "$$K8S"
+	@exec bin/bench -k8s "$$K8S" -artifacts "$$ARTIFACTS" -diff
 
 mirror-test: build images ## Run SCENARIO on images pulled from a mirror on loopback
 	go run ./tools/mirror bin/hookproof run "$$SCENARIO" --artifacts "$$ARTIFACTS/mirror"

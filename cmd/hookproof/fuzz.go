@@ -11,7 +11,7 @@ import (
 )
 
 func fuzzCommand() *cobra.Command {
-	options := suite.Options{Search: true}
+	options := suite.Options{Errand: suite.Fuzz}
 	var settings fuzz.Settings
 	cmd := &cobra.Command{
 		Use:   "fuzz SCENARIO",

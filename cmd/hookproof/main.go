@@ -54,7 +54,7 @@ Exit status: 0 passed; 1 the operator failed; 2 a wrong call or scenario; 3 the 
 cluster or an add-on failed; 4 incomplete for another reason.`,
 		SilenceUsage: true, SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), fuzzCommand(), buildCommand(), upCommand(), downCommand()) // these clean up after an interrupt
+	root.AddCommand(runCommand(), fuzzCommand(), diffCommand(), buildCommand(), upCommand(), downCommand()) // these clean up after an interrupt
 	root.AddCommand(endingOnInterrupt(initCommand(), lintCommand(), inspectCommand(), gateCommand(), reportCommand(), doctorCommand())...)
 	root.AddCommand(explainCommand(), schemaCommand(), versionCommand())
 	root.SetArgs(args)

@@ -28,13 +28,18 @@ type Sender struct {
 // counts as failed only if it fails again by itself, just after the control, a valid object, was answered.
 // A trial that it gives up on gets no verdict.
 func (s *Sender) Send(ctx context.Context, control *cases.Case, trials []*Trial) error {
-	if err := Send(ctx, cmp.Or(s.Searcher, s.Cluster), trials); err != nil {
-		return err
-	}
-	if err := s.confirmFailures(ctx, control, trials); err != nil {
+	if err := s.Search(ctx, control, trials); err != nil {
 		return err
 	}
 	return s.confirmCauses(ctx, control, trials)
+}
+
+// Search is Send for a caller that confirms its own findings. Only failed calls go through the API server again.
+func (s *Sender) Search(ctx context.Context, control *cases.Case, trials []*Trial) error {
+	if err := Send(ctx, cmp.Or(s.Searcher, s.Cluster), trials); err != nil {
+		return err
+	}
+	return s.confirmFailures(ctx, control, trials)
 }
 
 // confirmFailures takes each failed call by itself, since one may have failed only because another ended the process.

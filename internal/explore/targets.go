@@ -53,6 +53,8 @@ type Target struct {
 	Labels    map[string]string
 	// Entries are those that some request for such an object reaches.
 	Entries webhooks.Entries
+	// IsUnwatched is set if only its schema judges it.
+	IsUnwatched bool
 }
 
 // Calls lists the entries that an operation on the object itself reaches.

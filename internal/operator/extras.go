@@ -33,10 +33,13 @@ func (e extras) Reconnect(ctx context.Context) (webhooks.Entries, error) {
 	return e.Canaries.Reconnect(ctx, snapshot, snapshot.Followed())
 }
 
+// prepareCases is patient, since a new install's Service may take a moment more to lead to its pods.
+func (e extras) prepareCases(ctx context.Context) error {
+	return e.o.Client.Await(ctx, "what the cases need to be stored", e.o.Timeouts.Converge, e.Prepare)
+}
+
 func (e extras) FindValid(ctx context.Context) ([]*explore.Specimen, error) {
-	// A new install's Service may take a moment more to lead to its pods.
-	err := e.o.Client.Await(ctx, "what the cases need to be stored", e.o.Timeouts.Converge, e.Prepare)
-	if err != nil {
+	if err := e.prepareCases(ctx); err != nil {
 		return nil, err
 	}
 	return e.Admission.NewExplorer().Specimens(ctx)

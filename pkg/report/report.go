@@ -212,6 +212,8 @@ type Check struct {
 	Timeline *Timeline `json:"timeline,omitempty"`
 	Chains   []Chain   `json:"chains,omitempty"` // at the moment of a failure
 	Steps    []Check   `json:"steps,omitempty"`
+	// Differences are those from the earlier release.
+	Differences []Difference `json:"differences,omitempty"`
 }
 
 // Quote is what the cluster said of a failure: the last lines of a container that crashed, or a warning event.

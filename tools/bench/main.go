@@ -47,13 +47,17 @@ func main() {
 	kubernetes := flag.String("k8s", images.DefaultKubernetes, "the Kubernetes minor version")
 	rounds := flag.Int("rounds", 3, "how often to run each")
 	search := flag.Duration("fuzz", 0, "instead, measure a search of this length on the reference operator")
+	seeded := flag.Bool("diff", false, "instead, count the seeded changes to the reference operator that diff finds")
 	flag.Parse()
 	ctx, stop := process.Own()
 	options := suite.Options{Artifacts: filepath.Join(*artifacts, "bench"), Kubernetes: *kubernetes, Repeat: *rounds}
 	var err error
-	if *search > 0 {
+	switch {
+	case *search > 0:
 		err = measureSearch(ctx, *binary, options, *search)
-	} else {
+	case *seeded:
+		err = measureDiff(ctx, *binary, options)
+	default:
 		err = run(ctx, *binary, options)
 	}
 	stop()

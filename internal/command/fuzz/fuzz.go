@@ -43,7 +43,7 @@ type session struct {
 	byRun cover.Set
 }
 
-// Run installs the operator, searches, and returns the exit status. The plan must have Options.Search.
+// Run installs the operator, searches, and returns the exit status. The plan must have the errand suite.Fuzz.
 func Run(ctx context.Context, plan *suite.Plan, settings Settings, out io.Writer) (status int, err error) {
 	if !plan.Scenario.Webhooks {
 		return suite.ExitUsage, fmt.Errorf("%s: a search needs a scenario with webhooks", plan.Scenario.Position("webhooks"))

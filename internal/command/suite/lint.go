@@ -33,7 +33,7 @@ func (r *Run) startReading() (finish func()) {
 // and a package that it cannot read is for `installs` to find.
 func (r *Run) lint() []lint.Finding {
 	plan := r.plan
-	if plan.Existing() {
+	if plan.Existing() || plan.options.Errand == Diff || plan.options.Errand == diffEarlier {
 		return nil
 	}
 	// It reads the package for itself, since its further renders would count among the run's changes.

@@ -37,14 +37,14 @@ type output struct {
 	// since is when the last check ended. past is the evidence of the next failure, if that lies in the past.
 	since time.Time
 	past  *objects.PodLogs
-	// isSearch is set if no report may be written, since the operator may be a twin.
-	isSearch bool
+	// errand is set if no report may be written, since the operator may be a twin or an earlier release.
+	errand Errand
 	// part is the number of a shard whose report is joined with others, or 0.
 	part int
 }
 
 func (p *Plan) newOutput(out io.Writer) *output {
-	o := &output{dir: p.Dir(), terminal: render.NewTerminal(out), isSearch: p.options.Search}
+	o := &output{dir: p.Dir(), terminal: render.NewTerminal(out), errand: p.options.Errand}
 	if p.isPart {
 		o.part = p.shard.Index
 	}
@@ -76,8 +76,8 @@ func (o *output) redacted(err error) error {
 
 func (o *output) diagnose(ctx context.Context, client *kube.Client, scope diagnostics.Scope, id, step string) ([]report.Quote, error) {
 	dir := filepath.Join(o.dir, artifact.Diagnostics, id)
-	if o.isSearch {
-		dir = filepath.Join(o.dir, searchName, artifact.Diagnostics, id)
+	if o.errand != "" {
+		dir = filepath.Join(o.dir, string(o.errand), artifact.Diagnostics, id)
 	}
 	if o.part > 1 && (id == "setup" || checks.InEveryShard(id)) {
 		dir += fmt.Sprint(".shard", o.part)
@@ -123,7 +123,7 @@ func (o *output) writeCases(name, comment string, list []*cases.Case) (string, e
 // writeFirst replaces an earlier run's reports, so that neither a kill nor a full disk leaves its
 // pass in place, nor a sign-off that rests on it.
 func (o *output) writeFirst(r *report.Report) error {
-	if o.isSearch {
+	if o.errand != "" {
 		return o.clearSearch()
 	}
 	if o.part > 0 {
@@ -167,7 +167,7 @@ func (o *output) write(r *report.Report) error {
 
 // writeLast writes the reports with the run's error, prints the verdict, and returns that error with its own.
 func (o *output) writeLast(r *report.Report, runErr error) error {
-	if o.isSearch || o.part > 0 {
+	if o.errand != "" || o.part > 0 {
 		o.redactor.Report(r)
 		return o.redacted(runErr)
 	}

@@ -55,8 +55,8 @@ type Options struct {
 	// Disrupt allows the checks that disturb an existing operator, and generated objects to be stored.
 	Disrupt bool
 
-	// Search installs twins of the images from Go, and writes no report.
-	Search bool
+	// Errand is set for a command that only needs the install. Such a run writes no report.
+	Errand Errand
 
 	// Own are the checks of the operator's own suite, and BeforeInstall its set-up.
 	Own           []*check.Check

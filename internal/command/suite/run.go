@@ -54,8 +54,8 @@ func (p *Plan) Start(ctx context.Context, out io.Writer) *Run { return p.StartOn
 func (p *Plan) StartOn(ctx context.Context, out io.Writer, where target.Target) *Run {
 	r := &Run{caller: ctx, plan: p, target: where, output: p.newOutput(out), report: p.newReport(), reached: map[*check.Check]bool{}, kept: map[string]int{}}
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
-	if place := redact.Text(where.Labels(p.needs()).Where); p.options.Search {
-		r.output.terminal.BeginSearch(p.Scenario.Name, place)
+	if place := redact.Text(where.Labels(p.needs()).Where); p.options.Errand != "" {
+		r.output.terminal.BeginSearch(p.Scenario.Name, string(p.options.Errand), place)
 	} else if !p.isPart {
 		r.output.terminal.Begin(r.report, place)
 	}
@@ -231,7 +231,7 @@ func (r *Run) closeRecord(result *Result) {
 	environment.Kubernetes = cmp.Or(environment.Kubernetes, r.report.Environment.Kubernetes)
 	r.report.Environment = environment
 	r.report.Tested.Changes, r.report.Tested.Removed = r.plan.Edits.Changes(), r.plan.Edits.Removed()
-	if r.operator == nil || r.plan.options.Search {
+	if r.operator == nil || r.plan.options.Errand != "" {
 		return
 	}
 	r.noteCalls()

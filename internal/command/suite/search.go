@@ -16,17 +16,24 @@ import (
 	"github.com/hookproof/hookproof/internal/report/diagnostics"
 )
 
-// searchName is that of a search's own folder within Plan.Dir, and begins the names of the cases that it finds.
-const searchName = "fuzz"
+// Errand is a command that searches. Its value names its own folder within Plan.Dir, and begins the names of the cases that it finds.
+type Errand string
 
-// Search is the view of a run with Options.Search, for the command that does the searching.
+// Fuzz installs twins of the images from Go. A comparison has a run for each of its two releases.
+const (
+	Fuzz        Errand = "fuzz"
+	Diff        Errand = "diff"
+	diffEarlier Errand = "diff-earlier"
+)
+
+// Search is the view of a run with an Errand, for the command that does the searching.
 type Search struct{ run *Run }
 
 // Search returns that view.
 func (r *Run) Search() Search { return Search{r} }
 
 // SearchDir is the folder for what a search writes, besides its cases.
-func (p *Plan) SearchDir() string { return filepath.Join(p.Dir(), searchName) }
+func (p *Plan) SearchDir() string { return filepath.Join(p.Dir(), string(p.options.Errand)) }
 
 // Context ends at Ctrl-C, or with the cluster.
 func (s Search) Context() context.Context { return s.run.ctx }
@@ -60,7 +67,7 @@ func (s Search) Keep(id, comment string, list []*cases.Case) string {
 	if len(list) == 0 {
 		return ""
 	}
-	file := r.writeCases(fmt.Sprintf("%s-%s-%d", searchName, id, r.kept[id]), comment, list)
+	file := r.writeCases(fmt.Sprintf("%s-%s-%d", r.plan.options.Errand, id, r.kept[id]), comment, list)
 	if file == "" {
 		return ""
 	}
@@ -70,7 +77,7 @@ func (s Search) Keep(id, comment string, list []*cases.Case) string {
 // buildTwins returns the orders that are left for an ordinary build.
 func (r *Run) buildTwins(ctx context.Context) (twins []images.Archive, rest []builder.Order) {
 	for _, order := range r.plan.orders.Present {
-		if !r.plan.options.Search || order.Go == "" {
+		if r.plan.options.Errand != Fuzz || order.Go == "" {
 			rest = append(rest, order)
 			continue
 		}
@@ -91,9 +98,9 @@ func (r *Run) buildTwins(ctx context.Context) (twins []images.Archive, rest []bu
 
 // clearSearch removes an earlier search's cases and diagnostics, and leaves all that a run has written.
 func (o *output) clearSearch() error {
-	dir := filepath.Join(o.dir, searchName, artifact.Diagnostics)
+	dir := filepath.Join(o.dir, string(o.errand), artifact.Diagnostics)
 	if err := artifact.CheckDiagnosticNames(dir, isDiagnosed); err != nil {
 		return err
 	}
-	return cmp.Or(os.RemoveAll(dir), artifact.RemoveFound(o.dir, searchName+"-"))
+	return cmp.Or(os.RemoveAll(dir), artifact.RemoveFound(o.dir, string(o.errand)+"-"))
 }

@@ -26,7 +26,7 @@ const mostParts = 4
 func (p *Plan) maySplit() bool {
 	o := p.options
 	isWhole := o.Profile == checks.Full && p.Scenario.Webhooks && o.Shard == "" && len(o.Only) == 0
-	return isWhole && o.Kubeconfig == "" && !o.Keep && !o.Search && len(o.Own) == 0 && o.BeforeInstall == nil
+	return isWhole && o.Kubeconfig == "" && !o.Keep && o.Errand == "" && len(o.Own) == 0 && o.BeforeInstall == nil
 }
 
 // split returns the plans of so many shards, which write into this one's folder and no report.

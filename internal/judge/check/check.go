@@ -139,6 +139,9 @@ func (t *T) Notef(format string, args ...any) {
 // ShowTimeline adds what happened to requests during an action to the result.
 func (t *T) ShowTimeline(record *Record) { t.result.Timeline = record.Timeline() }
 
+// ShowDifferences adds those from the earlier release to the result.
+func (t *T) ShowDifferences(differences []report.Difference) { t.result.Differences = differences }
+
 type (
 	// Skipped is the error of a check that turns out not to apply.
 	Skipped string

@@ -158,7 +158,7 @@ func (e *Executor) runStep(ctx context.Context, check *Check, step Step) report.
 	}
 	result := classify(message, e.unlessReported(e.unlessSymptom(err, t), check))
 	result.Evidence, result.Timeline, result.Chains = t.result.Evidence, t.result.Timeline, t.result.Chains
-	result.Quotes = t.result.Quotes
+	result.Quotes, result.Differences = t.result.Quotes, t.result.Differences
 	if result.Status == report.Fail {
 		result.Remedy = check.remedyFor(err)
 	}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hookproof/hookproof/internal/explore"
+	"github.com/hookproof/hookproof/internal/explore/compare"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 )
@@ -20,6 +21,8 @@ type Extras interface {
 	Reconnect(context.Context) (webhooks.Entries, error)
 	// FindValid seeks a valid object of each kind and version, for the release that is installed now.
 	FindValid(context.Context) ([]*explore.Specimen, error)
+	// Compared returns the release that is installed now, as one side of a comparison.
+	Compared(context.Context) (*compare.Release, error)
 	// Versions lists all that a conversion entry's CRD has, served or not.
 	Versions(context.Context, webhooks.Entry) ([]*explore.Kind, error)
 	// Convert asks a converter's pod for an object in any of those. Its error is a NotRun if the pod cannot be asked.

@@ -43,6 +43,9 @@ func (t *T) Restore(ctx context.Context) (err error) {
 	return err
 }
 
+// Clear removes the install, for a check that Replaces and needs a second one.
+func (t *T) Clear(ctx context.Context) error { return t.executor.Operator.Purge(ctx) }
+
 // Feed judges a later check now, if it is wanted, so that it need not disturb the operator again. That counts
 // only if this check passes, and only where it gave a verdict. Otherwise the later one runs by itself.
 func (t *T) Feed(ctx context.Context, name string, judge Body) {

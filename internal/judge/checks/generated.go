@@ -158,11 +158,7 @@ func shrink(specimen *explore.Specimen, c *cases.Case, around generate.Path, tri
 // brief writes a case's content on one line.
 func brief(c *cases.Case) string {
 	const limit = 300
-	content := generate.Path{"kind"}.Without(generate.Content(c.Object.Object))
-	if c.Object.GetName() == "" {
-		content = generate.Path{"metadata", "generateName"}.With(content, c.Object.GetGenerateName())
-	}
-	return fmt.Sprintf("the %s %.*s", c.Object.GetKind(), limit, cases.AsYAML(content))
+	return fmt.Sprintf("the %s %.*s", c.Object.GetKind(), limit, c.Brief())
 }
 
 // findings are those of one check.

@@ -72,6 +72,7 @@ var (
 		upgradeKeepsTrust,
 		rollbackWorks,
 		upgradeKeepsObjects,
+		upgradeKeepsVerdicts,
 		relocatable,
 		installsWithWait,
 		reinstallWorks,

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/judge/checktest"
 	"github.com/hookproof/hookproof/internal/model/cases"
@@ -127,9 +128,9 @@ var operationExamples = []example{
 	}},
 	{id: "rollback-works", name: "the upgrade fails", status: report.NotRun, says: "nothing to roll back", script: together(withEarlierRelease, afterThe(check.Upgrade, unready))},
 
-	{id: "upgrade-keeps-objects", status: report.Pass, says: "1 object of the earlier release", script: withEarlierRelease},
-	{id: "upgrade-keeps-objects", name: "two versions", status: report.Pass, says: "2 objects", script: together(withEarlierRelease, withTwoVersionsServed)},
-	{id: "upgrade-keeps-objects", name: "a stricter rule", status: report.Pass, says: "2 objects", notes: "takes no label", script: together(withEarlierRelease,
+	{id: "upgrade-keeps-objects", status: report.Pass, says: "2 objects of the earlier release", script: withEarlierRelease},
+	{id: "upgrade-keeps-objects", name: "two versions", status: report.Pass, says: "4 objects", script: together(withEarlierRelease, withTwoVersionsServed)},
+	{id: "upgrade-keeps-objects", name: "a stricter rule", status: report.Pass, says: "3 objects", notes: "takes no label", script: together(withEarlierRelease,
 		func(o *operator) { o.Validate = acceptsAll }, afterThe(check.Upgrade, func(o *operator) { o.Validate = checktest.DenyLarge }))},
 	{id: "upgrade-keeps-objects", name: "a guard on deletion", status: report.Pass, says: "outlived", notes: "could not be deleted", script: together(
 		func(o *operator) {
@@ -139,8 +140,16 @@ var operationExamples = []example{
 	{id: "upgrade-keeps-objects", name: "frozen", status: report.Fail, says: "to take a label after the upgrade", script: newValidator(cases.Label, cases.Outcome{Verdict: cases.Denied})},
 	{id: "upgrade-keeps-objects", name: "a panic", status: report.Fail, says: "a panic", script: newValidator(cases.Label, cases.Outcome{Verdict: cases.Panicked})},
 	{id: "upgrade-keeps-objects", name: "lost", status: report.Fail, says: "to be listed as v1", script: together(withEarlierRelease, afterThe(check.Upgrade, func(o *operator) { clear(o.Stored) }))},
-	{id: "upgrade-keeps-objects", name: "no cold start", hidesCause: true, status: report.Fail, says: "with 1 object stored", script: together(withEarlierRelease, after[check.Start](unready))},
+	{id: "upgrade-keeps-objects", name: "no cold start", hidesCause: true, status: report.Fail, says: "with 2 objects stored", script: together(withEarlierRelease, after[check.Start](unready))},
 	{id: "upgrade-keeps-objects", name: "no earlier release", status: report.Skip, says: "upgradeFrom: {tag:"},
+
+	{id: "upgrade-keeps-verdicts", status: report.Pass, says: "the same answers from both releases", script: withEarlierRelease},
+	{id: "upgrade-keeps-verdicts", name: "a rule has gone", status: report.Fail, says: "newly accepted: the Widget {spec: {size: 11}}", advises: "list the written case",
+		script: validators(checktest.DenyLarge, acceptsAll)},
+	{id: "upgrade-keeps-verdicts", name: "a case expects the new rule", status: report.Pass, says: "but for 1 change", notes: "newly denied", script: validators(acceptsAll, checktest.DenyLarge)},
+	{id: "upgrade-keeps-verdicts", name: "both deny everything", status: report.NotRun, says: "neither release accepted", script: together(validators(deniesAll, deniesAll),
+		func(o *operator) { o.Known.Canaries = nil })},
+	{id: "upgrade-keeps-verdicts", name: "no earlier release", status: report.Skip, says: "upgradeFrom: {tag:"},
 
 	{id: "drain-completes", status: report.Pass, says: "no node was drained"},
 	{id: "drain-completes", name: "three nodes", status: report.Pass, says: "drained of 1 pod, and admission works; meanwhile 0 of 1", script: onThreeNodes},
@@ -187,6 +196,29 @@ func TestACheckThatFollowsAnotherRepeatsNoneOfItsWork(t *testing.T) {
 		times := len(slices.DeleteFunc(o.Done, func(event any) bool { return !reflect.DeepEqual(event, test.once) }))
 		if first.Status != report.Pass || second.Status != report.Pass || times != 1 {
 			t.Errorf("%s: %s, then %s, with %T done %d times", test.second.ID, first.Status, second.Status, test.once, times)
+		}
+	}
+}
+
+func deniesAll(review) cases.Outcome { return cases.Outcome{Verdict: cases.Denied, Message: "no"} }
+
+// validators gives each of the two releases its own.
+func validators(earlier, present checktest.Handler) func(*operator) {
+	return together(withEarlierRelease,
+		afterThe(check.Install{Earlier: true}, func(o *operator) { o.Validate = earlier }),
+		afterThe(check.Upgrade, func(o *operator) { o.Validate = present }))
+}
+
+func TestVerdictsNeedNoInstallsOfTheirOwnUnlessOneChanges(t *testing.T) {
+	for installs, script := range map[int]func(*operator){1: withEarlierRelease, 3: validators(checktest.DenyLarge, acceptsAll)} {
+		o := checktest.New(t)
+		script(o)
+		executor := &check.Executor{Operator: o, Planned: []string{upgradeKeepsObjects.ID, upgradeKeepsVerdicts.ID}}
+		executor.Execute(t.Context(), upgradeKeepsObjects)
+		got := executor.Execute(t.Context(), upgradeKeepsVerdicts)
+		made := lists.Count(o.Done, func(done any) bool { return done == check.Install{Earlier: true} })
+		if made != installs || (got.Status == report.Pass) != (installs == 1) {
+			t.Errorf("%d installs, and %s: %s", made, got.Status, got.Message)
 		}
 	}
 }

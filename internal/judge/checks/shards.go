@@ -13,7 +13,7 @@ var seconds = map[*check.Check]int{
 	secretLossHeals: 10, secretDamageHeals: 25, cabundleDriftHeals: 8, registrationHeals: 3, userSecretUntouched: 10,
 	restartKeepsTrust: 9, replicasAgree: 15, rolloutCompletes: 16, coldStartRecovers: 8,
 	drainCompletes: 3, finalizerRemovable: 2, reapplyKeepsTrust: 3, rendersStably: 3, uninstallClean: 10,
-	upgradeKeepsTrust: 14, rollbackWorks: 7, upgradeKeepsObjects: 27, relocatable: 13, installsWithWait: 13, reinstallWorks: 9,
+	upgradeKeepsTrust: 14, rollbackWorks: 7, upgradeKeepsObjects: 33, upgradeKeepsVerdicts: 25, relocatable: 13, installsWithWait: 13, reinstallWorks: 9,
 }
 
 // sharing are the checks that save time by staying together: they share their generated objects, or one disturbance.

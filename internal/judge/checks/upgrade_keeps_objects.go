@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hookproof/hookproof/internal/explore"
+	"github.com/hookproof/hookproof/internal/explore/compare"
 	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/cases"
@@ -23,7 +24,7 @@ var upgradeKeepsObjects = &check.Check{
 	ID: "upgrade-keeps-objects", Level: check.Required, Effect: check.Replaces, Revision: 2, Upgrades: true,
 	Needs:      needsWorking("upgrade-keeps-trust", "cold-start-recovers"),
 	Holds:      "Objects that were stored under the earlier release can be listed, changed and deleted after the upgrade, and after a cold start.",
-	How:        "Under `upgradeFrom` it stores objects of each kind in every served version: valid ones, and cases that only the new release denies. It upgrades, lists them in every version and labels them, does so again after a start from zero pods with the API server's cache of conversions emptied, and deletes them. A finalizer that waits is listed. So is a clear denial, which is a fault only for a label on an object that the new release would itself accept.",
+	How:        "Under `upgradeFrom` it stores objects of each kind in every served version: valid ones, a few that have all the fields that the variations reached, and cases and variations that only the new release denies. It upgrades, lists them in every version and labels them, does so again after a start from zero pods with the API server's cache of conversions emptied, and deletes them. A finalizer that waits is listed. So is a clear denial, which is a fault only for a label on an object that the new release would itself accept.",
 	Why:        "No real cluster is empty at an upgrade.",
 	InTheField: "The new release lists its objects before it serves, and that list needs its own conversion webhook. It adds a default to an old object, and then denies that as a change.",
 	Remedy:     "Serve the webhooks before anything waits for a cache, and have the handlers take objects that lack what today's mutator adds.",
@@ -33,7 +34,11 @@ var upgradeKeepsObjects = &check.Check{
 		if err != nil {
 			return "", err
 		}
-		old, err := storeOldObjects(ctx, t)
+		release, record, err := searchEarlier(ctx, t)
+		if err != nil {
+			return "", err
+		}
+		old, err := storeOldObjects(ctx, t, release.Specimens())
 		if err != nil {
 			return "", err
 		}
@@ -41,6 +46,7 @@ var upgradeKeepsObjects = &check.Check{
 		if err := outliveUpgrade(ctx, t, earlier, old); err != nil {
 			return "", fmt.Errorf("with %s stored: %w", count, err)
 		}
+		feedVerdicts(ctx, t, record)
 		return count + " of the earlier release outlived the upgrade and a cold start", nil
 	},
 }
@@ -56,20 +62,37 @@ type oldObject struct {
 // perVersion bounds the valid objects of each kind and version.
 const perVersion = 3
 
-func storeOldObjects(ctx context.Context, t *check.T) (old []oldObject, err error) {
-	found, err := t.Extras().FindValid(ctx)
+// maxDeniedNow bounds the variations of each that only the new release may deny.
+const maxDeniedNow = 20
+
+// searchEarlier sends the earlier release its variations. The record is nil unless upgrade-keeps-verdicts is to come.
+func searchEarlier(ctx context.Context, t *check.T) (earlier *compare.Release, record *compare.Record, err error) {
+	earlier, err = comparedEarlier(ctx, t)
 	if err != nil {
-		return nil, check.NotRun("no objects could be made for the earlier release: " + err.Error())
+		return nil, nil, err
 	}
-	specimens, err := validSpecimens(t, found, func(s *explore.Specimen) bool { return s.Kind.Storable() }, "the earlier release's entries are for no kind that hookproof stores")
+	if t.Wanted(keepsVerdictsID) {
+		record, err = recordEarlier(ctx, t, earlier)
+		return earlier, record, err
+	}
+	return earlier, nil, earlier.Vary(ctx)
+}
+
+func storeOldObjects(ctx context.Context, t *check.T, found []*explore.Specimen) (old []oldObject, err error) {
+	isStored := func(s *explore.Specimen) bool { return s.Kind.Storable() && !s.IsUnwatched }
+	specimens, err := validSpecimens(t, found, isStored, "the earlier release's entries are for no kind that hookproof stores")
 	if err != nil {
 		return nil, err
 	}
 	for _, specimen := range specimens {
-		for _, c := range candidates(specimen, t.Facts().Cases) {
-			// Each version brings an object of the same name.
-			for slices.ContainsFunc(old, func(other oldObject) bool { return other.IsSame(c) }) {
-				c = c.With(generate.Path{"metadata", "name"}.With(c.Object.Object, c.Name()+specimen.Kind.Version))
+		list, err := candidates(ctx, t, specimen)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range list {
+			// Each version and each variation brings an object of the same name.
+			if slices.ContainsFunc(old, func(other oldObject) bool { return other.IsSame(c) }) {
+				c.Object = c.With(generate.Path{"metadata", "name"}.With(c.Object.Object, fmt.Sprint(c.Name(), "-", len(old)))).Object
 			}
 			object := oldObject{Case: c, kind: specimen.Kind}
 			isStored, err := object.store(ctx, t)
@@ -91,19 +114,27 @@ func storeOldObjects(ctx context.Context, t *check.T) (old []oldObject, err erro
 }
 
 // candidates are copies, so that none becomes a running pod.
-func candidates(specimen *explore.Specimen, all []*cases.Case) (list []*cases.Case) {
-	for _, trial := range specimen.Valid[:min(len(specimen.Valid), perVersion)] {
-		list = append(list, trial.Case.With(trial.Case.Object.Object))
+func candidates(ctx context.Context, t *check.T, specimen *explore.Specimen) (list []*cases.Case, err error) {
+	fullest, err := specimen.Fullest(ctx, t)
+	if err != nil {
+		return nil, err
 	}
-	invalidNow := lists.Where(all, func(c *cases.Case) bool {
+	for _, c := range append(explore.CasesOf(specimen.Valid[:min(len(specimen.Valid), perVersion)]), lists.Where(fullest, specimen.MayStore)...) {
+		list = append(list, c.With(c.Object.Object))
+	}
+	isInvalidNow := func(c *cases.Case) bool {
 		return c.Expect == cases.Denied && c.Base == nil && c.Object.GroupVersionKind() == specimen.Kind.GroupVersionKind
-	})
-	for _, c := range invalidNow {
+	}
+	var varied []*cases.Case
+	if survey := t.Explorer().Explored(); survey != nil {
+		varied = lists.Where(survey.Cases(), func(c *cases.Case) bool { return isInvalidNow(c) && specimen.MayStore(c) })
+	}
+	for _, c := range append(lists.Where(t.Facts().Cases, isInvalidNow), varied[:min(len(varied), maxDeniedNow)]...) {
 		copied := c.With(c.Object.Object)
 		copied.Expect = cases.Denied
 		list = append(list, copied)
 	}
-	return list
+	return list, nil
 }
 
 func (o *oldObject) store(ctx context.Context, t *check.T) (isStored bool, err error) {

@@ -30,6 +30,7 @@ var upgradeKeepsTrust = &check.Check{
 		if _, err := t.Act(ctx, check.Settle{Proven: true}); err != nil {
 			return "", err
 		}
+		explorePresent(ctx, t)
 		facts := t.Facts()
 		from, to := facts.Scenario.UpgradeFrom.Certificates.Owner, facts.Scenario.Certificates.Owner
 		if from == to {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hookproof/hookproof/internal/explore"
+	"github.com/hookproof/hookproof/internal/explore/compare"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/objects"
@@ -56,6 +57,11 @@ func (e *Extras) Reconnect(context.Context) (webhooks.Entries, error) {
 // FindValid searches anew.
 func (e *Extras) FindValid(ctx context.Context) ([]*explore.Specimen, error) {
 	return (&explore.Explorer{Cluster: e.o, Targets: e.o.targets, Cases: e.o.Known.Cases}).Specimens(ctx)
+}
+
+// Compared searches anew too.
+func (e *Extras) Compared(ctx context.Context) (*compare.Release, error) {
+	return compare.NewRelease(ctx, &explore.Explorer{Cluster: e.o, Targets: e.o.targets, Cases: e.o.Known.Cases}, compare.Own{})
 }
 
 // Versions are Kinds and Unserved.

@@ -1,6 +1,7 @@
 package cases
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 )
@@ -79,4 +80,20 @@ var decodingErrors = regexp.MustCompile(`there is no content to decode|unexpecte
 // Undecodable reports whether a denial says only that the handler could not read the request.
 func (o Outcome) Undecodable() bool {
 	return o.Verdict == Denied && decodingErrors.MatchString(o.Message)
+}
+
+// noBase begins the message of an update that was never sent.
+const noBase = "its base "
+
+// WithoutBase is the outcome of an update whose base could not be stored.
+func WithoutBase(base *Case, stored Outcome) Outcome {
+	return Outcome{Verdict: Other, Message: fmt.Sprintf("%s%s could not be stored: found %s", noBase, base, stored)}
+}
+
+// LacksBase reports whether the outcome is one of WithoutBase.
+func (o Outcome) LacksBase() bool { return o.Verdict == Other && strings.HasPrefix(o.Message, noBase) }
+
+// HasUnknownField reports whether the object was refused for a field that the schema does not have.
+func (o Outcome) HasUnknownField() bool {
+	return o.Verdict == Refused && strings.Contains(o.Message, "strict decoding error: unknown field")
 }

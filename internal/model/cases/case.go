@@ -41,6 +41,8 @@ type Case struct {
 	NamespaceLabels map[string]string
 	// Generated is set for one that the user did not write.
 	Generated bool
+	// StoredAs, if set for a base, is stored in its place, past all admission: it is what an earlier release made of it.
+	StoredAs map[string]any
 
 	Expect     Verdict
 	Fields     []string

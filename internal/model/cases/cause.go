@@ -3,6 +3,8 @@ package cases
 import (
 	"regexp"
 	"strings"
+
+	"github.com/hookproof/hookproof/internal/host/lists"
 )
 
 var (
@@ -38,4 +40,30 @@ func afterValue(text string) string {
 		}
 	}
 	return ""
+}
+
+// clauseStart finds where a further complaint begins: a field error of Kubernetes, or a new line.
+var clauseStart = regexp.MustCompile(`(?:, |; )[^\s,:]+: (?:Invalid value|Required value|Unsupported value|Duplicate value|Forbidden|Not found|Too (?:long|many|short))|\n`)
+
+// refusalStart is what the API server puts before the schema's complaints.
+var refusalStart = regexp.MustCompile(`^\S+ "[^"]*" is invalid: `)
+
+// Clauses has a Cause for each complaint in the message, so that a rule is known beside any others.
+func (o Outcome) Clauses() (clauses []string) {
+	rest := refusalStart.ReplaceAllString(o.Message, "")
+	for rest != "" {
+		clause := Outcome{Verdict: o.Verdict, Message: rest}
+		rest = ""
+		if next := clauseStart.FindStringIndex(clause.Message[1:]); next != nil {
+			clause.Message, rest = clause.Message[:next[0]+1], clause.Message[next[0]+1:]
+		}
+		clause.Message = strings.Trim(clause.Message, "[],;* \t\n")
+		if clause.Message != "" {
+			clauses = lists.With(clauses, clause.Cause())
+		}
+	}
+	if len(clauses) == 0 {
+		return []string{o.Cause()}
+	}
+	return clauses
 }

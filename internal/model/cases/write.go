@@ -44,17 +44,23 @@ func (c *Case) withoutSecrets(standIns redact.StandIns) *Case {
 	clean.Object = &unstructured.Unstructured{Object: standIns.Object(c.Object.Object)}
 	clean.Message = standIns.Excerpt(c.Message)
 	clean.Fields = lists.Map(c.Fields, standIns.Key)
+	if c.Defaults != nil {
+		clean.Defaults = standIns.Object(c.Defaults)
+	}
 	return &clean
 }
 
 func (c *Case) manifest() *unstructured.Unstructured {
 	ours := map[string]string{
 		"fields": strings.Join(c.Fields, ", "), "message": c.Message, "subresource": c.Subresource,
-		"keeps": strings.Join(lists.Map(c.Keeps, generate.Path.String), ", "), "namespace": c.Namespace, "namespace-labels": labels.Set(c.NamespaceLabels).String(),
+		"keeps": joinPaths(c.Keeps), "removes": joinPaths(c.Removes), "namespace": c.Namespace, "namespace-labels": labels.Set(c.NamespaceLabels).String(),
 	}
 	manifest := c.Object.DeepCopy()
-	if c.Expect != Accepted {
+	if c.Expect != Accepted || c.isAnnotated {
 		ours["expect"] = string(c.Expect)
+	}
+	if c.Defaults != nil {
+		ours["defaults"] = AsYAML(c.Defaults)
 	}
 	if c.Deletes {
 		manifest, ours["operation"] = c.Base.Object.DeepCopy(), "delete"
@@ -72,4 +78,20 @@ func (c *Case) manifest() *unstructured.Unstructured {
 		manifest.SetAnnotations(all)
 	}
 	return manifest
+}
+
+func joinPaths(paths []generate.Path) string {
+	return strings.Join(lists.Map(paths, generate.Path.String), ", ")
+}
+
+// State has the case written with its expectation even if that is acceptance, so that no scenario takes it for an unverified sample.
+func (c *Case) State() { c.isAnnotated = true }
+
+// Brief writes the case's content on one line.
+func (c *Case) Brief() string {
+	content := generate.Path{"kind"}.Without(generate.Content(c.Object.Object))
+	if c.Object.GetName() == "" {
+		content = generate.Path{"metadata", "generateName"}.With(content, c.Object.GetGenerateName())
+	}
+	return AsYAML(content)
 }

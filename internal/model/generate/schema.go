@@ -193,6 +193,20 @@ func (s *Schema) HasFields(path Path) bool {
 	return own != nil && len(own.Properties) > 0
 }
 
+// Allows reports whether an object can have a value at a path: the schema names each field on the way, or leaves their names free.
+func (s *Schema) Allows(path Path) bool {
+	for _, step := range path {
+		if s == nil || len(s.Properties) == 0 && s.child(step) == nil {
+			return true
+		}
+		s = s.child(step)
+		if s == nil {
+			return false
+		}
+	}
+	return true
+}
+
 // HasChoices reports whether the schema lists the values of a field.
 func (s *Schema) HasChoices(path Path) bool {
 	own := s.at(path)

@@ -9,7 +9,7 @@ import (
 
 // identifying are the fields of a report that programs go by. They hold nobody's message, and a
 // password that happens to be "required" must not change them.
-var identifying = strings.Fields("APIVersion Kind Scenario Profile Verdict ID Level Status Type Until Environment Package Values Removed Commit Owner Path FailurePolicy Rules Start Denials State")
+var identifying = strings.Fields("APIVersion Kind Scenario Profile Verdict ID Level Status Type Until Environment Package Values Removed Commit Owner Path FailurePolicy Rules Start Denials State Change Operation")
 
 // naming are the fields by which the gate and the page match entries, pods and logs. Anybody can see
 // such a name, so it loses only what can be told by its form, such as the login of a URL.

@@ -96,12 +96,17 @@ func (s *Sender) sendPatiently(ctx context.Context, requests []cases.Request) (o
 
 // sendAll sends the dry runs that store nothing side by side, and then the other requests in their
 // order. Those with a base to store go one at a time, since bases may share a name or exclude each other.
-func (s *Sender) sendAll(ctx context.Context, requests []cases.Request) ([]cases.Outcome, error) {
+func (s *Sender) sendAll(ctx context.Context, requests []cases.Request) (_ []cases.Outcome, err error) {
 	for _, request := range requests {
 		if err := cmp.Or(s.Namespaces.ensureOwn(ctx, request.Case), s.Namespaces.awaitServiceAccount(ctx, request)); err != nil {
 			return nil, err
 		}
 	}
+	lift, err := s.Stored.openForEarlier(ctx, requests)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, lift(ctx)) }()
 	outcomes := make([]cases.Outcome, len(requests))
 	var rest []int
 	var plain errgroup.Group
@@ -117,7 +122,7 @@ func (s *Sender) sendAll(ctx context.Context, requests []cases.Request) ([]cases
 			return err
 		})
 	}
-	err := plain.Wait()
+	err = plain.Wait()
 	for _, i := range rest {
 		if err == nil {
 			outcomes[i], err = s.sendRepeatedly(ctx, requests[i])
@@ -207,12 +212,16 @@ func (s *Sender) try(ctx context.Context, admitter admit.Admitter, c *cases.Case
 	if c.Deletes && s.restraint.Holds() {
 		return cases.Outcome{}, check.NotRun(fmt.Sprintf("%s is a deletion, and an object that the webhook keeps could not be removed again; it needs --disrupt", c))
 	}
-	stored, err := s.Stored.put(ctx, admitter, c.Base)
+	put := s.Stored.put
+	if c.Base.StoredAs != nil {
+		put = s.Stored.putAsEarlier
+	}
+	stored, err := put(ctx, admitter, c.Base)
 	if err == nil && admit.AlreadyExists(stored, c.Base) {
 		return tryOnExisting(ctx, admitter, c)
 	}
 	if err != nil || stored.Verdict != cases.Accepted {
-		return cases.Outcome{Verdict: cases.Other, Message: fmt.Sprintf("its base %s could not be stored: found %s", c.Base, stored)}, err
+		return cases.WithoutBase(c.Base, stored), err
 	}
 	outcome, err := admitter.Try(ctx, c)
 	_, removeErr := s.Stored.remove(ctx, c.Base)

@@ -122,6 +122,9 @@ func (a *Admitter) baseOf(ctx context.Context, run dryRun) func() (cases.Outcome
 	base := *run.sent.Base
 	base.Object = base.Object.DeepCopy()
 	base.Object.SetName(base.Name())
+	if base.StoredAs != nil {
+		return sync.OnceValues(func() (cases.Outcome, error) { return run.readBack(&base) })
+	}
 	if a.IsStored != nil && a.IsStored(run.sent.Base) {
 		return sync.OnceValues(func() (cases.Outcome, error) { return a.Server.Read(ctx, &base) })
 	}

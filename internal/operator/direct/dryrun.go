@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/uuid"
@@ -95,7 +96,7 @@ func (r *dryRun) receive() error {
 			return noLine(err)
 		}
 		if stored.Object == nil {
-			return fmt.Errorf("its base %s could not be stored: found %s", r.sent.Base, stored)
+			return errors.New(cases.WithoutBase(r.sent.Base, stored).Message)
 		}
 		r.old = &unstructured.Unstructured{Object: stored.Object}
 	}
@@ -118,6 +119,19 @@ func (r *dryRun) receive() error {
 		return fmt.Errorf("%s in version %q cannot be handled as a %[1]s: %[3]w", r.version.Kind, r.version.Version, err)
 	}
 	return nil
+}
+
+// readBack returns a base that an earlier release has stored, as the API server would read it today.
+func (r *dryRun) readBack(base *cases.Case) (cases.Outcome, error) {
+	object := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(base.StoredAs)}
+	object.SetName(base.Name())
+	object.SetNamespace(r.namespace)
+	object.SetUID(uuid.NewUUID())
+	object.SetCreationTimestamp(metav1.Now())
+	object.SetResourceVersion("1")
+	object.SetGeneration(1)
+	err := errors.Join(r.kind.prune(object), r.kind.strategies[r.version.Version].afterPatch(object))
+	return cases.Outcome{Verdict: cases.Accepted, Object: object.Object}, err
 }
 
 // body is the object as JSON. An update is the difference from its base, applied to what is stored, as it is through the API server.

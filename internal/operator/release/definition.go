@@ -167,17 +167,26 @@ func (d *Definition) findTagged(ctx context.Context) error {
 	return nil
 }
 
-func (d Definition) renderEarlier(ctx context.Context) ([]*unstructured.Unstructured, error) {
+// earlierAlone is the scenario with its earlier release in place of the present one.
+func (d Definition) earlierAlone() *scenario.Scenario {
 	earlier := *d.Scenario
 	earlier.Release, earlier.UpgradeFrom = *d.Scenario.UpgradeFrom, nil
 	earlier.Install.Namespace = d.Scenario.Install.Namespace
 	if chart := earlier.Install.Helm; chart != nil {
 		earlier.Install.Helm = new(*chart)
-		earlier.Install.Helm.Release = d.Scenario.Install.Helm.Release
+		earlier.Install.Helm.Release, earlier.Install.Helm.HelmVersion = d.Scenario.Install.Helm.Release, d.Scenario.Install.Helm.HelmVersion
 	}
+	if bundle := earlier.Install.OLM; bundle != nil {
+		earlier.Install.OLM = new(*bundle)
+		earlier.Install.OLM.InstallMode = d.Scenario.Install.OLM.InstallMode
+	}
+	return &earlier
+}
+
+func (d Definition) renderEarlier(ctx context.Context) ([]*unstructured.Unstructured, error) {
 	edits := &install.Edits{}
 	edits.UseValues(d.Edits.Values())
-	path, err := all.New(ctx, &earlier, install.Setting{Edits: edits, Kubernetes: d.Kubernetes})
+	path, err := all.New(ctx, d.earlierAlone(), install.Setting{Edits: edits, Kubernetes: d.Kubernetes})
 	if err != nil {
 		return nil, err
 	}

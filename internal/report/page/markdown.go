@@ -26,7 +26,7 @@ func Decision(decision *gate.Decision) []byte {
 	out.heading("Reports", "folder", "scenario", "Kubernetes", "profile", "acceptable", "digest of the report")
 	for _, whole := range v.Cells {
 		for _, cell := range whole.Reports() {
-			out.row(code(cell.Folder), code(cell.Scenario), code(cell.Kubernetes), code(cell.Profile), map[bool]string{true: "yes", false: "no"}[cell.Accepted], code(cell.Digest))
+			out.row(render.Code(cell.Folder), render.Code(cell.Scenario), render.Code(cell.Kubernetes), render.Code(cell.Profile), map[bool]string{true: "yes", false: "no"}[cell.Accepted], render.Code(cell.Digest))
 		}
 	}
 	return out.Bytes()
@@ -40,17 +40,17 @@ func Summary(decision *gate.Decision) []byte {
 	out.heading("Runs", "scenario", "Kubernetes", "profile", "acceptable", "checks", "coverage", "time")
 	for _, c := range v.Columns {
 		if c.Report == nil {
-			out.row(code(c.Scenario), code(c.Kubernetes), "", sign(missing)+" missing", "", "", "")
+			out.row(render.Code(c.Scenario), render.Code(c.Kubernetes), "", sign(missing)+" missing", "", "", "")
 			continue
 		}
 		answer := map[bool]string{true: sign(report.Pass) + " yes", false: sign(report.Fail) + " no"}[c.Accepted]
-		out.row(code(c.Scenario), code(c.Kubernetes), code(c.Profile), answer, render.Tally(c.Report.Checks), code(render.Coverage(c.Report.Coverage)), fmt.Sprintf("%.0f s", c.Report.Seconds))
+		out.row(render.Code(c.Scenario), render.Code(c.Kubernetes), render.Code(c.Profile), answer, render.Tally(c.Report.Checks), render.Code(render.Coverage(c.Report.Coverage)), fmt.Sprintf("%.0f s", c.Report.Seconds))
 	}
 	for _, f := range v.Findings {
-		out.line("\n### %s %s: %s in %s\n", sign(f.Status), f.Status, code(f.ID), code(f.Column.FolderOf(f.ID)))
+		out.line("\n### %s %s: %s in %s\n", sign(f.Status), f.Status, render.Code(f.ID), render.Code(f.Column.FolderOf(f.ID)))
 		for _, item := range [][2]string{{"wanted", f.Wanted}, {"found", f.Found}, {"details", f.Context()}, {"remedy", f.Remedy}} {
 			if item[1] != "" {
-				out.line("- %s: %s", item[0], code(item[1]))
+				out.line("- %s: %s", item[0], render.Code(item[1]))
 			}
 		}
 	}
@@ -91,45 +91,29 @@ func (m *markdown) row(cells ...string) {
 func (m *markdown) verdict(v *view) {
 	m.line("# %s\n\n%s\n", v.Headline(), v.Basis())
 	for _, reason := range v.Reasons {
-		m.line("- **%s** %s %s", reason.Code, code(reason.Where), code(reason.Message))
+		m.line("- **%s** %s %s", reason.Code, render.Code(reason.Where), render.Code(reason.Message))
 	}
 	if len(v.Caveats) > 0 {
 		m.line("\n## Caveats\n")
 	}
 	for _, caveat := range v.Caveats {
-		m.line("- **%s** %s %s", caveat.Code, code(caveat.Where), code(caveat.Message))
+		m.line("- **%s** %s %s", caveat.Code, render.Code(caveat.Where), render.Code(caveat.Message))
 	}
 }
 
 func (m *markdown) reach(v *view) {
 	m.heading("What the generated objects reached", "scenario", "Kubernetes", "fields and entries")
 	for _, cell := range v.Cells {
-		m.row(code(cell.Scenario), code(cell.Kubernetes), cmp.Or(code(render.Reach(cell.Reach)), "none were sent"))
+		m.row(render.Code(cell.Scenario), render.Code(cell.Kubernetes), cmp.Or(render.Code(render.Reach(cell.Reach)), "none were sent"))
 	}
 }
 
 func (m *markdown) digests(v *view) {
 	m.heading(map[bool]string{true: "What is signed off", false: "What was tested"}[v.Passed], "what", "name", "digest")
 	for _, name := range slices.Sorted(maps.Keys(v.Images)) {
-		m.row("image", code(name), code(v.Images[name]))
+		m.row("image", render.Code(name), render.Code(v.Images[name]))
 	}
 	for _, name := range slices.Sorted(maps.Keys(v.Packages)) {
-		m.row("package", code(name), code(v.Packages[name]))
+		m.row("package", render.Code(name), render.Code(v.Packages[name]))
 	}
-}
-
-// code is a span on one line, inside which nothing is markup, a link or a mention.
-func code(text string) string {
-	text = strings.TrimSpace(render.Plain(fmt.Sprintf("%.2000s", text)))
-	if text == "" {
-		return ""
-	}
-	fence := "`"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
-	if len(fence) > 1 {
-		text = " " + text + " "
-	}
-	return fence + text + fence
 }

@@ -52,8 +52,10 @@ func (t *Terminal) Begin(r *report.Report, where string) {
 	t.printf("%s: profile %s, %s\n", r.Scenario, r.Profile, Plain(where))
 }
 
-// BeginSearch prints the heading of `hookproof fuzz`.
-func (t *Terminal) BeginSearch(name, where string) { t.printf("%s: fuzz, %s\n", name, Plain(where)) }
+// BeginSearch prints the heading of a command such as fuzz.
+func (t *Terminal) BeginSearch(name, command, where string) {
+	t.printf("%s: %s, %s\n", name, command, Plain(where))
+}
 
 // Foreseen prints a finding of lint, which is no result of the run.
 func (t *Terminal) Foreseen(check, place, message string) {

@@ -1,4 +1,4 @@
-# The reference operator with one minimal sample of each kind, for `make bench-fuzz`.
+# The reference operator with one minimal sample of each kind, for `make bench-fuzz` and `make bench-diff`.
 apiVersion: hookproof/v1
 kind: Scenario
 name: minimal

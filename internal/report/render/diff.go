@@ -1,0 +1,135 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/hookproof/hookproof/internal/host/lists"
+	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/pkg/report"
+)
+
+// maxListed bounds the fields that are printed of one list. JSON has them all.
+const maxListed = 20
+
+// fact is one line about a difference.
+type fact struct{ label, text string }
+
+func factsOf(d report.Difference) []fact {
+	facts := []fact{{"object", d.Object}}
+	switch {
+	case d.Operation == "DELETE":
+		facts = []fact{{"deleting", d.Object}}
+	case d.Stored != "":
+		facts = []fact{{"stored", d.Stored}, {"update", d.Object}}
+	}
+	if len(d.Fields) == 0 {
+		facts = append(facts, fact{"before", d.Earlier}, fact{"now", d.Present})
+	}
+	if d.Stuck != "" {
+		facts = append(facts, fact{"stuck", d.Stuck})
+	}
+	for _, field := range d.Fields[:min(len(d.Fields), maxListed)] {
+		facts = append(facts, fact{"before", field.Field + ": " + field.Earlier}, fact{"now", field.Field + ": " + field.Present})
+	}
+	if len(d.Fields) > maxListed {
+		facts = append(facts, fact{"and", fmt.Sprint(len(d.Fields)-maxListed, " more fields")})
+	}
+	return facts
+}
+
+// listing is a list of kinds or fields, with what is to be said of them.
+type listing struct {
+	title string
+	names []string
+}
+
+func listingsOf(diff *report.Diff) []listing {
+	all := []listing{
+		{"Only in the present release", diff.OnlyPresent},
+		{"Only in the earlier release", diff.OnlyEarlier},
+		{"Not compared, since neither release accepted one", diff.NotCompared},
+	}
+	for i, list := range all {
+		if len(list.names) > maxListed {
+			all[i].names = append(list.names[:maxListed:maxListed], fmt.Sprintf("and %d more", len(list.names)-maxListed))
+		}
+	}
+	return lists.Where(all, func(list listing) bool { return len(list.names) > 0 })
+}
+
+func diffBasis(diff *report.Diff) string {
+	return fmt.Sprintf("%s in %d requests for %s", check.Count(len(diff.Differences), "difference", "differences"), diff.Requests, check.Count(len(diff.Kinds), "kind", "kinds"))
+}
+
+// DiffText is a comparison for a terminal.
+func DiffText(diff *report.Diff) string {
+	var text strings.Builder
+	linef := func(format string, args ...any) { text.WriteString(Plain(fmt.Sprintf(format, args...)) + "\n") }
+	verdict := "SAME"
+	if diff.Incomplete != "" {
+		verdict = "INCOMPLETE"
+	} else if len(diff.Differences) > 0 {
+		verdict = "AS EXPECTED"
+	}
+	for _, d := range diff.Differences {
+		linef("%s: %s %s", d.Change, d.Kind, d.APIVersion)
+		last := fact{"meant by", d.MeantBy}
+		if d.MeantBy == "" {
+			last, verdict = fact{"case", d.File}, "CHANGED"
+		}
+		for _, fact := range append(factsOf(d), last) {
+			linef("  %-10s%s", fact.label+":", fact.text)
+		}
+	}
+	for _, list := range listingsOf(diff) {
+		linef("%s:", list.title)
+		for _, name := range list.names {
+			linef("  - %s", name)
+		}
+	}
+	if diff.Incomplete != "" {
+		linef("There may be more: %s.", diff.Incomplete)
+	}
+	linef("%s %s against %s: %s", verdict, diff.Scenario, diff.Against, diffBasis(diff))
+	return text.String()
+}
+
+// DiffMarkdown is a comparison for release notes. It names no file.
+func DiffMarkdown(diff *report.Diff) string {
+	var text strings.Builder
+	linef := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
+	linef("## Changes in admission since %s", Code(diff.Against))
+	if len(diff.Differences) == 0 {
+		linef("\nNone was found.")
+	}
+	var heading report.Change
+	for _, d := range diff.Differences {
+		if d.Change != heading {
+			heading = d.Change
+			linef("\n### %s\n", changeHeadings[heading])
+		}
+		linef("- %s", Code(d.Kind+" "+d.APIVersion))
+		for _, fact := range factsOf(d) {
+			linef("  - %s: %s", fact.label, Code(fact.text))
+		}
+	}
+	for _, list := range listingsOf(diff) {
+		linef("\n### %s\n", list.title)
+		for _, name := range list.names {
+			linef("- %s", Code(name))
+		}
+	}
+	if diff.Incomplete != "" {
+		linef("\nThere may be more: %s.", diff.Incomplete)
+	}
+	linef("\nhookproof sent both releases the same %d requests.", diff.Requests)
+	return text.String()
+}
+
+var changeHeadings = map[report.Change]string{
+	report.Stuck:              "Stored objects that can no longer be changed or deleted",
+	report.NewlyDenied:        "Newly denied",
+	report.MutatedDifferently: "Mutated differently",
+	report.NewlyAccepted:      "Newly accepted",
+}
