@@ -73,8 +73,12 @@ func (k *keeper) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, er
 	if k.draining.Load() {
 		return ctrl.Result{}, nil // the next release may want other rules
 	}
+	err := k.keep(ctx)
+	if errors.Is(err, errSuperseded) {
+		return ctrl.Result{RequeueAfter: 5 * time.Second}, nil // a rollback may hand it back, and no watch would tell
+	}
 	// A conflict means that another replica wrote first, and the watch will tell.
-	if err := k.keep(ctx); err != nil && !apierrors.IsConflict(err) {
+	if err != nil && !apierrors.IsConflict(err) {
 		return ctrl.Result{}, err
 	}
 	// Looking at the clock often costs little, and unlike one long timer it survives a suspended host.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,7 +23,7 @@ const fieldManager = "webhookcert"
 //   - the rules;
 //   - the bundle, so that after a change of source the old CA is trusted while old pods serve.
 func register(ctx context.Context, api client.Client, config Config, bundle []byte) error {
-	owner, err := findOwner(ctx, api, config.OwnerSelector)
+	owner, err := findOwner(ctx, api, config)
 	if err != nil {
 		return err
 	}
@@ -45,6 +46,7 @@ func register(ctx context.Context, api client.Client, config Config, bundle []by
 		}
 		// With the UID, an apply fails instead of making an ownerless configuration in mid-uninstall.
 		rules.SetUID(owned.GetUID())
+		kept := handOver(rules, owned, config.Source, time.Now())
 		trust := rules.DeepCopy() // an apply fills its argument with the answer
 		if err := apply(rules, ""); err != nil {
 			return err
@@ -52,6 +54,7 @@ func register(ctx context.Context, api client.Client, config Config, bundle []by
 		if len(bundle) == 0 {
 			continue
 		}
+		bundle = withCAs(bundle, kept)
 		// Whole entries, or one that a new release drops would be left as a bare bundle, which is invalid.
 		entries, _ := trust.Object["webhooks"].([]any)
 		for _, entry := range entries {
@@ -68,8 +71,8 @@ func register(ctx context.Context, api client.Client, config Config, bundle []by
 
 // findOwner returns a ClusterRole of this release. A namespaced object cannot own a configuration,
 // and deregistering at shutdown would also happen in every rollout.
-func findOwner(ctx context.Context, api client.Client, selector string) (metav1.OwnerReference, error) {
-	parsed, err := labels.Parse(selector)
+func findOwner(ctx context.Context, api client.Client, config Config) (metav1.OwnerReference, error) {
+	parsed, err := labels.Parse(config.OwnerSelector)
 	if err != nil {
 		return metav1.OwnerReference{}, fmt.Errorf("--webhook-owner-selector: %w", err)
 	}
@@ -78,8 +81,11 @@ func findOwner(ctx context.Context, api client.Client, selector string) (metav1.
 		return metav1.OwnerReference{}, err
 	}
 	if len(roles.Items) == 0 {
-		return metav1.OwnerReference{}, fmt.Errorf("no ClusterRole matches %s, so nothing would remove the webhooks at uninstall", selector)
+		return metav1.OwnerReference{}, fmt.Errorf("no ClusterRole matches %s, so nothing would remove the webhooks at uninstall", config.OwnerSelector)
 	}
 	role := roles.Items[0]
+	if wanted := role.Annotations[sourceAnnotation]; wanted != "" && wanted != string(config.Source) {
+		return metav1.OwnerReference{}, errSuperseded
+	}
 	return metav1.OwnerReference{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: "ClusterRole", Name: role.Name, UID: role.UID}, nil
 }

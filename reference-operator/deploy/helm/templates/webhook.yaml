@@ -19,6 +19,9 @@ metadata:
   labels:
     {{- include "nim.labels" . | nindent 4 }}
     {{ include "nim.ownerLabel" . }}: {{ .Release.Namespace | quote }}
+  annotations:
+    # After a change of source, this tells the old pods to leave the configurations to the new ones.
+    webhookcert/source: {{ .Values.webhook.certificates }}
 rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
