@@ -13,6 +13,8 @@ skips:
   - {check: installs-with-wait, scenarios: [kustomize, olm, olm-service-ca]}
   - {check: renders-stably, scenarios: [kustomize, olm, olm-service-ca]}
   - {check: rollback-works, scenarios: [olm, olm-service-ca]}
+  - {check: upgrade-no-gap/upgrade, scenarios: [olm]}
+  - {check: upgrade-no-gap/rollback, scenarios: [olm, olm-service-ca]}
   - {check: expiry-renewed, scenarios: [helm-secret]}
   - {check: expiry-renewed/ca, scenarios: [kustomize, helm-cert-manager, olm-service-ca]}
   - {check: secret-loss-heals, scenarios: [helm-secret]}

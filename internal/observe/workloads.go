@@ -83,7 +83,7 @@ func newWorkload(resource schema.GroupVersionResource, object metav1.ObjectMeta,
 func fromDeployment(deployment appsv1.Deployment) webhooks.Workload {
 	workload := newWorkload(objects.Deployments, deployment.ObjectMeta, deployment.Spec.Selector, deployment.Spec.Template)
 	status := deployment.Status
-	workload.Replicas = *deployment.Spec.Replicas
+	workload.Replicas, workload.Strategy = *deployment.Spec.Replicas, deployment.Spec.Strategy
 	workload.Placement = webhooks.PlacementOf(deployment.Spec.Template, &deployment.Spec.Strategy)
 	workload.Pending = pending(deployment.Generation-status.ObservedGeneration, workload.Replicas, status.Replicas, status.UpdatedReplicas, status.AvailableReplicas)
 	// This is why its pods are not even created, such as a webhook that cannot be called.

@@ -91,10 +91,7 @@ const listed watch.EventType = "LISTED"
 
 // follow hands each change to handle until ctx ends. A watch that the API server closes is resumed where it ended.
 func (w *WriteWatch) follow(ctx context.Context, ref objects.Ref, handle func(watch.EventType, *unstructured.Unstructured) error) error {
-	options := notOwn
-	if ref.Name != "" {
-		options = metav1.ListOptions{FieldSelector: "metadata.name=" + ref.Name}
-	}
+	options := selecting(ref)
 	api := w.observer.client.At(ref)
 	list, err := api.List(ctx, options)
 	if err != nil {
@@ -135,6 +132,14 @@ func (w *WriteWatch) follow(ctx context.Context, ref objects.Ref, handle func(wa
 		}
 	})
 	return nil
+}
+
+// selecting lists one object, or with no name in ref, all of its resource but the harness's own.
+func selecting(ref objects.Ref) metav1.ListOptions {
+	if ref.Name != "" {
+		return metav1.ListOptions{FieldSelector: "metadata.name=" + ref.Name}
+	}
+	return notOwn
 }
 
 func (w *WriteWatch) contentOf(object *unstructured.Unstructured) (*webhooks.Content, error) {

@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -88,4 +89,22 @@ func (e extras) Drain(ctx context.Context, node string, underTraffic bool) (*che
 		return drained, e.o.record(ctx, &drained.Record, drain)
 	}
 	return drained, e.o.record(ctx, &drained.Record, func() error { return e.o.traffic.During(ctx, &drained.Record, drain) })
+}
+
+func (e extras) TryInstallerWrites(ctx context.Context, workloads []webhooks.Workload) ([]check.VitalWrite, error) {
+	return admission.TryInstallerWrites(ctx, e.o.Client, workloads)
+}
+
+func (e extras) WatchChangeover(ctx context.Context, start *webhooks.Snapshot) (check.EndChangeover, error) {
+	watch, err := e.o.Observer.WatchChangeover(ctx, start, e.o.Timeouts.Converge)
+	if err != nil {
+		return nil, err
+	}
+	e.o.changeover.Store(watch)
+	return func(ctx context.Context) (webhooks.Changeover, error) {
+		_, err := e.o.Observe(ctx) // so that there is one from the end, also after a failure
+		e.o.changeover.Store(nil)
+		seen, watchErr := watch.Stop(ctx)
+		return seen, cmp.Or(err, watchErr)
+	}, nil
 }

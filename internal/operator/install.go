@@ -75,6 +75,9 @@ func (o *Operator) apply(ctx context.Context, action check.Apply, record *check.
 	switch {
 	case err != nil:
 	case action == check.Upgrade:
+		if present, earlier := o.definition.Owners, o.definition.EarlierOwners; present != nil && earlier != nil {
+			present.UpgradeFrom(earlier)
+		}
 		err = o.Certs.Prepare(ctx)
 	case action == check.Rollback:
 		o.readiness.SetPaused(true)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 
 	"github.com/hookproof/hookproof/internal/host/await"
 	"github.com/hookproof/hookproof/internal/judge/check"
@@ -31,6 +32,8 @@ type watcher struct {
 	Logs *observe.LogKeeper
 	// recording is the record of the action under way, or nil.
 	recording *check.Record
+	// changeover gets every snapshot while it is set.
+	changeover atomic.Pointer[observe.ChangeoverWatch]
 }
 
 // tellObserver says where the release and the cases are.
@@ -64,6 +67,9 @@ func (w *watcher) Observe(ctx context.Context) (*webhooks.Snapshot, error) {
 	}
 	if err := w.certs.AddOwners(ctx, snapshot); err != nil {
 		return nil, err
+	}
+	if watch := w.changeover.Load(); watch != nil {
+		watch.Saw(snapshot)
 	}
 	return snapshot, nil
 }

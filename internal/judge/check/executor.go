@@ -58,6 +58,9 @@ func (e *Executor) Execute(ctx context.Context, check *Check) report.Check {
 	result.ID, result.Level, result.Seconds = check.ID, string(check.Level), stopwatch.Since(began)
 	switch result.Status {
 	case report.Fail, report.Warn:
+		if failsOnlyInRecommendedSteps(check, result) {
+			break
+		}
 		e.failed = append(e.failed, check.ID)
 		if e.broken == "" && check.Level == Required {
 			e.broken = check.ID
@@ -71,6 +74,13 @@ func (e *Executor) Execute(ctx context.Context, check *Check) report.Check {
 		}
 	}
 	return result
+}
+
+// failsOnlyInRecommendedSteps holds where a check's required part stands, so that the checks which need it can run.
+func failsOnlyInRecommendedSteps(check *Check, result report.Check) bool {
+	return len(result.Steps) > 0 && !slices.ContainsFunc(result.Steps, func(step report.Check) bool {
+		return (step.Status == report.Fail || step.Status == report.Warn) && !check.step(step.ID).Recommended
+	})
 }
 
 func (e *Executor) execute(ctx context.Context, check *Check) report.Check {
@@ -173,7 +183,7 @@ func (e *Executor) runStep(ctx context.Context, check *Check, step Step) report.
 		}
 	}
 	if result.Status == report.Pass {
-		e.keepFeeds(t)
+		e.keepFeeds(t.feeds)
 	}
 	if check.Effect != Reads && !isFed {
 		e.lastPassed = ""

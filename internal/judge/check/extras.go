@@ -42,6 +42,10 @@ type Extras interface {
 	Drain(ctx context.Context, node string, underTraffic bool) (*Drained, error)
 	// TryVitalWrites makes dry runs of what the control plane and a kubelet write, under their names.
 	TryVitalWrites(context.Context) ([]VitalWrite, error)
+	// TryInstallerWrites makes dry runs of what an upgrade writes first: the workloads, and Helm's or OLM's record of them.
+	TryInstallerWrites(context.Context, []webhooks.Workload) ([]VitalWrite, error)
+	// WatchChangeover records every write on the way from the entries to the pods. The caller must end it.
+	WatchChangeover(ctx context.Context, start *webhooks.Snapshot) (EndChangeover, error)
 	// Expire leaves the backends' Secrets as they would be had the leaf, or with ca the whole chain, run
 	// out. It names the annotations with an expiry date that it moved into the past.
 	Expire(ctx context.Context, backends []*webhooks.Backend, ca bool) (backdated []string, err error)
@@ -51,6 +55,9 @@ type Extras interface {
 
 // ErrBorrowedNamespace is DeleteNamespace's error for a namespace that was there before the install.
 var ErrBorrowedNamespace = errors.New("hookproof did not make the namespace")
+
+// EndChangeover returns what has been recorded, or an error if a write may be missing.
+type EndChangeover func(context.Context) (webhooks.Changeover, error)
 
 // StartWatch follows new pods.
 type StartWatch struct {
@@ -78,7 +85,7 @@ type Drained struct {
 	Refusal string
 }
 
-// VitalWrite is one that keeps a cluster alive, and what became of it.
+// VitalWrite is one that keeps a cluster alive or that an installer needs, and what became of it.
 type VitalWrite struct {
 	What string
 	cases.Outcome

@@ -52,22 +52,38 @@ func (t *T) Feed(ctx context.Context, name string, judge Body) {
 	if !t.Wanted(name) {
 		return
 	}
-	later := &T{Operator: t.Operator, Start: t.Start, result: &report.Check{}, keep: t.keep, check: t.check, executor: t.executor}
-	later.Notef("judged during %s", t.check.ID)
-	message, err := judge(ctx, later)
-	isFailure := errors.As(err, new(*assert.Mismatch))
-	if err == nil || isFailure {
-		t.feeds[name] = fed{message, err, later.result}
-	}
-	// By its own turn the evidence would be gone.
-	if id, step, _ := strings.Cut(name, "/"); isFailure && t.executor.OnFailure != nil {
-		t.executor.OnFailure(ctx, id, step, later.result)
+	outcome := t.judgeLater(ctx, name, judge)
+	if outcome.err == nil || errors.As(outcome.err, new(*assert.Mismatch)) {
+		t.feeds[name] = outcome
 	}
 }
 
-func (e *Executor) keepFeeds(t *T) {
+// FeedAnyway is Feed for a judgment that stands whatever becomes of this check. A skip or a NotRun stands too,
+// since the same disturbance would give it again. Only after an error does the later check run by itself.
+func (t *T) FeedAnyway(ctx context.Context, name string, judge Body) {
+	if !t.Wanted(name) {
+		return
+	}
+	outcome := t.judgeLater(ctx, name, judge)
+	if classify(outcome.message, outcome.err).Status != report.Error {
+		t.executor.keepFeeds(map[string]fed{name: outcome})
+	}
+}
+
+func (t *T) judgeLater(ctx context.Context, name string, judge Body) fed {
+	later := &T{Operator: t.Operator, Start: t.Start, result: &report.Check{}, keep: t.keep, check: t.check, executor: t.executor}
+	later.Notef("judged during %s", t.check.ID)
+	message, err := judge(ctx, later)
+	// By its own turn the evidence would be gone.
+	if id, step, _ := strings.Cut(name, "/"); errors.As(err, new(*assert.Mismatch)) && t.executor.OnFailure != nil {
+		t.executor.OnFailure(ctx, id, step, later.result)
+	}
+	return fed{message, err, later.result}
+}
+
+func (e *Executor) keepFeeds(feeds map[string]fed) {
 	if e.fed == nil {
 		e.fed = map[string]fed{}
 	}
-	maps.Copy(e.fed, t.feeds)
+	maps.Copy(e.fed, feeds)
 }

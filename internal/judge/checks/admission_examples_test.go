@@ -73,13 +73,17 @@ var admissionExamples = []example{
 	{id: "outage-fails-closed", name: "Ignore", script: func(o *operator) { o.Entries[0].FailurePolicy = new(admissionv1.Ignore) }, status: report.Fail, says: "fails open"},
 	{id: "outage-fails-closed", name: "it only mutates", script: onlyMutates, status: report.Skip, says: "no validating entry"},
 
-	{id: "cold-start-recovers", status: report.Pass, says: "returned from zero pods"},
-	{id: "cold-start-recovers", name: "a webhook on pods", status: report.Fail, says: "kube-system to take pods",
+	{id: "cold-start-recovers/returns", status: report.Pass, says: "returned from zero pods"},
+	{id: "cold-start-recovers/returns", name: "a webhook on pods", status: report.Fail, says: "kube-system to take pods",
 		script: func(o *operator) {
 			rule := &o.Entries[0].Rules[0]
 			rule.APIGroups, rule.Resources = []string{"*"}, []string{"*"}
 		}},
-	{id: "cold-start-recovers", name: "it stays down", hidesCause: true, script: after[check.Start](unready), status: report.Fail, says: "to be Ready"},
+	{id: "cold-start-recovers/installer", status: report.Pass, says: "1 of 1 writes of the installer"},
+	{id: "cold-start-recovers/installer", name: "a webhook on Secrets", script: refusesTheInstaller(checktest.EntryName), status: report.Fail,
+		says: "a new record to go through", advises: "namespaceSelector"},
+	{id: "cold-start-recovers/installer", name: "somebody else's webhook", script: refusesTheInstaller("other"), status: report.NotRun, says: "a reason of its own"},
+	{id: "cold-start-recovers/returns", name: "it stays down", hidesCause: true, script: after[check.Start](unready), status: report.Fail, says: "to be Ready"},
 
 	{id: "finalizer-removable", status: report.Pass, says: "shed its finalizer"},
 	{id: "finalizer-removable", name: "denied", status: report.Fail, says: "a denial by w",

@@ -73,6 +73,7 @@ var (
 		rollbackWorks,
 		upgradeKeepsObjects,
 		upgradeKeepsVerdicts,
+		upgradeNoGap,
 		relocatable,
 		installsWithWait,
 		reinstallWorks,

@@ -19,9 +19,32 @@ var reapplyKeepsTrust = &check.Check{
 	Remedy:     "Leave fields that are filled at run time out of the manifests, and have a chart keep the existing certificate with `lookup`.",
 	Skip:       unlessInstalls,
 	Run: func(ctx context.Context, t *check.T) (string, error) {
-		err := applyAgain(ctx, t, check.Reapply, "the re-apply")
+		err := reapplying.feeding(ctx, t)
 		return "the release applied again, no entry or rule was lost, and " + works(t), err
 	},
+}
+
+var reapplying = changeover{
+	step: "reapply", what: "the re-apply", reach: reachInstall,
+	apply: func(ctx context.Context, t *check.T, _ *webhooks.Snapshot) error {
+		return applyAgain(ctx, t, check.Reapply, "the re-apply")
+	},
+}
+
+// reachInstall gives a check that starts from a cleared cluster the present release.
+func reachInstall(ctx context.Context, t *check.T) (*webhooks.Snapshot, error) {
+	if t.Start != nil {
+		return t.Start, nil
+	}
+	record, err := t.Act(ctx, check.Install{Again: true})
+	if err == nil {
+		record, err = t.Act(ctx, check.Settle{})
+	}
+	if err != nil {
+		return nil, check.NotRun("there is no healthy install to apply again: " + err.Error())
+	}
+	t.Start = record.End
+	return t.Start, nil
 }
 
 // applyAgain holds if the pods that stay are trusted throughout, and admission works afterwards.

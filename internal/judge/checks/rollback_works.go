@@ -8,6 +8,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/judge/check"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
@@ -19,12 +20,9 @@ var rollbackWorks = &check.Check{
 	Why:        "A rollback is what people reach for in an outage, and what --atomic and Flux do by themselves.",
 	InTheField: "An entry that the new release registered stays, and the earlier one has no handler for it. The Secret has a new layout, which the earlier release cannot read.",
 	Remedy:     "Keep what a release writes at run time readable by the last one, and have each release register exactly its own entries.",
-	Skip:       func(facts check.Facts) string { return cmp.Or(unlessUpgrades(facts), unlessReversible(facts)) },
+	Skip:       unlessRollsBack,
 	Run: func(ctx context.Context, t *check.T) (string, error) {
-		if err := reachUpgrade(ctx, t); err != nil {
-			return "", err
-		}
-		if _, err := t.Act(ctx, check.Rollback); err != nil {
+		if err := rollingBack.feeding(ctx, t); err != nil {
 			return "", err
 		}
 		specimens, err := t.Extras().FindValid(ctx)
@@ -45,32 +43,37 @@ var rollbackWorks = &check.Check{
 	},
 }
 
-func unlessReversible(facts check.Facts) string {
-	values := facts.Scenario.Certificates.Values
-	switch {
-	case !facts.CanRollBack:
-		return "the install path " + facts.Path + " has no way back to an earlier release"
-	case values != nil && values.Cert == "":
-		return "hookproof gives each release a CA of its own, and a rollback would bring back the CA without the Secret"
+var rollingBack = changeover{
+	step: "rollback", what: "the rollback", reach: reachUpgrade,
+	apply: func(ctx context.Context, t *check.T, _ *webhooks.Snapshot) error {
+		_, err := t.Act(ctx, check.Rollback)
+		return err
+	},
+}
+
+func unlessRollsBack(facts check.Facts) string {
+	if facts.CanRollBack {
+		return unlessUpgrades(facts)
 	}
-	return ""
+	return cmp.Or(unlessUpgrades(facts), "the install path "+facts.Path+" has no way back to an earlier release")
 }
 
 // reachUpgrade blames nobody: a failure here is upgrade-keeps-trust's finding.
-func reachUpgrade(ctx context.Context, t *check.T) error {
+func reachUpgrade(ctx context.Context, t *check.T) (*webhooks.Snapshot, error) {
 	if t.Follows {
-		return nil
+		return t.Start, nil
 	}
 	earlier, err := installEarlier(ctx, t)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	settled := &check.Record{}
 	err = upgrade(ctx, t, earlier)
 	if err == nil {
-		_, err = t.Act(ctx, check.Settle{})
+		settled, err = t.Act(ctx, check.Settle{})
 	}
 	if errors.As(err, new(*assert.Mismatch)) {
-		return check.NotRun("the upgrade does not work, so there is nothing to roll back: " + err.Error())
+		return nil, check.NotRun("the upgrade does not work, so there is nothing to roll back: " + err.Error())
 	}
-	return err
+	return settled.End, err
 }

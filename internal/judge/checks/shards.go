@@ -20,6 +20,7 @@ var seconds = map[*check.Check]int{
 var sharing = [][]*check.Check{
 	{acceptsValid, entriesAnswer, objectsManageable, rejectsInvalid, survivesVariations, entriesAct, mutationIdempotent, mutationKeepsFields, conversionRoundTrips, noBypass, survivesBursts, quietAtRest},
 	{restartKeepsTrust, rolloutCompletes},
+	{reapplyKeepsTrust, upgradeKeepsTrust, rollbackWorks, upgradeNoGap},
 	{coldStartRecovers, outageFailsClosed, sparesControlPlane},
 }
 

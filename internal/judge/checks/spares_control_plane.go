@@ -31,8 +31,15 @@ func sparesVitalWrites(ctx context.Context, t *check.T) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var first error
-	spared := 0
+	spared, first := judgeVitals(t, writes)
+	if first == nil && spared == 0 {
+		return "", check.NotRun("the cluster let hookproof make no write under the names of its own parts")
+	}
+	return fmt.Sprintf("%d of %d writes of the kubelet and the control plane were tried with no pod running, and went through", spared, len(writes)), first
+}
+
+// judgeVitals counts the writes that went through, and returns the first fault.
+func judgeVitals(t *check.T, writes []check.VitalWrite) (spared int, first error) {
 	for _, write := range writes {
 		fault := judgeVital(write, t.Start.Entries)
 		first = cmp.Or(first, fault)
@@ -48,10 +55,7 @@ func sparesVitalWrites(ctx context.Context, t *check.T) (string, error) {
 			}
 		}
 	}
-	if first == nil && spared == 0 {
-		return "", check.NotRun("the cluster let hookproof make no write under the names of its own parts")
-	}
-	return fmt.Sprintf("%d of %d writes of the kubelet and the control plane were tried with no pod running, and went through", spared, len(writes)), first
+	return spared, first
 }
 
 func judgeVital(write check.VitalWrite, entries webhooks.Entries) error {

@@ -20,14 +20,7 @@ var upgradeKeepsTrust = &check.Check{
 	Remedy:     "Keep the certificate and the bundle across upgrades, and give each certificate mode a Secret of its own.",
 	Skip:       unlessUpgrades,
 	Run: func(ctx context.Context, t *check.T) (string, error) {
-		earlier, err := installEarlier(ctx, t)
-		if err != nil {
-			return "", err
-		}
-		if err := upgrade(ctx, t, earlier); err != nil {
-			return "", err
-		}
-		if _, err := t.Act(ctx, check.Settle{Proven: true}); err != nil {
+		if err := upgrading.feeding(ctx, t); err != nil {
 			return "", err
 		}
 		explorePresent(ctx, t)
@@ -36,8 +29,19 @@ var upgradeKeepsTrust = &check.Check{
 		if from == to {
 			return "upgraded from the earlier release to the entries of a fresh install, and " + works(t), nil
 		}
-		_, err = t.Act(ctx, check.Renew{})
+		_, err := t.Act(ctx, check.Renew{})
 		return fmt.Sprintf("upgraded from the owner %s to %s, which renews", from, to), err
+	},
+}
+
+var upgrading = changeover{
+	step: "upgrade", what: "the upgrade", reach: installEarlier,
+	apply: func(ctx context.Context, t *check.T, earlier *webhooks.Snapshot) error {
+		if err := upgrade(ctx, t, earlier); err != nil {
+			return err
+		}
+		_, err := t.Act(ctx, check.Settle{Proven: true})
+		return err
 	},
 }
 

@@ -28,6 +28,10 @@ type Extras struct {
 	Refusal, DrainRefusal string
 	// Heartbeat changes what became of the one vital write.
 	Heartbeat func(*check.VitalWrite)
+	// Installer changes what became of the installer's one write.
+	Installer func(*check.VitalWrite)
+	// Missed is the error of a changeover's watch.
+	Missed    error
 	Backdated []string
 	// Unserved are further versions of the widget, and Unknown is one that the converter fails on.
 	Unserved []string
@@ -146,6 +150,15 @@ func (e *Extras) TryVitalWrites(context.Context) ([]check.VitalWrite, error) {
 	write := check.VitalWrite{What: "a heartbeat", Outcome: cases.Outcome{Verdict: cases.Accepted}, Timeout: 10 * time.Second}
 	if e.Heartbeat != nil {
 		e.Heartbeat(&write)
+	}
+	return []check.VitalWrite{write}, e.o.request()
+}
+
+// TryInstallerWrites makes one, of a record.
+func (e *Extras) TryInstallerWrites(context.Context, []webhooks.Workload) ([]check.VitalWrite, error) {
+	write := check.VitalWrite{What: "a new record", Outcome: cases.Outcome{Verdict: cases.Accepted}}
+	if e.Installer != nil {
+		e.Installer(&write)
 	}
 	return []check.VitalWrite{write}, e.o.request()
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -48,13 +49,15 @@ type State struct {
 	Sign   webhooks.Sign
 	// Workload is Deployments by default.
 	Workload schema.GroupVersionResource
+	Strategy appsv1.DeploymentStrategy
 	Leases   []coordinationv1.Lease
 
 	// CA and Leaf are the pairs that the operator last made.
 	CA, Leaf *pki.Pair
 
-	t        testing.TB
-	podsMade int
+	t          testing.TB
+	podsMade   int
+	changeover *webhooks.Changeover
 }
 
 func newState(t testing.TB) State {
@@ -170,7 +173,7 @@ func (s *State) Snapshot() *webhooks.Snapshot {
 		servers[i].Pod = servers[i].Pod.DeepCopy()
 		workload.Pods = append(workload.Pods, servers[i].Pod)
 	}
-	workload.Replicas = int32(len(servers))
+	workload.Replicas, workload.Strategy = int32(len(servers)), s.Strategy
 	if workload.UnreadyPod() != nil {
 		workload.Pending = "a pod is not Ready"
 	}

@@ -10,6 +10,7 @@ var (
 	Nodes           = schema.GroupVersionResource{Version: "v1", Resource: "nodes"}
 	Pods            = schema.GroupVersionResource{Version: "v1", Resource: "pods"}
 	Services        = schema.GroupVersionResource{Version: "v1", Resource: "services"}
+	EndpointSlices  = schema.GroupVersionResource{Group: "discovery.k8s.io", Version: "v1", Resource: "endpointslices"}
 	APIServices     = schema.GroupVersionResource{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"}
 	Secrets         = schema.GroupVersionResource{Version: "v1", Resource: "secrets"}
 	ServiceAccounts = schema.GroupVersionResource{Version: "v1", Resource: "serviceaccounts"}

@@ -56,6 +56,8 @@ type Owner struct {
 	HasSecret bool
 	// Lacks says, for each promise that the owner does not make, why not.
 	Lacks map[Promise]string
+	// LosesSecretAtUpgrade says how the owner's own way of upgrading opens a gap, or nothing.
+	LosesSecretAtUpgrade string
 	// MakesCA is set if each install is meant to have a CA of its own.
 	MakesCA bool
 	// SuppliedByUser is set if the operator must never write the Secret.

@@ -37,10 +37,9 @@ const (
 )
 
 var (
-	leases         = schema.GroupVersionResource{Group: "coordination.k8s.io", Version: "v1", Resource: "leases"}
-	endpointSlices = schema.GroupVersionResource{Group: "discovery.k8s.io", Version: "v1", Resource: "endpointslices"}
-	tokenReviews   = schema.GroupVersionResource{Group: "authentication.k8s.io", Version: "v1", Resource: "tokenreviews"}
-	accessReviews  = schema.GroupVersionResource{Group: "authorization.k8s.io", Version: "v1", Resource: "subjectaccessreviews"}
+	leases        = schema.GroupVersionResource{Group: "coordination.k8s.io", Version: "v1", Resource: "leases"}
+	tokenReviews  = schema.GroupVersionResource{Group: "authentication.k8s.io", Version: "v1", Resource: "tokenreviews"}
+	accessReviews = schema.GroupVersionResource{Group: "authorization.k8s.io", Version: "v1", Resource: "subjectaccessreviews"}
 )
 
 // User is the sender of a request.
@@ -91,7 +90,7 @@ var (
 	}
 	ServiceEndpoints = Vital{
 		What: "the endpoints of a Service in kube-system", User: Controller("endpointslice"),
-		Operation: update, Resource: endpointSlices, Kind: "EndpointSlice", Namespace: system,
+		Operation: update, Resource: objects.EndpointSlices, Kind: "EndpointSlice", Namespace: system,
 	}
 	TokenReview  = Vital{What: "a kubelet's TokenReview", User: kubelet, Operation: create, Resource: tokenReviews, Kind: "TokenReview"}
 	AccessReview = Vital{What: "a kubelet's SubjectAccessReview", User: kubelet, Operation: create, Resource: accessReviews, Kind: "SubjectAccessReview"}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -28,6 +29,8 @@ type Workload struct {
 	// RollsOnDelete is set if a pod is replaced only when it is deleted.
 	RollsOnDelete bool
 	Placement     Placement
+	// Strategy is a Deployment's.
+	Strategy appsv1.DeploymentStrategy
 	// Pending says what its rollout still lacks, and is empty once that is complete.
 	Pending string
 	// Pods are those whose containers have not ended, terminating ones included.

@@ -165,6 +165,11 @@ func tryVitalWrite(ctx context.Context, client *kube.Client, write vitalWrite) (
 	default:
 		_, err = api.Patch(ctx, write.name, types.MergePatchType, []byte("{}"), metav1.PatchOptions{DryRun: dryRun}, subresource...)
 	}
+	return outcomeOfWrite(err)
+}
+
+// outcomeOfWrite returns an error only if the write got no hearing.
+func outcomeOfWrite(err error) (cases.Outcome, error) {
 	var refusal *apierrors.StatusError
 	switch {
 	case err == nil, apierrors.IsAlreadyExists(err), apierrors.IsConflict(err): // storage is asked after admission

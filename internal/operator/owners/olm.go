@@ -16,7 +16,8 @@ func (olm) Traits() Traits {
 	return Traits{
 		Owner: webhooks.Owner{
 			Name: webhooks.OwnerOLM, HasSecret: true,
-			MountPaths: []string{"/tmp/k8s-webhook-server/serving-certs", "/apiserver.local.config/certificates"},
+			MountPaths:           []string{"/tmp/k8s-webhook-server/serving-certs", "/apiserver.local.config/certificates"},
+			LosesSecretAtUpgrade: "OLM deleted its own Secret with the old CSV, and so makes a new CA with no overlap",
 		},
 		CAName:        "olmCAKey", // despite its name, the CA's certificate
 		WakesBySecret: true,

@@ -36,6 +36,13 @@ func NewSet(certificates scenario.Certificates, existing bool) (*Set, error) {
 // Forget has the set go by the signs again, as after an install.
 func (s *Set) Forget() { clear(s.known) }
 
+// UpgradeFrom comes before the Prepare of an upgrade. A user who supplies both releases' certificates keeps their CA.
+func (s *Set) UpgradeFrom(earlier *Set) {
+	if present, isUser := s.Declared.(*user); isUser {
+		present.earlier, _ = earlier.Declared.(*user) // nil after another owner
+	}
+}
+
 // Of returns the owner that Assign gave a backend.
 func (s *Set) Of(backend *webhooks.Backend) Owner {
 	if owner := s.known[backend.DNSName()]; owner != nil {

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/pki"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
@@ -31,7 +32,7 @@ type Supplier interface {
 	StandIn(*install.Edits) error
 }
 
-// user is played by the harness, which makes a new CA for each install.
+// user is played by the harness, which makes a new CA for each install, and keeps it through an upgrade.
 type user struct {
 	inSecret
 	secret string
@@ -42,6 +43,8 @@ type user struct {
 	dnsNames  []string
 	ca        *pki.Pair
 	supplied  map[string][]byte
+	// earlier is the user of the release that the next Prepare upgrades, or nil.
+	earlier *user
 }
 
 func newUser(certificates scenario.Certificates) (Owner, error) {
@@ -71,7 +74,11 @@ func (u *user) Prepare(ctx context.Context, env Env) error {
 	if err != nil {
 		return err
 	}
-	u.installed = false
+	// A new CA at this moment would open a gap that is no fault of the operator.
+	if u.earlier != nil {
+		u.ca, u.dnsNames = u.earlier.ca, lists.With(u.dnsNames, u.earlier.dnsNames...)
+	}
+	u.earlier, u.installed = nil, false
 	err = u.supply(ctx, env, inAYear(), u.ca.Cert)
 	u.installed = true
 	return err
