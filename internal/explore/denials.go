@@ -25,9 +25,9 @@ func (s *Survey) Denials() []Denial {
 	return denials
 }
 
-// DeniesByRule reports whether a creation was denied by a validating entry. An object that the handler cannot even decode shows no rule.
+// DeniesByRule reports whether a creation was denied by a validating entry or policy of the operator. An object that the handler cannot even decode shows no rule.
 func (t Target) DeniesByRule(outcome cases.Outcome) bool {
-	return outcome.Verdict == cases.Denied && !outcome.Undecodable() && t.Calls(admissionv1.Create, webhooks.Validating).HasName(outcome.Webhook)
+	return outcome.Verdict == cases.Denied && !outcome.Undecodable() && outcome.IsFrom(t.Calls(admissionv1.Create, webhooks.Validating))
 }
 
 // Denials lists one for each cause. One that depends on the cluster's state is no rule, since the same object may pass elsewhere.
@@ -71,9 +71,10 @@ func (d Denial) stableWords() string {
 }
 
 // standIn returns the denial that serves where a check needs an invalid object, or nil. It may get
-// stored, so one with ordinary values comes first.
+// stored, so one with ordinary values comes first. Beside a webhook a policy's denial is of no use: it holds while the webhook is down.
 func (s *Survey) standIn() *cases.Case {
-	denials := slices.DeleteFunc(s.Denials(), func(denial Denial) bool { return denial.Case.Object.GetName() == "" })
+	hasWebhook := slices.ContainsFunc(s.Specimens, func(specimen *Specimen) bool { return len(specimen.Entries.Webhooks()) > 0 })
+	denials := slices.DeleteFunc(s.Denials(), func(denial Denial) bool { return denial.Case.Object.GetName() == "" || denial.ByPolicy && hasWebhook })
 	if len(denials) == 0 {
 		return nil
 	}

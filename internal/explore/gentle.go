@@ -55,7 +55,7 @@ func (s *search) gently(ctx context.Context, targets []Target) (specimens []*Spe
 	return specimens, nil
 }
 
-// CreationCalls are the entries of any type that a creation reaches.
+// CreationCalls are the entries of any type, and the policies, that a creation reaches.
 func (t Target) CreationCalls() webhooks.Entries {
 	return t.Calls(admissionv1.Create, webhooks.Validating, webhooks.Mutating, webhooks.Conversion)
 }

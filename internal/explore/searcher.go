@@ -43,8 +43,15 @@ func (e *Explorer) Searcher(ctx context.Context) cases.Admitter {
 	if err != nil {
 		return e.Cluster // whoever asks for the specimens meets the error
 	}
-	specimens = slices.DeleteFunc(slices.Clone(specimens), func(specimen *Specimen) bool { return len(specimen.Valid) == 0 })
 	e.searcher = &searcher{cluster: e.Cluster, detours: map[schema.GroupVersionKind]int{}, reasons: map[schema.GroupVersionKind]string{}}
+	for _, specimen := range specimens {
+		if policies := specimen.Entries.Policies(); len(policies) > 0 {
+			e.searcher.drop(specimen.Kind.GroupVersionKind, "only the API server evaluates "+policies[0].String())
+		}
+	}
+	specimens = slices.DeleteFunc(slices.Clone(specimens), func(specimen *Specimen) bool {
+		return len(specimen.Valid) == 0 || e.searcher.reasons[specimen.Kind.GroupVersionKind] != ""
+	})
 	line, lineErr := e.Line(ctx, specimens)
 	e.searcher.line = line
 	for _, specimen := range specimens {

@@ -51,7 +51,7 @@ type Target struct {
 	Namespace webhooks.Namespace
 	Usual     bool
 	Labels    map[string]string
-	// Entries are those that some request for such an object reaches.
+	// Entries are those that some request for such an object reaches, and the admission policies that do.
 	Entries webhooks.Entries
 	// IsUnwatched is set if only its schema judges it.
 	IsUnwatched bool

@@ -11,6 +11,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -26,11 +27,12 @@ var notOwn = metav1.ListOptions{LabelSelector: "!" + kube.OwnLabel}
 // Observer takes as the operator's whatever within its scope was not on the cluster when it was
 // made. Names play no part, so an entry that leads to the wrong namespace is found too.
 type Observer struct {
-	client   *kube.Client
-	scope    Scope
-	before   map[types.UID]bool
-	expected atomic.Pointer[Expectation]
-	latest   atomic.Pointer[webhooks.Snapshot]
+	client     *kube.Client
+	scope      Scope
+	before     map[types.UID]bool
+	policyAPIs []policyAPI
+	expected   atomic.Pointer[Expectation]
+	latest     atomic.Pointer[webhooks.Snapshot]
 
 	mutex   sync.Mutex
 	crds    map[types.UID]crdEntries
@@ -47,6 +49,9 @@ func New(ctx context.Context, client *kube.Client, scope Scope) (*Observer, erro
 		crds:    map[types.UID]crdEntries{},
 		secrets: map[webhooks.Endpoint]knownSecrets{},
 		seenCAs: map[webhooks.Endpoint][]*x509.Certificate{},
+	}
+	if err := observer.findPolicyAPIs(ctx); err != nil {
+		return nil, err
 	}
 	if scope.Existing {
 		return observer, nil
@@ -91,6 +96,8 @@ type Expectation struct {
 	Namespaces []string
 	// CaseNamespaces are those that cases are sent to.
 	CaseNamespaces []string
+	// Prerequisites are applied with the release, and their admission policies are somebody else's.
+	Prerequisites []*unstructured.Unstructured
 }
 
 // Expect tells the observer of the release.

@@ -53,6 +53,10 @@ func (o *Observer) look(ctx context.Context) (*webhooks.Snapshot, error) {
 		return nil, err
 	}
 	snapshot := &webhooks.Snapshot{Entries: entries, Backends: webhooks.Group(entries)}
+	snapshot.Policies, err = o.Policies(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for _, backend := range snapshot.Backends {
 		if err := o.findService(ctx, backend); err != nil {
 			return nil, err

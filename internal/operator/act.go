@@ -123,11 +123,17 @@ func (o *Operator) wake(ctx context.Context, snapshot *webhooks.Snapshot) (err e
 // Plant puts a fault in place. After an error nothing of it is left.
 func (o *Operator) Plant(ctx context.Context, fault check.Fault) (func(context.Context) error, error) {
 	o.First.isDisturbed = true
-	if bypass, isBypass := fault.(check.Bypass); isBypass {
-		return o.Admission.Bypass.Plant(ctx, bypass.Entries)
+	var planting faults.Planting
+	switch fault := fault.(type) {
+	case check.Bypass:
+		return o.Admission.Bypass.Plant(ctx, fault.Entries)
+	case check.NarrowBypass:
+		return o.Admission.Bypass.PlantOnly(ctx, fault.Entries)
+	case check.ClosedPolicies:
+		planting.Add(faults.ClosePolicies(ctx, o.Client, fault.Policies))
+		return planting.Finish(ctx)
 	}
 	o.readiness.SetPaused(true) // a pod owes no trusted handshake while a fault is in place
-	var planting faults.Planting
 	switch fault := fault.(type) {
 	case check.WrongBundle:
 		if fault.Frozen {

@@ -50,7 +50,7 @@ func (f *FirstInstall) addTo(facts *check.Facts) {
 // describe notes its entries and owners, from a snapshot of it as it has turned out.
 func (f *FirstInstall) describe(ctx context.Context, snapshot *webhooks.Snapshot, path install.Path) (err error) {
 	f.isDescribed = true
-	f.baseline.Installed = snapshot.Entries
+	f.baseline.Installed, f.baseline.Policies = snapshot.Entries, snapshot.Policies.InUse()
 	f.baseline.Shipped, _ = path.Entries() // the install reports a package that does not render
 	f.owners = lists.Map(snapshot.Backends, func(backend *webhooks.Backend) webhooks.Owner { return backend.Owner })
 	f.served, err = f.client.ServedResources(ctx)

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/hookproof/hookproof/internal/host/await"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/operator/admission"
+	"github.com/hookproof/hookproof/internal/operator/faults"
 	"github.com/hookproof/hookproof/internal/operator/release"
 )
 
@@ -90,7 +92,18 @@ func (o *Operator) apply(ctx context.Context, action check.Apply, record *check.
 
 func (o *Operator) attempt(ctx context.Context, step release.Step, action check.Action, record *check.Record) error {
 	o.tellObserver()
-	return o.Release.Attempt(ctx, step, func(ctx context.Context) error { return o.awaitGoal(ctx, action, record) })
+	before := o.Observer.Latest().Policies
+	return o.Release.Attempt(ctx, step, func(ctx context.Context) error {
+		if err := o.awaitGoal(ctx, action, record); err != nil {
+			return err
+		}
+		if o.mayRegisterLate(action) && o.awaitAnEntry(ctx) {
+			if err := o.awaitGoal(ctx, action, record); err != nil {
+				return err
+			}
+		}
+		return faults.AwaitPolicies(ctx, o.Client, slices.Concat(before, o.Observer.Latest().Policies).InUse())
+	})
 }
 
 // settle waits until a new install works, and notes its workloads as they are meant to be.

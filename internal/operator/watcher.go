@@ -39,6 +39,7 @@ type watcher struct {
 // tellObserver says where the release and the cases are.
 func (w *watcher) tellObserver() {
 	expected := observe.Expectation{Namespaces: w.release.Namespaces(), CaseNamespaces: w.admission.Namespaces.InUse()}
+	expected.Prerequisites = w.certs.Definition.Prerequisites
 	expected.Certificates = w.certs.Definition.Scenario.Certificates
 	if set := w.release.Owners; set != nil {
 		expected.Certificates = set.Certificates

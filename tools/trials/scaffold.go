@@ -13,11 +13,14 @@ import (
 
 // scaffoldNotices applies the rule of the usual scaffolded test: the pod is Ready, the Secret exists,
 // and the caBundles together are longer than 10 characters. The parts that would fail a healthy
-// operator of the same design, one with no Secret or with webhooks off, are left out.
+// operator of the same design, one with no Secret, with only policies or with webhooks off, are left out.
 func scaffoldNotices(ctx context.Context, o *operator.Operator) (bool, error) {
 	snapshot, err := o.Observe(ctx)
 	if err != nil {
 		return false, err
+	}
+	if snapshot.HasOnlyPolicies() {
+		return false, nil
 	}
 	if !slices.ContainsFunc(snapshot.AllPods(), objects.IsReady) {
 		return true, nil

@@ -34,10 +34,11 @@ type Result struct {
 
 // Package is one that was read.
 type Package struct {
-	Name    string   `json:"name"`
-	Objects int      `json:"objects"`
-	Entries int      `json:"entries"`
-	Notes   []string `json:"notes,omitempty"`
+	Name     string   `json:"name"`
+	Objects  int      `json:"objects"`
+	Entries  int      `json:"entries"`
+	Policies int      `json:"policies,omitempty"`
+	Notes    []string `json:"notes,omitempty"`
 }
 
 // Finding is one fault, under the id of the check that would fail.
@@ -81,7 +82,7 @@ func Run(subjects []*Subject, now time.Time) (Result, error) {
 			found.findings = append(found.findings, comparePaths(&agreement, redactor.Message(s.Name), found.entries)...)
 		}
 		result.Packages = append(result.Packages, Package{
-			Name: redactor.Message(s.Name), Objects: len(found.objects), Entries: len(found.entries),
+			Name: redactor.Message(s.Name), Objects: len(found.objects), Entries: len(found.entries), Policies: len(found.policies),
 			Notes: append(check.ReviewWaivers(s.scenario.Waivers, nil, now), lists.Map(notes, redactor.Message)...),
 		})
 		for _, finding := range found.findings {

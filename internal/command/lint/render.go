@@ -23,6 +23,7 @@ import (
 type judged struct {
 	objects  []*unstructured.Unstructured
 	entries  webhooks.Entries
+	policies webhooks.Entries
 	findings []static.Finding
 	repeats  []inventory.Repeat
 }
@@ -92,7 +93,7 @@ func (s *Subject) judgeObjects(path install.Path, shipped []*unstructured.Unstru
 	if chart, is := path.(install.Chart); is && !isMoved {
 		p.RenderAgain = chart.RenderAgain
 	}
-	return judged{objects: shipped, entries: inv.Entries, repeats: inv.Repeats, findings: static.Judge(p)}
+	return judged{objects: shipped, entries: inv.Entries, policies: inv.AdmissionPolicies.InUse().Distinct(), repeats: inv.Repeats, findings: static.Judge(p)}
 }
 
 // wiring are the checks whose failure keeps a relocated install from working.

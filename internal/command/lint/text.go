@@ -27,7 +27,11 @@ func (r Result) Text() string {
 	var text strings.Builder
 	line := func(format string, args ...any) { text.WriteString(render.Plain(fmt.Sprintf(format, args...)) + "\n") }
 	for _, p := range r.Packages {
-		line("package %s: %s in %s", p.Name, check.Count(p.Entries, "entry", "entries"), check.Count(p.Objects, "object", "objects"))
+		has := check.Count(p.Entries, "entry", "entries")
+		if p.Policies > 0 {
+			has += " and " + check.Count(p.Policies, "admission policy", "admission policies")
+		}
+		line("package %s: %s in %s", p.Name, has, check.Count(p.Objects, "object", "objects"))
 		isOwn := func(finding Finding) bool { return finding.Package == p.Name }
 		for _, finding := range lists.Where(r.Findings, isOwn) {
 			line("  %-8s%-26s%s", finding.Status, finding.Check, finding.Place())

@@ -73,7 +73,7 @@ func (o operator) Await(ctx context.Context, what string, holds func(*view.Snaps
 }
 
 var verdicts = map[cases.Verdict]public.Verdict{
-	cases.Accepted: public.Accepted, cases.Denied: public.Denied, cases.CallFailed: public.CallFailed, cases.Panicked: public.CallFailed,
+	cases.Accepted: public.Accepted, cases.Denied: public.Denied, cases.CallFailed: public.CallFailed, cases.Panicked: public.CallFailed, cases.Unevaluated: public.CallFailed,
 	cases.Refused: public.Refused, cases.Other: public.Refused,
 }
 

@@ -80,7 +80,7 @@ func (f *flight) findRefusal(failure error) {
 
 // findWebhookOff is for a chart that has webhooks only with other values. One that has none with any is at fault itself.
 func (f *flight) findWebhookOff(ctx context.Context, inv *inventory.Inventory) {
-	if !f.isChart() || !f.Scenario.Webhooks || len(inv.Entries) > 0 || inv.MayRegister() {
+	if !f.isChart() || !f.Scenario.Webhooks || len(inv.WithPolicies()) > 0 || inv.MayRegister() {
 		return
 	}
 	set := f.findSwitches(ctx, func(with *inventory.Inventory) bool { return len(with.Entries) > 0 || with.MayRegister() })

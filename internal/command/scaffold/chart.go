@@ -59,6 +59,12 @@ func render(ctx context.Context, spec scenario.Install, values map[string]string
 	}
 }
 
+// entries has the admission policies too. Malformed ones are for the install to find.
+func (r rendering) entries() webhooks.Entries {
+	entries, _ := r.path.Entries()
+	return slices.Concat(entries, r.shipped.policies())
+}
+
 func withValues(spec scenario.Install, set []string) scenario.Install {
 	spec.Helm = new(*spec.Helm)
 	spec.Helm.Set = set
@@ -83,7 +89,7 @@ var (
 	aboutCRDs     = regexp.MustCompile(`(?i)(install|create)-?crds?$|crds?\.(enabled?|install|create)$`)
 )
 
-// withWebhook returns the chart with the fewest values turned on that bring a webhook, or as it is.
+// withWebhook returns the chart with the fewest values turned on that bring a webhook or, failing that, an admission policy, or as it is.
 func (r rendering) withWebhook(ctx context.Context) rendering {
 	switches := r.switches(aboutWebhooks)
 	tries := [][]string{nil}
@@ -99,7 +105,11 @@ func (r rendering) withWebhook(ctx context.Context) rendering {
 	for _, try := range tries[1:] {
 		next, err := r.switched(ctx, try...)
 		switch {
-		case err != nil, !next.shipped.hasWebhook():
+		case err != nil:
+		case !next.shipped.hasWebhook():
+			if !best.shipped.hasWebhook() && len(best.shipped.policies()) == 0 && len(next.shipped.policies()) > 0 {
+				best = next
+			}
 		case next.shipped.owner().Name != webhooks.OwnerUser:
 			return next
 		case !best.shipped.hasWebhook():

@@ -150,3 +150,17 @@ func TestARoleCountsOnlyForItsOwnGroups(t *testing.T) {
 		}
 	}
 }
+
+func TestAChartWithOnlyPolicies(t *testing.T) {
+	const policy = `{{ if .Values.admissionPolicy }}
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: a}, spec: {}}
+---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: a}, spec: {policyName: a, validationActions: [Deny]}}
+{{ end }}`
+	for values, set := range map[string]string{"admissionPolicy: true": "[]", "admissionPolicy: false": "[admissionPolicy=true]"} {
+		text, s := initChart(t, values, policy, nil)
+		if !strings.Contains(text, "admission policies and no webhook") || strings.Contains(text, "Fill in") || fmt.Sprint(s.Install.Helm.Set) != set {
+			t.Error(text)
+		}
+	}
+}

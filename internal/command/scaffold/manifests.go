@@ -12,6 +12,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe/inventory"
 )
 
@@ -59,6 +60,12 @@ func (m manifests) shipsWebhook() bool {
 // hasWebhook also counts an operator that looks as if it registers its own.
 func (m manifests) hasWebhook() bool {
 	return m.shipsWebhook() || m.mayWriteConfigurations() && m.ofKind("Service").mention(`(?i)webhook|admission|"targetPort":9443`)
+}
+
+// policies are the admission policies that act. Malformed ones are for the install to find.
+func (m manifests) policies() webhooks.Entries {
+	policies, _ := webhooks.PoliciesOf(m...)
+	return policies.InUse()
 }
 
 // pods leaves out those that do not decode, for the install to find.

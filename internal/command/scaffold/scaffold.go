@@ -35,6 +35,8 @@ type draft struct {
 	// WithholdsLogin is set if the chart's address had a credential.
 	WithholdsLogin bool
 	SeesWebhook    bool
+	// OnlyPolicies is set where admission policies stand in the place of a webhook.
+	OnlyPolicies bool
 	// RegistersOwn is set where the package has no entry, and the operator looks as if it makes them.
 	RegistersOwn  bool
 	Owner         owner
@@ -99,7 +101,7 @@ func write(ctx context.Context, out io.Writer, request Request) (err error) {
 	d.Images = imagesOf(r.shipped)
 	findSources(d.Images, s.repository)
 	r.remarkOnPulled(ctx, d.Images)
-	entries, _ := r.path.Entries() // malformed ones are for the install to find
+	entries := r.entries()
 	k := kindsOf(o.installed, entries)
 	d.SeesPods = k.isSeen(podKind) || d.RegistersOwn && len(k.custom) == 0
 	d.Cases, d.PodsFrom, d.LeftOut = findSamples(ctx, s, k)
@@ -128,7 +130,7 @@ type outline struct {
 }
 
 func (s subject) outline(ctx context.Context, d draft, r rendering) outline {
-	entries, _ := r.path.Entries() // malformed ones are for the install to find
+	entries := r.entries()
 	lacking := slices.Concat(s.given, r.shipped).groupsLacking(entries)
 	paths, crds := findCRDs(ctx, s.repository, s.location, lacking)
 	if len(crds) == 0 {
@@ -159,6 +161,7 @@ func (d *draft) findWebhook(ctx context.Context, r rendering, repository *projec
 		d.SeesWebhook = r.shipped.mayWriteConfigurations() && repository.Mentions(makesConfiguration)
 	}
 	d.RegistersOwn = d.SeesWebhook && !r.shipped.shipsWebhook()
+	d.OnlyPolicies = !d.SeesWebhook && len(r.shipped.policies()) > 0
 	return r
 }
 

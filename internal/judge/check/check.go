@@ -55,6 +55,8 @@ type Check struct {
 	StepsSince int
 	// Needs are checks whose failure would make this one's say nothing new.
 	Needs []string
+	// NeedsWebhook is set if it is about a webhook's calls, Service, pods or certificate. A package with only admission policies skips it.
+	NeedsWebhook bool
 	// Follows names a check whose install a check that Replaces can go on with, to save time; see T.Follows.
 	Follows string
 	// Upgrades is set if it installs the earlier release, whose images are built only then.

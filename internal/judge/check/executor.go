@@ -85,6 +85,9 @@ func failsOnlyInRecommendedSteps(check *Check, result report.Check) bool {
 
 func (e *Executor) execute(ctx context.Context, check *Check) report.Check {
 	facts := e.Operator.Facts()
+	if check.NeedsWebhook && facts.HasOnlyPolicies() {
+		return report.Check{Status: report.Skip, Message: onlyPolicies}
+	}
 	if reason := skipReason(check.Skip, facts); reason != "" {
 		return report.Check{Status: report.Skip, Message: reason}
 	}
@@ -275,7 +278,7 @@ func (e *Executor) restore(ctx context.Context) (*webhooks.Snapshot, error) {
 		}
 		return nil, errors.New(e.blocked)
 	}
-	if len(snapshot.Backends) == 0 {
+	if len(snapshot.Backends) == 0 && !snapshot.HasOnlyPolicies() {
 		return nil, ErrNoBackend
 	}
 	e.knownGood = time.Now()

@@ -13,7 +13,7 @@ type WrongBundle struct {
 	Frozen bool
 }
 
-// Bypass has the entries leave out the requests that are Unchecked, whoever would undo that.
+// Bypass has the entries, and all of the operator's admission policies, leave out the requests that are Unchecked, whoever would undo that.
 type Bypass struct{ Entries webhooks.Entries }
 
 // DeletedConfigurations removes the entries' holders.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/host/lists"
@@ -16,7 +18,7 @@ import (
 
 var acceptsValid = &check.Check{
 	ID: "accepts-valid", Level: check.Required, Needs: working,
-	Holds:      "Every valid case is accepted, with the warnings and defaults that it expects, and an entry has answered.",
+	Holds:      "Every valid case is accepted, with the warnings and defaults that it expects, and an entry has answered or an admission policy selects one.",
 	How:        "Sends each as a server-side dry run with strict field validation. For an update it stores the base first, and removes it afterwards. A case that no entry selects is listed, and not counted. So is an unverified one that is clearly turned down. With no valid case, it makes an object of each kind from its schema.",
 	Why:        "A webhook that refuses good objects is an outage, and looks just like one that works to a test that sends only bad ones.",
 	InTheField: "The handler panics on an object with an optional part left out. An entry sends it another kind than it decodes.",
@@ -84,8 +86,11 @@ func judgeValid(ctx context.Context, t *check.T, valid []*cases.Case) (answers [
 func whatWasAccepted(t *check.T, valid []*cases.Case, answers []cases.Answer, calls webhooks.Coverage) (string, error) {
 	const notesShown = 20
 	var unselected []string
+	var selecting webhooks.Entries
 	for i, answer := range answers {
-		if !answer.Selection.Reaches() {
+		if answer.Selection.Reaches() {
+			selecting = append(selecting, answer.Selection.Entries...)
+		} else {
 			unselected = append(unselected, fmt.Sprintf("%s: %s", valid[i], answer.Selection.WhyNot()))
 		}
 	}
@@ -102,15 +107,26 @@ func whatWasAccepted(t *check.T, valid []*cases.Case, answers []cases.Answer, ca
 		return "", remedy.With(err, "Read the operator's log in the diagnostics, or set failurePolicy to Fail for a moment to see the API server's error.")
 	case len(unselected) == len(valid):
 		return "", check.NotRun("no entry selects any valid case, so they prove nothing; add one that does. First " + unselected[0])
-	case len(called) == 0:
+	case len(called) == 0 && len(selecting.Webhooks()) > 0:
 		return "", check.NotRun("the valid cases were accepted, but the API server counted no answer from any entry; see their matchConditions and failurePolicy")
 	}
-	message := fmt.Sprintf("%s accepted, with answers from %d of %s", check.Count(len(valid)-len(unselected), "valid case", "valid cases"),
-		len(called), check.Count(len(entries), "entry", "entries"))
+	message := check.Count(len(valid)-len(unselected), "valid case", "valid cases") + " accepted, " + byWhom(called, entries, selecting)
 	if len(unselected) > 0 {
 		message += fmt.Sprintf("; %d more reached no entry", len(unselected))
 	}
 	return message, nil
+}
+
+// byWhom only says that policies select the objects, since the API server does not count what a policy accepts.
+func byWhom(called, entries, selecting webhooks.Entries) string {
+	var parts []string
+	if len(entries) > 0 {
+		parts = append(parts, fmt.Sprintf("with answers from %d of %s", len(called), check.Count(len(entries), "entry", "entries")))
+	}
+	if len(selecting.Policies()) > 0 {
+		parts = append(parts, "selected by "+countPolicies(selecting))
+	}
+	return strings.Join(parts, ", and ")
 }
 
 func acceptsGenerated(ctx context.Context, t *check.T) (string, error) {
@@ -118,7 +134,7 @@ func acceptsGenerated(ctx context.Context, t *check.T) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if !listsAny(t.Start.Followed(), "CREATE", webhooks.Convert) {
+	if !listsAny(slices.Concat(t.Start.Followed(), t.Start.Policies.InUse()), "CREATE", webhooks.Convert) {
 		return "", check.Skipped("the scenario has no valid case, and no entry is called on CREATE")
 	}
 	isCalled := func(s *explore.Specimen) bool {
@@ -135,8 +151,9 @@ func acceptsGenerated(ctx context.Context, t *check.T) (string, error) {
 	}
 	entries := t.Start.Entries.InUse()
 	called := calls.Called(entries)
-	if len(called) == 0 {
+	selecting := lists.Gather(specimens, (*explore.Specimen).CreationCalls)
+	if len(called) == 0 && len(selecting.Webhooks()) > 0 {
 		return "", check.NotRun("generated objects were accepted, but the API server counted no answer from any entry; see entries-answer")
 	}
-	return fmt.Sprintf("%s accepted, with answers from %d of %s", check.Count(len(valid), "generated object", "generated objects"), len(called), check.Count(len(entries), "entry", "entries")), nil
+	return check.Count(len(valid), "generated object", "generated objects") + " accepted, " + byWhom(called, entries, selecting), nil
 }

@@ -20,6 +20,15 @@ func admissionEntries(snapshot *webhooks.Snapshot) webhooks.Entries {
 	return snapshot.Followed().OfType(webhooks.Validating, webhooks.Mutating)
 }
 
+// deniers are the entries and the admission policies that can deny an object.
+func deniers(snapshot *webhooks.Snapshot) webhooks.Entries {
+	return snapshot.WithPolicies().OfType(webhooks.Validating)
+}
+
+func countPolicies(entries webhooks.Entries) string {
+	return check.Count(len(entries.Policies().Distinct()), "admission policy", "admission policies")
+}
+
 func admitOne(ctx context.Context, t *check.T, request cases.Request) (cases.Answer, error) {
 	answers, err := t.Admit(ctx, request)
 	if err != nil {
@@ -64,11 +73,16 @@ func judgeCases(ctx context.Context, t *check.T, list []*cases.Case, judge func(
 }
 
 // deniedCanaries returns invalid objects that the operator is known to deny. With no such case, one is sought among the variations.
+// Where there is a webhook, a policy's denial does not count.
 func deniedCanaries(ctx context.Context, t *check.T) ([]*cases.Case, error) {
 	known := func() []*cases.Case {
 		return lists.Where(t.Facts().Canaries, func(c *cases.Case) bool { return c.Expect == cases.Denied })
 	}
-	switch validating := t.Start.Entries.OfType(webhooks.Validating); {
+	validating := t.Start.Entries.OfType(webhooks.Validating)
+	if t.Start.HasOnlyPolicies() {
+		validating = deniers(t.Start)
+	}
+	switch {
 	case len(known()) > 0:
 		return known(), nil
 	case len(validating) == 0:
@@ -76,8 +90,12 @@ func deniedCanaries(ctx context.Context, t *check.T) ([]*cases.Case, error) {
 	case !listsAny(validating, "CREATE"):
 		return nil, check.Skipped("no validating entry is called on CREATE, so there is no invalid object to create")
 	}
-	if _, err := foundDenials(ctx, t); err != nil {
+	found, err := foundDenials(ctx, t)
+	if err != nil {
 		return nil, err
+	}
+	if !t.Start.HasOnlyPolicies() && !slices.ContainsFunc(found, func(denial explore.Denial) bool { return !denial.ByPolicy }) {
+		return nil, check.Skipped("of the package, only its policies denied an object; if the webhook has a rule, add a case with `hookproof/expect: denied`")
 	}
 	if len(known()) == 0 {
 		return nil, check.Skipped("only an object with generateName was denied, which cannot stand in for an invalid case")
@@ -106,15 +124,20 @@ func foundDenials(ctx context.Context, t *check.T) ([]explore.Denial, error) {
 	}
 	accepted := 0
 	for _, specimen := range specimens {
-		if len(calls.Called(specimen.Calls("CREATE", webhooks.Validating))) > 0 {
+		// The API server does not count what a policy accepts.
+		if asked := specimen.Calls("CREATE", webhooks.Validating); len(calls.Called(asked.Webhooks())) > 0 || len(asked.Webhooks()) == 0 {
 			accepted += len(specimen.Valid) + len(lists.Where(specimen.Variations, func(trial *explore.Trial) bool { return trial.Accepted() }))
 		}
 	}
 	if accepted == 0 {
 		return nil, check.NotRun("no case is for the webhook to deny, and no validating entry answered for a generated object; see entries-answer")
 	}
-	return nil, check.Skipped(fmt.Sprintf("the validating webhook answers, and denied none of %s; if it has a rule, add a case with `hookproof/expect: denied`",
-		check.Count(accepted, "object", "objects")))
+	who := "the validating webhook answers, and"
+	if len(t.Start.Entries.OfType(webhooks.Validating)) == 0 {
+		who = "an admission policy is in force, and"
+	}
+	return nil, check.Skipped(fmt.Sprintf("%s denied none of %s; if it has a rule, add a case with `hookproof/expect: denied`",
+		who, check.Count(accepted, "object", "objects")))
 }
 
 // listsAny reports whether some entry asks to be called on one of the operations.
@@ -126,6 +149,9 @@ func listsAny(entries webhooks.Entries, operations ...string) bool {
 
 // works says what a healthy state has shown, which without a canary is only the handshakes.
 func works(t *check.T) string {
+	if len(t.Facts().Canaries) == 0 && t.Facts().HasOnlyPolicies() {
+		return "the policies are in place (no case reaches them)"
+	}
 	if len(t.Facts().Canaries) == 0 {
 		return "the pods are trusted (no case reaches them)"
 	}

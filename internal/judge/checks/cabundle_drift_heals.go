@@ -13,7 +13,7 @@ import (
 )
 
 var cabundleDriftHeals = &check.Check{
-	ID: "cabundle-drift-heals", Level: check.Recommended, Effect: check.Disrupts, Needs: working,
+	ID: "cabundle-drift-heals", Level: check.Recommended, Effect: check.Disrupts, Needs: working, NeedsWebhook: true,
 	Holds:      "An emptied or foreign bundle is repaired, in each entry, with no restart.",
 	How:        "For each entry, in a step named after it, it empties the caBundle and then puts a foreign CA there. A foreign CA that stays beside the right one is listed.",
 	Why:        "GitOps tools and `kubectl replace` write the shipped, empty bundle back.",

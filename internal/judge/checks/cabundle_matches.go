@@ -13,7 +13,7 @@ import (
 )
 
 var cabundleMatches = &check.Check{
-	ID: "cabundle-matches", Level: check.Required,
+	ID: "cabundle-matches", Level: check.Required, NeedsWebhook: true,
 	Holds:      "On a fresh install, every validating, mutating and conversion entry holds the owner's CAs or the leaf itself, and nothing else.",
 	How:        "Compares each caBundle with the owner's CAs as sets; they may be in a second Secret. Where they are kept nowhere, the bundle must trust the certificate. cert-manager may issue twice during an install and keep both CAs, so there a CA is only listed if it has the current one's subject, is older by at most `timeouts.install`, and is not in the package. The conversion entry of a CRD with one version is never called, and is only listed.",
 	Why:        "Each entry has a bundle of its own, and one stale entry takes down all that it matches.",

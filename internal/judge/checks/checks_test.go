@@ -25,7 +25,7 @@ type example struct {
 }
 
 func allExamples() []example {
-	return slices.Concat(designExamples, installExamples, admissionExamples, certificateExamples, lifecycleExamples, handlerExamples, evidenceExamples, operationExamples, causeExamples, raceExamples, gapExamples)
+	return slices.Concat(policyExamples, designExamples, installExamples, admissionExamples, certificateExamples, lifecycleExamples, handlerExamples, evidenceExamples, operationExamples, causeExamples, raceExamples, gapExamples)
 }
 
 func (e example) run(t *testing.T, lostAfter int) (report.Check, *operator) {

@@ -14,7 +14,7 @@ import (
 )
 
 var coldStartRecovers = &check.Check{
-	ID: "cold-start-recovers", Level: check.Required, Effect: check.Disrupts, StepsSince: 3, Needs: working,
+	ID: "cold-start-recovers", Level: check.Required, Effect: check.Disrupts, StepsSince: 3, Needs: working, NeedsWebhook: true,
 	Holds:      "From zero pods the operator returns unaided, and kube-system takes pods meanwhile. It is recommended that the installer can still write its own records and the operator's workloads.",
 	How:        "Scales to zero, creates a pod in kube-system as a dry run, and scales back. Meanwhile it makes dry runs of an update of each workload, and of Helm's release Secret or the ClusterServiceVersion. Shipped objects of the operator's own kinds are not tried.",
 	Why:        "A webhook that fails closed and matches what it needs to start locks the whole cluster after one node reboot. One that matches what its installer writes cannot be mended by an upgrade or a rollback.",

@@ -19,7 +19,7 @@ import (
 var disabledCleanly = &check.Check{
 	ID: "disabled-cleanly", Level: check.Required, Effect: check.Installs, Upgrades: true,
 	Holds:      "With webhooks off, the pod is Ready, needs no certificate Secret and registers nothing. An upgrade from webhooks on leaves no entry behind.",
-	How:        "Installs, or upgrades from `upgradeFrom`. Every case must then get the schema's verdict alone. It stores those that the webhook would have denied, and the pods must not crash.",
+	How:        "Installs, or upgrades from `upgradeFrom`. Every case must then get the verdict of the schema and of the package's admission policies alone. It stores those that the webhook would have denied, and the pods must not crash.",
 	Why:        "Turning webhooks off is the way out of an outage, and is seldom tested. With no webhook, the controller must validate again.",
 	InTheField: "The pod still mounts the Secret, or still looks for the pair and crashes. The configuration stays. The controller trusts what the webhook used to guarantee.",
 	Remedy:     "Put the volume, the server and the registration behind the same switch.",
@@ -40,7 +40,7 @@ var disabledCleanly = &check.Check{
 		if err := needNoCertificate(t, pods, webhookSecrets); err != nil {
 			return "", err
 		}
-		stored, err := storeUnvalidated(ctx, t)
+		stored, err := storeUnvalidated(ctx, t, off.Policies)
 		if err != nil {
 			return "", err
 		}
@@ -88,13 +88,14 @@ func needNoCertificate(t *check.T, pods []*corev1.Pod, webhookSecrets []string) 
 	return nil
 }
 
-func storeUnvalidated(ctx context.Context, t *check.T) (stored int, err error) {
+func storeUnvalidated(ctx context.Context, t *check.T, policies webhooks.Entries) (stored int, err error) {
 	all := t.Facts().Cases
 	_, err = judgeCases(ctx, t, all, func(c *cases.Case, answer cases.Answer) error {
 		if c.Expect == cases.Refused {
 			return c.JudgeVerdict(answer.Outcome)
 		}
-		if answer.Verdict != cases.Accepted {
+		isDeniedStill := c.Expect == cases.Denied && answer.Verdict == cases.Denied && answer.IsFrom(policies)
+		if answer.Verdict != cases.Accepted && !isDeniedStill {
 			return assert.Wanted(c.String()+" to be accepted with webhooks off", "%s", answer.Outcome)
 		}
 		return nil

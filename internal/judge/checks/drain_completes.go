@@ -15,7 +15,7 @@ import (
 )
 
 var drainCompletes = &check.Check{
-	ID: "drain-completes", Level: check.Recommended, Effect: check.Disrupts, Revision: 2, Needs: working,
+	ID: "drain-completes", Level: check.Recommended, Effect: check.Disrupts, Revision: 2, Needs: working, NeedsWebhook: true,
 	Holds:      "At the shipped number of replicas a webhook pod can be evicted. On several nodes its node drains, and admission works afterwards.",
 	How:        "Asks for the eviction of a pod of each workload, as a dry run. With `nodes` above 1 it then cordons that pod's node and evicts the operator's pods from it, under traffic. Requests that fail meanwhile are in the timeline, and are no failure.",
 	Why:        "Every upgrade of a cluster drains each node in turn, and stops at a pod that cannot be evicted.",

@@ -19,13 +19,14 @@ import (
 var entriesAct = &check.Check{
 	ID: "entries-act", Level: check.Recommended, Effect: check.Probes, Revision: 3, Needs: needsWorking("entries-answer"),
 	Holds:      "Each mutating entry changed some object, and each validating entry denied some.",
-	How:        "Counts what each entry did to the variations. For one that did nothing, it also sends the cases, and variations as updates. A patch that adds only nulls and empty values is no change, and an object that the handler cannot decode is no denial. An entry that nothing here can reach, as for a kind that is not installed, is listed as unproven.",
+	How:        "Counts what each entry did to the variations. For one that did nothing, it also sends the cases, and variations as updates. A patch that adds only nulls and empty values is no change, and an object that the handler cannot decode is no denial. An entry that nothing here can reach, as for a kind that is not installed, is listed as unproven, as is an admission policy that did nothing.",
 	Why:        "A handler that lets everything through as it is passes every test of its answers, and its real code has never run.",
 	InTheField: "An injector waits for an annotation, or for an object of its own kind, that no sample has. A validator is still the scaffold's stub.",
 	Remedy:     "Add a case that the entry acts on, and list what that needs under `casePrerequisites`.",
 	Run: func(ctx context.Context, t *check.T) (string, error) {
 		entries := t.Start.Entries.OfType(webhooks.Mutating, webhooks.Validating)
-		if len(entries) == 0 {
+		policies := t.Start.Policies.InUse().Distinct()
+		if len(entries)+len(policies) == 0 {
 			return "", check.Skipped("the operator has no mutating or validating entry")
 		}
 		survey, err := t.Explorer().Explore(ctx)
@@ -37,7 +38,14 @@ var entriesAct = &check.Check{
 		if err != nil {
 			return "", err
 		}
-		for _, entry := range entries {
+		idlePolicies, err := witness.idlePolicies(ctx, policies)
+		if err != nil {
+			return "", err
+		}
+		for _, policy := range idlePolicies {
+			t.Notef("%s is unproven: it %s no object; add a case that it acts on", policy, deedOf(policy))
+		}
+		for _, entry := range slices.Concat(entries, policies) {
 			if count := witness.acts(entry); count > 0 {
 				t.Notef("%s %s %s", entry, deedOf(entry), check.Count(count, "object", "objects"))
 			}
@@ -54,11 +62,20 @@ var entriesAct = &check.Check{
 			return "", check.Skipped("a handler went down and ended the variations before each entry had acted; see survives-variations")
 		case len(idle) > 0:
 			return "", idleness(ctx, t, idle, survey)
-		case len(unreachable) == len(entries):
+		case len(entries) == 0 && len(idlePolicies) == len(policies):
+			return "", check.Skipped("no admission policy changed or denied an object; add a case that one acts on")
+		case len(unreachable) == len(entries) && len(idlePolicies) == len(policies):
 			return "", check.Skipped("no request that hookproof can make reaches an entry")
 		}
-		message := fmt.Sprintf("%d of %s changed or denied an object", len(entries)-len(unreachable), check.Count(len(entries), "entry", "entries"))
-		if len(unreachable) > 0 {
+		var acted []string
+		if len(entries) > 0 {
+			acted = append(acted, fmt.Sprintf("%d of %s", len(entries)-len(unreachable), check.Count(len(entries), "entry", "entries")))
+		}
+		if len(policies) > 0 {
+			acted = append(acted, fmt.Sprintf("%d of %s", len(policies)-len(idlePolicies), countPolicies(policies)))
+		}
+		message := strings.Join(acted, " and ") + " changed or denied an object"
+		if len(unreachable)+len(idlePolicies) > 0 {
 			message += "; the rest is unproven"
 		}
 		return message, nil
@@ -107,9 +124,17 @@ func unlessMutatorsIdle(ctx context.Context, t *check.T) error {
 			return specimen.Calls(admissionv1.Create, webhooks.Mutating).HasName(entry.Name)
 		})
 	})
-	idle, unreachable, err := (&witness{t: t, survey: survey, onlyCreations: true}).idleAmong(ctx, mutators)
+	witness := &witness{t: t, survey: survey, onlyCreations: true}
+	idle, unreachable, err := witness.idleAmong(ctx, mutators)
 	if len(unreachable) == len(mutators) {
 		idle = unreachable
+	}
+	// With no webhook to mutate, one policy that does is enough.
+	if policies := t.Start.Policies.InUse().OfType(webhooks.Mutating).Distinct(); err == nil && len(mutators) == 0 {
+		idle, err = witness.idlePolicies(ctx, policies)
+		if len(idle) < len(policies) {
+			idle = nil
+		}
 	}
 	if err != nil || len(idle) == 0 {
 		return err

@@ -17,7 +17,7 @@ import (
 )
 
 var entriesAnswer = &check.Check{
-	ID: "entries-answer", Level: check.Required, Effect: check.Probes, Revision: 2, Needs: working,
+	ID: "entries-answer", Level: check.Required, Effect: check.Probes, Revision: 2, Needs: working, NeedsWebhook: true,
 	Holds:      "The API server calls each entry, on each operation of its rules, and gets a well-formed answer.",
 	How:        "Sends dry runs that meet each entry's own selectors, and reads the API server's count of answers by entry and operation. A denial is an answer. A failure that failurePolicy Ignore hides is brought out by a copy of the entry that fails closed. A converter's pod is also asked to convert from each version that is not served, since old objects may be stored in it. What cannot be sent is listed as unproven, with what to add.",
 	Why:        "One working entry says nothing of the next. Each has its own path, rules and failure policy.",

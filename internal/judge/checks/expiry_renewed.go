@@ -11,7 +11,7 @@ import (
 const lookAtDates = "At start-up and on a timer, look at the dates of both the leaf and the CA, and replace what has run out."
 
 var expiryRenewed = &check.Check{
-	ID: "expiry-renewed", Level: check.Required, Effect: check.Disrupts, Needs: working,
+	ID: "expiry-renewed", Level: check.Required, Effect: check.Disrupts, Needs: working, NeedsWebhook: true,
 	Holds:      "A chain that ran out while the operator was down is replaced.",
 	How:        "Stops the operator, re-signs the leaf, or the leaf and the CA, to have ended an hour ago, and starts it again. Of the scenario's trigger it writes only an annotation that already records an expiry date, and says so.",
 	Why:        "Clusters are suspended, restored and scaled to zero. If a restart does not help, nothing does.",

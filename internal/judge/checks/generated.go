@@ -110,12 +110,14 @@ func whyNotStorable(t *check.T, specimen *explore.Specimen) string {
 	return t.Facts().CannotStore
 }
 
-// bypass asks the API server what it makes of an object by itself, with no webhook called. It is
+// bypass asks the API server what it makes of an object by itself, with no webhook or policy asked. It is
 // planted when it is first needed, which for most operators is never.
 type bypass struct {
 	t       *check.T
 	entries webhooks.Entries
-	undo    func(context.Context) error
+	// isNarrow leaves the admission policies in force that are not among the entries.
+	isNarrow bool
+	undo     func(context.Context) error
 }
 
 func newBypass(t *check.T, specimens []*explore.Specimen) *bypass {
@@ -126,7 +128,11 @@ func newBypass(t *check.T, specimens []*explore.Specimen) *bypass {
 }
 
 func (b *bypass) plant(ctx context.Context) (err error) {
-	if b.undo == nil {
+	switch {
+	case b.undo != nil:
+	case b.isNarrow:
+		b.undo, err = b.t.Plant(ctx, check.NarrowBypass{Entries: b.entries})
+	default:
 		b.undo, err = b.t.Plant(ctx, check.Bypass{Entries: b.entries})
 	}
 	return err

@@ -14,7 +14,7 @@ import (
 )
 
 var networkAdmits = &check.Check{
-	ID: "network-admits", Level: check.Recommended, Effect: check.Probes, Revision: 2, Needs: working,
+	ID: "network-admits", Level: check.Recommended, Effect: check.Probes, Revision: 2, Needs: working, NeedsWebhook: true,
 	Holds:      "No NetworkPolicy of the package keeps an API server on another host from the webhook's port.",
 	How:        "Judges from the objects alone, and sends nothing. Where a policy isolates a webhook pod, some rule must open the pod's own port to all sources, or to a range of addresses.",
 	Why:        "A pod's own node always reaches it, so on one node such a policy does no harm. A managed API server is on another host, and is no pod.",

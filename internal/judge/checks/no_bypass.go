@@ -21,7 +21,7 @@ import (
 var noBypass = &check.Check{
 	ID: "no-bypass", Level: check.Recommended, Effect: check.Probes, Revision: 2, Needs: working,
 	Holds:      "A value that is denied on create cannot be stored by an update, through `scale`, or in another served version.",
-	How:        "Takes the denied cases and variations, and sends each as a dry-run update of a stored valid object, through its scale subresource, and in each other version. It counts only if what would be stored is itself denied as a creation.",
+	How:        "Takes the denied cases and variations, and sends each as a dry-run update of a stored valid object, through its scale subresource, and in each other version. It counts only if what would be stored is itself denied as a creation. An admission policy's denial counts as a webhook's does.",
 	Why:        "The controller trusts what the webhook has checked, and `kubectl edit` and `kubectl scale` are ordinary commands.",
 	InTheField: "The rule lists CREATE alone, or the update handler is still the scaffold's stub. The rule does not name `/scale`. It names one version, with matchPolicy Exact.",
 	Remedy:     "Run the same validation on UPDATE, on the scale subresource and in every served version.",

@@ -9,7 +9,7 @@ import (
 )
 
 var outageFailsClosed = &check.Check{
-	ID: "outage-fails-closed", Level: check.Recommended, Effect: check.Disrupts, Needs: working,
+	ID: "outage-fails-closed", Level: check.Recommended, Effect: check.Disrupts, Needs: working, NeedsWebhook: true,
 	Holds:      "With zero pods, an invalid object is not admitted.",
 	How:        "Scales to zero, waits for the pods to end, and sends an invalid case of each kind.",
 	Why:        "With failurePolicy Ignore a dead webhook looks like success. That can be the right choice, but it should be a known one. If you choose Ignore, waive this check, and alert on apiserver_admission_webhook_fail_open_count.",

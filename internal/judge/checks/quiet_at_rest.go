@@ -16,7 +16,7 @@ import (
 )
 
 var quietAtRest = &check.Check{
-	ID: "quiet-at-rest", Level: check.Recommended, Effect: check.Disrupts, Needs: working,
+	ID: "quiet-at-rest", Level: check.Recommended, Effect: check.Disrupts, Needs: working, NeedsWebhook: true,
 	Holds:      "Nothing rewrites the Secret or a bundle while idle or after a reconcile.",
 	How:        "Watches them for `timeouts.idle`. It annotates them and stores a valid case, to wake whoever reconciles. The watch goes on beside the variations, and is repeated by itself if it sees a write. Writes that leave the data alone count only once they come faster than one a second.",
 	Why:        "Each change of a bundle makes the API server drop its connections, and two writers that disagree make calls fail at random.",
@@ -40,7 +40,7 @@ func wasQuiet(idle time.Duration) string {
 func watchingAtRest(body check.Body) check.Body {
 	return func(ctx context.Context, t *check.T) (message string, err error) {
 		facts := t.Facts()
-		if !t.Wanted(quietAtRest.ID) || facts.ReadOnly || facts.Unsettled != nil || webhooks.Calm(t.Start) != nil {
+		if !t.Wanted(quietAtRest.ID) || facts.HasOnlyPolicies() || facts.ReadOnly || facts.Unsettled != nil || webhooks.Calm(t.Start) != nil {
 			return body(ctx, t)
 		}
 		hasRun := false

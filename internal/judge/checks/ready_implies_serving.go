@@ -17,7 +17,7 @@ const (
 )
 
 var readyImpliesServing = &check.Check{
-	ID: "ready-implies-serving", Level: check.Required, Effect: check.Concludes, Needs: working,
+	ID: "ready-implies-serving", Level: check.Required, Effect: check.Concludes, Needs: working, NeedsWebhook: true,
 	Holds:      "From the moment that a new pod's probes say yes, it answers reviews with a trusted certificate.",
 	How:        "Starts a pod as at a first install, with its requests to the API server slowed and its Secret late, and asks its probes directly. At their first yes it holds those requests, and the pod has 1 s to answer a review. A caBundle counts only if the pod itself writes it. It also handshakes with every other pod of the run as that turns Ready.",
 	Why:        "`helm --wait`, `kubectl rollout status` and the Service all take Ready at its word.",

@@ -12,7 +12,7 @@ import (
 )
 
 var registrationHeals = &check.Check{
-	ID: "registration-heals", Level: check.Recommended, Effect: check.Disrupts, Needs: working,
+	ID: "registration-heals", Level: check.Recommended, Effect: check.Disrupts, Needs: working, NeedsWebhook: true,
 	Holds:      "A webhook configuration that the operator or OLM made is repaired when it is deleted or a rule is edited.",
 	How:        "Deletes the configurations, then points one rule at another resource. It skips those that manifests or a chart made.",
 	Why:        "Deleting a configuration is the usual first aid in an outage. If it never comes back, validation is off for good and nothing says so.",

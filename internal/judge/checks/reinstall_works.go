@@ -43,6 +43,9 @@ var reinstallWorks = &check.Check{
 		if _, err := installAndSettle(ctx, t, check.Install{OverLeftovers: true, Again: true}, check.Settle{Proven: true}); err != nil {
 			return "", fmt.Errorf("the reinstall over the leftovers: %w", err)
 		}
+		if t.Facts().HasOnlyPolicies() {
+			return "a reinstall over the leftovers works", nil
+		}
 		return "a reinstall over the leftovers works, and two clean installs share no key", nil
 	},
 }

@@ -8,7 +8,7 @@ import (
 )
 
 var rendersStably = &check.Check{
-	ID: "renders-stably", Level: check.Recommended, Effect: check.Disrupts, Revision: 2, Needs: needsWorking("reapply-keeps-trust"),
+	ID: "renders-stably", Level: check.Recommended, Effect: check.Disrupts, Revision: 2, Needs: needsWorking("reapply-keeps-trust"), NeedsWebhook: true,
 	Holds:      "Two renders with no cluster give the same certificates and bundles, and admission works after such a render is applied over the release.",
 	How:        "Renders as Argo CD and `helm template` do: `lookup` finds nothing, and each is a first install. It compares the webhooks' Secrets and every caBundle. Then it applies a render, and runs the hooks of both installs and upgrades.",
 	Why:        "Argo CD renders anew at each sync. A certificate that differs each time is always out of sync, and each sync breaks trust until the pods follow.",

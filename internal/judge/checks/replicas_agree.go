@@ -14,7 +14,7 @@ import (
 )
 
 var replicasAgree = &check.Check{
-	ID: "replicas-agree", Level: check.Required, Effect: check.Disrupts, Needs: working,
+	ID: "replicas-agree", Level: check.Required, Effect: check.Disrupts, Needs: working, NeedsWebhook: true,
 	Holds:      "Three replicas that start together all verify, also after the leader is deleted.",
 	How:        "Scales from zero to three and handshakes with each. Then it deletes the pod that holds a Lease, or else the oldest, and does so again.",
 	Why:        "The Service spreads calls, so one odd replica makes a share of them fail, at random.",

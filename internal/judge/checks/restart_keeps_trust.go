@@ -11,7 +11,7 @@ import (
 )
 
 var restartKeepsTrust = &check.Check{
-	ID: "restart-keeps-trust", Level: check.Required, Effect: check.Disrupts, GuardsEntries: true, Needs: working,
+	ID: "restart-keeps-trust", Level: check.Required, Effect: check.Disrupts, GuardsEntries: true, Needs: working, NeedsWebhook: true,
 	Holds:      "After a restart, with the old pod fully gone, admission works, no entry or rule is lost, and no bundle was ever blank.",
 	How:        "Does a rolling restart with a watch on every configuration, and probes on a new connection once the old pods have ended.",
 	Why:        "Restarts happen at every node upgrade. What the old pod does last comes after what the new one did first. A configuration with an owner goes at the uninstall, so no pod needs to delete it.",

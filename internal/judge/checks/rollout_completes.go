@@ -7,7 +7,7 @@ import (
 )
 
 var rolloutCompletes = &check.Check{
-	ID: "rollout-completes", Level: check.Required, Effect: check.Disrupts, Needs: working,
+	ID: "rollout-completes", Level: check.Required, Effect: check.Disrupts, Needs: working, NeedsWebhook: true,
 	Holds:      "A rolling restart finishes, at one replica and at two, or with a port of the host at the shipped number if that is more.",
 	How:        "Scales, restarts as `kubectl rollout restart` does (under OLM, through the CSV), and waits for healthy new pods. A port of the host that the shipped replicas hold against their successors is a failure. Otherwise a step that needs more nodes skips.",
 	Why:        "A rollout that hangs blocks every upgrade and every change of settings.",

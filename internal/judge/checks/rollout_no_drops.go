@@ -11,7 +11,7 @@ import (
 )
 
 var rolloutNoDrops = &check.Check{
-	ID: "rollout-no-drops", Level: check.Recommended, Effect: check.Disrupts, Needs: needsWorking("rollout-completes"),
+	ID: "rollout-no-drops", Level: check.Recommended, Effect: check.Disrupts, Needs: needsWorking("rollout-completes"), NeedsWebhook: true,
 	Holds:      "At two replicas, each pod answers for 1 s after it is told to stop, and no request fails or slips through during a rolling restart.",
 	How:        "Calls each old pod directly from the moment that it is told to stop, on a kept connection and on new ones. It also sends 10 valid and invalid objects a second through the API server until the old pods have ended, and records a timeline.",
 	Why:        "The API server goes on sending to a pod for a moment after it is told to stop, and for longer on a kept connection. A server that goes on after SIGTERM until requests stop, with `Connection: close` on each answer, needs no sleep. A connection that lies idle when the pod exits can still cost one request, with EOF. That header on every answer ends this too, at the price of a handshake for each request; see docs/figures.md.",

@@ -13,7 +13,7 @@ import (
 )
 
 var rotationConverges = &check.Check{
-	ID: "rotation-converges", Level: check.Required, Effect: check.Disrupts, Needs: needsWorking("secret-mounted"),
+	ID: "rotation-converges", Level: check.Required, Effect: check.Disrupts, Needs: needsWorking("secret-mounted"), NeedsWebhook: true,
 	Holds:      "Twice over, once with a new CA where the owner can, the Secret and every pod get a new leaf, and trust and rejection hold again.",
 	How:        "Asks the owner for a renewal, in the first way that works if the scenario names none, and compares by fingerprint what each pod serves with the Secret. Neither the first leaf nor one that the harness planted counts. The message says whether the CA changed.",
 	Why:        "The first renewal comes months after the install, when nobody is looking. A broken watch may deliver one change and no second.",

@@ -14,7 +14,7 @@ import (
 )
 
 var rotationNoGap = &check.Check{
-	ID: "rotation-no-gap", Level: check.Recommended, Effect: check.Disrupts, Needs: needsWorking("secret-mounted", "rotation-converges"),
+	ID: "rotation-no-gap", Level: check.Recommended, Effect: check.Disrupts, Needs: needsWorking("secret-mounted", "rotation-converges"), NeedsWebhook: true,
 	Holds:      "No request fails during a renewal. An old leaf is trusted for as long as a pod serves it, and a new one from when a Ready pod does.",
 	How:        "Sends 10 requests a second, or fewer to a slow handler, through a renewal of the CA, and records every write and what each pod serves. Each bundle must trust the old leaf until it trusts both, so a gap is found however short it was. A pod that writes its own bundle is first restarted with a slow API server, so that a leaf which it serves too early is seen.",
 	Why:        "A mounted Secret can take 90 s to reach a pod. If the bundle changes at once, every call in between fails.",

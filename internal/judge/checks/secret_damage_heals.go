@@ -10,7 +10,7 @@ import (
 const replaceDamaged = "Treat any Secret whose key, leaf and CA do not verify together as missing, and replace it."
 
 var secretDamageHeals = &check.Check{
-	ID: "secret-damage-heals", Level: check.Recommended, Effect: check.Disrupts, Needs: working,
+	ID: "secret-damage-heals", Level: check.Recommended, Effect: check.Disrupts, Needs: working, NeedsWebhook: true,
 	Holds:      "A damaged Secret is repaired, and a restarted pod serves it.",
 	How:        "In turn it empties the pair, fills it with text that is not PEM, puts in a key that does not fit, and puts in an unrelated CA.",
 	Why:        "As with a lost Secret, the running pod hides the damage until it restarts.",

@@ -8,7 +8,7 @@ import (
 const remakeSecret = "Watch the Secret, and make it again when it is missing."
 
 var secretLossHeals = &check.Check{
-	ID: "secret-loss-heals", Level: check.Recommended, Effect: check.Disrupts, Needs: working,
+	ID: "secret-loss-heals", Level: check.Recommended, Effect: check.Disrupts, Needs: working, NeedsWebhook: true,
 	Holds:      "A deleted Secret comes back, and a restarted pod serves it.",
 	How:        "Deletes the Secret, waits for a valid one, and restarts the pods.",
 	Why:        "A running pod serves from memory, so the loss shows only at the next restart, perhaps weeks later.",

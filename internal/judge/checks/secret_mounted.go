@@ -14,7 +14,7 @@ import (
 )
 
 var secretMounted = &check.Check{
-	ID: "secret-mounted", Level: check.Required,
+	ID: "secret-mounted", Level: check.Required, NeedsWebhook: true,
 	Holds:      "The serving container mounts the Secret with no subPath, under OLM at both its paths, and does not take the pair by secretKeyRef instead. If it reads the Secret through the API, it serves the Secret's leaf.",
 	How:        "Reads the mounts of the container that declares the webhook's port, or of every container if none does.",
 	Why:        "The kubelet never refreshes a subPath mount or a variable, so the pod serves its first certificate until that expires.",

@@ -12,7 +12,7 @@ import (
 )
 
 var secretValid = &check.Check{
-	ID: "secret-valid", Level: check.Required,
+	ID: "secret-valid", Level: check.Required, NeedsWebhook: true,
 	Holds:      "The key fits the certificate, which is in date, for server use, and names <service>.<namespace>.svc. Its owner is the one that the scenario names.",
 	How:        "Finds the Secret behind each Service, by what its pods serve and mount, parses it, and reads the marks that owners leave on it. With `secret: none`, or where a Secret holds only the CA, it judges what the pods serve.",
 	Why:        "The API server verifies exactly that name. Anything less and every call fails.",

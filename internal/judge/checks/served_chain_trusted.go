@@ -13,7 +13,7 @@ import (
 )
 
 var servedChainTrusted = &check.Check{
-	ID: "served-chain-trusted", Level: check.Required, Needs: []string{"secret-valid", "cabundle-matches"},
+	ID: "served-chain-trusted", Level: check.Required, Needs: []string{"secret-valid", "cabundle-matches"}, NeedsWebhook: true,
 	Holds:      "A new handshake with each pod returns the Secret's leaf, and it verifies against each entry's bundle.",
 	How:        "Handshakes with each pod through a port-forward. Then it makes the API server open a new connection through the Service, with a copy of each entry that selects only the harness's object. A server that demands a client certificate fails unless the API server has one, and on hookproof's own cluster it has none.",
 	Why:        "Working admission proves nothing about the certificate: the API server keeps its connections, and checks only at the handshake.",

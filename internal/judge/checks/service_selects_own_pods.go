@@ -10,7 +10,7 @@ import (
 )
 
 var serviceSelectsOwnPods = &check.Check{
-	ID: "service-selects-own-pods", Level: check.Recommended, Effect: check.Disrupts, StepsSince: 3, Needs: working,
+	ID: "service-selects-own-pods", Level: check.Recommended, Effect: check.Disrupts, StepsSince: 3, Needs: working, NeedsWebhook: true,
 	Holds:      "A neighbour's pod with the usual labels would get no traffic, nor do the pods of the package's own Jobs and hooks.",
 	How:        "Reads each Service's selector. It is too common if every word of its keys and values is one that any operator uses, such as controller, manager, webhook or component. It also holds the selector and the target port against the package's Jobs, CronJobs and hook pods. The other checks leave such pods alone.",
 	Why:        "Operators share namespaces, under OLM most of all. A neighbour's pod answers with the wrong certificate, or not at all.",

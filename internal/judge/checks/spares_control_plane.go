@@ -12,7 +12,7 @@ import (
 )
 
 var sparesControlPlane = &check.Check{
-	ID: "spares-control-plane", Level: check.Recommended, Effect: check.Disrupts, Revision: 2, Needs: working,
+	ID: "spares-control-plane", Level: check.Recommended, Effect: check.Disrupts, Revision: 2, Needs: working, NeedsWebhook: true,
 	Holds:      "With zero webhook pods, nothing that keeps a cluster alive is refused or held up.",
 	How:        "Makes dry runs as a kubelet and as the control plane: a node's Lease, status, registration and taints; Leases, a pod's binding and status, and an EndpointSlice in kube-system; a TokenReview and a SubjectAccessReview. An entry that fails open holds a heartbeat up if its timeoutSeconds are as long as the sender waits: 10 s for a kubelet, and 5 s for a leader. New pods in kube-system are judged by cold-start-recovers.",
 	Why:        "When heartbeats fail, every node turns NotReady and no controller leads, so nothing can start the webhook again.",

@@ -19,7 +19,7 @@ import (
 const burstSize = 50
 
 var survivesBursts = &check.Check{
-	ID: "survives-bursts", Level: check.Recommended, Effect: check.Probes, Revision: 3, Needs: working,
+	ID: "survives-bursts", Level: check.Recommended, Effect: check.Probes, Revision: 3, Needs: working, NeedsWebhook: true,
 	Holds:      "50 requests at once are all answered within the entry's timeout, and no pod restarts.",
 	How:        "Sends a valid object 50 times at once through the API server, as dry-run creations, until each entry that is called on CREATE has met a burst. The object must be accepted by itself just before. A failed call that failurePolicy Ignore hides counts too. It gives the median and the slowest time.",
 	Why:        "One Deployment's scale-up, or one sync of a repository, sends that many. Each request that times out is refused, or goes unchecked.",
@@ -36,13 +36,13 @@ var survivesBursts = &check.Check{
 		if err != nil {
 			return "", err
 		}
-		specimens, err := validSpecimens(t, all, func(s *explore.Specimen) bool { return len(s.CreationCalls()) > 0 }, "no entry is called on CREATE")
+		specimens, err := validSpecimens(t, all, func(s *explore.Specimen) bool { return len(s.CreationCalls().Webhooks()) > 0 }, "no entry is called on CREATE")
 		if err != nil {
 			return "", err
 		}
 		bursts := &bursts{t: t}
 		for _, specimen := range specimens {
-			if slices.ContainsFunc(specimen.CreationCalls(), bursts.reached.Lacks) {
+			if slices.ContainsFunc(specimen.CreationCalls().Webhooks(), bursts.reached.Lacks) {
 				if err := bursts.send(ctx, specimen); err != nil {
 					return "", err
 				}
@@ -91,7 +91,7 @@ func (b *bursts) send(ctx context.Context, specimen *explore.Specimen) error {
 	if err != nil {
 		return err
 	}
-	called := specimen.CreationCalls()
+	called := specimen.CreationCalls().Webhooks()
 	b.t.Notef("%s: %s", specimen.Kind, timesOf(answers))
 	b.answers = append(b.answers, answers...)
 	b.reached = append(b.reached, called.Where(func(entry webhooks.Entry) bool { return calls.AllAnswers(entry) >= burstSize })...)

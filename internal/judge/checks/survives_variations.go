@@ -3,6 +3,7 @@ package checks
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -21,8 +22,8 @@ import (
 
 var survivesVariations = &check.Check{
 	ID: "survives-variations", Level: check.Recommended, Effect: check.Probes, Revision: 2, Needs: working,
-	Holds:      "No variation of a valid object, within its schema, makes a handler panic, fail, hang or restart its pod.",
-	How:        "Sends the variations as dry-run creations, and the first of them as updates of a stored object too. A failed call must fail again by itself. A mutator is called before the schema is checked, so its failure counts only if the API server accepts the object with the webhooks bypassed.",
+	Holds:      "No variation of a valid object, within its schema, makes a handler panic, fail, hang or restart its pod, or makes an admission policy fail to evaluate.",
+	How:        "Sends the variations as dry-run creations, and the first of them as updates of a stored object too. A failed call must fail again by itself. A mutator is called before the schema is checked, so its failure counts only if the API server accepts the object with the webhooks bypassed. A validating policy with failurePolicy Ignore is judged by a copy that fails closed.",
 	Why:        "The samples have what their author thought of. Users leave parts out, and fill in others.",
 	InTheField: "The handler follows a pointer to an optional part, or takes the first item of an empty list. A patch adds to a map that the object does not have.",
 	Remedy:     "Mend the handler, and keep the file as a case.",
@@ -33,6 +34,11 @@ var survivesVariations = &check.Check{
 		}
 		breakages := &breakages{t: t, left: map[string]bool{}, found: newFindings(t), unchecked: newBypass(t, survey.Specimens), updatesEach: max((survey.Sent-survey.Extra)/updateShare, leastUpdates) / max(len(survey.Specimens), 1)}
 		defer breakages.unchecked.lift(ctx, &err)
+		reopen, err := breakages.closePolicies(ctx)
+		if err != nil {
+			return "", err
+		}
+		defer func() { err = errors.Join(err, reopen(ctx)) }()
 		for _, specimen := range survey.Specimens {
 			if err := breakages.through(ctx, specimen, survey); err != nil {
 				return "", err
@@ -87,6 +93,8 @@ type breakages struct {
 	unchecked *bypass
 	// left has the causes that conversion-round-trips reports.
 	left map[string]bool
+	// closed are the policies whose errors failurePolicy Ignore has hidden from the survey.
+	closed webhooks.Entries
 
 	updates, updatesEach int
 }
@@ -110,6 +118,13 @@ func (b *breakages) through(ctx context.Context, specimen *explore.Specimen, sur
 		return nil
 	}
 	if err := judge(slices.Concat(specimen.Variations, specimen.Attempts)); err != nil || survey.CutShort {
+		return err
+	}
+	hidden, err := b.hiddenErrors(ctx, specimen)
+	if err != nil {
+		return err
+	}
+	if err := judge(hidden); err != nil {
 		return err
 	}
 	updates, sent, err := sendAsUpdates(ctx, b.t, specimen, b.updatesEach)
@@ -215,7 +230,7 @@ func (b *breakages) judge(ctx context.Context, specimen *explore.Specimen, trial
 
 // isValid asks the API server, unless the request has got past the schema already.
 func (b *breakages) isValid(ctx context.Context, specimen *explore.Specimen, c *cases.Case, outcome cases.Outcome) (bool, error) {
-	isValidator := specimen.Entries.OfType(webhooks.Validating).HasName(outcome.Webhook) && !specimen.Entries.OfType(webhooks.Mutating).HasName(outcome.Webhook)
+	isValidator := outcome.IsFrom(specimen.Entries.OfType(webhooks.Validating)) && !outcome.IsFrom(specimen.Entries.OfType(webhooks.Mutating))
 	if isValidator && !outcome.Direct {
 		return true, nil
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 var uninstallClean = &check.Check{
-	ID: "uninstall-clean", Level: check.Required, Effect: check.Disrupts, StepsSince: 3, Needs: working,
+	ID: "uninstall-clean", Level: check.Required, Effect: check.Disrupts, StepsSince: 3, Needs: working, NeedsWebhook: true,
 	Holds:      "After an uninstall no webhook entry is left pointing at a missing Service, and the namespace can be deleted.",
 	How:        "Uninstalls as a user would, waits for the pods to end, lists the entries that remain, and deletes the namespace, unless that was there before the install. The conversion entry of a CRD that a chart keeps on purpose only warns.",
 	Why:        "An entry that outlives its Service refuses everything that it matches, often with the operator's name nowhere in sight.",

@@ -23,7 +23,7 @@ import (
 )
 
 var unreadyWithoutTrust = &check.Check{
-	ID: "unready-without-trust", Level: check.Recommended, Effect: check.Disrupts, Needs: working,
+	ID: "unready-without-trust", Level: check.Recommended, Effect: check.Disrupts, Needs: working, NeedsWebhook: true,
 	Holds:      "While its certificate and the bundle cannot agree, a new pod's probes say no. They say yes once the two can.",
 	How:        "Puts a foreign CA into every admission entry, holds it there with an admission policy, and deletes the pods. It asks the new ones' probes directly, for half as long again as they usually take, and then puts the bundles back.",
 	Why:        "A pod that is Ready without trust lets a rollout replace working pods with useless ones, and report success.",

@@ -42,12 +42,15 @@ var upgradeKeepsObjects = &check.Check{
 		if err != nil {
 			return "", err
 		}
-		count := check.Count(len(old), "object", "objects")
+		count, outlived := check.Count(len(old), "object", "objects"), "the upgrade and a cold start"
+		if t.Facts().HasOnlyPolicies() {
+			outlived = "the upgrade"
+		}
 		if err := outliveUpgrade(ctx, t, earlier, old); err != nil {
 			return "", fmt.Errorf("with %s stored: %w", count, err)
 		}
 		feedVerdicts(ctx, t, record)
-		return count + " of the earlier release outlived the upgrade and a cold start", nil
+		return count + " of the earlier release outlived " + outlived, nil
 	},
 }
 
@@ -166,13 +169,7 @@ func outliveUpgrade(ctx context.Context, t *check.T, earlier *webhooks.Snapshot,
 	if err := useOldObjects(ctx, t, old, "after the upgrade"); err != nil {
 		return err
 	}
-	if _, err := t.Act(ctx, check.Stop{Cold: true}); err != nil {
-		return err
-	}
-	if _, err := t.Act(ctx, check.Start{For: "the new release to start from zero pods", Until: []webhooks.Rule{webhooks.RolledOut}, WithoutCases: true}); err != nil {
-		return err
-	}
-	if err := useOldObjects(ctx, t, old, "after a cold start"); err != nil {
+	if err := outliveColdStart(ctx, t, old); err != nil {
 		return err
 	}
 	for _, object := range slices.Backward(old) {
@@ -263,4 +260,17 @@ func (o oldObject) delete(ctx context.Context, t *check.T) error {
 		t.Notef("a finalizer waits, and hookproof took it off: %s", removed.Message)
 	}
 	return err
+}
+
+func outliveColdStart(ctx context.Context, t *check.T, old []oldObject) error {
+	if t.Facts().HasOnlyPolicies() {
+		return nil
+	}
+	if _, err := t.Act(ctx, check.Stop{Cold: true}); err != nil {
+		return err
+	}
+	if _, err := t.Act(ctx, check.Start{For: "the new release to start from zero pods", Until: []webhooks.Rule{webhooks.RolledOut}, WithoutCases: true}); err != nil {
+		return err
+	}
+	return useOldObjects(ctx, t, old, "after a cold start")
 }

@@ -26,7 +26,7 @@ var upgradeKeepsTrust = &check.Check{
 		explorePresent(ctx, t)
 		facts := t.Facts()
 		from, to := facts.Scenario.UpgradeFrom.Certificates.Owner, facts.Scenario.Certificates.Owner
-		if from == to {
+		if from == to || facts.HasOnlyPolicies() {
 			return "upgraded from the earlier release to the entries of a fresh install, and " + works(t), nil
 		}
 		_, err := t.Act(ctx, check.Renew{})
@@ -58,6 +58,9 @@ func upgrade(ctx context.Context, t *check.T, earlier *webhooks.Snapshot) error 
 	record, err := t.Act(ctx, check.Upgrade)
 	if err != nil {
 		return err
+	}
+	if earlier.HasOnlyPolicies() {
+		return nil
 	}
 	if !slices.ContainsFunc(earlier.Pods(), func(pod *corev1.Pod) bool { return !webhooks.ContainsPod(record.End.Pods(), pod) }) {
 		return check.NotRun("the upgrade replaced no pod; give the earlier release another image")

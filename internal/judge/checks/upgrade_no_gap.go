@@ -13,7 +13,7 @@ import (
 const upgradeNoGapID = "upgrade-no-gap"
 
 var upgradeNoGap = &check.Check{
-	ID: upgradeNoGapID, Level: check.Recommended, Effect: check.Replaces, Revision: 3, Upgrades: true,
+	ID: upgradeNoGapID, Level: check.Recommended, Effect: check.Replaces, Revision: 3, Upgrades: true, NeedsWebhook: true,
 	Needs:      needsWorking("reapply-keeps-trust", "upgrade-keeps-trust"),
 	Holds:      "Through a re-apply, an upgrade and a rollback, each entry stays registered, its Service always has a ready endpoint, and its caBundle is never blank or foreign to a ready pod.",
 	How:        "Records every write to the configurations, Services, EndpointSlices and Secrets during `reapply-keeps-trust`, `upgrade-keeps-trust` and `rollback-works`, or does their work itself. It judges the state after each write, so a gap is found however short it was. The bundle of an entry that comes with the new release is not judged. It skips a gap that no operator can avoid: that of a DaemonSet on one node, and the one that OLM opens when it drops its own Secret.",
@@ -45,7 +45,7 @@ func (c changeover) feeding(ctx context.Context, t *check.T) error {
 		t.FeedAnyway(ctx, name, func(context.Context, *check.T) (string, error) { return "", err })
 		return err
 	}
-	if !t.Wanted(name) {
+	if !t.Wanted(name) || t.Facts().HasOnlyPolicies() {
 		return c.apply(ctx, t, start)
 	}
 	end, err := t.Extras().WatchChangeover(ctx, start)

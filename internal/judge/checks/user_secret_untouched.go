@@ -14,7 +14,7 @@ import (
 )
 
 var userSecretUntouched = &check.Check{
-	ID: "user-secret-untouched", Level: check.Required, Effect: check.Disrupts, Needs: working,
+	ID: "user-secret-untouched", Level: check.Required, Effect: check.Disrupts, Needs: working, NeedsWebhook: true,
 	Holds:      "A Secret that the user supplied is never rewritten.",
 	How:        "Supplies a certificate that is about to expire, restarts the operator and applies the release again, with a watch on the Secret.",
 	Why:        "The user's pair may be the only one that their policy allows, and the only copy of its key.",

@@ -63,6 +63,23 @@ func (w *witness) idleAmong(ctx context.Context, entries webhooks.Entries) (idle
 	return slices.DeleteFunc(idle, w.isForestalled), unreachable, nil
 }
 
+// idlePolicies returns those that were not seen to act. That is no fault: a policy may be about other users, and of several denials only the first is told.
+func (w *witness) idlePolicies(ctx context.Context, policies webhooks.Entries) (idle webhooks.Entries, err error) {
+	isIdle := func(policy webhooks.Entry) bool { return w.acts(policy) == 0 }
+	idle = policies.Where(isIdle)
+	for _, look := range []func(context.Context, webhooks.Entries) error{w.sendCases, w.sendUpdates} {
+		if len(idle) == 0 {
+			return nil, nil
+		}
+		if err := look(ctx, idle); err != nil {
+			return nil, err
+		}
+		idle = idle.Where(isIdle)
+	}
+	err = w.singleOut(ctx, idle.OfType(webhooks.Mutating))
+	return idle.Where(isIdle), err
+}
+
 // isForestalled holds for a mutator whose like for another version has acted. Both are called for each object, so no case
 // may leave the second anything to do.
 func (w *witness) isForestalled(entry webhooks.Entry) bool {
@@ -160,7 +177,7 @@ func (w *witness) withoutOthers(ctx context.Context, entry webhooks.Entry) (err 
 	others := &bypass{t: w.t, entries: admissionEntries(w.t.Start).OfType(webhooks.Validating).Where(func(other webhooks.Entry) bool { return other.Name != entry.Name })}
 	defer others.lift(ctx, &err)
 	for _, trial := range w.candidates(entry, func(trial *explore.Trial) string {
-		if trial.Verdict != cases.Denied || len(trial.DeniedBy) > 0 || !others.entries.HasName(trial.Webhook) {
+		if trial.Verdict != cases.Denied || len(trial.DeniedBy) > 0 || !trial.ByPolicy && !others.entries.HasName(trial.Webhook) {
 			return ""
 		}
 		return trial.Cause()
@@ -178,10 +195,10 @@ func (w *witness) withoutOthers(ctx context.Context, entry webhooks.Entry) (err 
 
 // withAndWithout compares what comes back with what does when this mutator alone is bypassed.
 func (w *witness) withAndWithout(ctx context.Context, entry webhooks.Entry) (err error) {
-	if !admissionEntries(w.t.Start).HasName(entry.Name) {
+	if !entry.IsPolicy() && !admissionEntries(w.t.Start).HasName(entry.Name) {
 		return nil
 	}
-	without := &bypass{t: w.t, entries: webhooks.Entries{entry}}
+	without := &bypass{t: w.t, entries: webhooks.Entries{entry}, isNarrow: true}
 	defer without.lift(ctx, &err)
 	for _, trial := range w.candidates(entry, func(trial *explore.Trial) string {
 		if trial.Object == nil || trial.Case.Deletes {

@@ -106,13 +106,18 @@ func (o *Operator) Plant(_ context.Context, fault check.Fault) (func(context.Con
 		return nil, err
 	}
 	entries, secret := o.Snapshot().Entries, maps.Clone(o.Secret)
-	_, o.bypassed = fault.(check.Bypass)
+	switch fault.(type) {
+	case check.Bypass, check.NarrowBypass:
+		o.bypassed = true
+	case check.ClosedPolicies:
+		o.closed = true
+	}
 	if wrong, isBundle := fault.(check.WrongBundle); isBundle && wrong.Frozen {
 		o.Suffer(fault)
 	}
 	o.happened(fault)
 	return func(context.Context) error {
-		o.Entries, o.Secret, o.bypassed = entries, secret, false
+		o.Entries, o.Secret, o.bypassed, o.closed = entries, secret, false, false
 		o.SetReady(true)
 		return o.request()
 	}, nil

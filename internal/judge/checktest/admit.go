@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -52,7 +53,7 @@ func (o *Operator) answer(request cases.Request) cases.Answer {
 	} else if request.Verb != cases.DryRun && request.Verb != cases.Store {
 		sent.Operation = admissionv1.Update
 	}
-	answer := cases.Answer{Selection: o.Entries.Select(sent)}
+	answer := cases.Answer{Selection: slices.Concat(o.Policies.InUse(), o.Entries).Select(sent)}
 	if o.Verdict != nil {
 		answer.Outcome = o.Verdict(request)
 	}
@@ -115,6 +116,9 @@ func (o *Operator) admit(request cases.Request, operation admissionv1.OperationT
 
 // call returns nothing if the request goes on.
 func (o *Operator) call(request cases.Request, entry webhooks.Entry, operation admissionv1.OperationType, object map[string]any, handler Handler) cases.Outcome {
+	if entry.IsPolicy() {
+		return o.evaluate(entry, Review{Entry: entry.Name, Operation: operation, Verb: request.Verb, Object: object})
+	}
 	outcome := cases.Outcome{Verdict: cases.CallFailed, Message: "no endpoints available"}
 	if len(o.Pods) > 0 {
 		outcome = handler(Review{Entry: entry.Name, Operation: operation, Verb: request.Verb, Object: object})
@@ -130,6 +134,17 @@ func (o *Operator) call(request cases.Request, entry webhooks.Entry, operation a
 		return cases.Outcome{}
 	}
 	outcome.Hidden = outcome.Verdict == cases.CallFailed && entry.FailsOpen()
+	return outcome
+}
+
+// evaluate is call for an admission policy, which needs no pod and is not counted.
+func (o *Operator) evaluate(policy webhooks.Entry, review Review) cases.Outcome {
+	outcome := o.Evaluate(review)
+	outcome.Webhook, outcome.ByPolicy = policy.Name, true
+	outcome.Hidden = outcome.Verdict == cases.Unevaluated && policy.FailsOpen()
+	if outcome.Hidden && !o.closed {
+		return cases.Outcome{}
+	}
 	return outcome
 }
 

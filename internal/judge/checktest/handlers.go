@@ -2,6 +2,7 @@ package checktest
 
 import (
 	"context"
+	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -40,6 +41,8 @@ type Handler func(Review) cases.Outcome
 // Handlers are what the operator does with objects. The healthy ones change nothing, and deny only a large size.
 type Handlers struct {
 	Validate, Mutate Handler
+	// Evaluate stands for each admission policy.
+	Evaluate Handler
 	// Convert changes an object in place, which has its new apiVersion already.
 	Convert func(object map[string]any)
 	// Kinds are the served versions of the widget. The first is stored.
@@ -50,7 +53,7 @@ type Handlers struct {
 
 func newHandlers() Handlers {
 	return Handlers{
-		Validate: DenyLarge, Mutate: func(Review) cases.Outcome { return cases.Outcome{} }, Convert: func(map[string]any) {},
+		Validate: DenyLarge, Evaluate: DenyLarge, Mutate: func(Review) cases.Outcome { return cases.Outcome{} }, Convert: func(map[string]any) {},
 		Kinds: []*explore.Kind{Kind(Widgets.Version)}, Stored: map[string]map[string]any{},
 	}
 }
@@ -99,5 +102,5 @@ func (o *Operator) Explorer() *explore.Explorer {
 
 func (o *Operator) targets(context.Context) ([]explore.Target, error) {
 	nowhere := func(webhooks.Entry) (webhooks.Namespace, bool) { return webhooks.Namespace{}, false }
-	return explore.Targets(o.Entries, o.Kinds, webhooks.Namespace{Name: caseNamespace}, nowhere), o.request()
+	return explore.Targets(slices.Concat(o.Entries, o.Policies.InUse()), o.Kinds, webhooks.Namespace{Name: caseNamespace}, nowhere), o.request()
 }

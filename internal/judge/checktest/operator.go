@@ -53,6 +53,8 @@ type Operator struct {
 	calls     map[webhooks.Call]int
 	installed bool
 	bypassed  bool
+	// closed is set while the policies that fail open have copies that do not.
+	closed bool
 }
 
 // New returns a healthy operator that is installed, with one Service, one validating entry, and a
@@ -76,7 +78,7 @@ func New(t testing.TB) *Operator {
 func (o *Operator) Rebase() {
 	first := o.Snapshot()
 	o.Known.First = first
-	o.Known.Baseline = webhooks.Baseline{Shipped: first.Entries, Installed: first.Entries}
+	o.Known.Baseline = webhooks.Baseline{Shipped: first.Entries, Installed: first.Entries, Policies: first.Policies.InUse()}
 	o.Known.Owners = []webhooks.Owner{o.Owner}
 }
 

@@ -41,6 +41,8 @@ var (
 type State struct {
 	Endpoint webhooks.Endpoint
 	Entries  webhooks.Entries
+	// Policies are the operator's own admission policies.
+	Policies webhooks.Entries
 	Service  *corev1.Service
 	Pods     []webhooks.Server
 	// Secret is its data, or nil if it does not exist.
@@ -91,6 +93,13 @@ func (s *State) Entry(name string) webhooks.Entry {
 		entry.ClientConfig.CABundle = pki.Encode(s.CA.Cert)
 	}
 	return entry
+}
+
+// Policy makes a validating admission policy for the creation and update of widgets.
+func (s *State) Policy(name string) webhooks.Entry {
+	policy := webhooks.Entry{Holder: objects.Ref{Resource: objects.Policies, Name: name}, Policy: &webhooks.Policy{Kind: webhooks.ValidatingPolicyKind, Binding: name}}
+	policy.Name, policy.Rules = name, s.Entry(name).Rules
+	return policy
 }
 
 func (s *State) must(err error) {
@@ -162,7 +171,7 @@ func (s *State) ReplacePods(replicas int) {
 
 // Snapshot is a copy of the state, which later changes leave alone.
 func (s *State) Snapshot() *webhooks.Snapshot {
-	snapshot := &webhooks.Snapshot{At: time.Now(), Leases: s.Leases}
+	snapshot := &webhooks.Snapshot{At: time.Now(), Leases: s.Leases, Policies: slices.Clone(s.Policies)}
 	for _, entry := range s.Entries {
 		entry.ValidatingWebhook = *entry.DeepCopy()
 		snapshot.Entries = append(snapshot.Entries, entry)

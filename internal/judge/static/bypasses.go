@@ -73,9 +73,9 @@ func (index byResource) about(definition *inventory.Definition) webhooks.Entries
 	return slices.Concat(index[definition.Resource], index[schema.GroupResource{Group: definition.Resource.Group, Resource: "*"}])
 }
 
-// bypasses finds ways to store a custom object that no validating entry sees. Whether the handler has a rule to get round is not known.
+// bypasses finds ways to store a custom object that no validating entry or policy sees. Whether the handler has a rule to get round is not known.
 func (j *judge) bypasses() {
-	validators := indexByResource(j.Entries.OfType(webhooks.Validating))
+	validators := indexByResource(j.WithPolicies().OfType(webhooks.Validating))
 	for _, definition := range j.Definitions {
 		entries := validators.about(definition)
 		var checked webhooks.Entries

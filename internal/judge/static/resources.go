@@ -34,8 +34,12 @@ func (j *judge) servedResources() {
 	}
 	mayDefine := j.SomeMay(inventory.Create, objects.Ref{Resource: objects.CRDs})
 	var unknown []string
-	for _, entry := range j.Entries {
+	for _, entry := range j.WithPolicies() {
 		for _, rule := range entry.Rules {
+			// As in a run, a policy answers only for the package's own kinds.
+			if entry.IsPolicy() && !slices.ContainsFunc(rule.APIGroups, func(group string) bool { return defined[group] != nil }) {
+				continue
+			}
 			var served []schema.GroupVersionResource
 			var open []string // groups that may have further kinds
 			for _, group := range rule.APIGroups {

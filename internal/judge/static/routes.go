@@ -50,11 +50,18 @@ func (j *judge) registered() {
 	case j.MayRegister():
 		j.unseen(registered, nil, "its pods may register further entries, or change these; only those of the package were judged")
 	case len(j.Entries) > 0:
+	case len(j.AdmissionPolicies.InUse()) > 0:
+		if services := j.webhookServices(); len(services) > 0 {
+			j.unseen(registered, nil, "the package has only admission policies; whether a webhook is meant to lead to Service %s was not judged", services[0].Name)
+		}
 	case len(j.Workloads) > 0 && (j.Scenario != nil || len(j.webhookServices()) > 0):
 		j.fault(registered, nil, assert.Wanted("at least one webhook", "none in the package, and no pod that may register one"),
 			"Include the webhook configuration in this install path, or have the operator register it.")
 	default:
 		j.unseen(registered, nil, "the package has no webhook entry, so nothing was judged; if a value turns them on, give it with --set")
+	}
+	for _, policy := range j.AdmissionPolicies.Where(j.AdmissionPolicies.InUse().Lacks) {
+		j.unseen(registered, j.HolderOf(policy), "no binding in the package enforces %s, so it was not judged", policy)
 	}
 	if bare := admission.Where(func(entry webhooks.Entry) bool { return len(entry.Rules) == 0 }); len(bare) > 0 {
 		j.unseen(registered, j.HolderOf(bare[0]), "the package has no rules for %s; those that the operator adds were not judged", some(bare))

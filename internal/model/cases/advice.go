@@ -46,6 +46,8 @@ func (o Outcome) Advice() string {
 		return "Correct the case or the schema, since the API server's own validation refuses this object."
 	case Panicked:
 		return panicAdvice
+	case Unevaluated:
+		return o.evaluationAdvice()
 	case CallFailed:
 		if o.Unconvertible() {
 			return conversionAdvice
@@ -61,9 +63,9 @@ func (o Outcome) Advice() string {
 	return ""
 }
 
-// Broke reports whether a handler panicked, gave no usable answer, or returned a patch that does not apply.
+// Broke reports whether a handler panicked, gave no usable answer, or returned a patch that does not apply, or a policy failed to evaluate.
 func (o Outcome) Broke() bool {
-	return o.Verdict == Panicked || o.Verdict == CallFailed || o.Verdict == Other && strings.HasPrefix(o.Message, "Internal error occurred:")
+	return o.Verdict == Panicked || o.Verdict == Unevaluated || o.Verdict == CallFailed || o.Verdict == Other && strings.HasPrefix(o.Message, "Internal error occurred:")
 }
 
 // LacksRequired reports whether the schema refused an object for want of a field. A handler that returns its
@@ -79,7 +81,7 @@ var decodingErrors = regexp.MustCompile(`there is no content to decode|unexpecte
 
 // Undecodable reports whether a denial says only that the handler could not read the request.
 func (o Outcome) Undecodable() bool {
-	return o.Verdict == Denied && decodingErrors.MatchString(o.Message)
+	return o.Verdict == Denied && !o.ByPolicy && decodingErrors.MatchString(o.Message)
 }
 
 // noBase begins the message of an update that was never sent.

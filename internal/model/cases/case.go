@@ -20,12 +20,13 @@ type Verdict string
 
 // A case expects one of the first three.
 const (
-	Accepted   Verdict = "accepted"
-	Denied     Verdict = "denied"  // by a webhook
-	Refused    Verdict = "refused" // by the schema or its CEL rules
-	CallFailed Verdict = "a failed webhook call"
-	Panicked   Verdict = "a panic in the webhook"
-	Other      Verdict = "another error"
+	Accepted    Verdict = "accepted"
+	Denied      Verdict = "denied"  // by a webhook or an admission policy
+	Refused     Verdict = "refused" // by the schema or its CEL rules
+	CallFailed  Verdict = "a failed webhook call"
+	Panicked    Verdict = "a panic in the webhook"
+	Unevaluated Verdict = "a policy that failed to evaluate"
+	Other       Verdict = "another error"
 )
 
 // Case is one object, and what should happen when it is created, updated or deleted.

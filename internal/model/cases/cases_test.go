@@ -24,7 +24,7 @@ func TestClassify(t *testing.T) {
 		`conversion webhook for x/v2, Kind=Thing failed: Post "https://a": EOF`:                     CallFailed,
 		`Thing.x "a" is invalid: spec.a: Required value`:                                            Refused,
 		`Thing in version "v1" cannot be handled as a Thing: strict decoding error: unknown field`:  Refused,
-		`things.x "a" is forbidden: ValidatingAdmissionPolicy 'p' with binding 'b' denied request:`: Other,
+		`things.x "a" is forbidden: ValidatingAdmissionPolicy 'p' with binding 'b' denied request:`: Denied,
 		`namespaces "a" not found`: Other,
 	} {
 		if got := Classify(message).Verdict; got != want {

@@ -8,14 +8,17 @@ import (
 	"strings"
 
 	"github.com/hookproof/hookproof/internal/model/remedy"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
 // Outcome is the API server's answer to a case.
 type Outcome struct {
-	Verdict  Verdict
-	Webhook  string // that denied, panicked or could not be called
-	Message  string
+	Verdict Verdict
+	Webhook string // that denied, panicked or could not be called
+	Message string
+	// ByPolicy is set if Webhook is the name of an admission policy, whoever's that is.
+	ByPolicy bool
 	Warnings []string
 	Object   map[string]any // as it would be stored; nil if one of its name exists
 	// Hidden is set for a failed call that failurePolicy Ignore let the request get past.
@@ -51,8 +54,10 @@ func Classify(message string) Outcome {
 	if match := failedCall.FindStringSubmatch(message); match != nil {
 		return Outcome{Verdict: CallFailed, Webhook: match[1], Message: match[2]}
 	}
-	// An admission policy's refusal has the form of the schema's.
-	if bySchema.MatchString(message) && !strings.Contains(message, "ValidatingAdmissionPolicy '") {
+	if outcome, isPolicys := classifyPolicy(message); isPolicys {
+		return outcome
+	}
+	if bySchema.MatchString(message) {
 		return Outcome{Verdict: Refused, Message: message}
 	}
 	// The API server puts other words before it, such as those of server-side apply.
@@ -66,6 +71,8 @@ func (o Outcome) String() string {
 	switch {
 	case o.Verdict == Accepted:
 		return "that it was accepted"
+	case o.Verdict == Denied && o.ByPolicy:
+		return fmt.Sprintf("a denial by the policy %s: %s", o.Webhook, o.Message)
 	case o.Verdict == Denied:
 		return fmt.Sprintf("a denial by %s: %s", o.Webhook, o.Message)
 	case o.Verdict == Refused:
@@ -133,4 +140,9 @@ func (c *Case) Judge(outcome Outcome) error {
 // a longer one below it.
 func (o Outcome) NamesField(field string) bool {
 	return regexp.MustCompile(`(^|\W)` + regexp.QuoteMeta(field) + `($|[^\w.\[]|\.($|\s))`).MatchString(o.Message)
+}
+
+// IsFrom reports whether the answer names one of some entries or policies.
+func (o Outcome) IsFrom(entries webhooks.Entries) bool {
+	return slices.ContainsFunc(entries, func(entry webhooks.Entry) bool { return entry.Name == o.Webhook && entry.IsPolicy() == o.ByPolicy })
 }

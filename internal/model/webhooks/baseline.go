@@ -20,6 +20,8 @@ type Baseline struct {
 	Shipped Entries
 	// Installed are those of the first install.
 	Installed Entries
+	// Policies are the first install's admission policies that act.
+	Policies Entries
 }
 
 // Trigger is one operation on one resource that an entry asks to be called for. Its parts may be *.
@@ -92,9 +94,9 @@ func (l Loss) Unwrap() error {
 	return assert.Wanted(l.wanted, "%s", found)
 }
 
-// KeepsInstalled holds if no entry, rule or operation of the first install is missing. Adding is fine.
+// KeepsInstalled holds if no entry, policy, rule or operation of the first install is missing. Adding is fine.
 func (b Baseline) KeepsInstalled(snapshot *Snapshot) error {
-	return keeps("the entries and rules of a fresh install", b.Installed, snapshot.Entries)
+	return keeps("the entries and rules of a fresh install", slices.Concat(b.Installed, b.Policies), snapshot.WithPolicies())
 }
 
 // KeepsShipped is KeepsInstalled for what the package ships.
@@ -137,23 +139,27 @@ func successorsOf(entry Entry, before, now Entries) Entries {
 		return named
 	}
 	return now.Where(func(other Entry) bool {
-		return before.Lacks(other) && other.Type() == entry.Type() && other.Path() == entry.Path()
+		return before.Lacks(other) && other.Type() == entry.Type() && other.IsPolicy() == entry.IsPolicy() && other.Path() == entry.Path()
 	})
 }
 
 // Narrow drops from the first install's entries all that a snapshot lacks. What comes and goes
 // while nothing is disturbed, such as a rule for a stored case, is no part of the install.
 func (b *Baseline) Narrow(snapshot *Snapshot) {
-	var kept Entries
-	for _, entry := range b.Installed {
-		successors := successorsOf(entry, b.Installed, snapshot.Entries)
+	b.Installed = narrowed(b.Installed, snapshot.Entries)
+	b.Policies = narrowed(b.Policies, snapshot.Policies.InUse())
+}
+
+func narrowed(before, now Entries) (kept Entries) {
+	for _, entry := range before {
+		successors := successorsOf(entry, before, now)
 		if len(successors) == 0 {
 			continue
 		}
 		entry.Rules = lists.Map(lists.Where(entry.Triggers(), successors.cover), Trigger.rule)
 		kept = append(kept, entry)
 	}
-	b.Installed = kept
+	return kept
 }
 
 func (t Trigger) rule() admissionv1.RuleWithOperations {

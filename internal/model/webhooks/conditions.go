@@ -32,6 +32,9 @@ func (e Entry) MeetsConditions(request Request) (met bool, undecided error) {
 			undecided = fmt.Errorf("%q in the matchConditions of %s %w", condition.Name, e, ErrUndecided)
 		}
 	}
+	if undecided == nil && e.IsPolicy() && e.Policy.byName {
+		undecided = fmt.Errorf("the resourceNames of %s %w", e, ErrUndecided)
+	}
 	return undecided == nil, undecided
 }
 

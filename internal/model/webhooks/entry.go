@@ -47,7 +47,9 @@ type Entry struct {
 	Holder objects.Ref
 	// Reinvoked is set for a mutating entry whose reinvocationPolicy is IfNeeded.
 	Reinvoked bool
-	// Unused is set for the conversion entry of a CRD with one version, which is never called.
+	// Policy is set for an admission policy, which is then the Holder.
+	Policy *Policy
+	// Unused is set for the conversion entry of a CRD with one version, which is never called, and for a policy that does not act.
 	Unused bool
 	// Ending is set for the conversion entry of a CRD that is being deleted.
 	Ending bool
@@ -59,6 +61,12 @@ type Entry struct {
 
 // Type is one of the types of entry.
 func (e Entry) Type() string {
+	if e.IsPolicy() && e.Policy.Kind == MutatingPolicyKind {
+		return Mutating
+	}
+	if e.IsPolicy() {
+		return Validating
+	}
 	switch e.Holder.Resource {
 	case objects.Validating:
 		return Validating
@@ -71,7 +79,12 @@ func (e Entry) Type() string {
 }
 
 // String leaves out the holder's name, which OLM makes anew at each repair.
-func (e Entry) String() string { return e.Type() + " entry " + e.Name }
+func (e Entry) String() string {
+	if e.IsPolicy() {
+		return e.Type() + " policy " + e.Name
+	}
+	return e.Type() + " entry " + e.Name
+}
 
 // Bundle is the entry's caBundle.
 func (e Entry) Bundle() []byte { return e.ClientConfig.CABundle }
@@ -164,8 +177,11 @@ var holderKinds = map[string]schema.GroupVersionResource{
 	"CustomResourceDefinition":       objects.CRDs,
 }
 
-// HolderKind is the kind of the configuration or the CRD.
+// HolderKind is the kind of the configuration, the CRD or the policy.
 func (e Entry) HolderKind() string {
+	if e.IsPolicy() {
+		return e.Policy.Kind
+	}
 	for kind, resource := range holderKinds {
 		if resource == e.Holder.Resource {
 			return kind

@@ -14,9 +14,13 @@ import (
 // Rule is a judgment on a snapshot. It returns nil if it holds.
 type Rule func(*Snapshot) error
 
-// Routed holds if there is a webhook, and each entry's Service and port lead to Ready pods.
+// Routed holds if there is a webhook or an admission policy, and each entry's Service and port lead to Ready pods.
 func Routed(snapshot *Snapshot) error {
-	if len(snapshot.Entries.InUse()) == 0 {
+	if len(snapshot.WithPolicies().InUse()) == 0 {
+		if len(snapshot.Policies) > 0 {
+			none := assert.Wanted("at least one webhook, or a policy that acts", "no webhook, and %s with no binding that enforces it", snapshot.Policies[0])
+			return remedy.With(none, "Include the webhook configuration in this install path, or bind the policy, with Deny among its validationActions.")
+		}
 		none := assert.Wanted("at least one webhook", "that the install registered none")
 		return remedy.With(none, "Include the webhook configuration in this install path, or have the operator register it.")
 	}

@@ -60,12 +60,15 @@ func (e Entry) Match(request Request) Match {
 		return OtherResource
 	}
 	attributes := request.attributes()
+	matchesExactly := func(rule admissionv1.RuleWithOperations) bool {
+		return (&predicate.Matcher{Rule: rule, Attr: attributes}).Matches()
+	}
 	matches := func(rule admissionv1.RuleWithOperations) bool {
 		// By default the API server converts a request to a version that the rule names.
 		if e.MatchPolicy == nil || *e.MatchPolicy == admissionv1.Equivalent {
 			rule.APIVersions = []string{"*"}
 		}
-		return (&predicate.Matcher{Rule: rule, Attr: attributes}).Matches()
+		return matchesExactly(rule)
 	}
 	namesResource := func(rule admissionv1.RuleWithOperations) bool {
 		rule.Operations = []admissionv1.OperationType{admissionv1.OperationAll}
@@ -76,6 +79,8 @@ func (e Entry) Match(request Request) Match {
 		return OtherResource
 	case !slices.ContainsFunc(e.Rules, matches):
 		return OtherOperation
+	case e.IsPolicy() && e.Policy.leavesOut(matchesExactly):
+		return OtherResource
 	}
 	// A selector that cannot be parsed selects nothing.
 	selectors := webhook.NewValidatingWebhookAccessor("", "", &admissionv1.ValidatingWebhook{

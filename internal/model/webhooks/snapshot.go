@@ -18,8 +18,10 @@ import (
 // Snapshot is an operator's webhooks at one moment. Where a bundle does not trust what a pod
 // served, that bundle was in place before the handshake and still was after it.
 type Snapshot struct {
-	At        time.Time
-	Entries   Entries
+	At      time.Time
+	Entries Entries
+	// Policies are the operator's own admission policies. They are not among Entries.
+	Policies  Entries
 	Backends  []*Backend
 	Workloads []Workload
 	// Leases are those of the backends' namespaces.

@@ -37,10 +37,12 @@ type Source struct {
 type Inventory struct {
 	Source
 	// Entries are those in use.
-	Entries   webhooks.Entries
-	Backends  []*Backend
-	Workloads []*Workload
-	Bundles   []*Bundle
+	Entries webhooks.Entries
+	// AdmissionPolicies are the package's own, whether or not they act.
+	AdmissionPolicies webhooks.Entries
+	Backends          []*Backend
+	Workloads         []*Workload
+	Bundles           []*Bundle
 	// Repeats are the package's objects that a later one of the same name replaces. They are not among Objects.
 	Repeats []Repeat
 
@@ -63,6 +65,7 @@ type name struct{ kind, namespace, name string }
 var clusterKinds = []string{
 	"ValidatingWebhookConfiguration", "MutatingWebhookConfiguration", "CustomResourceDefinition",
 	"Namespace", "ClusterRole", "ClusterRoleBinding", "ClusterIssuer", "APIService",
+	"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding",
 }
 
 // Read fails for an object that the API server would not decode.
@@ -86,12 +89,23 @@ func Read(source Source) (*Inventory, error) {
 		}
 		inv.Entries = append(inv.Entries, entries.InUse()...)
 	}
+	var unreadable webhooks.UnreadablePolicy
+	policies, err := webhooks.PoliciesOf(inv.Objects...)
+	if errors.As(err, &unreadable) {
+		return nil, Malformed{unreadable.Object, unreadable.Err}
+	}
+	inv.AdmissionPolicies = policies
 	for _, bundle := range inv.Bundles {
 		bundle.convert(inv)
 	}
 	inv.buildIndex()
 	inv.Backends = lists.Map(webhooks.Group(inv.Entries), inv.follow)
 	return inv, nil
+}
+
+// WithPolicies lists the entries, and after them the admission policies that can deny or change an object.
+func (inv *Inventory) WithPolicies() webhooks.Entries {
+	return slices.Concat(inv.Entries, inv.AdmissionPolicies.InUse())
 }
 
 // Repeat is an object that is defined again.
@@ -171,7 +185,7 @@ func (inv *Inventory) Find(kind, namespace, itsName string) *unstructured.Unstru
 	return inv.byName[inv.nameOf(kind, namespace, itsName)]
 }
 
-// HolderOf returns the configuration or the CRD of an entry, or nil.
+// HolderOf returns the configuration, the CRD or the policy of an entry, or nil.
 func (inv *Inventory) HolderOf(entry webhooks.Entry) *unstructured.Unstructured {
 	return inv.Find(entry.HolderKind(), "", entry.Holder.Name)
 }

@@ -92,7 +92,7 @@ func (a *Admission) targets(ctx context.Context) ([]explore.Target, error) {
 	}
 	followed := (&webhooks.Snapshot{Backends: webhooks.Group(selector.entries)}).Followed()
 	usual := webhooks.Namespace{Name: a.Namespaces.Usual, Labels: selector.namespaces[a.Namespaces.Usual]}
-	targets := explore.Targets(followed, served, usual, func(entry webhooks.Entry) (webhooks.Namespace, bool) {
+	targets := explore.Targets(slices.Concat(followed, selector.entries.Policies()), served, usual, func(entry webhooks.Entry) (webhooks.Namespace, bool) {
 		return entry.NamespaceFor(admit.DefaultNamespace, a.Namespaces.lookUpIn(selector.namespaces))
 	})
 	return targets, readSchemas(ctx, a.Client, targets)

@@ -10,7 +10,7 @@ import (
 	"github.com/hookproof/hookproof/internal/platform/kube"
 )
 
-// Bypass lets the harness's unchecked requests go past entries.
+// Bypass lets the harness's unchecked requests go past entries and admission policies.
 type Bypass struct {
 	*observe.Site
 	// Planted counts the bypasses so far.
@@ -22,8 +22,17 @@ type Bypass struct {
 	entries   webhooks.Entries
 }
 
-// Plant has the entries leave those requests out, whoever would undo that. After an error nothing of it is left.
-func (b *Bypass) Plant(ctx context.Context, wanted webhooks.Entries) (undo faults.Undo, err error) {
+// Plant has the entries, and all of the operator's admission policies, leave those requests out. After an error nothing of it is left.
+func (b *Bypass) Plant(ctx context.Context, entries webhooks.Entries) (faults.Undo, error) {
+	policies, err := b.Observer.Policies(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return b.PlantOnly(ctx, slices.Concat(entries.Webhooks(), policies.InUse()))
+}
+
+// PlantOnly is Plant for just these entries and policies. The entries keep their bypass, whoever would undo it.
+func (b *Bypass) PlantOnly(ctx context.Context, wanted webhooks.Entries) (undo faults.Undo, err error) {
 	if b.unchecked == nil {
 		b.unchecked, err = faults.Unchecked(ctx, b.Client)
 	}
@@ -40,6 +49,10 @@ func (b *Bypass) Plant(ctx context.Context, wanted webhooks.Entries) (undo fault
 		b.entries = before
 		return nil
 	}, nil)
+	if policies := added.Policies(); len(policies) > 0 {
+		planting.Add(faults.BypassPolicies(ctx, b.Client, policies))
+	}
+	added = added.Webhooks()
 	if len(added) > 0 {
 		planting.Add(faults.Freeze(ctx, b.Client, added.Holders()))
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/host/await"
-	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/cases"
 	"github.com/hookproof/hookproof/internal/model/remedy"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
@@ -37,6 +36,8 @@ type Canaries struct {
 	cases    []*cases.Case
 	explorer *explore.Explorer
 	chosen   []*cases.Case
+	// ofPolicies show only that the policies beside a webhook work. They are not listed, since they hold while the webhook is down.
+	ofPolicies []*cases.Case
 	// wrongSince is when the answers began to be clear and wrong.
 	wrongSince time.Time
 }
@@ -72,7 +73,7 @@ func (k *Canaries) Judge(ctx context.Context, snapshot *webhooks.Snapshot) error
 	if !k.IsFinal {
 		return k.choose(ctx, snapshot)
 	}
-	for _, canary := range k.List() {
+	for _, canary := range slices.Concat(k.List(), k.ofPolicies) {
 		outcome, err := k.Namespaces.admitter().Try(ctx, canary)
 		if err != nil {
 			return err
@@ -91,6 +92,8 @@ type candidates struct {
 	tries    int
 	unserved bool
 	canary   *cases.Case
+	// ofPolicy is one that a policy beside a webhook gets right.
+	ofPolicy *cases.Case
 	// failure is the first wrong answer, and outcome that answer.
 	failure error
 	outcome cases.Outcome
@@ -103,12 +106,19 @@ func (k *Canaries) choose(ctx context.Context, snapshot *webhooks.Snapshot) erro
 	if err != nil {
 		return err
 	}
-	found := lists.Map(groups, func(group *candidates) *cases.Case { return group.canary })
-	k.chosen = lists.Where(found, func(canary *cases.Case) bool { return canary != nil })
-	denies := len(k.expecting(cases.Denied)) > 0
+	k.chosen, k.ofPolicies = nil, nil
+	for _, group := range groups {
+		if group.canary != nil {
+			k.chosen = append(k.chosen, group.canary)
+		}
+		if group.ofPolicy != nil {
+			k.ofPolicies = append(k.ofPolicies, group.ofPolicy)
+		}
+	}
+	denies := slices.ContainsFunc(slices.Concat(k.chosen, k.ofPolicies), func(c *cases.Case) bool { return c.Expect == cases.Denied })
 	for _, group := range groups {
 		isNeeded := group.verdict == cases.Accepted || !denies
-		if group.canary != nil || group.failure == nil || !isNeeded {
+		if cmp.Or(group.canary, group.ofPolicy) != nil || group.failure == nil || !isNeeded {
 			continue
 		}
 		err := k.howLasting(ctx, group, snapshot)
@@ -169,15 +179,24 @@ func (g *candidates) try(ctx context.Context, selector *selector, c *cases.Case)
 	case wrong != nil && g.failure == nil:
 		g.failure, g.outcome = wrong, outcome
 	case wrong != nil, !selection.Reaches():
-	case judgeCanary(c, outcome) != nil:
-		// Wrong defaults are for accepts-valid to report, and for no other check.
-		plain := *c
-		plain.Defaults = nil
-		g.canary = &plain
+	case outcome.ByPolicy && !outcome.IsFrom(selector.entries):
+		// Somebody else's denial is for rejects-invalid to report.
+	case len(selector.entries.InUse().Webhooks()) > 0 && (outcome.ByPolicy || len(selection.Entries.Webhooks()) == 0):
+		g.ofPolicy = cmp.Or(g.ofPolicy, asCanary(c, outcome))
 	default:
-		g.canary = c
+		g.canary = asCanary(c, outcome)
 	}
 	return nil
+}
+
+// asCanary leaves out wrong defaults, which are for accepts-valid to report, and for no other check.
+func asCanary(c *cases.Case, outcome cases.Outcome) *cases.Case {
+	if judgeCanary(c, outcome) == nil {
+		return c
+	}
+	plain := *c
+	plain.Defaults = nil
+	return &plain
 }
 
 func namesGroup(entries webhooks.Entries, group string) bool {
@@ -231,7 +250,7 @@ func (k *Canaries) Generate(ctx context.Context) error {
 		if len(specimen.Valid) == 0 || !specimen.Usual {
 			continue
 		}
-		for _, entry := range specimen.CreationCalls() {
+		for _, entry := range specimen.CreationCalls().Webhooks() {
 			endpoint, _ := entry.Endpoint()
 			isWanted := len(canaries) < maxGeneratedCanaries || !slices.Contains(reached, endpoint)
 			if isWanted && !slices.Contains(canaries, specimen.Best().Case) {

@@ -99,9 +99,9 @@ func (k *Canaries) validCaseFor(ctx context.Context, selector *selector, entry w
 		if slices.Contains(k.chosen, c) {
 			return c
 		}
-		// What the schema or a mutating entry turns away never reaches a validating one. An error shows when it is sent again.
+		// What the schema, a policy or a mutating entry turns away never reaches a validating one. An error shows when it is sent again.
 		outcome, _ := selector.admitter.Try(ctx, c)
-		turnedAway := outcome.Verdict == cases.Refused || outcome.Verdict == cases.Other || outcome.Verdict != cases.CallFailed && selector.entries.OfType(webhooks.Mutating).HasName(outcome.Webhook)
+		turnedAway := outcome.Verdict == cases.Refused || outcome.Verdict == cases.Other || outcome.ByPolicy || outcome.Verdict != cases.CallFailed && selector.entries.OfType(webhooks.Mutating).HasName(outcome.Webhook)
 		if !turnedAway {
 			return c
 		}

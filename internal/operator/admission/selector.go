@@ -2,6 +2,7 @@ package admission
 
 import (
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -14,7 +15,7 @@ import (
 	"github.com/hookproof/hookproof/internal/platform/kube"
 )
 
-// selector says which entries a case reaches.
+// selector says which entries and admission policies a case reaches.
 type selector struct {
 	admitter admit.Admitter
 	entries  webhooks.Entries
@@ -27,8 +28,12 @@ func (n *Namespaces) newSelector(ctx context.Context) (*selector, error) {
 	if err != nil {
 		return nil, err
 	}
+	policies, err := n.Observer.Policies(ctx)
+	if err != nil {
+		return nil, err
+	}
 	namespaces, err := namespaceLabels(ctx, n.Client)
-	return &selector{n.admitter(), entries, namespaces}, err
+	return &selector{n.admitter(), slices.Concat(entries, policies.InUse()), namespaces}, err
 }
 
 func namespaceLabels(ctx context.Context, client *kube.Client) (map[string]map[string]string, error) {

@@ -28,24 +28,25 @@ func (p policy) denyOthers(ctx context.Context, requests admissionv1.MatchResour
 	if err != nil {
 		return err
 	}
+	return p.create(ctx, admissionv1.Deny, admissionv1.Validation{
+		Expression: fmt.Sprintf("request.userInfo.username == %q", self.Username),
+		Message:    message,
+		Reason:     new(metav1.StatusReasonInvalid), // on a 403, OLM gives up for good
+	}, requests)
+}
+
+func (p policy) create(ctx context.Context, action admissionv1.ValidationAction, validation admissionv1.Validation, requests admissionv1.MatchResources) error {
 	api := p.client.AdmissionregistrationV1()
-	_, err = api.ValidatingAdmissionPolicies().Create(ctx, &admissionv1.ValidatingAdmissionPolicy{
+	_, err := api.ValidatingAdmissionPolicies().Create(ctx, &admissionv1.ValidatingAdmissionPolicy{
 		ObjectMeta: p.object,
-		Spec: admissionv1.ValidatingAdmissionPolicySpec{
-			MatchConstraints: &requests,
-			Validations: []admissionv1.Validation{{
-				Expression: fmt.Sprintf("request.userInfo.username == %q", self.Username),
-				Message:    message,
-				Reason:     new(metav1.StatusReasonInvalid), // on a 403, OLM gives up for good
-			}},
-		},
+		Spec:       admissionv1.ValidatingAdmissionPolicySpec{MatchConstraints: &requests, Validations: []admissionv1.Validation{validation}},
 	}, metav1.CreateOptions{})
 	if err != nil {
 		return err
 	}
 	_, err = api.ValidatingAdmissionPolicyBindings().Create(ctx, &admissionv1.ValidatingAdmissionPolicyBinding{
 		ObjectMeta: p.object,
-		Spec:       admissionv1.ValidatingAdmissionPolicyBindingSpec{PolicyName: p.object.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny}},
+		Spec:       admissionv1.ValidatingAdmissionPolicyBindingSpec{PolicyName: p.object.Name, ValidationActions: []admissionv1.ValidationAction{action}},
 	}, metav1.CreateOptions{})
 	return err
 }

@@ -31,23 +31,17 @@ func AwaitInForce(ctx context.Context, client *kube.Client, entries webhooks.Ent
 
 func awaitSentinel(ctx context.Context, client *kube.Client, like objects.Ref, namespace string) error {
 	id := newID("sentinel")
-	mark := map[string]string{shadowLabel: id}
+	probe := sentinelProbe(id)
 	sentinel, undo, err := register(ctx, client, like.Resource, id, &admissionv1.ValidatingWebhook{
 		ClientConfig:            admissionv1.WebhookClientConfig{Service: &admissionv1.ServiceReference{Namespace: namespace, Name: "hookproof-" + id}},
 		AdmissionReviewVersions: []string{"v1"},
 		SideEffects:             new(admissionv1.SideEffectClassNone),
-		ObjectSelector:          &metav1.LabelSelector{MatchLabels: mark},
-		Rules: []admissionv1.RuleWithOperations{{
-			Operations: []admissionv1.OperationType{admissionv1.Create},
-			Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"podtemplates"}},
-		}},
+		ObjectSelector:          &metav1.LabelSelector{MatchLabels: probe.Labels},
+		Rules:                   []admissionv1.RuleWithOperations{onProbes},
 	})
 	if err != nil {
 		return err
 	}
-	// Hardly any webhook looks at a PodTemplate, and so none answers before the sentinel.
-	probe := &corev1.PodTemplate{ObjectMeta: metav1.ObjectMeta{Name: id, Labels: mark}}
-	probe.Template.Spec.Containers = []corev1.Container{{Name: "none", Image: "hookproof.invalid/none"}}
 	err = client.Await(ctx, "the API server to follow the entries", policyTimeout, func(ctx context.Context) error {
 		_, err := client.CoreV1().PodTemplates(namespace).Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		if err != nil && strings.Contains(err.Error(), sentinel.Name) {
@@ -56,4 +50,16 @@ func awaitSentinel(ctx context.Context, client *kube.Client, like objects.Ref, n
 		return errors.Join(fmt.Errorf("it does not call %s yet", sentinel.Name), err)
 	})
 	return errors.Join(err, undo(ctx))
+}
+
+var onProbes = admissionv1.RuleWithOperations{
+	Operations: []admissionv1.OperationType{admissionv1.Create},
+	Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"podtemplates"}},
+}
+
+// sentinelProbe is a PodTemplate, at which hardly any webhook looks, and so none answers before the sentinel.
+func sentinelProbe(id string) *corev1.PodTemplate {
+	probe := &corev1.PodTemplate{ObjectMeta: metav1.ObjectMeta{Name: id, Labels: map[string]string{shadowLabel: id}}}
+	probe.Template.Spec.Containers = []corev1.Container{{Name: "none", Image: "hookproof.invalid/none"}}
+	return probe
 }

@@ -49,12 +49,16 @@ func (s Shadow) Mark(object *unstructured.Unstructured) *unstructured.Unstructur
 // called for. It shows the failures that failurePolicy Ignore hides.
 func FailClosed(ctx context.Context, client *kube.Client, entry webhooks.Entry, user string) (Shadow, Undo, error) {
 	webhook := entry.DeepCopy()
-	webhook.MatchConditions = append(webhook.MatchConditions, admissionv1.MatchCondition{
-		Name:       "hookproof-dry-run",
-		Expression: fmt.Sprintf("has(request.dryRun) && request.dryRun && request.userInfo.username == %q", user),
-	})
+	webhook.MatchConditions = append(webhook.MatchConditions, dryRunsOf(user))
 	registered, undo, err := register(ctx, client, entry.Holder.Resource, newID("shadow"), webhook)
 	return Shadow{Entry: registered, Of: entry}, undo, err
+}
+
+func dryRunsOf(user string) admissionv1.MatchCondition {
+	return admissionv1.MatchCondition{
+		Name:       "hookproof-dry-run",
+		Expression: fmt.Sprintf("has(request.dryRun) && request.dryRun && request.userInfo.username == %q", user),
+	}
 }
 
 func newID(what string) string { return what + "-" + strings.ToLower(rand.Text()[:12]) }

@@ -150,6 +150,7 @@ func (r *Release) emptyNamespace(ctx context.Context, namespace string) error {
 	})
 }
 
+// deleteConfigurations takes the admission policies too, which may forbid a deletion.
 func (r *Release) deleteConfigurations(ctx context.Context) error {
 	for _, resource := range []schema.GroupVersionResource{objects.Validating, objects.Mutating} {
 		refs, err := r.Observer.Owned(ctx, resource)
@@ -160,7 +161,14 @@ func (r *Release) deleteConfigurations(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	policies, err := r.Observer.Policies(ctx)
+	if err != nil {
+		return err
+	}
+	if err := r.Client.Delete(ctx, policies.Holders()...); err != nil {
+		return err
+	}
+	return faults.AwaitPolicies(ctx, r.Client, policies.InUse())
 }
 
 // awaitCleared waits until none of the release's namespaces is left over from an uninstall or a purge.

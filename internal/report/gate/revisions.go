@@ -71,8 +71,11 @@ var laterReasons = map[int][]string{
 		"the validating webhook answers, and denied none",
 	},
 	3: {
+		"an admission policy is in force, and denied none",
 		"changed no new object",
+		"only its policies denied",
 		"the Secret holds only the CA",
+		"the package has only admission policies",
 	},
 }
 

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
@@ -58,6 +59,9 @@ func (c *Cluster) admit(r request, old, object *unstructured.Unstructured) error
 	if r.Namespace != "" {
 		sent.NamespaceLabels = c.objects[objects.NamespaceRef(r.Namespace)].GetLabels()
 	}
+	if err := c.evaluatePolicies(sent, object); err != nil {
+		return err
+	}
 	for _, entry := range c.entries().OfType(webhooks.Mutating, webhooks.Validating) {
 		if entry.Match(sent) != webhooks.Selected || !meetsConditions(r, entry) {
 			continue
@@ -81,6 +85,20 @@ func (c *Cluster) admit(r request, old, object *unstructured.Unstructured) error
 				c.mutate(object)
 			}
 			c.metrics["apiserver_admission_webhook_request_total{"+call+`,code="200",rejected="false"}`]++
+		}
+	}
+	return nil
+}
+
+// evaluatePolicies has each policy deny a widget that is too large, whatever its expressions.
+func (c *Cluster) evaluatePolicies(sent webhooks.Request, object *unstructured.Unstructured) error {
+	refs := slices.Concat(c.refs(objects.Policies, ""), c.refs(objects.PolicyBindings, ""))
+	policies, err := webhooks.PoliciesOf(lists.Map(refs, func(ref objects.Ref) *unstructured.Unstructured { return c.objects[ref] })...)
+	c.must(err)
+	for _, policy := range policies.InUse() {
+		if policy.Match(sent) == webhooks.Selected && isTooLarge(object) {
+			denial := fmt.Errorf("ValidatingAdmissionPolicy '%s' with binding '%s' denied request: spec.size: too large", policy.Name, policy.Policy.Binding)
+			return apierrors.NewForbidden(sent.Resource.GroupResource(), object.GetName(), denial)
 		}
 	}
 	return nil

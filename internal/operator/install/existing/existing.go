@@ -77,6 +77,9 @@ func Originals(ctx context.Context, client *kube.Client, snapshot *webhooks.Snap
 		}
 		originals = append(originals, original)
 	}
+	for _, policy := range snapshot.Policies.InUse().Holders() {
+		originals = append(originals, ledger.Original{Ref: policy, Fields: [][]string{{"spec", "matchConditions"}}})
+	}
 	for _, workload := range snapshot.Serving() {
 		_, original, err := scalerOf(ctx, client, workload.Ref)
 		if err != nil {
