@@ -179,6 +179,15 @@ var examples = map[string]struct {
 		}},
 		want: []string{"newly denied: the Widget {spec: {colour: sampleaaaaaaa}}"},
 	},
+	"a value that is a word of the message": {
+		now: release{deny: func(spec, old map[string]any) string {
+			if spec["colour"] != nil && old == nil {
+				return "a sample has no colour"
+			}
+			return ""
+		}},
+		want: []string{"newly denied: the Widget {spec: {colour:"},
+	},
 	"another default": {
 		was: release{mutate: colours("red")}, now: release{mutate: colours("blue")},
 		want: []string{"mutated differently: the Widget {} gets spec.colour: blue, and got red"},

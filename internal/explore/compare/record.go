@@ -36,7 +36,7 @@ func record(ctx context.Context, earlier *Release, probes []*probe) error {
 
 // Compare sends the present release all that the earlier one has answered.
 func (r *Record) Compare(ctx context.Context, present *Release) (*Suspects, error) {
-	s := &Suspects{pair: pair{r.earlier, present.traits}, bySign: map[sign][]*suspect{}, Coverage: r.coverage}
+	s := &Suspects{pair: pair{r.earlier, present.traits, &rules{}}, bySign: map[sign][]*suspect{}, Coverage: r.coverage}
 	ask := func(probes []*probe) error {
 		probes = lists.Where(probes, func(p *probe) bool { return present.serves(p.specimen.Kind) && !p.earlier.isSilent() })
 		return present.search(ctx, casesOf(probes), func(i int, outcome cases.Outcome) {

@@ -3,7 +3,6 @@ package compare
 import (
 	"bytes"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -14,7 +13,10 @@ import (
 )
 
 // pair is what is known of both releases.
-type pair struct{ earlier, present traits }
+type pair struct {
+	earlier, present traits
+	rules            *rules
+}
 
 // sign is the same for all objects that show one difference.
 type sign struct {
@@ -49,32 +51,17 @@ func (p pair) judge(sent *probe, earlier, present []answer) (f finding) {
 			add(report.MutatedDifferently, field.Path.Field())
 		}
 	case was.accepted() && sent.isUpkeep:
-		add(report.Stuck, complaints(sent, now)...)
+		add(report.Stuck, p.rules.behind(sent, now)...)
 	case was.accepted():
-		add(report.NewlyDenied, complaints(sent, now)...)
+		add(report.NewlyDenied, p.rules.behind(sent, now)...)
 	case now.accepted():
-		add(report.NewlyAccepted, complaints(sent, was)...)
+		add(report.NewlyAccepted, p.rules.behind(sent, was)...)
 	}
 	return f
 }
 
 func agree(answers []answer) bool {
 	return !slices.ContainsFunc(answers, func(a answer) bool { return a.isSilent() || a.accepted() != answers[0].accepted() })
-}
-
-// complaints also leaves out the values that a message repeats with no quotes.
-func complaints(sent *probe, rejection answer) []string {
-	var values []string
-	generate.Path{}.Walk(generate.Path{"kind"}.Without(sent.Object.Object), func(_ generate.Path, value any) bool {
-		if text, isText := value.(string); isText && len(text) >= shortestWord && strings.Contains(rejection.Message, text) {
-			values = append(values, text)
-		}
-		return true
-	})
-	if len(values) > 0 {
-		rejection.Message = wholeWords(values).ReplaceAllLiteralString(rejection.Message, "")
-	}
-	return lists.Map(rejection.Clauses(), func(clause string) string { return strings.Join(strings.Fields(clause), " ") })
 }
 
 // changedFields leaves out the fields that only one schema has, and the values that vary or are a release's own.
