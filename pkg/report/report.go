@@ -146,7 +146,7 @@ type Origin struct {
 
 // Webhook is one entry, after the API server's defaulting.
 type Webhook struct {
-	Type          string `json:"type"` // validating, mutating or conversion
+	Type          string `json:"type"` // validating, mutating or conversion; "validating policy" or "mutating policy" for a package with no webhook
 	Name          string `json:"name"`
 	Path          string `json:"path"`
 	FailurePolicy string `json:"failurePolicy,omitempty"`

@@ -22,6 +22,9 @@ func (r *Run) noteInstall() error {
 		return err
 	}
 	r.report.Webhooks = webhooks.Describe(snapshot.Entries)
+	if snapshot.HasOnlyPolicies() && r.plan.Scenario.Webhooks {
+		r.report.Webhooks = webhooks.Describe(snapshot.Policies.InUse().Distinct())
+	}
 	if r.plan.Scenario.Webhooks {
 		r.report.Chains = webhooks.DescribeChains(snapshot)
 	}

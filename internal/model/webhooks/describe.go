@@ -17,6 +17,9 @@ func Describe(entries Entries) (described []report.Webhook) {
 	for _, entry := range entries.InUse() {
 		webhook := report.Webhook{Type: entry.Type(), Name: entry.Name, Path: entry.Path(), FailurePolicy: string(ptr.Deref(entry.FailurePolicy, ""))}
 		webhook.Rules = lists.Map(entry.Triggers(), Trigger.String)
+		if entry.IsPolicy() {
+			webhook.Type, webhook.Path = entry.Type()+" policy", ""
+		}
 		if entry.Type() == Conversion {
 			webhook.Rules = append(webhook.Rules, "convert "+entry.Name)
 		}

@@ -72,3 +72,10 @@ func TestAPolicySelectsWhatBothItAndItsBindingDo(t *testing.T) {
 		}
 	}
 }
+
+func TestAReportTellsAPolicyFromAWebhook(t *testing.T) {
+	described := Describe(boundPolicy(t, ValidatingPolicyKind, "", "policyName: p, validationActions: [Deny]"))
+	if got := fmt.Sprintf("%q %q %q", described[0].Type, described[0].Path, described[0].Rules); got != `"validating policy" "" ["CREATE g/v1 *"]` {
+		t.Errorf("got %s", got)
+	}
+}
