@@ -11,7 +11,7 @@ jobs:
   matrix:
     uses: ./.github/workflows/matrix.yaml
     with:
-      kubernetes: '["1.32", "1.33", "1.34"]'
+      kubernetes: '["1.35", "1.36", "1.37"]'
 
   build:
     needs: matrix
@@ -23,7 +23,9 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version-file: go.mod
+          # go.mod names the least version, and a binary needs the newest patch.
+          go-version: "1.26"
+          check-latest: true
           cache: false
       - uses: actions/download-artifact@v7
         with:

@@ -210,11 +210,14 @@ func TestSARIF(t *testing.T) {
 		Unseen: []Finding{{Check: "secret-valid", Message: "not judged"}},
 	}
 	text := string(must(json.Marshal(result.SARIF("dev"))))
+	if results := strings.Count(text, `"ruleId"`); results != 2 {
+		t.Errorf("%d results would become alerts", results)
+	}
 	for _, want := range []string{
 		`"level":"error","locations":[{"physicalLocation":{"artifactLocation":{"uri":"a%20b/c.yaml"},"region":{"startLine":7}}}]`,
 		`"level":"warning","locations":[{"physicalLocation":{"artifactLocation":{"uri":"file:///d.yaml"},"region":{"startLine":1}}}]`,
-		`"ruleId":"secret-mounted","ruleIndex":0,"suppressions":[{"justification":"known","kind":"external"}]`,
-		`"toolExecutionNotifications":[{"descriptor":{"id":"secret-valid"}`,
+		`"toolExecutionNotifications":[{"descriptor":{"id":"secret-mounted"}`, "Waived: known",
+		`{"descriptor":{"id":"secret-valid"}`,
 	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("no %s in\n%s", want, text)

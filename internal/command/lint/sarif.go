@@ -11,11 +11,20 @@ import (
 
 type object = map[string]any
 
-// SARIF is the result in version 2.1.0 of that format. What was not seen is among the tool's notifications.
+// SARIF is the result in version 2.1.0 of that format. What is waived or was not seen is among the tool's
+// notifications, since GitHub opens an alert even for a result that is marked as suppressed.
 func (r Result) SARIF(version string) any {
 	var ids []string
 	described, results, notifications := []object{}, []object{}, []object{}
+	notify := func(finding Finding) {
+		notifications = append(notifications, object{"level": "note", "descriptor": object{"id": finding.Check}, "message": finding.sarifMessage(), "locations": finding.sarifLocations()})
+	}
 	for _, finding := range r.Findings {
+		if finding.Waiver != nil {
+			finding.Remedy = "Waived: " + finding.Waiver.Reason
+			notify(finding)
+			continue
+		}
 		if !slices.Contains(ids, finding.Check) {
 			c := checkOf(finding.Check)
 			ids = append(ids, c.ID)
@@ -28,13 +37,10 @@ func (r Result) SARIF(version string) any {
 		if finding.Status == report.Fail {
 			result["level"] = "error"
 		}
-		if finding.Waiver != nil {
-			result["level"], result["suppressions"] = "note", []object{{"kind": "external", "justification": finding.Waiver.Reason}}
-		}
 		results = append(results, result)
 	}
 	for _, open := range r.Unseen {
-		notifications = append(notifications, object{"level": "note", "descriptor": object{"id": open.Check}, "message": open.sarifMessage(), "locations": open.sarifLocations()})
+		notify(open)
 	}
 	return object{
 		"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0",
