@@ -153,6 +153,8 @@ func (o *Operator) Plant(ctx context.Context, fault check.Fault) (func(context.C
 	case check.MisdirectedRules:
 		planting.Add(faults.MisdirectRules(ctx, o.Client, fault.Entry))
 		planting.Add(nil, o.Certs.WakeOwners(ctx))
+	case check.PausedOLM:
+		planting.Add(faults.PauseOLM(ctx, o.Client))
 	case check.DeletedSecret:
 		planting.Add(faults.DeleteSecret(ctx, o.Client, fault.Backend.Secret))
 	case check.DamagedSecret:

@@ -40,6 +40,10 @@ type LateSecret struct {
 	Frozen bool
 }
 
+// PausedOLM keeps OLM from answering other faults with a rollout. It is only for a cluster of hookproof's own.
+type PausedOLM struct{}
+
+func (PausedOLM) isFault()             {}
 func (LateSecret) isFault()            {}
 func (WrongBundle) isFault()           {}
 func (Bypass) isFault()                {}

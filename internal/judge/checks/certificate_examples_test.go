@@ -126,6 +126,16 @@ var certificateExamples = []example{
 	{id: "expiry-renewed/leaf", status: report.Pass, says: "was replaced"},
 	{id: "expiry-renewed/leaf", name: "by an annotation", script: func(o *operator) { o.Answers.Backdated = []string{"x/expires"} }, status: report.Pass, says: "x/expires moved into the past"},
 	{id: "expiry-renewed/leaf", name: "left", script: after[check.Start](staysExpired), status: report.Fail, says: "in date"},
+	{id: "expiry-renewed/no-rollout", status: report.Pass, says: "with no rollout", script: func(o *operator) {
+		o.Owner.Name = webhooks.OwnerOLM
+		o.Rebase()
+		checktest.After(o, func(swap check.DamagedSecret) { o.Serve(pki.Parse(swap.Data["tls.crt"])[0]) })
+	}},
+	{id: "expiry-renewed/no-rollout", name: "it never reloads", status: report.Fail, says: "being served", advises: "OLM v1", script: func(o *operator) {
+		o.Owner.Name = webhooks.OwnerOLM
+		o.Rebase()
+	}},
+	{id: "expiry-renewed/no-rollout", name: "another owner", status: report.Skip, says: "that OLM makes"},
 	{id: "expiry-renewed/ca", status: report.Pass, says: "was replaced"},
 	{id: "expiry-renewed/ca", name: "left", script: after[check.Start](staysExpired), status: report.Fail, says: "in date"},
 	{id: "expiry-renewed/ca", name: "not its own", script: lacks(webhooks.RenewsCA), status: report.Skip, says: "not promised"},

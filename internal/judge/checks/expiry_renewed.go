@@ -12,14 +12,15 @@ const lookAtDates = "At start-up and on a timer, look at the dates of both the l
 
 var expiryRenewed = &check.Check{
 	ID: "expiry-renewed", Level: check.Required, Effect: check.Disrupts, Needs: working, NeedsWebhook: true,
-	Holds:      "A chain that ran out while the operator was down is replaced.",
-	How:        "Stops the operator, re-signs the leaf, or the leaf and the CA, to have ended an hour ago, and starts it again. Of the scenario's trigger it writes only an annotation that already records an expiry date, and says so.",
-	Why:        "Clusters are suspended, restored and scaled to zero. If a restart does not help, nothing does.",
+	Holds:      "A chain that ran out while the operator was down is replaced. Under OLM, the pods also take up a new pair with no rollout.",
+	How:        "Stops the operator, re-signs the leaf, or the leaf and the CA, to have ended an hour ago, and starts it again. Of the scenario's trigger it writes only an annotation that already records an expiry date, and says so. The recommended step `no-rollout` pauses OLM, and swaps the pair and the CA as cert-manager does under OLM v1.",
+	Why:        "Clusters are suspended, restored and scaled to zero. If a restart does not help, nothing does. OLM v0 rolls the pods at each renewal, and OLM v1 does not.",
 	InTheField: "Start-up only asks whether the Secret exists. The leaf is renewed and the CA never is. One long timer sleeps through the downtime.",
 	Remedy:     lookAtDates,
 	Steps: []check.Step{
 		{Name: "leaf", Skip: unless(webhooks.RenewsLeaf), Run: replacesExpired(webhooks.RenewsLeaf)},
 		{Name: "ca", Skip: unless(webhooks.RenewsCA), Run: replacesExpired(webhooks.RenewsCA)},
+		{Name: "no-rollout", Revision: 3, Recommended: true, Skip: unlessOLMRenews, Run: reloadsWithoutRollout},
 	},
 }
 
