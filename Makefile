@@ -10,7 +10,7 @@ export CGO_ENABLED := 0
 
 SCENARIO ?= helm
 PROFILE ?= core
-K8S ?= 1.34
+K8S ?=
 KEEP ?=
 SHARD ?=
 ARTIFACTS ?= artifacts
@@ -63,7 +63,7 @@ test-cluster: ## Test the binary on real clusters: packaging, other people's clu
 test-browser: ## Test the HTML report in Chromium, which needs chromedriver on the PATH
 	go test -tags browser -count=1 -run Chromium ./internal/report/page
 
-e2e: ## Run SCENARIO (a name, a file, a comma-separated list or all) on kind; PROFILE=core|full K8S=1.33,1.34 KEEP=1 RUN=regexp SHARD=1/3
+e2e: ## Run SCENARIO (a name, a file, a comma-separated list or all) on kind; PROFILE=core|full K8S=1.35,1.36 KEEP=1 RUN=regexp SHARD=1/3
 	@hack/setup.sh --if-needed
 	@go test -c -tags e2e -o bin/e2e.test ./e2e
 	@go build -o bin/images ./tools/images
@@ -101,7 +101,7 @@ bench-diff: build ## Count the seeded changes to the reference operator that `ho
 	@exec bin/bench -k8s "$$K8S" -artifacts "$$ARTIFACTS" -diff
 
 mirror-test: build images ## Run SCENARIO on images pulled from a mirror on loopback
-	go run ./tools/mirror bin/hookproof run "$$SCENARIO" --artifacts "$$ARTIFACTS/mirror"
+	go run ./tools/mirror bin/hookproof run "$$SCENARIO" --k8s 1.34 --artifacts "$$ARTIFACTS/mirror"
 
 images: ## Build the node, OLM and cert-manager images from source; K8S=1.33,1.34
 	@go build -o bin/images ./tools/images
@@ -127,7 +127,7 @@ release-files: gate dist ## Pass the gate, and only then fill dist with the bina
 
 # Each step is that of a job of the release workflow. A cell that fails is for the gate to refuse.
 signoff: SCENARIO = all
-signoff: K8S = 1.32,1.33,1.34
+signoff: K8S = 1.35,1.36,1.37
 signoff: PROFILE = full
 signoff: ## Do what the release workflow does, up to publishing: the matrix, the gate and the binaries
 	rm -rf dist bin/built "$$ARTIFACTS/signoff"

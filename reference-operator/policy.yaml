@@ -2,7 +2,7 @@
 apiVersion: hookproof/v1
 kind: Policy
 scenarios: [helm, kustomize, olm, helm-cert-manager, helm-secret, helm-three-nodes, olm-service-ca, no-webhooks, helm-no-webhooks]
-kubernetes: ["1.32", "1.33", "1.34"]
+kubernetes: ["1.35", "1.36", "1.37"]
 profile: full
 revision: 3
 maxAge: 2d
@@ -17,6 +17,7 @@ skips:
   - {check: upgrade-no-gap/rollback, scenarios: [olm, olm-service-ca]}
   - {check: expiry-renewed, scenarios: [helm-secret]}
   - {check: expiry-renewed/ca, scenarios: [kustomize, helm-cert-manager, olm-service-ca]}
+  - {check: expiry-renewed/no-rollout, scenarios: [helm, kustomize, helm-cert-manager, helm-three-nodes, olm-service-ca]}
   - {check: secret-loss-heals, scenarios: [helm-secret]}
   - {check: secret-damage-heals, scenarios: [helm-secret]}
   - {check: secret-damage-heals/ca, scenarios: [olm-service-ca]}

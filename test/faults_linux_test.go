@@ -130,7 +130,7 @@ func TestInterruptWhileKustomizeFetches(t *testing.T) {
 // Two runs share one cache. One is killed, and `down` runs beside the other and beside a stranger's node.
 func TestKillAndTwoRunsAtOnce(t *testing.T) {
 	p := widgetProject(t)
-	stranger := must(onEngine("create", "--label", "io.x-k8s.kind.cluster=hookproof-of-a-stranger", images.Component{Name: "node", Version: images.DefaultKubernetes}.ArchiveName("")))
+	stranger := must(onEngine("create", "--label", "io.x-k8s.kind.cluster=hookproof-of-a-stranger", images.Component{Name: "node", Version: images.DefaultKubernetes()}.ArchiveName("")))
 	killed := p.start("run", "hookproof.yaml").untilNode("ran kubeadm", "pgrep", "kubeadm")
 	remains := p.nodes()
 	live := p.start("run", "hookproof.yaml", "--artifacts", "other")

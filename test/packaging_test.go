@@ -175,7 +175,7 @@ func TestAnotherModuleRunsTheChecks(t *testing.T) {
 	if output, err := run("test", "-v", "-run", "TestWebhooks", ".", "-scenario", p.dir+"/hookproof.yaml"); err != nil || !strings.Contains(output, "--- PASS: TestWebhooks/rotation-converges") {
 		t.Errorf("got %v and\n%s", err, output)
 	}
-	if output, err := run("run", "./alone", images.DefaultKubernetes); err != nil || !strings.Contains(output, "kube-apiserver") {
+	if output, err := run("run", "./alone", images.DefaultKubernetes()); err != nil || !strings.Contains(output, "kube-apiserver") {
 		t.Errorf("got %v and\n%s", err, output)
 	}
 }

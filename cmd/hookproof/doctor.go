@@ -49,7 +49,7 @@ func doctorCommand() *cobra.Command {
 			return failing(suite.ExitHost, errors.Join(lacks...))
 		},
 	}
-	cmd.Flags().StringVar(&kubernetes, "k8s", images.DefaultKubernetes, "the Kubernetes minor version")
+	cmd.Flags().StringVar(&kubernetes, "k8s", images.DefaultKubernetes(), "the Kubernetes minor version")
 	return cmd
 }
 
@@ -60,7 +60,7 @@ func versionCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) {
 			cmd.Printf("hookproof %s\nKubernetes %s by default, OLM %s, cert-manager %s\n",
-				suite.Version(), images.DefaultKubernetes, images.OLM.Version, images.CertManager.Version)
+				suite.Version(), images.DefaultKubernetes(), images.OLM.Version, images.CertManager.Version)
 		},
 	}
 }

@@ -84,7 +84,7 @@ func load(cmd *cobra.Command, args []string, options suite.Options) ([]*suite.Pl
 }
 
 func clusterFlags(cmd *cobra.Command, options *suite.Options) {
-	cmd.Flags().StringVar(&options.Kubernetes, "k8s", "", "Kubernetes minor versions, separated by commas (default "+images.DefaultKubernetes+")")
+	cmd.Flags().StringVar(&options.Kubernetes, "k8s", "", "Kubernetes minor versions, separated by commas (default "+images.DefaultKubernetes()+")")
 	cmd.Flags().StringVar(&options.Artifacts, "artifacts", "artifacts", "the folder for reports and diagnostics")
 	complete(cmd, "k8s", images.KubernetesVersions()...)
 	cmd.ValidArgsFunction = func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

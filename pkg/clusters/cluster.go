@@ -48,7 +48,7 @@ func Create(ctx context.Context, options Options) (*Cluster, error) {
 		return nil, err
 	}
 	if options.NodeImage == "" {
-		if options.NodeImage, err = nodeImage(ctx, found, cmp.Or(options.Kubernetes, images.DefaultKubernetes)); err != nil {
+		if options.NodeImage, err = nodeImage(ctx, found, cmp.Or(options.Kubernetes, images.DefaultKubernetes())); err != nil {
 			return nil, err
 		}
 	}

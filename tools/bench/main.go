@@ -44,13 +44,13 @@ type sample struct {
 func main() {
 	binary := flag.String("binary", "bin/hookproof", "the command to time")
 	artifacts := flag.String("artifacts", "artifacts", "the folder for bench.json")
-	kubernetes := flag.String("k8s", images.DefaultKubernetes, "the Kubernetes minor version")
+	kubernetes := flag.String("k8s", "", "the Kubernetes minor version")
 	rounds := flag.Int("rounds", 3, "how often to run each")
 	search := flag.Duration("fuzz", 0, "instead, measure a search of this length on the reference operator")
 	seeded := flag.Bool("diff", false, "instead, count the seeded changes to the reference operator that diff finds")
 	flag.Parse()
 	ctx, stop := process.Own()
-	options := suite.Options{Artifacts: filepath.Join(*artifacts, "bench"), Kubernetes: *kubernetes, Repeat: *rounds}
+	options := suite.Options{Artifacts: filepath.Join(*artifacts, "bench"), Kubernetes: cmp.Or(*kubernetes, images.DefaultKubernetes()), Repeat: *rounds}
 	var err error
 	switch {
 	case *search > 0:

@@ -17,7 +17,7 @@ import (
 )
 
 func main() {
-	kubernetes := flag.String("k8s", images.DefaultKubernetes, "Kubernetes minor versions, separated by commas")
+	kubernetes := flag.String("k8s", "", "Kubernetes minor versions, separated by commas (default "+images.NewestFromSource+")")
 	ifNeeded := flag.Bool("if-needed", false, "build nothing if a run would use upstream images")
 	scenarios := flag.String("scenarios", "", "build only what these scenarios need")
 	flag.Parse()
@@ -47,6 +47,10 @@ func build(ctx context.Context, versions, scenarios string, ifNeeded bool) error
 		}
 		if ifNeeded && !provider.NeedsSourceBuild(ctx, node) {
 			continue
+		}
+		// Once this one is built, it is a run's default too.
+		if versions == "" {
+			node, _ = images.Node(images.NewestFromSource) // it has a tag
 		}
 		components, err := needed(ctx, node, scenarios)
 		if err != nil {

@@ -53,7 +53,7 @@ func run(ctx context.Context, words []string) (err error) {
 	go func() { _ = server.Serve(listener) }() // a failure shows as the push's
 
 	provider := images.Provider{Source: images.SourceBuilt, Mirror: listener.Addr().String(), Arch: runtime.GOARCH}
-	node, err := images.Node(images.DefaultKubernetes)
+	node, err := images.Node(images.NewestFromSource)
 	if err != nil {
 		return err
 	}

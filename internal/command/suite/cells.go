@@ -85,7 +85,7 @@ func Versions(list string) (versions []string) {
 		versions = lists.With(versions, strings.TrimPrefix(version, "v"))
 	}
 	if len(versions) == 0 {
-		return []string{images.DefaultKubernetes}
+		return []string{images.DefaultKubernetes()}
 	}
 	return versions
 }

@@ -103,7 +103,7 @@ type Plan struct {
 // NewPlan checks a loaded scenario against what the harness offers, and reads all that it names.
 func NewPlan(ctx context.Context, s *scenario.Scenario, options Options) (*Plan, error) {
 	options.Profile = cmp.Or(options.Profile, checks.Core)
-	options.Kubernetes = cmp.Or(strings.TrimPrefix(options.Kubernetes, "v"), images.DefaultKubernetes)
+	options.Kubernetes = cmp.Or(strings.TrimPrefix(options.Kubernetes, "v"), images.DefaultKubernetes())
 	options.Artifacts = cmp.Or(options.Artifacts, defaultArtifacts)
 	p := &Plan{Cell: s.Name, options: options, builder: &builder.Builder{}, repository: options.repositoryOf(s.File())}
 	before := p.repository.State(ctx)

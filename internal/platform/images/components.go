@@ -3,8 +3,10 @@ package images
 import (
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
+
 )
 
 // The published images. Source-built ones take the same names on the node, so that one set of
@@ -16,8 +18,9 @@ const (
 	CertManagerInjectorImage   = "quay.io/jetstack/cert-manager-cainjector:v1.21.3"
 	CertManagerWebhookImage    = "quay.io/jetstack/cert-manager-webhook:v1.21.3"
 
-	// DefaultKubernetes is the version of a run that names none.
-	DefaultKubernetes = "1.34"
+	// publishedDefault is a supported version of Kubernetes. NewestFromSource is the newest whose programs a source build can get.
+	publishedDefault = "1.36"
+	NewestFromSource = "1.34"
 
 	nodeRepository = "docker.io/kindest/node"
 )
@@ -45,6 +48,17 @@ var (
 		CertManagerControllerImage, CertManagerInjectorImage, CertManagerWebhookImage,
 	}}
 )
+
+// DefaultKubernetes is the version of a run that names none. It depends on where that run's node image will come from.
+func DefaultKubernetes() string {
+	provider, _ := ProviderFromEnvironment() // the run reports a wrong setting
+	provider.Arch = runtime.GOARCH
+	node, _ := Node(NewestFromSource) // it has a tag
+	if provider.Resolve(node).Source == SourceBuilt {
+		return NewestFromSource
+	}
+	return publishedDefault
+}
 
 // KubernetesVersions lists the minor versions that have a node image.
 func KubernetesVersions() []string { return slices.Sorted(maps.Keys(nodeTags)) }

@@ -73,7 +73,7 @@ func New(ctx context.Context, s *scenario.Scenario, setting install.Setting) (in
 	p := &path{
 		sdk: helm3{}, current: current, edits: edits, timeout: s.Timeouts.Install,
 		name: cmp.Or(s.Install.Helm.Release, current.chart.Name()), namespace: cmp.Or(s.Install.Namespace, install.DefaultNamespace),
-		minor: strings.TrimPrefix(cmp.Or(setting.Kubernetes, images.DefaultKubernetes), "1."),
+		minor: strings.TrimPrefix(cmp.Or(setting.Kubernetes, images.DefaultKubernetes()), "1."),
 		apis:  stableKinds(),
 	}
 	if s.Certificates.Owner == addons.CertManager.Name || s.Certificates.Owner == "" || slices.Contains(s.Addons, addons.CertManager.Name) {
