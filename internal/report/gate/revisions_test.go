@@ -21,9 +21,11 @@ func addNewerChecks(r *report.Report) {
 		if !has(r.Checks, c.ID) {
 			r.Checks = append(r.Checks, passed(c))
 		}
-		if c.StepsSince > 0 {
-			index := slices.IndexFunc(r.Checks, func(result report.Check) bool { return result.ID == c.ID })
-			r.Checks[index] = passed(c)
+		result := &r.Checks[slices.IndexFunc(r.Checks, func(result report.Check) bool { return result.ID == c.ID })]
+		for _, step := range passed(c).Steps {
+			if !has(result.Steps, step.ID) && result.Status != report.Skip {
+				result.Steps = append(result.Steps, step)
+			}
 		}
 	}
 }
