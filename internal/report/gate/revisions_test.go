@@ -59,7 +59,7 @@ func TestRevisions(t *testing.T) {
 		"a newer check could not be judged":    {result: report.Check{ID: "rules-as-shipped", Status: report.Error}, want: []Code{Unjudged}},
 		"a stored skip hides an error":         {result: skip("rules-as-shipped", excusedSkip), want: []Code{Unjudged}, says: "the install broke"},
 		"a stored step's skip hides an error": {
-			result: report.Check{ID: "expiry-renewed", Status: report.Pass, Steps: []report.Check{{ID: "leaf", Status: report.Pass}, skip("ca", excusedSkip)}},
+			result: report.Check{ID: "expiry-renewed", Status: report.Pass, Steps: []report.Check{{ID: "leaf", Status: report.Pass}, skip("ca", excusedSkip), {ID: "no-rollout", Status: report.Pass}}},
 			want:   []Code{Unjudged}, says: "expiry-renewed/ca could not be judged",
 		},
 		"an old policy need not list a new check's skip": {report: 2, result: skip("rules-as-shipped", "a"), says: "{newer-skip olm-1.34 rules-as-shipped"},
