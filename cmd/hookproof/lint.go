@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -22,6 +21,7 @@ import (
 func lintCommand() *cobra.Command {
 	var options lint.Options
 	var output string
+	var varies bool
 	formats := []string{"text", "json", "sarif"}
 	cmd := &cobra.Command{
 		Use:   "lint SCENARIO|PATH...",
@@ -52,8 +52,17 @@ Exit status: 0 nothing fails, which is no pass; 1 something fails; 2 a wrong cal
 				}
 				subjects = append(subjects, read...)
 			}
-			if len(options.Set) > 0 && !slices.ContainsFunc(subjects, (*lint.Subject).IsChart) {
-				return errors.New("--set is for a chart")
+			for _, flag := range []string{"set", "values", "vary"} {
+				if cmd.Flags().Changed(flag) && !slices.ContainsFunc(subjects, (*lint.Subject).IsChart) {
+					return fmt.Errorf("--%s is for a chart", flag)
+				}
+			}
+			if varies {
+				for _, subject := range subjects {
+					if err := subject.Vary(cmd.Context()); err != nil {
+						return err
+					}
+				}
 			}
 			result, err := lint.Run(subjects, time.Now())
 			// Ctrl-C also ends whatever writes to standard input, and half a package must not be judged.
@@ -76,6 +85,8 @@ Exit status: 0 nothing fails, which is no pass; 1 something fails; 2 a wrong cal
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&options.Set, "set", nil, "a value for the chart, as for Helm")
+	flags.StringArrayVarP(&options.ValuesFiles, "values", "f", nil, "a file of values for the chart, as for Helm")
+	flags.BoolVar(&varies, "vary", false, "also lint the chart with each value changed that bears on webhooks")
 	flags.StringVarP(&options.Namespace, "namespace", "n", "", "the namespace that the package is installed into")
 	flags.BoolVar(&options.Strict, "strict", false, "fail on what would only warn, as strict does in a scenario")
 	flags.StringVarP(&output, "output", "o", "text", "text, json or sarif")

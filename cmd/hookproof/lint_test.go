@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -24,6 +25,27 @@ func TestLintExitsByItsFindings(t *testing.T) {
 		status, stdout, stderr := call(t, append([]string{"lint"}, strings.Fields(args)...)...)
 		if status != want.status || !strings.Contains(stdout, want.says) || strings.Contains(args, "-o ") && !json.Valid([]byte(stdout)) {
 			t.Errorf("%s: got %d and\n%s%s", args, status, stdout, stderr)
+		}
+	}
+}
+
+func TestLintTakesFilesOfValuesAndVariesThem(t *testing.T) {
+	t.Chdir("../..")
+	values := filepath.Join(testfiles.Write(t, map[string]string{"v.yaml": "targetPort: 1"}), "v.yaml")
+	for _, test := range []struct {
+		args   []string
+		status int
+		says   string
+	}{
+		{[]string{"fixtures/widget-operator/chart", "-f", values}, 1, "served-chain-trusted"},
+		{[]string{"fixtures/widget-operator/chart", "-f", values, "--set", "targetPort=9443"}, 0, "0 fail"},
+		{[]string{"helm", "-f", "missing.yaml"}, 2, "missing.yaml"},
+		{[]string{"kustomize", "-f", values}, 2, "--values is for a chart"},
+		{[]string{"kustomize", "--vary"}, 2, "--vary is for a chart"},
+		{[]string{"helm", "--vary", "--strict"}, 0, "  varied "},
+	} {
+		if status, stdout, stderr := call(t, append([]string{"lint"}, test.args...)...); status != test.status || !strings.Contains(stdout+stderr, test.says) {
+			t.Errorf("%s: got %d and\n%s%s", test.args, status, stdout, stderr)
 		}
 	}
 }

@@ -39,6 +39,7 @@ type Package struct {
 	Entries  int      `json:"entries"`
 	Policies int      `json:"policies,omitempty"`
 	Notes    []string `json:"notes,omitempty"`
+	Varied   *Varied  `json:"varied,omitempty"`
 }
 
 // Finding is one fault, under the id of the check that would fail.
@@ -56,6 +57,9 @@ type Finding struct {
 	Message string         `json:"message"`
 	Remedy  string         `json:"remedy,omitempty"`
 	Waiver  *report.Waiver `json:"waiver,omitempty"`
+	// Set has the further values that show it, as for `helm --set`, and AlsoWith any others that do.
+	Set      []string   `json:"set,omitempty"`
+	AlsoWith [][]string `json:"alsoWith,omitempty"`
 }
 
 // Count is the number of findings with a status.
@@ -92,6 +96,11 @@ func Run(subjects []*Subject, now time.Time) (Result, error) {
 			} else {
 				result.Findings = append(result.Findings, described)
 			}
+		}
+		if s.survey != nil {
+			varied, further := s.judgeSurvey(redactor, now)
+			result.Packages[len(result.Packages)-1].Varied = varied
+			result.Findings = append(result.Findings, further...)
 		}
 	}
 	return result, nil

@@ -87,9 +87,7 @@ func (s *Subject) judgeObjects(path install.Path, shipped []*unstructured.Unstru
 	}
 	p := static.Package{Inventory: inv, Applier: s.applier, Now: now}
 	p.NamespaceIsMadeUp = !s.hasScenario && spec.Namespace == "" && s.applier == static.Helm
-	if s.hasScenario {
-		p.Scenario = s.scenario
-	}
+	p.Scenario = s.rulesScenario()
 	if chart, is := path.(install.Chart); is && !isMoved {
 		p.RenderAgain = chart.RenderAgain
 	}

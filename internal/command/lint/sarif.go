@@ -42,6 +42,9 @@ func (r Result) SARIF(version string) any {
 	for _, open := range r.Unseen {
 		notify(open)
 	}
+	for _, p := range r.Packages {
+		notifications = append(notifications, p.Varied.sarifNotifications()...)
+	}
 	return object{
 		"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0",
 		"runs": []object{{
@@ -59,7 +62,21 @@ var asText = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`)
 
 func (f Finding) sarifMessage() object {
 	message := strings.TrimPrefix(f.Object+": ", ": ") + f.Message + ". " + f.Remedy
+	if f.Set != nil {
+		message = strings.TrimSpace(message) + " It shows " + f.ways() + "."
+	}
 	return text(asText.Replace(strings.TrimSpace(message)))
+}
+
+// sarifNotifications name the idle values, which are no findings, and say how much was tried.
+func (v *Varied) sarifNotifications() (notifications []object) {
+	if v == nil {
+		return nil
+	}
+	for _, idle := range v.Idle {
+		notifications = append(notifications, object{"level": "note", "message": text(asText.Replace(idle.message())), "locations": Finding{File: idle.File}.sarifLocations()})
+	}
+	return append(notifications, object{"level": "note", "message": text(v.summary())})
 }
 
 // sarifLocations always has a line, since GitHub shows no result without one.

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hookproof/hookproof/internal/command/preflight"
+	"github.com/hookproof/hookproof/internal/command/vary"
 	"github.com/hookproof/hookproof/internal/judge/static"
 	"github.com/hookproof/hookproof/internal/model/yamlfile"
 	"github.com/hookproof/hookproof/internal/operator/install"
@@ -39,12 +40,17 @@ type Subject struct {
 	// origins are those of the path, once a finding has needed them.
 	origins install.Origins
 	beside  []*unstructured.Unstructured
+	// survey is nil unless the chart's values were varied. isVariant is set on the subject of one of its trials.
+	survey    *vary.Survey
+	isVariant bool
 }
 
 // Options are what a call adds to its packages.
 type Options struct {
 	// Set are values for each chart, as for `helm --set`.
 	Set []string
+	// ValuesFiles are as for `helm --values`. They come after a scenario's own files, and its other values win over them.
+	ValuesFiles []string
 	// Namespace takes the place of the package's or the scenario's.
 	Namespace string
 	Strict    bool
@@ -132,6 +138,7 @@ func (s *Subject) adopt(own scenario.Scenario, options Options) {
 	if chart := own.Install.Helm; chart != nil {
 		own.Install.Helm, s.applier = new(*chart), static.Helm
 		own.Install.Helm.Set = slices.Concat(chart.Set, options.Set)
+		own.Install.Helm.ValuesFiles = slices.Concat(chart.ValuesFiles, options.ValuesFiles)
 	} else if own.Install.OLM != nil {
 		s.applier = static.OLM
 	}

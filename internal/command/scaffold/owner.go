@@ -40,7 +40,7 @@ func (m manifests) owner() owner {
 		return owner{Name: webhooks.OwnerServiceCA, Because: "a Service asks OpenShift for a certificate"}
 	case slices.ContainsFunc(m.ofKind("Secret"), holdsCertificate):
 		return owner{Name: webhooks.OwnerInstaller, Because: "the package itself holds a certificate"}
-	case len(required) > 0 && m.ofKind("Job").mention(`(?i)cert|"secret|--secret`):
+	case len(required) > 0 && m.jobsWithout(required[0]).mention(`(?i)cert|"secret|--secret`):
 		return owner{Name: webhooks.OwnerInstaller, Because: "a Job looks as if it makes the Secret"}
 	case len(required) > 0 && writesBundles && m.mayWrite(objects.Secrets) && m.startsWithout(required[0]):
 		return owner{Name: webhooks.OwnerOperator, Because: "one pod can start without the Secret that another needs, and may write it"}
@@ -61,6 +61,13 @@ func holdsCertificate(secret *unstructured.Unstructured) bool {
 func (m manifests) startsWithout(secret string) bool {
 	return slices.ContainsFunc(m.pods(), func(pod *corev1.Pod) bool {
 		return !slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool { return requiredSecret(volume) == secret })
+	})
+}
+
+// jobsWithout lists the Jobs that do not wait for a Secret, and so could make it.
+func (m manifests) jobsWithout(secret string) manifests {
+	return slices.DeleteFunc(m.ofKind("Job"), func(job *unstructured.Unstructured) bool {
+		return manifests{job}.mention(`"secretName":"`+regexp.QuoteMeta(secret)+`"\}`) && !manifests{job}.mention(`"optional":true`)
 	})
 }
 

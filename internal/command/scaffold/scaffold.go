@@ -55,6 +55,7 @@ type draft struct {
 	SeesPods   bool
 	PassedOver []passedOver
 	Earlier    earlier
+	OtherModes []otherMode
 	// StandIns are the kinds, and Namespaces the namespaces, that a run supplies.
 	StandIns, Namespaces []string
 	// Findings are what lint and the preflight say of this scenario.
@@ -109,6 +110,7 @@ func write(ctx context.Context, out io.Writer, request Request) (err error) {
 		d.CaseNamespace = own
 	}
 	d.findEarlier(ctx, s)
+	d.OtherModes = r.otherModes(ctx, d.Owner)
 	d.try(ctx, s.repository)
 	d.leaveOutCredentials(s.repository)
 	if ctx.Err() != nil {

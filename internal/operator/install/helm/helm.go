@@ -128,6 +128,7 @@ func (p *path) keep(manifests rendered, err error) error {
 	}
 	p.text = strings.Join(manifests, "\n---\n")
 	all, err := objects.Parse([]byte(p.text))
+	p.current.schemas.putInto(all)
 	p.shipped = slices.DeleteFunc(all, func(object *unstructured.Unstructured) bool {
 		return strings.HasPrefix(object.GetAnnotations()[install.HookAnnotation], "test") // only `helm test` runs these
 	})

@@ -25,6 +25,7 @@ type source struct {
 	given   map[string]any
 	secrets [][]byte
 	patches []scenario.Patch
+	schemas schemas // that were taken out of files
 }
 
 func load(ctx context.Context, spec scenario.Install, edits *install.Edits) (*source, error) {

@@ -39,13 +39,13 @@ type Value struct {
 var valueReference = regexp.MustCompile(`\.Values\.(\w+(?:\.\w+)*)`)
 
 // Values lists, by name, those of a chart's path and of its dependencies, with the scenario's over the defaults.
-// One that only a template names is nil.
+// One that only a template names is nil. Of tables, only the empty ones are listed.
 func Values(of install.Path) []Value {
 	from := of.(*path).current
 	merged, _ := chartutil.CoalesceValues(from.chart, from.given) // the render reports values of the wrong shape
 	byName, isTable := map[string]any{}, map[string]bool{}
-	eachValue("", merged, func(name string, value any, hasValues bool) {
-		if hasValues {
+	eachValue("", merged, func(name string, value any, _ bool) {
+		if table, _ := value.(map[string]any); len(table) > 0 {
 			isTable[name] = true
 		} else {
 			byName[name] = value
