@@ -17,11 +17,20 @@ type Gauge struct {
 	value  func(size int64) any
 }
 
-// The sizes at which the search for a limit ends.
+// The sizes at which the search for a limit ends. It goes just past one that the schema names, up to stretch times as far.
 const (
 	longText = 1100
 	longList = 40
+	stretch  = 16
 )
+
+// past returns the largest size to try.
+func past[T int | float64](limit *T, usual int64) int64 {
+	if limit == nil || *limit < T(usual) || *limit > T(usual*stretch) {
+		return usual
+	}
+	return int64(*limit) + 1
+}
 
 // amount is a quantity, a duration or a percentage.
 var amount = regexp.MustCompile(`^(\d{1,6})([A-Za-z%]{0,2})$`)
@@ -42,7 +51,7 @@ func GaugeOf(root *Schema, object map[string]any, path Path) *Gauge {
 	g := &Gauge{Path: path, object: object}
 	switch value := value.(type) {
 	case int64:
-		g.Marks, g.value = []int64{-Large, 0, 1, value, Large}, func(size int64) any { return size }
+		g.Marks, g.value = []int64{-Large, 0, 1, value, past(own.Maximum, Large)}, func(size int64) any { return size }
 	case []any:
 		if len(value) > 0 {
 			g.measureList(own, value)
@@ -51,8 +60,8 @@ func GaugeOf(root *Schema, object map[string]any, path Path) *Gauge {
 		// A longer address would lead somewhere else.
 		if match := amount.FindStringSubmatch(value); match != nil {
 			g.measureAmount(match[1], match[2])
-		} else if formats[own.Format] == "" && !placeName.MatchString(path.name()) && !address.MatchString(value) {
-			g.measureText(value)
+		} else if formats[own.Format] == "" && !placeName.MatchString(path.name()) && !address.MatchString(value) && !strings.HasSuffix(value, ".invalid") {
+			g.measureText(value, past(own.MaxLength, longText))
 		}
 	}
 	if g.value == nil {
@@ -73,15 +82,14 @@ func (g *Gauge) measureAmount(digits, unit string) {
 	g.value = func(size int64) any { return strconv.FormatInt(size, 10) + unit }
 }
 
-func (g *Gauge) measureText(text string) {
-	letters := []rune(text + strings.Repeat("a", longText))
-	present := int64(len(letters) - longText)
-	g.Marks = []int64{1, present, longText}
+func (g *Gauge) measureText(text string, longest int64) {
+	letters := []rune(text + strings.Repeat("a", int(longest)))
+	g.Marks = []int64{1, int64(len(letters)) - longest, longest}
 	g.value = func(size int64) any { return string(letters[:size]) }
 }
 
 func (g *Gauge) measureList(list *Schema, items []any) {
-	g.Marks = []int64{1, int64(len(items)), longList}
+	g.Marks = []int64{1, int64(len(items)), past(list.MaxItems, longList)}
 	g.value = func(size int64) any {
 		longer := slices.Clip(items)
 		for int64(len(longer)) < size {
