@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/hookproof/hookproof/internal/model/yamlfile"
 	"github.com/hookproof/hookproof/internal/operator/install"
 	"github.com/hookproof/hookproof/pkg/scenario"
@@ -26,12 +24,12 @@ func NewManifests(_ context.Context, s *scenario.Scenario, setting install.Setti
 }
 
 // read keeps the order of the files, as kubectl does.
-func read(spec scenario.Install, namespace string) ([]*unstructured.Unstructured, error) {
+func read(spec scenario.Install, namespace string) (rendering, error) {
 	all, err := yamlfile.Objects(spec.Manifests)
 	for _, object := range all {
 		if own := object.GetNamespace(); object.GetKind() == "Deployment" && namespace != "" && own != "" && own != namespace {
-			return nil, fmt.Errorf("Deployment %s is in the namespace %s, and plain manifests cannot be moved to %s", object.GetName(), own, namespace)
+			return rendering{}, fmt.Errorf("Deployment %s is in the namespace %s, and plain manifests cannot be moved to %s", object.GetName(), own, namespace)
 		}
 	}
-	return all, err
+	return rendering{objects: all}, err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"sigs.k8s.io/kustomize/api/resource"
-	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
 	"github.com/hookproof/hookproof/internal/model/yamlfile"
@@ -29,8 +28,10 @@ func (p *path) Origins() (install.Origins, error) {
 	if p.spec.Kustomize == nil {
 		return origins, nil
 	}
-	annotated, err := buildWith(p.spec, map[string]any{"buildMetadata": []string{types.OriginAnnotations}})
-	for _, object := range annotated {
+	noting := p.builder
+	noting.notesOrigins = true
+	annotated, err := noting.build(p.spec, "")
+	for _, object := range annotated.objects {
 		var origin resource.Origin
 		if yaml.Unmarshal([]byte(object.GetAnnotations()["config.kubernetes.io/origin"]), &origin) == nil && origin.Repo == "" {
 			origins.Add(object, install.Origin{File: cmp.Or(origin.Path, origin.ConfiguredIn)})

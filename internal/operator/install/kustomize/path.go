@@ -2,10 +2,12 @@
 package kustomize
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -21,13 +23,34 @@ type path struct {
 	install.Direct
 	description      install.Description
 	spec             scenario.Install
+	builder          builder // for a kustomization
 	edits            *install.Edits
 	timeout          time.Duration
 	current, earlier []*unstructured.Unstructured // patched, and still with the images that they name
 }
 
 // renderer returns a release's objects, in the namespace if one is given.
-type renderer func(spec scenario.Install, namespace string) ([]*unstructured.Unstructured, error)
+type renderer func(spec scenario.Install, namespace string) (rendering, error)
+
+type rendering struct {
+	objects []*unstructured.Unstructured
+	// sources are the contents of the files that were read, and secrets the charts' secret values. Both are nil without charts.
+	sources, secrets [][]byte
+}
+
+// digest is of the sources where there are charts, since a chart may render otherwise each time, as with a new certificate.
+func (r rendering) digest() (string, error) {
+	if r.sources == nil {
+		text, err := objects.Format(r.objects...)
+		return install.Digest(map[string][]byte{"": text}), err
+	}
+	// The files' names are left out, since they depend on where the project is.
+	numbered := map[string][]byte{}
+	for i, content := range slices.SortedFunc(slices.Values(r.sources), bytes.Compare) {
+		numbered[strconv.Itoa(i)] = content
+	}
+	return install.Digest(numbered), nil
+}
 
 func newPath(name string, render renderer, s *scenario.Scenario, edits *install.Edits) (p *path, err error) {
 	p = &path{description: install.Description{Name: name}, spec: s.Install, edits: edits, timeout: s.Timeouts.Install}
@@ -67,14 +90,14 @@ func (p *path) patched(render renderer, spec scenario.Install, namespace string)
 	if err != nil {
 		return nil, "", err
 	}
-	text, err := objects.Format(rendered...)
-	if err != nil {
+	if digest, err = rendered.digest(); err != nil {
 		return nil, "", err
 	}
-	if patched, err = p.edits.Apply(rendered, spec.Patches); err != nil {
+	p.description.Secrets = slices.Concat(p.description.Secrets, rendered.secrets)
+	if patched, err = p.edits.Apply(rendered.objects, spec.Patches); err != nil {
 		return nil, "", err
 	}
-	return patched, install.Digest(map[string][]byte{"": text}), p.edits.AllMatched(spec.Patches)
+	return patched, digest, p.edits.AllMatched(spec.Patches)
 }
 
 func (p *path) Describe() install.Description { return p.description }
@@ -128,16 +151,16 @@ func (p *path) Uninstall(ctx context.Context, client *kube.Client) error {
 }
 
 func (p *path) Relocated() (_ install.Path, err error) {
+	moved := *p
 	// The files are read again, and the report names the commit at which they were first read.
-	_, digest, err := p.patched(build, p.spec, p.spec.Namespace)
+	_, digest, err := moved.patched(p.builder.build, p.spec, p.spec.Namespace)
 	if err != nil {
 		return nil, err
 	}
 	if digest != p.description.Digest {
 		return nil, errors.New("the kustomization has changed since the run began")
 	}
-	moved := *p
 	moved.description.Namespace = install.RelocatedNamespace
-	moved.current, _, err = p.patched(build, p.spec, install.RelocatedNamespace)
+	moved.current, _, err = moved.patched(p.builder.build, p.spec, install.RelocatedNamespace)
 	return &moved, err
 }
