@@ -59,6 +59,9 @@ type Report struct {
 	// Webhooks and Chains are as the first install left them.
 	Webhooks []Webhook `json:"webhooks,omitempty"`
 	Chains   []Chain   `json:"chains,omitempty"`
+	// Schemas has, by CRD and served version, a digest of each schema that the package ships, less its descriptions.
+	// It is nil if the install did not finish, or if the report is older than this field.
+	Schemas map[string]map[string]string `json:"schemas,omitzero"`
 	// Coverage is what the API server called of the first install.
 	Coverage []Coverage `json:"coverage,omitempty"`
 	// Cases maps each case that was sent, by kind, name and a digest of its content, to the verdict that it got.
@@ -104,6 +107,7 @@ type Tested struct {
 	Path  string `json:"path"`
 	Owner string `json:"owner,omitempty"`
 	// Package is the digest of the chart's or the bundle's files, or of the rendered kustomization.
+	// For a kustomization with helmCharts, it is that of the files which were read.
 	Package string `json:"package"`
 	// Images and EarlierImages map names to IDs, the digests of the images' configurations.
 	Images        map[string]string `json:"images,omitempty"`

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
-
 	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/judge/checks"
@@ -18,7 +16,6 @@ import (
 	"github.com/hookproof/hookproof/internal/model/redact"
 	"github.com/hookproof/hookproof/internal/model/remedy"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
-	"github.com/hookproof/hookproof/pkg/assert"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -83,7 +80,7 @@ func Run(subjects []*Subject, now time.Time) (Result, error) {
 		repeats, notes := s.describeRepeats(found.repeats)
 		found.findings = slices.Concat(found.findings, repeats, s.judgeReplaced(found, now))
 		if len(subjects) > 1 && s.scenario.Webhooks {
-			found.findings = append(found.findings, comparePaths(&agreement, redactor.Message(s.Name), found.entries)...)
+			found.findings = append(found.findings, comparePaths(&agreement, redactor.Message(s.Name), found.inventory)...)
 		}
 		result.Packages = append(result.Packages, Package{
 			Name: redactor.Message(s.Name), Objects: len(found.objects), Entries: len(found.entries), Policies: len(found.policies),
@@ -140,23 +137,4 @@ func (s *Subject) describe(finding static.Finding, redactor *redact.Redactor, no
 	softened := check.Soften(report.Check{Status: report.Fail}, &c, step, s.scenario, now)
 	described.Status, described.Waiver, described.Remedy = softened.Status, softened.Waiver, cmp.Or(remedy.Of(finding.Err), c.Remedy)
 	return described
-}
-
-// comparePaths is the check paths-agree. It leaves out a package whose rules cannot be seen.
-func comparePaths(agreement *webhooks.Agreement, name string, entries webhooks.Entries) []static.Finding {
-	lacksRules := func(entry webhooks.Entry) bool { return len(entry.Rules) == 0 && entry.Type() != webhooks.Conversion }
-	if len(entries) == 0 || slices.ContainsFunc(entries, lacksRules) {
-		return []static.Finding{{Certainty: static.Unseen, Check: checks.PathsAgree.ID, Err: errors.New("its rules are not in the package, and were not compared with the others")}}
-	}
-	entries = slices.Clone(entries)
-	for i, entry := range entries {
-		// The gate compares them as the API server defaulted them.
-		if entry.Type() != webhooks.Conversion {
-			entries[i].FailurePolicy = cmp.Or(entry.FailurePolicy, new(admissionv1.Fail))
-		}
-	}
-	if difference := agreement.Add(name, webhooks.Describe(entries)); difference != "" {
-		return []static.Finding{{Check: checks.PathsAgree.ID, Err: assert.Wanted("the same rules in every package", "that %s", difference)}}
-	}
-	return nil
 }

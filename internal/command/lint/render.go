@@ -26,6 +26,8 @@ type judged struct {
 	policies webhooks.Entries
 	findings []static.Finding
 	repeats  []inventory.Repeat
+	// inventory is nil if an object is malformed.
+	inventory *inventory.Inventory
 }
 
 // judge renders the package, and beside that a copy under another name and namespace.
@@ -85,13 +87,13 @@ func (s *Subject) judgeObjects(path install.Path, shipped []*unstructured.Unstru
 		refused := remedy.With(assert.Wanted("an object that the API server can read", "%v", malformed.Err), "Give the field a value of its type.")
 		return judged{objects: shipped, findings: []static.Finding{{Check: "installs", Object: malformed.Object, Err: refused}}}
 	}
-	p := static.Package{Inventory: inv, Applier: s.applier, Now: now}
+	p := static.Package{Inventory: inv, Applier: s.applier, Kubernetes: s.kubernetes, Now: now}
 	p.NamespaceIsMadeUp = !s.hasScenario && spec.Namespace == "" && s.applier == static.Helm
 	p.Scenario = s.rulesScenario()
 	if chart, is := path.(install.Chart); is && !isMoved {
 		p.RenderAgain = chart.RenderAgain
 	}
-	return judged{objects: shipped, entries: inv.Entries, policies: inv.AdmissionPolicies.InUse().Distinct(), repeats: inv.Repeats, findings: static.Judge(p)}
+	return judged{objects: shipped, entries: inv.Entries, policies: inv.AdmissionPolicies.InUse().Distinct(), repeats: inv.Repeats, findings: static.Judge(p), inventory: inv}
 }
 
 // wiring are the checks whose failure keeps a relocated install from working.

@@ -20,6 +20,7 @@ import (
 	"github.com/hookproof/hookproof/internal/operator/install"
 	"github.com/hookproof/hookproof/internal/operator/install/all"
 	"github.com/hookproof/hookproof/internal/operator/release"
+	"github.com/hookproof/hookproof/internal/platform/images"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
@@ -33,6 +34,8 @@ type Subject struct {
 	scenario    *scenario.Scenario
 	hasScenario bool
 	applier     static.Applier
+	// kubernetes is the minor version that is to accept the objects.
+	kubernetes string
 	// path is nil for manifests that were read directly. They are in objects and places.
 	path    install.Path
 	objects []*unstructured.Unstructured
@@ -133,6 +136,7 @@ func madeUp(spec scenario.Install) scenario.Scenario {
 }
 
 func (s *Subject) adopt(own scenario.Scenario, options Options) {
+	s.kubernetes = cmp.Or(options.Kubernetes, images.DefaultKubernetes())
 	own.Strict = own.Strict || options.Strict
 	own.Install.Namespace = cmp.Or(options.Namespace, own.Install.Namespace)
 	if chart := own.Install.Helm; chart != nil {

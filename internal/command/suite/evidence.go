@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hookproof/hookproof/internal/model/webhooks"
+	"github.com/hookproof/hookproof/internal/observe/inventory"
 	"github.com/hookproof/hookproof/internal/platform/admit"
 	"github.com/hookproof/hookproof/internal/platform/images"
 	"github.com/hookproof/hookproof/internal/report/diagnostics"
@@ -25,6 +26,7 @@ func (r *Run) noteInstall() error {
 	if snapshot.HasOnlyPolicies() && r.plan.Scenario.Webhooks {
 		r.report.Webhooks = webhooks.Describe(snapshot.Policies.InUse().Distinct())
 	}
+	r.report.Schemas = inventory.SchemasOf(inventory.DefinitionsIn(r.operator.Release.Shipped())).Digests()
 	if r.plan.Scenario.Webhooks {
 		r.report.Chains = webhooks.DescribeChains(snapshot)
 	}

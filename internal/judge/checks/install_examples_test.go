@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -79,6 +80,10 @@ var installExamples = []example{
 	{id: "webhooks-registered", name: "no Service", script: func(o *operator) { o.Service = nil }, status: report.Fail, says: "does not exist", advises: "Service name"},
 	{id: "webhooks-registered", name: "no pod", script: func(o *operator) { o.Pods = nil }, status: report.Fail, says: "no pod with the labels", advises: "selector"},
 	{id: "webhooks-registered", name: "a wrong resource", script: ruleForGroup("example.com"), status: report.Fail, says: "does not serve", advises: "plural"},
+	{id: "webhooks-registered", name: "never called", status: report.Fail, says: "is never called", advises: "conditions",
+		script: func(o *operator) {
+			o.Entries[0].MatchConditions = []admissionv1.MatchCondition{{Name: "a", Expression: "request.operation == 'PATCH'"}}
+		}},
 	{id: "webhooks-registered", name: "another project's kind", script: ruleForGroup("other.io"), status: report.Pass, says: "1 rule is for kinds that are not installed"},
 	{id: "webhooks-registered", name: "a shipped CRD that is not served", status: report.Fail, says: "does not serve",
 		script: together(ruleForGroup("other.io"), func(o *operator) {

@@ -18,13 +18,14 @@ import (
 
 var webhooksRegistered = &check.Check{
 	ID: "webhooks-registered", Level: check.Required,
-	Holds:      "There is at least one webhook or enforced admission policy, each Service and port leads to Ready pods, and each rule names a served resource.",
-	How:        "Takes every validating, mutating and conversion entry that the install added, follows it to its pods, and looks its rules up in API discovery. A rule for another project's kinds is only listed: one whose whole group is not served, and of which the package ships no CRD. So is any rule of a policy that is not for the package's own kinds.",
+	Holds:      "There is at least one webhook or enforced admission policy, each Service and port leads to Ready pods, each rule names a served resource, and some request can match each entry.",
+	How:        "Takes every validating, mutating and conversion entry that the install added, follows it to its pods, and looks its rules up in API discovery. A rule for another project's kinds is only listed: one whose whole group is not served, and of which the package ships no CRD. An entry fails if its scope, operations, selectors or conditions rule out every request. So is any rule of a policy that is not for the package's own kinds.",
 	Why:        "A webhook that is missing, or that matches nothing, lets every object through with no error anywhere.",
 	InTheField: "One install route leaves the configuration out. A Service's port or selector drifts from the Deployment's. A rule has the singular, or an old group.",
 	Remedy:     "Include the webhook configuration in this install path, and make its Service, port and rules agree with the Deployment and the CRDs.",
 	Run: func(_ context.Context, t *check.T) (string, error) {
 		facts, foreign := t.Facts(), 0
+		scopes := inventory.ScopesOf(inventory.DefinitionsIn(facts.Shipped))
 		routed := *t.Start
 		// A policy does not make up for the entries that the package ships.
 		if len(facts.Baseline.Shipped.InUse()) > 0 {
@@ -38,6 +39,9 @@ var webhooksRegistered = &check.Check{
 		}
 		for _, entry := range t.Start.Entries {
 			t.Notef("%s", describeEntry(entry))
+			if err := entry.CanBeCalled(scopes); err != nil {
+				return "", err
+			}
 			for _, rule := range entry.Rules {
 				err := assert.RuleServed(rule.Rule, facts.Served)
 				if err == nil {

@@ -54,6 +54,8 @@ const (
 type Package struct {
 	*inventory.Inventory
 	Applier Applier
+	// Kubernetes is the minor version whose API server is to accept the objects, such as 1.34. If it is empty, any may.
+	Kubernetes string
 	// Scenario is nil unless there is one. With it, what it and the package lack is known to be missing.
 	Scenario *scenario.Scenario
 	// NamespaceIsMadeUp is set if nobody has said where the package is to be installed.
@@ -88,9 +90,11 @@ func Judge(p Package) []Finding {
 		return j.findings
 	}
 	j.accepted()
+	j.acceptedByOLM()
 	j.registered()
 	j.routes()
 	j.servedResources()
+	j.uncalled()
 	j.certificates()
 	j.bundles()
 	j.renders()

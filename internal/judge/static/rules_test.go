@@ -149,19 +149,19 @@ func TestEntries(t *testing.T) {
 		"v1beta1":                    {edits: []string{"admissionregistration.k8s.io/v1", "admissionregistration.k8s.io/v1beta1"}, want: "fault installs: v1beta1"},
 		"side effects":               {edits: []string{inEntry, "sideEffects: Some"}, want: "fault installs: sideEffects"},
 		"a long timeout":             {edits: []string{inEntry, inEntry + "\n    timeoutSeconds: 31"}, want: "fault installs: 31"},
-		"a policy in lower case":     {edits: []string{inEntry, inEntry + "\n    failurePolicy: fail"}, want: "fault installs: Fail or Ignore"},
+		"a policy in lower case":     {edits: []string{inEntry, inEntry + "\n    failurePolicy: fail"}, want: `fault installs: "Fail", "Ignore"`},
 		"* among operations":         {edits: []string{"[CREATE, UPDATE]", `["*", CREATE]`}, want: "fault installs: alone"},
-		"a relative path":            {edits: []string{"/admit", "admit"}, want: "fault installs: begins with /"},
-		"a wrong operator":           {edits: []string{inEntry, inEntry + "\n    objectSelector: {matchExpressions: [{key: a, operator: notin}]}"}, want: "fault installs: valid selector"},
+		"a relative path":            {edits: []string{"/admit", "admit"}, want: "fault installs: must start with"},
+		"a wrong operator":           {edits: []string{inEntry, inEntry + "\n    objectSelector: {matchExpressions: [{key: a, operator: notin}]}"}, want: "fault installs: not a valid selector operator"},
 		"another project's template": {add: "{apiVersion: other.io/v1, kind: Thing, metadata: {name: a}, spec: {template: {spec: {containers: {a: b}}}}}"},
-		"a short name":               {edits: []string{"v.example.com", "example.com"}, want: "fault installs: three parts"},
+		"a short name":               {edits: []string{"v.example.com", "example.com"}, want: "fault installs: three segments"},
 		"the singular":               {edits: []string{"[widgets]", "[widget]"}, add: mayDefine, want: "fault webhooks-registered: does not serve"},
 		"an unserved version":        {edits: []string{"apiVersions: [v1]", "apiVersions: [v3]"}, want: "fault webhooks-registered: v3"},
 		"a kind that it lacks":       {edits: []string{"[widgets]", "[gadgets]"}, want: "fault webhooks-registered: gadgets"},
 		"a kind that it may add":     {edits: []string{"[widgets]", "[gadgets]"}, add: mayDefine, want: "unseen webhooks-registered: example.com"},
 		"another project's":          {edits: []string{"[example.com]", "[other.io]"}, want: "unseen webhooks-registered: other.io"},
 		"a built-in singular":        {edits: []string{ownRule, "apiGroups: [apps], apiVersions: [v1], resources: [deployment]"}, want: "fault webhooks-registered: deployment"},
-		"a built-in subresource":     {edits: []string{ownRule, `apiGroups: [""], apiVersions: [v1], resources: [pods/exec]`}},
+		"a built-in subresource":     {edits: []string{ownRule, `apiGroups: [""], apiVersions: [v1], resources: [pods/exec]`, "CREATE, UPDATE", "CONNECT"}},
 		"no update":                  {edits: []string{"[CREATE, UPDATE]", "[CREATE]"}, want: "risk no-bypass: on an update"},
 		"create and delete":          {edits: []string{"[CREATE, UPDATE]", "[CREATE, DELETE]"}, want: "unseen no-bypass: DELETE alone"},
 		"scale":                      {edits: []string{"status: {}", "scale: {}"}, want: "risk no-bypass: widgets/scale"},
@@ -316,6 +316,7 @@ kind: ClusterServiceVersion
 metadata: {name: widgets.v1}
 spec:
   installModes: [{type: AllNamespaces, supported: true}]
+  customresourcedefinitions: {owned: [{name: "widgets.example.com"}]}
   install:
     spec:
       deployments:
@@ -324,7 +325,7 @@ spec:
             selector: {matchLabels: {app: widgets}}
             template: {metadata: {labels: {app: widgets}}, spec: {containers: [{name: a, readinessProbe: {}, ports: [{containerPort: 9443}]}]}}
   webhookdefinitions:
-    - {type: ConversionWebhook, generateName: c.example.com, deploymentName: manager, targetPort: 9443, conversionCRDs: [widgets.example.com]}
+    - {type: ConversionWebhook, generateName: c.example.com, deploymentName: manager, targetPort: 9443, conversionCRDs: [widgets.example.com], admissionReviewVersions: [v1beta1]}
     - {type: ValidatingAdmissionWebhook, generateName: v.example.com, deploymentName: "manager", targetPort: 9443, sideEffects: None, admissionReviewVersions: [v1],
        rules: [{operations: [CREATE, UPDATE], ` + ownRule + `}]}
 `
@@ -335,12 +336,19 @@ spec:
 		}
 	}
 	judgeAll(t, map[string]example{
-		"sound":                 edited(""),
-		"no such Deployment":    edited("fault webhooks-registered: other-service", `"manager"`, "other"),
-		"the default port":      edited("fault served-chain-trusted: listen on 443", "targetPort: 9443,", ""),
-		"pods everywhere":       edited("fault cold-start-recovers: kube-system", ownRule, onPods),
-		"OLM's own group":       edited("fault installs: OLM's own group", "[example.com]", "[operators.coreos.com]"),
-		"converts in two modes": edited("fault installs: only install mode", "installModes: [", "installModes: [{type: OwnNamespace, supported: true}, "),
+		"sound":                   edited(""),
+		"no such Deployment":      edited("fault webhooks-registered: other-service", `"manager"`, "other"),
+		"the default port":        edited("fault served-chain-trusted: listen on 443", "targetPort: 9443,", ""),
+		"pods everywhere":         edited("fault cold-start-recovers: kube-system", ownRule, onPods),
+		"OLM's own group":         edited("fault installs: OLM's own group", "[example.com]", "[operators.coreos.com]"),
+		"the configurations":      edited("fault installs: leave out the webhook configurations", ownRule, `apiGroups: [admissionregistration.k8s.io], apiVersions: [v1], resources: ["*"]`),
+		"a name twice":            edited("fault installs: this one twice", "c.example.com", "v.example.com"),
+		"another's CRD":           edited("fault installs: that the CSV owns", `"widgets.example.com"`, "gadgets.example.com"),
+		"no review version":       edited("fault installs: conversionReviewVersions", "[v1beta1]", "[v2]"),
+		"a refused entry":         edited("fault installs: webhook v.example.com: ", "sideEffects: None", "sideEffects: Some"),
+		"a kind that OLM refuses": edited("fault installs: the kind Job", "apiVersion: operators", "{apiVersion: batch/v1, kind: Job, metadata: {name: a}}\n---\napiVersion: operators"),
+		"a kind that it takes":    edited("", "apiVersion: operators", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n---\napiVersion: operators"),
+		"converts in two modes":   edited("fault installs: only install mode", "installModes: [", "installModes: [{type: OwnNamespace, supported: true}, "),
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 )
 
 // Definition is a CRD. It is read in place, since its schemas can run to a megabyte.
@@ -65,4 +66,26 @@ func (d *Definition) Served() (served []schema.GroupVersionResource) {
 		}
 	}
 	return served
+}
+
+// ScopesOf says which of the CRDs' resources are in namespaces.
+func ScopesOf(definitions []*Definition) webhooks.Scopes {
+	scopes := webhooks.Scopes{}
+	for _, definition := range definitions {
+		scopes[definition.Resource] = definition.Namespaced
+	}
+	return scopes
+}
+
+// SchemasOf returns the schemas of the versions that the CRDs serve.
+func SchemasOf(definitions []*Definition) webhooks.Schemas {
+	schemas := webhooks.Schemas{}
+	for _, definition := range definitions {
+		for _, version := range definition.Versions {
+			if version.Served {
+				schemas.Add(definition.Resource.String(), version.Name, version.Schema)
+			}
+		}
+	}
+	return schemas
 }

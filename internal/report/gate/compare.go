@@ -121,12 +121,19 @@ func (d *Decision) compareRegistered(cells []*Cell) {
 	var agreement webhooks.Agreement
 	verdicts := firsts{}
 	for _, cell := range cells {
-		if len(cell.Report.Webhooks) == 0 {
+		// A report with schemas has recorded its install, even if that has no webhook.
+		if len(cell.Report.Webhooks) == 0 && cell.Report.Schemas == nil {
 			d.refuse(Unjudged, cell.Folder, "paths-agree could not be judged: the report records no webhooks")
 			continue
 		}
 		if difference := agreement.Add(cell.String(), cell.Report.Webhooks); difference != "" {
 			d.refuse(PathsDisagree, cell.Folder, "paths-agree failed: %s", difference)
+		}
+		if cell.Report.Schemas == nil {
+			d.note(OlderReport, cell.Folder, "it was written before reports recorded the CRDs' schemas, so paths-agree did not compare them")
+		}
+		for _, difference := range agreement.AddSchemas(cell.String(), webhooks.SchemasOfDigests(cell.Report.Schemas)) {
+			d.refuse(PathsDisagree, cell.Folder, "paths-agree failed: %s; `hookproof lint` with both scenarios shows where", difference.Text)
 		}
 		for _, name := range slices.Sorted(maps.Keys(cell.Report.Cases)) {
 			if other, where := verdicts.differs(name, cell.Report.Cases[name], cell); where != nil {
