@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-
 )
 
 // The published images. Source-built ones take the same names on the node, so that one set of
