@@ -1,4 +1,4 @@
-# The chart, with the user's own certificate, which the harness makes.
+# The chart, with the user's own certificate, which the harness makes. This scenario alone uses Helm 3.
 apiVersion: hookproof/v1
 kind: Scenario
 name: helm-secret
@@ -7,6 +7,7 @@ strict: true
 install:
   helm:
     chart: ../reference-operator/deploy/helm
+    helmVersion: 3
     values:
       webhook: {certificates: secret, secret: {name: my-webhook-tls}}
   namespaceLabels: {pod-security.kubernetes.io/enforce: restricted}

@@ -24,6 +24,7 @@ func initCommand() *cobra.Command {
 	}
 	cmd.Flags().StringArrayVar(&request.Set, "set", nil, "a value that the chart needs, as for Helm")
 	cmd.Flags().StringArrayVarP(&request.ValuesFiles, "values", "f", nil, "a file of values for the chart, as for Helm")
+	addRenderVersion(cmd, &request.Kubernetes)
 	return cmd
 }
 

@@ -90,6 +90,7 @@ Exit status: 0 nothing fails, which is no pass; 1 something fails; 2 a wrong cal
 	flags.StringVarP(&options.Namespace, "namespace", "n", "", "the namespace that the package is installed into")
 	flags.BoolVar(&options.Strict, "strict", false, "fail on what would only warn, as strict does in a scenario")
 	flags.StringVarP(&output, "output", "o", "text", "text, json or sarif")
+	addRenderVersion(cmd, &options.Kubernetes)
 	complete(cmd, "output", formats...)
 	return cmd
 }

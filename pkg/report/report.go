@@ -106,6 +106,8 @@ type Environment struct {
 type Tested struct {
 	Path  string `json:"path"`
 	Owner string `json:"owner,omitempty"`
+	// HelmVersion is the major version of Helm that installed a chart. Reports of earlier releases have none.
+	HelmVersion int `json:"helmVersion,omitempty"`
 	// Package is the digest of the chart's or the bundle's files, or of the rendered kustomization.
 	// For a kustomization with helmCharts, it is that of the files which were read.
 	Package string `json:"package"`

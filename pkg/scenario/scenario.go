@@ -108,7 +108,7 @@ type Helm struct {
 	Repo string `yaml:"repo"`
 	// Version is that of a chart from a repository or a registry; by default the latest.
 	Version string `yaml:"version" jsonschema:"oneof_type=string;number"`
-	// HelmVersion is 3, the default, or 4.
+	// HelmVersion is 4, the default, or 3.
 	HelmVersion int `yaml:"helmVersion" jsonschema:"enum=3,enum=4"`
 }
 

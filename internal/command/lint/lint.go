@@ -78,6 +78,7 @@ func Run(subjects []*Subject, now time.Time) (Result, error) {
 			return result, errors.New(redactor.Message(err.Error()))
 		}
 		repeats, notes := s.describeRepeats(found.repeats)
+		notes = append(notes, s.versionNotes()...)
 		found.findings = slices.Concat(found.findings, repeats, s.judgeReplaced(found, now))
 		if len(subjects) > 1 && s.scenario.Webhooks {
 			found.findings = append(found.findings, comparePaths(&agreement, redactor.Message(s.Name), found.inventory)...)

@@ -91,7 +91,7 @@ func (s *Subject) judgeObjects(path install.Path, shipped []*unstructured.Unstru
 	p.NamespaceIsMadeUp = !s.hasScenario && spec.Namespace == "" && s.applier == static.Helm
 	p.Scenario = s.rulesScenario()
 	if chart, is := path.(install.Chart); is && !isMoved {
-		p.RenderAgain = chart.RenderAgain
+		p.RenderAgain, p.Chart = chart.RenderAgain, chartFacts(path)
 	}
 	return judged{objects: shipped, entries: inv.Entries, policies: inv.AdmissionPolicies.InUse().Distinct(), repeats: inv.Repeats, findings: static.Judge(p), inventory: inv}
 }

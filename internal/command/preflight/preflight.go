@@ -66,8 +66,8 @@ func (all Lacks) Error() string {
 
 // Check reads a scenario's package, without its earlier release, and tries it as Hold does for a fresh cluster.
 // It leaves the scenario as it is.
-func Check(ctx context.Context, s *scenario.Scenario) (Supplies, error) {
-	definition, err := release.Define(ctx, s, "")
+func Check(ctx context.Context, s *scenario.Scenario, kubernetes string) (Supplies, error) {
+	definition, err := release.Define(ctx, s, kubernetes)
 	if err != nil {
 		return Supplies{}, err
 	}

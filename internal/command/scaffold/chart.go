@@ -24,6 +24,8 @@ type rendering struct {
 	shipped manifests
 	// required are the values that the chart has no default for, and that have a stand-in in spec.
 	required []string
+	// kubernetes is the version that was asked for, or nothing.
+	kubernetes string
 }
 
 const (
@@ -34,15 +36,15 @@ const (
 )
 
 // render gives a chart a stand-in for each value that it requires.
-func render(ctx context.Context, spec scenario.Install, values map[string]string) (r rendering, err error) {
-	r.spec = spec
+func render(ctx context.Context, kubernetes string, spec scenario.Install, values map[string]string) (r rendering, err error) {
+	r.spec, r.kubernetes = spec, kubernetes
 	for {
 		if ctx.Err() != nil {
 			return r, context.Cause(ctx)
 		}
 		edits := &install.Edits{}
 		edits.UseValues(values)
-		r.path, err = all.New(ctx, &scenario.Scenario{Release: scenario.Release{Install: r.spec}}, install.Setting{Edits: edits})
+		r.path, err = all.New(ctx, &scenario.Scenario{Release: scenario.Release{Install: r.spec}}, install.Setting{Edits: edits, Kubernetes: kubernetes})
 		if err != nil {
 			return r, err
 		}
@@ -74,7 +76,7 @@ func withValues(spec scenario.Install, set []string) scenario.Install {
 // switched renders the chart with some values turned on. The user's own still win.
 func (r rendering) switched(ctx context.Context, names ...string) (rendering, error) {
 	set := lists.Map(names, func(name string) string { return name + "=true" })
-	next, err := render(ctx, withValues(r.spec, append(set, r.spec.Helm.Set...)), nil)
+	next, err := render(ctx, r.kubernetes, withValues(r.spec, append(set, r.spec.Helm.Set...)), nil)
 	next.required = slices.Concat(r.required, next.required)
 	return next, err
 }
@@ -143,7 +145,7 @@ func (r rendering) remarkOnPulled(ctx context.Context, all []*image) {
 		if len(pulled) == 0 {
 			return
 		}
-		off, err := render(ctx, withValues(r.spec, append(slices.Clone(r.spec.Helm.Set), name+"=false")), nil)
+		off, err := render(ctx, r.kubernetes, withValues(r.spec, append(slices.Clone(r.spec.Helm.Set), name+"=false")), nil)
 		left := imagesOf(off.shipped)
 		isLeft := func(wanted *image) bool {
 			return slices.ContainsFunc(left, func(other *image) bool { return other.Name == wanted.Name })
@@ -204,7 +206,7 @@ func (r rendering) takes(ctx context.Context, name, field string) (takes, wantsB
 	const marker = "hookproof-marker"
 	encoded := base64.StdEncoding.EncodeToString([]byte(marker))
 	for _, value := range []string{encoded, marker} {
-		marked, err := render(ctx, r.spec, map[string]string{name: value})
+		marked, err := render(ctx, r.kubernetes, r.spec, map[string]string{name: value})
 		inStringData := value == marker && marked.shipped.mention(`"stringData":\{[^}]*"`+field+`":"`+marker)
 		inBase64 := marked.shipped.mention(`"`+field+`":"`+encoded) && !marked.shipped.mention(`"stringData":\{[^}]*"`+field+`"`)
 		if err == nil && (inStringData || inBase64) {

@@ -54,11 +54,11 @@ type crdSource struct {
 var definesKind = regexp.MustCompile(`(?m)^kind: *"?CustomResourceDefinition`)
 
 // findCRDs returns the sources of the groups that a package lacks: a chart rather than a folder, and then the nearest.
-func findCRDs(ctx context.Context, p *project.Project, location string, lacking []string) (paths []string, found manifests) {
+func findCRDs(ctx context.Context, p *project.Project, location, kubernetes string, lacking []string) (paths []string, found manifests) {
 	if len(lacking) == 0 {
 		return nil, nil
 	}
-	sources := crdSources(ctx, p, location)
+	sources := crdSources(ctx, p, location, kubernetes)
 	rank := func(source crdSource) int {
 		way, _ := filepath.Rel(location, source.path) // both are absolute
 		distance := strings.Count(way, "/")
@@ -96,7 +96,7 @@ var (
 )
 
 // crdSources reads a chart or a folder as a whole only if that meets nothing which git ignores.
-func crdSources(ctx context.Context, p *project.Project, location string) (sources []crdSource) {
+func crdSources(ctx context.Context, p *project.Project, location, kubernetes string) (sources []crdSource) {
 	// isTaken has the folders that were tried as a whole.
 	isTaken := map[string]bool{}
 	for _, file := range p.Files {
@@ -105,7 +105,7 @@ func crdSources(ctx context.Context, p *project.Project, location string) (sourc
 			continue
 		}
 		if filepath.Base(file) == "Chart.yaml" && strings.Contains(strings.ToLower(name), "crd") && !p.IgnoresSome(dir, anyName) {
-			rendered, _ := helm.Render(ctx, dir, "", "") // one that does not render offers nothing
+			rendered, _ := helm.Render(ctx, dir, "", kubernetes) // one that does not render offers nothing
 			sources = append(sources, crdSource{path: dir, folder: dir, objects: rendered, isChart: true})
 			continue
 		}

@@ -19,6 +19,7 @@ import (
 	"github.com/hookproof/hookproof/internal/model/yamlfile"
 	"github.com/hookproof/hookproof/internal/operator/owners"
 	"github.com/hookproof/hookproof/internal/platform/addons"
+	"github.com/hookproof/hookproof/internal/platform/images"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
 
@@ -26,6 +27,8 @@ import (
 type draft struct {
 	Name    string
 	Install scenario.Install
+	// Kubernetes is the version that the scenario is for, if one was asked for or the chart rules the default out.
+	Kubernetes string
 	// Switches are a chart's values that look as if they turn a webhook on, where its defaults have none.
 	Switches []string
 	// Required are the chart's values that have only a stand-in.
@@ -82,7 +85,7 @@ func write(ctx context.Context, out io.Writer, request Request) (err error) {
 	if s.sources, err = sourcesOf(request); err != nil {
 		return err
 	}
-	r, err := render(ctx, s.spec, nil)
+	r, err := render(ctx, request.Kubernetes, s.spec, nil)
 	if err != nil {
 		return err
 	}
@@ -92,7 +95,10 @@ func write(ctx context.Context, out io.Writer, request Request) (err error) {
 	if s.repository, err = project.Around(ctx, s.location); err != nil {
 		return err
 	}
-	start := draft{PassedOver: s.passedOver}
+	start := draft{PassedOver: s.passedOver, Kubernetes: request.Kubernetes}
+	if seen := r.path.Describe().Kubernetes; seen != "" && seen != images.DefaultKubernetes() {
+		start.Kubernetes = seen
+	}
 	r = start.findWebhook(ctx, r, s.repository)
 	o := s.outline(ctx, start, r)
 	if len(start.Switches) > 0 && start.SeesWebhook {
@@ -134,7 +140,7 @@ type outline struct {
 func (s subject) outline(ctx context.Context, d draft, r rendering) outline {
 	entries := r.entries()
 	lacking := slices.Concat(s.given, r.shipped).groupsLacking(entries)
-	paths, crds := findCRDs(ctx, s.repository, s.location, lacking)
+	paths, crds := findCRDs(ctx, s.repository, s.location, d.Kubernetes, lacking)
 	if len(crds) == 0 {
 		r = r.withCRDs(ctx, lacking)
 	}

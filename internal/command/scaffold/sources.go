@@ -19,6 +19,8 @@ type Request struct {
 	Paths []string
 	// Set and ValuesFiles are for a chart, as for Helm.
 	Set, ValuesFiles []string
+	// Kubernetes is the minor version that a chart sees, or nothing.
+	Kubernetes string
 }
 
 // sources are a request's paths, by the part that each plays.

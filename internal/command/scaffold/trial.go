@@ -45,7 +45,7 @@ func (d *draft) failures(ctx context.Context, p *project.Project) (failures []st
 	if err != nil {
 		return nil, err
 	}
-	read, err := lint.OfScenario(ctx, loaded, lint.Options{})
+	read, err := lint.OfScenario(ctx, loaded, lint.Options{Kubernetes: d.Kubernetes})
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +113,7 @@ func (d *draft) takeSupplies(ctx context.Context, p *project.Project) error {
 	if err != nil {
 		return err
 	}
-	supplies, err := preflight.Check(ctx, loaded)
+	supplies, err := preflight.Check(ctx, loaded, d.Kubernetes)
 	for _, addon := range supplies.Addons {
 		d.Addons = lists.With(d.Addons, addon.Name)
 	}

@@ -17,7 +17,7 @@ func (p *Plan) newReport() *report.Report {
 		Scenario: p.Scenario.Name, Profile: p.options.Profile, Strict: p.Scenario.Strict, Revision: max(p.Scenario.Revision, 1),
 		Shard: p.shard, Started: time.Now(), Error: "the run has not finished", Phases: []report.Phase{}, Notes: slices.Clone(p.notes),
 		Environment: report.Environment{Hookproof: Version()},
-		Tested:      report.Tested{Path: path.Name, Package: path.Digest, Owner: p.Scenario.Certificates.Owner},
+		Tested:      report.Tested{Path: path.Name, HelmVersion: path.HelmVersion, Package: path.Digest, Owner: p.Scenario.Certificates.Owner},
 	}
 	// So that a run which never gets a cluster still shows as its cell.
 	if p.options.Kubeconfig == "" {

@@ -64,6 +64,8 @@ type Apply string
 const (
 	// Reapply applies the present release again.
 	Reapply Apply = "applying the same release again"
+	// Force applies a chart's present release again and overrides each field conflict, as Flux does.
+	Force Apply = "the forced re-apply"
 	// Sync applies a render that was made with no cluster, as Argo CD does.
 	Sync Apply = "the sync"
 	// Upgrade goes from the earlier release to the present one.

@@ -6,7 +6,9 @@ import (
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/judge/checktest"
 	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/model/remedy"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
+	"github.com/hookproof/hookproof/pkg/assert"
 	"github.com/hookproof/hookproof/pkg/report"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
@@ -68,6 +70,14 @@ var lifecycleExamples = []example{
 
 	{id: "reapply-keeps-trust", status: report.Pass, says: "no entry or rule was lost"},
 	{id: "reapply-keeps-trust", name: "an entry is lost", script: together(withSecondEntry, afterThe(check.Reapply, dropSecondEntry)), status: report.Fail, says: "second.example.com gone"},
+	{id: "reapply-keeps-trust", name: "a conflict", script: meetsConflict, status: report.Fail, advises: "Leave the field out",
+		says: "a conflict; forced as by Flux, it overwrote the field, and admission worked"},
+	{id: "reapply-keeps-trust", name: "a conflict, and force does harm", status: report.Fail, advises: "Leave the field out",
+		says: "forced as by Flux, it failed too: the forced re-apply made a new certificate",
+		script: together(meetsConflict, afterThe(check.Force, func(o *operator) {
+			o.Issue(o.NewCA())
+			o.Publish(o.CA.Cert)
+		}))},
 	{id: "reapply-keeps-trust", name: "a new CA", status: report.Fail, says: "made a new certificate",
 		script: afterThe(check.Reapply, func(o *operator) {
 			o.Issue(o.NewCA())
@@ -105,4 +115,11 @@ var lifecycleExamples = []example{
 	{id: "reinstall-works", name: "the clean install stalls", hidesCause: true, script: after[check.Install](unready), status: report.Fail, says: "a second clean install"},
 	{id: "reinstall-works", name: "a stale bundle", script: overLeftovers(trustAnother), status: report.Fail, says: "over the leftovers"},
 	{id: "reinstall-works", name: "an entry is lost", script: together(withSecondEntry, overLeftovers(dropSecondEntry)), status: report.Fail, says: "second.example.com gone"},
+}
+
+func meetsConflict(o *operator) {
+	o.Known.IsChart = true
+	afterThe(check.Reapply, func(o *operator) {
+		o.ActErr = remedy.With(webhooks.FieldConflict{Err: assert.Wanted("the upgrade to succeed", "a conflict")}, webhooks.LeaveFieldOut)
+	})(o)
 }

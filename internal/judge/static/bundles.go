@@ -1,7 +1,6 @@
 package static
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -19,6 +18,10 @@ const injectFromSecret = "cert-manager.io/inject-ca-from-secret"
 
 // injectionSwitches are the further annotations on which cert-manager or OpenShift fills a caBundle.
 var injectionSwitches = []string{"cert-manager.io/inject-apiserver-ca", "service.beta.openshift.io/inject-cabundle", "service.alpha.openshift.io/inject-cabundle"}
+
+func hasInjectionSwitch(holder *unstructured.Unstructured) bool {
+	return slices.ContainsFunc(injectionSwitches, func(key string) bool { return strings.EqualFold(annotation(holder, key), "true") })
+}
 
 // holding is those of one holder's entries that lead to one backend.
 type holding struct {
@@ -41,26 +44,26 @@ func (j *judge) bundles() {
 
 func (j *judge) bundlesOf(h holding) {
 	found := j.pairs[h.backend]
-	isInjected := slices.ContainsFunc(injectionSwitches, func(key string) bool { return strings.EqualFold(annotation(h.holder, key), "true") })
+	isInjected := hasInjectionSwitch(h.holder)
 	podsMayFill := j.SomeMay(inventory.Change, h.entries[0].Holder)
 	reference := annotation(h.holder, webhooks.InjectFrom)
 	isShipped := found.owner == webhooks.OwnerInstaller && !j.isPlaceholder(h.backend, found)
 	switch {
 	case reference != "" && (found.owner == webhooks.OwnerCertManager || found.owner == "" && !podsMayFill && !isInjected):
 		j.injection(h, reference)
-		j.overwritten(h, "cert-manager")
+		j.filledBundle(h.holder, h.entries, "cert-manager")
 	case annotation(h.holder, injectFromSecret) != "":
 		j.injectionFromSecret(h)
-		j.overwritten(h, "cert-manager")
+		j.filledBundle(h.holder, h.entries, "cert-manager")
 	case isInjected:
-		j.overwritten(h, "an injector")
+		j.filledBundle(h.holder, h.entries, "an injector")
 	case isShipped && (!podsMayFill || len(h.entries[0].Bundle()) > 0):
 		installed := withPair(h.backend, found)
 		installed.Entries = h.entries
 		j.add(Fault, bundleMatches, h.holder, webhooks.Walk(installed, j.Now).First(webhooks.Trust))
 	case podsMayFill && found.owner != webhooks.OwnerUser:
 		j.unseen(bundleMatches, nil, "the package's pods may fill the caBundles for %s; whether they do was not judged", h.backend)
-		j.overwritten(h, "the operator")
+		j.filledBundle(h.holder, h.entries, byOperator)
 	case !podsMayFill:
 		j.neverFilled(h)
 	}
@@ -91,24 +94,6 @@ func (j *judge) injectionFromSecret(h holding) {
 			"Make the annotation name the serving Secret, as NAMESPACE/NAME.")
 	default:
 		j.unseen(bundleMatches, h.holder, "the Secret %s, from which its CA is injected, is not in the package", reference)
-	}
-}
-
-// overwritten finds a shipped caBundle in a field that somebody fills later.
-func (j *judge) overwritten(h holding, filler string) {
-	const check, advice = "reapply-keeps-trust", "Leave caBundle out of the manifests, since it is filled at run time."
-	shipped := h.entries.Where(func(entry webhooks.Entry) bool { return entry.Bundle() != nil })
-	// Helm does not apply a chart's crds folder again, and which CRDs are in it is not known here.
-	if len(shipped) == 0 || j.Applier != Kubectl && shipped[0].Type() == webhooks.Conversion {
-		return
-	}
-	wanted := fmt.Sprintf("no caBundle in %s, since %s fills it", some(shipped), filler)
-	switch isReal := len(pki.Parse(shipped[0].Bundle())) > 0; {
-	case isReal && filler == "the operator": // the right to change it is no sign that it does
-	case j.Applier == Kubectl && len(shipped[0].Bundle()) > 0:
-		j.fault(check, h.holder, assert.Wanted(wanted, "a placeholder, over which a second server-side apply has a conflict"), advice)
-	default:
-		j.risk(check, h.holder, assert.Wanted(wanted, "a placeholder, which each upgrade puts back"), advice)
 	}
 }
 

@@ -62,7 +62,23 @@ type Package struct {
 	NamespaceIsMadeUp bool
 	// RenderAgain renders a chart a second time. It is nil for any other package.
 	RenderAgain func() ([]*unstructured.Unstructured, error)
-	Now         time.Time
+	// Chart is for the applier Helm.
+	Chart Chart
+	Now   time.Time
+}
+
+// Chart is what is known of how Helm will apply a chart again.
+type Chart struct {
+	// IsClientSide is set under Helm 3.
+	IsClientSide bool
+	// TemplateOf may be nil.
+	TemplateOf func(*unstructured.Unstructured) Template
+}
+
+// Template describes the file that an object comes from.
+type Template struct {
+	// InCRDFolder is set if only an install applies it, and MayChange if it can render otherwise at an upgrade.
+	InCRDFolder, MayChange bool
 }
 
 // judge gathers the findings on one package.
@@ -97,6 +113,7 @@ func Judge(p Package) []Finding {
 	j.uncalled()
 	j.certificates()
 	j.bundles()
+	j.filledFields()
 	j.renders()
 	j.startOrder()
 	j.conversions()

@@ -31,6 +31,7 @@ type example struct {
 	without []string // kinds
 	add     string
 	applier Applier
+	chart   Chart
 	owner   string // gives it a scenario
 	// want is one finding as "certainty check: words". With an unseen one or none, nothing may be blamed.
 	want string
@@ -49,7 +50,7 @@ func (e example) objects(t *testing.T) []*unstructured.Unstructured {
 }
 
 func (e example) pack(t *testing.T) Package {
-	p := Package{Inventory: must(inventory.Read(inventory.Source{Objects: e.objects(t), Namespace: "ops"})), Applier: e.applier, Now: time.Now()}
+	p := Package{Inventory: must(inventory.Read(inventory.Source{Objects: e.objects(t), Namespace: "ops"})), Applier: e.applier, Chart: e.chart, Now: time.Now()}
 	if e.owner != "" {
 		p.Scenario = &scenario.Scenario{Webhooks: true, Release: scenario.Release{Certificates: scenario.Certificates{Owner: e.owner}}}
 	}
@@ -227,7 +228,7 @@ func TestCertManager(t *testing.T) {
 		"a pasted CA":              {edits: pasted, want: "fault cabundle-matches: a fixed caBundle"},
 		"the user's CA":            {edits: pasted, without: []string{"Issuer"}, want: "unseen cabundle-matches: is fixed"},
 		"a placeholder":            {edits: placeholder, want: "fault reapply-keeps-trust: conflict"},
-		"in a chart":               {edits: placeholder, applier: Helm, want: "risk reapply-keeps-trust: each upgrade"},
+		"in a chart":               {edits: placeholder, applier: Helm, want: "fault reapply-keeps-trust: Helm 4's upgrade has a conflict"},
 		"a subPath":                {edits: []string{"mountPath: /pair", "subPath: tls.key"}, want: "fault secret-mounted: subPath tls.key"},
 		"no mount":                 {edits: []string{"{name: pair, mountPath: /pair}", ""}, want: "fault secret-mounted: neither"},
 		"through the API":          {edits: []string{"{name: pair, mountPath: /pair}", ""}, add: rights("default", "", "secrets", "get"), want: "unseen secret-mounted: through the API"},

@@ -32,25 +32,44 @@ func (list Undos) Undo(ctx context.Context) (err error) {
 
 // ReplaceBundle overwrites the entry's caBundle.
 func ReplaceBundle(ctx context.Context, client *kube.Client, entry webhooks.Entry, bundle []byte) (Undo, error) {
-	set := func(ctx context.Context, bundle []byte) error {
-		if entry.Type() == webhooks.Conversion {
-			return client.Patch(ctx, entry.Holder, types.MergePatchType, kube.Nested(bundle, "spec", "conversion", "webhook", "clientConfig", "caBundle"))
-		}
-		return patchEntry(ctx, client, entry, kube.Nested(bundle, "clientConfig", "caBundle"))
+	handBack, err := noteManagers(ctx, client, entry.Holder)
+	if err != nil {
+		return nil, err
 	}
-	return func(ctx context.Context) error { return set(ctx, entry.Bundle()) }, set(ctx, bundle)
+	putBack := func(ctx context.Context) error { return setBundle(ctx, client, entry, entry.Bundle()) }
+	return Undos{handBack, putBack}.Undo, setBundle(ctx, client, entry, bundle)
+}
+
+func setBundle(ctx context.Context, client *kube.Client, entry webhooks.Entry, bundle []byte) error {
+	if entry.Type() == webhooks.Conversion {
+		return client.Patch(ctx, entry.Holder, types.MergePatchType, kube.Nested(bundle, "spec", "conversion", "webhook", "clientConfig", "caBundle"))
+	}
+	return patchEntry(ctx, client, entry, kube.Nested(bundle, "clientConfig", "caBundle"))
+}
+
+// noteManagers returns an undo that gives an object's fields back to their present managers.
+func noteManagers(ctx context.Context, client *kube.Client, ref objects.Ref) (Undo, error) {
+	live, err := client.At(ref).Get(ctx, ref.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context) error { return client.RestoreManagers(ctx, ref, live.GetManagedFields()) }, nil
 }
 
 // MisdirectRules points the entry's rules at a resource that does not exist.
 func MisdirectRules(ctx context.Context, client *kube.Client, entry webhooks.Entry) (Undo, error) {
+	handBack, err := noteManagers(ctx, client, entry.Holder)
+	if err != nil {
+		return nil, err
+	}
 	edited := entry.DeepCopy()
 	for i := range edited.Rules {
 		edited.Rules[i].Resources = []string{"edited-by-hookproof"}
 	}
-	undo := func(ctx context.Context) error {
+	putBack := func(ctx context.Context) error {
 		return patchEntry(ctx, client, entry, map[string]any{"rules": entry.Rules})
 	}
-	return undo, patchEntry(ctx, client, entry, map[string]any{"rules": edited.Rules})
+	return Undos{handBack, putBack}.Undo, patchEntry(ctx, client, entry, map[string]any{"rules": edited.Rules})
 }
 
 func patchEntry(ctx context.Context, client *kube.Client, entry webhooks.Entry, fields map[string]any) error {
@@ -67,8 +86,10 @@ func Delete(ctx context.Context, client *kube.Client, ref objects.Ref) (Undo, er
 	saved.SetResourceVersion("")
 	saved.SetUID("")
 	undo := func(ctx context.Context) error {
-		_, err := client.At(ref).Create(ctx, saved, metav1.CreateOptions{})
-		return utilerrors.FilterOut(err, apierrors.IsAlreadyExists)
+		if _, err := client.At(ref).Create(ctx, saved, metav1.CreateOptions{}); err != nil {
+			return utilerrors.FilterOut(err, apierrors.IsAlreadyExists)
+		}
+		return client.RestoreManagers(ctx, ref, saved.GetManagedFields())
 	}
 	return undo, client.Delete(ctx, ref)
 }
@@ -87,6 +108,7 @@ func DeleteSecret(ctx context.Context, client *kube.Client, secret *corev1.Secre
 // RestoreSecret returns an undo that puts a Secret back as it is given.
 func RestoreSecret(client *kube.Client, secret *corev1.Secret) Undo {
 	saved := secret.DeepCopy()
+	managers := saved.ManagedFields
 	saved.ResourceVersion, saved.UID, saved.ManagedFields = "", "", nil
 	return func(ctx context.Context) error {
 		api := client.CoreV1().Secrets(saved.Namespace)
@@ -94,7 +116,10 @@ func RestoreSecret(client *kube.Client, secret *corev1.Secret) Undo {
 		if apierrors.IsNotFound(err) {
 			_, err = api.Create(ctx, saved, metav1.CreateOptions{})
 		}
-		return err
+		if err != nil {
+			return err
+		}
+		return client.RestoreManagers(ctx, objects.SecretRef(saved.Namespace, saved.Name), managers)
 	}
 }
 
@@ -120,7 +145,14 @@ func (p *Planting) Finish(ctx context.Context) (Undo, error) {
 // DropConverted adds an empty line to each conversion entry's bundle. At any change of a CRD's spec, the API server makes its cache anew.
 func DropConverted(ctx context.Context, client *kube.Client, entries webhooks.Entries) error {
 	for _, entry := range entries.OfType(webhooks.Conversion) {
-		if _, err := ReplaceBundle(ctx, client, entry, append(slices.Clone(entry.Bundle()), '\n')); err != nil {
+		handBack, err := noteManagers(ctx, client, entry.Holder)
+		if err != nil {
+			return err
+		}
+		if err := setBundle(ctx, client, entry, append(slices.Clone(entry.Bundle()), '\n')); err != nil {
+			return err
+		}
+		if err := handBack(ctx); err != nil {
 			return err
 		}
 	}

@@ -62,6 +62,13 @@ func (e *Edits) LowerRequests(shares Shares) {
 	e.shares = shares
 }
 
+// ChangesContainers reports whether Apply may change an object that no patch names.
+func (e *Edits) ChangesContainers() bool {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	return len(e.names)+len(e.shares) > 0
+}
+
 // Notef adds a change that was made elsewhere.
 func (e *Edits) Notef(format string, args ...any) {
 	e.mutex.Lock()

@@ -6,6 +6,10 @@ import "k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 type Origin struct {
 	File string
 	Line int
+	// InCRDFolder is set for a file in a chart's crds folder, which no upgrade applies.
+	InCRDFolder bool
+	// MayChange is set for a template that can tell an upgrade from an install, as with lookup.
+	MayChange bool
 }
 
 // Origins holds them by kind and name, which a patch seldom changes.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hookproof/hookproof/internal/model/objects"
+	"github.com/hookproof/hookproof/internal/model/remedy"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/platform/addons"
 	"github.com/hookproof/hookproof/internal/platform/kube"
@@ -61,6 +63,8 @@ type Path interface {
 type Chart interface {
 	// InstallAndWait is `helm install --wait`.
 	InstallAndWait(context.Context, *kube.Client) error
+	// ReapplyByForce is `helm upgrade --force-conflicts`, as Flux runs it.
+	ReapplyByForce(context.Context, *kube.Client) error
 	// RenderAlone is `helm template`, which finds nothing with lookup. Sync applies such a render over the release.
 	RenderAlone(context.Context, *kube.Client) ([]*unstructured.Unstructured, error)
 	Sync(context.Context, *kube.Client) error
@@ -76,7 +80,8 @@ type Reversible interface {
 // Setting is what a path is given besides the scenario.
 type Setting struct {
 	Edits *Edits
-	// Kubernetes is the minor version that a chart sees when it is rendered without a cluster, such as 1.34. The default is hookproof's.
+	// Kubernetes is the minor version that a chart sees when it is rendered without a cluster, such as 1.34.
+	// The default is hookproof's, or another if the chart's kubeVersion rules that out.
 	Kubernetes string
 }
 
@@ -92,6 +97,9 @@ type Description struct {
 	Namespace string
 	Digest    string
 	Addons    []addons.Addon
+	// HelmVersion and Kubernetes are for a chart: Helm's major version, and the minor version that a render sees without a cluster.
+	HelmVersion int
+	Kubernetes  string
 	// Lacks says, for each ability that the path does not have, why not.
 	Lacks map[Ability]string
 	// WatchesOwnNamespace is set if the webhooks act in Namespace alone.
@@ -207,5 +215,12 @@ func Blame(wanted string, err error) error {
 	if errors.As(err, new(*url.Error)) && !errors.Is(err, context.DeadlineExceeded) || apierrors.IsTooManyRequests(err) {
 		return err
 	}
-	return assert.Wanted(wanted, "%v", err)
+	blamed := assert.Wanted(wanted, "%v", err)
+	if fieldConflict.MatchString(err.Error()) {
+		return remedy.With(webhooks.FieldConflict{Err: blamed}, webhooks.LeaveFieldOut)
+	}
+	return blamed
 }
+
+// fieldConflict is the API server's wording. Helm joins the errors of several objects into one.
+var fieldConflict = regexp.MustCompile(`Apply failed with \d+ conflict`)

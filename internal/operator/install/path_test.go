@@ -10,6 +10,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/hookproof/hookproof/internal/model/remedy"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/pkg/assert"
 )
 
@@ -26,5 +28,12 @@ func TestOnlyAnAnswerBlamesThePackage(t *testing.T) {
 		if got := Blame("an install", fmt.Errorf("helm: %w", test.err)); errors.As(got, new(*assert.Mismatch)) != test.blamed {
 			t.Errorf("%v: got %v", test.err, got)
 		}
+	}
+}
+
+func TestAFieldConflictHasItsOwnRemedy(t *testing.T) {
+	got := Blame("an upgrade", errors.New(`helm: Apply failed with 2 conflicts: conflicts with "manager" using v1`))
+	if !errors.As(got, new(webhooks.FieldConflict)) || !errors.As(got, new(*assert.Mismatch)) || remedy.Of(got) != webhooks.LeaveFieldOut {
+		t.Errorf("got %#v", got)
 	}
 }

@@ -55,6 +55,8 @@ func (r *Release) BeginApply(ctx context.Context, action check.Apply) (Step, err
 	switch action {
 	case check.Reapply:
 		return Step{"applying the same release again", r.Path.Reapply}, nil
+	case check.Force:
+		return Step{"applying the release by force", r.chart().ReapplyByForce}, nil
 	case check.Sync:
 		return Step{"applying a render that was made with no cluster", r.chart().Sync}, nil
 	case check.Upgrade:

@@ -33,6 +33,8 @@ type Original struct {
 	Was   map[string]any
 	// Release is set for a workload. With another one there, the stored objects are out of date.
 	Release string
+	// Managers get their fields back, or the owner's next server-side apply could have a conflict with the run.
+	Managers []metav1.ManagedFieldsEntry
 }
 
 // Preserve stores the objects as they are now, through a ledger's client, for Restore to put back in this order.
@@ -42,7 +44,7 @@ func Preserve(ctx context.Context, client *kube.Client, namespace string, origin
 		if err != nil {
 			return err
 		}
-		originals[i].Release = releaseOf(live)
+		originals[i].Release, originals[i].Managers = releaseOf(live), live.GetManagedFields()
 		was := &unstructured.Unstructured{Object: map[string]any{}}
 		// An owner that generates names puts a deleted object back under another.
 		originals[i].Whole = original.Whole && live.GetGenerateName() == ""
@@ -105,7 +107,12 @@ func (l *Ledger) restoreFrom(ctx context.Context, ref objects.Ref) error {
 		}
 	}
 	for _, original := range originals {
-		errs = append(errs, retry.OnError(untilThawed, isPassing, func() error { return l.putBack(ctx, original) }))
+		errs = append(errs, retry.OnError(untilThawed, isPassing, func() error {
+			if err := l.putBack(ctx, original); err != nil {
+				return err
+			}
+			return l.client.RestoreManagers(ctx, original.Ref, original.Managers)
+		}))
 	}
 	if err := errors.Join(append(errs, l.refreshPods(ctx, ref.Namespace, originals))...); err != nil {
 		return err

@@ -173,6 +173,7 @@ func buildOf(r *report.Report) map[string]string {
 	build := map[string]string{
 		"number of shards": strconv.Itoa(r.Shard.Count), "profile": r.Profile, "strict": strconv.FormatBool(r.Strict), "revision": strconv.Itoa(revisionOf(r)),
 		"package": r.Tested.Package, "version of hookproof": r.Environment.Hookproof, "owner": r.Tested.Owner,
+		"version of Helm": strconv.Itoa(r.Tested.HelmVersion),
 	}
 	// A run that was cut short may not have learnt these.
 	if r.Error == "" {

@@ -29,7 +29,7 @@ import (
 
 // readWithDependencies returns the files of the last chart of a lineage, in which each depends on the
 // next. What `helm dependency build` would put into the user's folder is only added to the result.
-func readWithDependencies(ctx context.Context, lineage []string, values map[string]any, edits *install.Edits) (map[string][]byte, error) {
+func readWithDependencies(ctx context.Context, helm sdk, lineage []string, values map[string]any, edits *install.Edits) (map[string][]byte, error) {
 	location := lineage[len(lineage)-1]
 	if slices.Index(lineage, location) < len(lineage)-1 {
 		return nil, fmt.Errorf("the chart %s depends on itself", location)
@@ -37,6 +37,9 @@ func readWithDependencies(ctx context.Context, lineage []string, values map[stri
 	loaded, err := loader.Load(location)
 	if err != nil {
 		return nil, fmt.Errorf("load the chart %s: %w", location, err)
+	}
+	if err := rereadValues(helm, loaded); err != nil {
+		return nil, err
 	}
 	files := map[string][]byte{}
 	for _, file := range loaded.Raw {
@@ -61,7 +64,7 @@ func readWithDependencies(ctx context.Context, lineage []string, values map[stri
 			return nil, fmt.Errorf("the dependency %s is not in %s: %w", dependency.Name, filepath.Join(location, "charts"), err)
 		}
 		own, _ := effective[cmp.Or(dependency.Alias, dependency.Name)].(map[string]any)
-		added, err := readWithDependencies(ctx, append(lineage, found), own, edits)
+		added, err := readWithDependencies(ctx, helm, append(lineage, found), own, edits)
 		if err != nil {
 			return nil, err
 		}

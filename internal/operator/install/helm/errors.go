@@ -7,7 +7,7 @@ import (
 )
 
 // aboutValues matches the errors of reading values and of rendering with them, as opposed to a cluster's answers.
-var aboutValues = regexp.MustCompile(`values don't meet|template: |templates/|execution error|type mismatch on|yaml: |YAML|Object '\w+' is missing`)
+var aboutValues = regexp.MustCompile(`values don't meet|template: |templates/|execution error|executing "|type mismatch on|yaml: |YAML|Object '\w+' is missing`)
 
 // rewordings are for the errors that quote a value, which may be too short to be told by itself.
 var rewordings = []redact.Rewording{

@@ -39,8 +39,7 @@ func TestNoErrorQuotesAValue(t *testing.T) {
 			if err == nil {
 				_, err = path.Objects()
 			}
-			// Helm 4 finds some mistakes earlier, and words them in its own way.
-			if err == nil || strings.Contains(err.Error(), "q7z") || version == 3 && !strings.Contains(err.Error(), c.says) {
+			if err == nil || strings.Contains(err.Error(), "q7z") || !strings.Contains(err.Error(), c.says) {
 				t.Errorf("%s, with Helm %d: got %v", name, version, err)
 			}
 		}

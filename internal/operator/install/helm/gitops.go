@@ -56,6 +56,7 @@ func (p *path) renderUnedited(ctx context.Context, client *kube.Client) ([]*unst
 }
 
 // Sync upgrades to a chart that holds nothing but such a render, so that Helm merges it and runs its hooks.
+// Argo CD overwrites a field that somebody else has changed, and so does this.
 func (p *path) Sync(ctx context.Context, client *kube.Client) error {
 	rendered, err := p.renderUnedited(ctx, client)
 	if err != nil {
@@ -87,7 +88,8 @@ func (p *path) Sync(ctx context.Context, client *kube.Client) error {
 		"charts/render/rendered.yaml":      text,
 		"charts/render/templates/all.yaml": []byte(`{{ .Files.Get "rendered.yaml" }}`),
 	}}
-	_, err = detach.Call(ctx, func() (any, error) { return p.sdk.upgrade(ctx, command{path: p, client: client, from: frozen}) })
+	sync := command{path: p, client: client, from: frozen, forces: true}
+	_, err = detach.Call(ctx, func() (any, error) { return p.sdk.upgrade(ctx, sync) })
 	return err
 }
 

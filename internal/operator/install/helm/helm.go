@@ -13,14 +13,12 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/hookproof/hookproof/internal/host/detach"
 	"github.com/hookproof/hookproof/internal/model/objects"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/operator/install"
 	"github.com/hookproof/hookproof/internal/platform/addons"
-	"github.com/hookproof/hookproof/internal/platform/images"
 	"github.com/hookproof/hookproof/internal/platform/kube"
 	"github.com/hookproof/hookproof/pkg/scenario"
 )
@@ -41,6 +39,9 @@ type path struct {
 
 // sdk is one major version of Helm.
 type sdk interface {
+	major() int
+	// parseValues reads the text of a values file.
+	parseValues([]byte) (map[string]any, error)
 	// install only renders if the command has no cluster.
 	install(context.Context, command) (rendered, error)
 	upgrade(context.Context, command) (rendered, error)
@@ -55,6 +56,8 @@ type command struct {
 	from   *source
 	// waits is --wait, for an install.
 	waits bool
+	// forces is --force-conflicts, for an upgrade. Helm 3 meets no conflicts.
+	forces bool
 }
 
 // rendered are the manifests of a release, its crds folders and its hooks.
@@ -66,45 +69,35 @@ func New(ctx context.Context, s *scenario.Scenario, setting install.Setting) (in
 		return nil, nil
 	}
 	edits := setting.Edits
-	current, err := load(ctx, s.Install, edits)
+	var chosen sdk = helm4{}
+	if s.Install.Helm.HelmVersion == 3 {
+		chosen = helm3{}
+	}
+	current, err := load(ctx, chosen, s.Install, edits)
 	if err != nil {
 		return nil, err
 	}
 	p := &path{
-		sdk: helm3{}, current: current, edits: edits, timeout: s.Timeouts.Install,
+		sdk: chosen, current: current, edits: edits, timeout: s.Timeouts.Install,
 		name: cmp.Or(s.Install.Helm.Release, current.chart.Name()), namespace: cmp.Or(s.Install.Namespace, install.DefaultNamespace),
-		minor: strings.TrimPrefix(cmp.Or(setting.Kubernetes, images.DefaultKubernetes()), "1."),
-		apis:  stableKinds(),
+		minor: strings.TrimPrefix(cmp.Or(setting.Kubernetes, fittingKubernetes(current.chart.Metadata.KubeVersion)), "1."),
 	}
+	p.apis = servedAPIs(p.minor)
 	if s.Certificates.Owner == addons.CertManager.Name || s.Certificates.Owner == "" || slices.Contains(s.Addons, addons.CertManager.Name) {
 		p.apis = append(p.apis, addons.CertManager.API, addons.CertManager.API+"/Certificate", addons.CertManager.API+"/Issuer")
-	}
-	if s.Install.Helm.HelmVersion == 4 {
-		p.sdk = helm4{}
 	}
 	if err := chartutil.ValidateReleaseName(p.name); err != nil {
 		return nil, fmt.Errorf("release %q: %w", p.name, err)
 	}
 	if s.UpgradeFrom != nil {
-		p.earlier, err = load(ctx, s.UpgradeFrom.Install, edits)
+		p.earlier, err = load(ctx, chosen, s.UpgradeFrom.Install, edits)
 	}
 	return p, err
 }
 
-// stableKinds lists Kubernetes' own, such as policy/v1/PodDisruptionBudget. Helm learns them only from
-// a cluster, and a chart that misses one falls back on a version that is long gone.
-func stableKinds() (kinds []string) {
-	for kind := range scheme.Scheme.AllKnownTypes() {
-		if kind.Version == "v1" || kind.Version == "v2" {
-			kinds = append(kinds, kind.GroupVersion().String()+"/"+kind.Kind)
-		}
-	}
-	slices.Sort(kinds)
-	return kinds
-}
-
 func (p *path) Describe() install.Description {
 	description := install.Description{Name: "helm", Namespace: p.namespace, Digest: install.Digest(p.current.files), Values: p.current.given, Secrets: p.current.secrets}
+	description.HelmVersion, description.Kubernetes = p.sdk.major(), "1."+p.minor
 	if p.earlier != nil {
 		description.Secrets = slices.Concat(description.Secrets, p.earlier.secrets)
 	}
@@ -124,7 +117,7 @@ func (p *path) Entries() (webhooks.Entries, error) { return install.EntriesOf(p)
 
 func (p *path) keep(manifests rendered, err error) error {
 	if err != nil {
-		return fmt.Errorf("helm: %w", withoutValues(err, p.current, p.earlier))
+		return fmt.Errorf("helm: %w", withVersionHint(withoutValues(err, p.current, p.earlier)))
 	}
 	p.text = strings.Join(manifests, "\n---\n")
 	all, err := objects.Parse([]byte(p.text))
@@ -157,7 +150,7 @@ func (p *path) handOverNamespace(ctx context.Context, client *kube.Client) error
 	p.edits.Notef("made the Namespace %s beforehand, for the chart to adopt", p.namespace)
 	return client.Patch(ctx, objects.NamespaceRef(p.namespace), types.MergePatchType, kube.Nested(map[string]any{
 		"labels":      map[string]string{"app.kubernetes.io/managed-by": "Helm"},
-		"annotations": map[string]string{"meta.helm.sh/release-name": p.name, "meta.helm.sh/release-namespace": p.namespace},
+		"annotations": map[string]string{releaseAnnotation: p.name, "meta.helm.sh/release-namespace": p.namespace},
 	}, "metadata"))
 }
 
@@ -170,7 +163,15 @@ func (p *path) InstallAndWait(ctx context.Context, client *kube.Client) error {
 }
 
 func (p *path) Reapply(ctx context.Context, client *kube.Client) error {
-	return p.keep(detach.Call(ctx, func() (rendered, error) { return p.sdk.upgrade(ctx, command{path: p, client: client, from: p.current}) }))
+	return p.upgradeWith(ctx, command{path: p, client: client, from: p.current})
+}
+
+func (p *path) ReapplyByForce(ctx context.Context, client *kube.Client) error {
+	return p.upgradeWith(ctx, command{path: p, client: client, from: p.current, forces: true})
+}
+
+func (p *path) upgradeWith(ctx context.Context, c command) error {
+	return p.keep(detach.Call(ctx, func() (rendered, error) { return p.sdk.upgrade(ctx, c) }))
 }
 
 func (p *path) Uninstall(ctx context.Context, client *kube.Client) error {

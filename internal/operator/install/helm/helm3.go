@@ -10,7 +10,9 @@ import (
 	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/chartutil"
 	helmkube "helm.sh/helm/v3/pkg/kube"
+	"helm.sh/helm/v3/pkg/kube/fake"
 	"helm.sh/helm/v3/pkg/release"
+	"helm.sh/helm/v3/pkg/storage"
 	"helm.sh/helm/v3/pkg/storage/driver"
 
 	"github.com/hookproof/hookproof/internal/model/objects"
@@ -22,13 +24,23 @@ func init() { helmkube.ManagedFieldsManager = "helm" }
 
 type helm3 struct{}
 
+func (helm3) major() int { return 3 }
+
+// parseValues reads the first document alone.
+func (helm3) parseValues(text []byte) (map[string]any, error) { return chartutil.ReadValues(text) }
+
 func (helm3) configure(c command) *action.Configuration {
 	quiet := func(string, ...any) {}
 	config := &action.Configuration{Log: quiet}
-	if c.client != nil {
-		_ = config.Init(connection{c.client, c.namespace}, c.namespace, "secret", quiet) // it fails only for other drivers
-		config.KubeClient = hookEditor{config.KubeClient.(*helmkube.Client), c}
+	if c.client == nil {
+		config.KubeClient, config.Releases = &fake.PrintingKubeClient{Out: io.Discard}, storage.Init(driver.NewMemory())
+		config.Capabilities = chartutil.DefaultCapabilities.Copy()
+		config.Capabilities.APIVersions = c.apis
+		config.Capabilities.KubeVersion = chartutil.KubeVersion{Version: "v1." + c.minor + ".0", Major: "1", Minor: c.minor}
+		return config
 	}
+	_ = config.Init(connection{c.client, c.namespace}, c.namespace, "secret", quiet) // it fails only for other drivers
+	config.KubeClient = hookEditor{config.KubeClient.(*helmkube.Client), c}
 	return config
 }
 
@@ -40,10 +52,7 @@ func (h helm3) install(ctx context.Context, c command) (rendered, error) {
 	call := action.NewInstall(h.configure(c))
 	call.ReleaseName, call.Namespace, call.Timeout, call.PostRenderer = c.name, c.namespace, c.timeout, c
 	call.Wait = c.waits
-	if c.client == nil {
-		call.DryRun, call.ClientOnly, call.APIVersions = true, true, c.apis
-		call.KubeVersion = &chartutil.KubeVersion{Version: "v1." + c.minor + ".0", Major: "1", Minor: c.minor}
-	}
+	call.DryRun = c.client == nil // ClientOnly would add Helm's own list of APIs
 	return c.withEditedHooks(call.RunWithContext(ctx, chart, c.values()))
 }
 

@@ -14,12 +14,14 @@ const sourceComment = "# Source: "
 
 var sourceLine = regexp.MustCompile(`(?m)^` + sourceComment + `[^/\n]+/(.+)\n`)
 
-// withComments returns a render by Helm 3 with no patches, since those lose the comments.
+var dependencyFolders = regexp.MustCompile(`^(charts/[^/]+/)*`)
+
+// withComments returns a render with no patches, since those lose the comments.
 func (p *path) withComments() (string, error) {
-	if p.text != "" && p.sdk == (helm3{}) && len(p.edits.Changes()) == 0 {
+	if p.text != "" && len(p.edits.Changes()) == 0 {
 		return p.text, nil
 	}
-	manifests, err := helm3{}.install(context.Background(), p.unedited())
+	manifests, err := p.sdk.install(context.Background(), p.unedited())
 	return strings.Join(manifests, "\n---\n"), withoutValues(err, p.current)
 }
 
@@ -29,13 +31,17 @@ func (p *path) Origins() (install.Origins, error) {
 		return nil, err
 	}
 	origins, bodies := install.Origins{}, sourceLine.Split(text, -1)[1:]
+	changing := changingTemplates(p.current.chart)
 	for i, match := range sourceLine.FindAllStringSubmatch(text, -1) {
+		origin := install.Origin{File: match[1]}
+		inChart := dependencyFolders.ReplaceAllString(origin.File, "")
+		origin.InCRDFolder, origin.MayChange = strings.HasPrefix(inChart, "crds/"), changing[inChart]
 		parsed, err := objects.Parse([]byte(bodies[i]))
 		if err != nil {
 			return nil, err
 		}
 		for _, object := range parsed {
-			origins.Add(object, install.Origin{File: match[1]})
+			origins.Add(object, origin)
 		}
 	}
 	return origins, nil

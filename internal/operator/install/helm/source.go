@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 
 	"github.com/mitchellh/copystructure"
@@ -28,8 +29,8 @@ type source struct {
 	schemas schemas // that were taken out of files
 }
 
-func load(ctx context.Context, spec scenario.Install, edits *install.Edits) (*source, error) {
-	given, err := readValues(spec.Helm)
+func load(ctx context.Context, helm sdk, spec scenario.Install, edits *install.Edits) (*source, error) {
+	given, err := readValues(helm, spec.Helm)
 	if err != nil {
 		return nil, withoutValues(err)
 	}
@@ -40,11 +41,14 @@ func load(ctx context.Context, spec scenario.Install, edits *install.Edits) (*so
 		}
 	}
 	s := &source{given: given, secrets: redact.SecretsIn(given), patches: spec.Patches}
-	if s.files, err = readWithDependencies(ctx, []string{location}, given, edits); err != nil {
+	if s.files, err = readWithDependencies(ctx, helm, []string{location}, given, edits); err != nil {
 		return nil, withoutValues(err, s)
 	}
 	if s.chart, err = loadFiles(s.files); err != nil {
 		return nil, err
+	}
+	if err := rereadValues(helm, s.chart); err != nil {
+		return nil, withoutValues(err, s)
 	}
 	s.secrets = append(s.secrets, redact.SecretsIn(s.chart.Values)...)
 	return s, nil
@@ -60,10 +64,14 @@ func (c command) values() map[string]any {
 }
 
 // readValues merges the files, the inline values and the single ones. The later wins.
-func readValues(spec *scenario.Helm) (map[string]any, error) {
+func readValues(helm sdk, spec *scenario.Helm) (map[string]any, error) {
 	merged := map[string]any{}
 	for _, file := range spec.ValuesFiles {
-		values, err := chartutil.ReadValuesFile(file)
+		text, err := os.ReadFile(file)
+		if err != nil {
+			return nil, err
+		}
+		values, err := helm.parseValues(text)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file, err)
 		}
@@ -93,4 +101,22 @@ func loadFiles(files map[string][]byte) (*chart.Chart, error) {
 		buffered = append(buffered, &loader.BufferedFile{Name: name, Data: files[name]})
 	}
 	return loader.LoadFiles(buffered)
+}
+
+// rereadValues gives a chart and its dependencies the defaults that the chosen Helm would read from their files.
+func rereadValues(helm sdk, c *chart.Chart) (err error) {
+	for _, file := range c.Raw {
+		if file.Name != chartutil.ValuesfileName {
+			continue
+		}
+		if c.Values, err = helm.parseValues(file.Data); err != nil {
+			return fmt.Errorf("%s of the chart %s: %w", file.Name, c.Name(), err)
+		}
+	}
+	for _, dependency := range c.Dependencies() {
+		if err := rereadValues(helm, dependency); err != nil {
+			return err
+		}
+	}
+	return nil
 }

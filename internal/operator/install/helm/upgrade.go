@@ -47,6 +47,9 @@ func (p *path) crdsOf(from *source) (crds []*unstructured.Unstructured, err erro
 	if err != nil {
 		return nil, err
 	}
+	if err := rereadValues(p.sdk, chart); err != nil {
+		return nil, err
+	}
 	if err := chartutil.ProcessDependenciesWithMerge(chart, command{path: p, from: from}.values()); err != nil {
 		return nil, err
 	}
