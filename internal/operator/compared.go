@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/hookproof/hookproof/internal/explore/compare"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/platform/images"
@@ -21,8 +23,12 @@ func (e extras) Compared(ctx context.Context) (*compare.Release, error) {
 	if err != nil {
 		return nil, err
 	}
+	tokens, err := e.tokens(ctx)
+	if err != nil {
+		return nil, err
+	}
 	s := e.o.definition.Scenario
-	words := slices.Concat(versionsOf(&s.Release), versionsOf(s.UpgradeFrom), namesIn(snapshot), e.Release.Namespaces(), e.Admission.Namespaces.InUse())
+	words := slices.Concat(tokens, versionsOf(&s.Release), versionsOf(s.UpgradeFrom), namesIn(snapshot), e.Release.Namespaces(), e.Admission.Namespaces.InUse())
 	var repositories []string
 	for _, pod := range snapshot.AllPods() {
 		for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
@@ -32,6 +38,27 @@ func (e extras) Compared(ctx context.Context) (*compare.Release, error) {
 		}
 	}
 	return compare.NewRelease(ctx, e.Admission.NewWideExplorer(), compare.NewOwn(words, repositories))
+}
+
+// token is a Secret's value that a chart or an operator may have drawn at random.
+var token = regexp.MustCompile(`^[!-~]{12,256}$`)
+
+// tokens lists those of the install's Secrets, since a mutator may hand one on.
+func (e extras) tokens(ctx context.Context) (values []string, err error) {
+	for _, namespace := range e.Release.Namespaces() {
+		secrets, err := e.o.Client.CoreV1().Secrets(namespace).List(ctx, metav1.ListOptions{FieldSelector: "type=Opaque"})
+		if err != nil {
+			return nil, err
+		}
+		for _, secret := range secrets.Items {
+			for _, value := range secret.Data {
+				if token.Match(value) {
+					values = append(values, string(value))
+				}
+			}
+		}
+	}
+	return values, nil
 }
 
 // linkedValue is one that -X gives a Go variable.

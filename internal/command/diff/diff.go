@@ -138,11 +138,16 @@ func describe(pair *suite.Pair, suspects *compare.Suspects, earlier, present *si
 	}
 	differences := suspects.Differences()
 	result.Differences = append(result.Differences, lists.Map(differences, compare.Difference.Describe)...)
-	earlier.run.Search().Redactor().Report(result)
-	present.run.Search().Redactor().Report(result)
+	for _, each := range []*side{earlier, present} {
+		each.run.Search().LearnSecrets() // an operator may make one at its first request
+		each.run.Search().Redactor().Report(result)
+	}
+	// Keep knows only the present release's secrets.
+	standIns := earlier.run.Search().Redactor().StandIns()
 	for i, difference := range differences {
 		if described := &result.Differences[i]; difference.MeantBy == nil {
-			described.File = present.run.Search().Keep(strings.ReplaceAll(string(difference.Change), " ", "-"), described.Summary(), []*cases.Case{difference.Case})
+			written := cases.WithoutSecrets([]*cases.Case{difference.Case}, standIns)
+			described.File = present.run.Search().Keep(strings.ReplaceAll(string(difference.Change), " ", "-"), described.Summary(), written)
 		}
 	}
 	return result

@@ -49,6 +49,9 @@ func (s Search) NoTwin() string {
 // Redactor knows the secrets that have been learnt so far.
 func (s Search) Redactor() *redact.Redactor { return &s.run.output.redactor }
 
+// LearnSecrets has the Redactor know those that are on the cluster now.
+func (s Search) LearnSecrets() { s.run.learnSecrets() }
+
 // Executor returns one that knows of no earlier check.
 func (s Search) Executor(operator check.Restorer) *check.Executor {
 	return &check.Executor{Operator: operator, PlatformAlive: s.run.platformAlive}

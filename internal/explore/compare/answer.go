@@ -29,6 +29,9 @@ func answerOf(outcome cases.Outcome) answer {
 
 func (a answer) accepted() bool { return a.Verdict == cases.Accepted }
 
+// getsIn also holds where an entry that fails open has failed, since the user's request then succeeds.
+func (a answer) getsIn() bool { return a.accepted() || a.Hidden }
+
 // isSilent holds for an answer that says nothing of the release's rules.
 func (a answer) isSilent() bool { return a.Verdict == "" || a.HasUnknownField() || a.LacksBase() }
 

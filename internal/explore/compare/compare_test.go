@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/explore/compare"
@@ -15,6 +17,7 @@ import (
 	"github.com/hookproof/hookproof/internal/model/generate"
 	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/testing/testfiles"
+	"github.com/hookproof/hookproof/pkg/report"
 )
 
 // release is an operator for widgets, with an API server.
@@ -23,6 +26,9 @@ type release struct {
 	mutate  func(spec map[string]any)
 	deny    func(spec, old map[string]any) string
 	verdict cases.Verdict
+	// failsOpen makes each rejection a failed call that failurePolicy Ignore hides. While isDown holds, every call fails.
+	failsOpen bool
+	isDown    *atomic.Bool
 	// extraField is one that only this release's schema has.
 	extraField string
 	own        compare.Own
@@ -38,6 +44,9 @@ func (r release) Admit(_ context.Context, requests ...cases.Request) ([]cases.An
 }
 
 func (r release) answer(c *cases.Case) cases.Outcome {
+	if r.isDown != nil && r.isDown.Load() {
+		return cases.Outcome{Verdict: cases.CallFailed, Webhook: "widgets", Message: "connection refused"}
+	}
 	object := c.Object.DeepCopy().Object
 	if specOf(object) == nil {
 		object["spec"] = map[string]any{}
@@ -55,6 +64,9 @@ func (r release) answer(c *cases.Case) cases.Outcome {
 	}
 	if c.Deletes {
 		spec = nil
+	}
+	if r.failsOpen && r.deny(spec, old) != "" {
+		return cases.Outcome{Verdict: cases.CallFailed, Webhook: "widgets", Message: "stream error", Hidden: true}
 	}
 	if r.deny != nil && r.deny(spec, old) != "" {
 		return cases.Outcome{Verdict: cmp.Or(r.verdict, cases.Denied), Webhook: "widgets", Message: r.deny(spec, old)}
@@ -141,6 +153,8 @@ func addsPart(name string) func(map[string]any) {
 	}
 }
 
+var ownController = compare.NewOwn(nil, []string{"example.com/controller"})
+
 var examples = map[string]struct {
 	was, now release
 	// want has the beginning of each difference's summary.
@@ -160,6 +174,14 @@ var examples = map[string]struct {
 	},
 	"another's version": {
 		was: release{mutate: colours("proxy:1.5.0"), own: compare.NewOwn([]string{"1.2.0"}, nil)}, now: release{mutate: colours("proxy:1.6.0"), own: compare.NewOwn([]string{"1.3.0"}, nil)},
+		want: []string{"mutated differently"},
+	},
+	"another's image whose name ends like its own": {
+		was: release{mutate: colours("ingress-controller:1.9"), own: ownController}, now: release{mutate: colours("ingress-controller:1.10"), own: ownController},
+		want: []string{"mutated differently"},
+	},
+	"a port of a host that is named like its image": {
+		was: release{mutate: colours("http://controller:8080"), own: ownController}, now: release{mutate: colours("http://controller:9090"), own: ownController},
 		want: []string{"mutated differently"},
 	},
 	"a lower limit": {
@@ -294,4 +316,34 @@ func TestTwoReleasesThatDenyEverythingAreNotTheSame(t *testing.T) {
 	if suspects := diff(t, broken, broken); suspects.WhyIncomplete() == "" || len(suspects.Coverage.NotCompared) != 1 {
 		t.Errorf("got %+v", suspects.Coverage)
 	}
+}
+
+func TestAFailureThatIsHiddenLetsTheObjectIn(t *testing.T) {
+	failing := release{deny: sizeUpTo(10, "too large"), failsOpen: true}
+	differences := diff(t, release{deny: sizeUpTo(10, "too large")}, failing).Differences()
+	if len(differences) != 1 || differences[0].Change != report.NewlyAccepted {
+		t.Errorf("where it was denied: %+v", differences)
+	}
+	if suspects := diff(t, release{}, failing); len(suspects.Differences()) > 0 || !strings.Contains(suspects.WhyIncomplete(), "Ignore") {
+		t.Errorf("where it was accepted: %+v, and %q", suspects.Differences(), suspects.WhyIncomplete())
+	}
+}
+
+func TestAHandlerThatGoesDownBeforeItConfirmsLeavesTheComparisonIncomplete(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		was := release{deny: sizeUpTo(10, "too large"), isDown: new(atomic.Bool)}
+		ctx, earlier, present := t.Context(), was.install(t), release{deny: sizeUpTo(8, "too large")}.install(t)
+		var probes compare.Probes
+		must(t, probes.Explore(ctx, earlier))
+		record, err := compare.NewRecord(ctx, earlier, &probes)
+		must(t, err)
+		suspects, err := record.Compare(ctx, present)
+		must(t, err)
+		was.isDown.Store(true)
+		must(t, suspects.ConfirmEarlier(ctx, earlier))
+		must(t, suspects.ConfirmPresent(ctx, present))
+		if !strings.Contains(suspects.WhyIncomplete(), "went down") {
+			t.Errorf("got %q", suspects.WhyIncomplete())
+		}
+	})
 }

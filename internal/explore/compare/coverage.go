@@ -21,6 +21,10 @@ type Coverage struct {
 	IsCutShort bool
 
 	accepted map[string]bool
+	// unjudged counts the objects that the earlier release accepted, and on which the present one fails open.
+	unjudged int
+	// lacking names a kind without which the comparison says nothing of the handlers, or none.
+	lacking string
 }
 
 func (c *Coverage) count(p *probe, present answer) {
@@ -28,6 +32,9 @@ func (c *Coverage) count(p *probe, present answer) {
 		return
 	}
 	c.Requests++
+	if p.earlier.accepted() && present.Hidden {
+		c.unjudged++
+	}
 	if c.accepted == nil {
 		c.accepted = map[string]bool{}
 	}
@@ -44,6 +51,20 @@ func (c *Coverage) describeKinds(both pair) {
 		}
 	}
 	c.OnlyEarlier, c.OnlyPresent = onlyIn(both.earlier, both.present), onlyIn(both.present, both.earlier)
+	c.lacking = c.findLacking(both)
+}
+
+// findLacking forgives a built-in kind while another kind was compared, since many a handler acts only on its own controller's pods.
+func (c *Coverage) findLacking(both pair) string {
+	watched := slices.Concat(both.earlier.watched, both.present.watched)
+	compared := lists.Where(watched, func(kind *explore.Kind) bool { return c.accepted[kind.String()] })
+	for _, kind := range watched {
+		hasOtherVersion := slices.ContainsFunc(compared, func(other *explore.Kind) bool { return other.GroupKind() == kind.GroupKind() })
+		if slices.Contains(c.NotCompared, kind.String()) && !hasOtherVersion && (kind.Custom || len(compared) == 0) {
+			return kind.Kind
+		}
+	}
+	return ""
 }
 
 func onlyIn(one, other traits) (names []string) {

@@ -25,7 +25,8 @@ func NewOwn(words, repositories []string) Own {
 	}
 	if len(repositories) > 0 {
 		names := lists.Map(repositories, func(repository string) string { return regexp.QuoteMeta(path.Base(repository)) })
-		own.images = regexp.MustCompile(`\b(` + strings.Join(names, "|") + `)(:\w[\w.-]*)?(@sha256:\w+)?`)
+		// The name is a whole part of a path, and not the host of a URL, whose port looks like a tag.
+		own.images = regexp.MustCompile(`(^|[^\w./-]|[^/]/)(` + strings.Join(names, "|") + `)(:\w[\w.-]*)?(@sha256:\w+)?`)
 	}
 	return own
 }
@@ -60,7 +61,7 @@ const ownMark = "\x00"
 
 func (o Own) struck(text string) string {
 	if o.images != nil {
-		text = o.images.ReplaceAllString(text, "$1")
+		text = o.images.ReplaceAllString(text, "$1$2")
 	}
 	if o.words != nil {
 		text = o.words.ReplaceAllLiteralString(text, ownMark)

@@ -26,7 +26,7 @@ func NewRecord(ctx context.Context, earlier *Release, probes *Probes) (*Record, 
 	if err := record(ctx, earlier, r.updates); err != nil {
 		return nil, err
 	}
-	r.coverage.IsCutShort = probes.isCutShort || earlier.sender.GaveUp
+	r.coverage.IsCutShort = probes.isCutShort || earlier.isLost()
 	return r, nil
 }
 
@@ -41,7 +41,7 @@ func (r *Record) Compare(ctx context.Context, present *Release) (*Suspects, erro
 		probes = lists.Where(probes, func(p *probe) bool { return present.serves(p.specimen.Kind) && !p.earlier.isSilent() })
 		return present.search(ctx, casesOf(probes), func(i int, outcome cases.Outcome) {
 			p, now := probes[i], answerOf(outcome)
-			p.hasOtherVerdict = p.earlier.accepted() != now.accepted()
+			p.hasOtherVerdict = p.earlier.getsIn() != now.getsIn()
 			s.Coverage.count(p, now)
 			s.add(s.suspect(p, now))
 		})
@@ -53,7 +53,7 @@ func (r *Record) Compare(ctx context.Context, present *Release) (*Suspects, erro
 	if err := ask(slices.DeleteFunc(slices.Clone(r.updates), func(p *probe) bool { return p.parent.hasOtherVerdict })); err != nil {
 		return nil, err
 	}
-	s.Coverage.IsCutShort = s.Coverage.IsCutShort || present.sender.GaveUp
+	s.Coverage.IsCutShort = s.Coverage.IsCutShort || present.isLost()
 	s.Coverage.describeKinds(s.pair)
 	return s, nil
 }

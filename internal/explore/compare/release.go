@@ -22,14 +22,16 @@ const batchSize = 64
 type Release struct {
 	explorer  *explore.Explorer
 	specimens []*explore.Specimen
-	sender    *explore.Sender
+	// sender takes the quickest way, and server the one through the API server.
+	sender, server *explore.Sender
 	traits
 }
 
 // traits are what a comparison needs of a release after it has gone.
 type traits struct {
-	kinds []*explore.Kind
-	own   Own
+	// watched are those of kinds that an entry or a policy sees.
+	kinds, watched []*explore.Kind
+	own            Own
 }
 
 // NewRelease finds a valid object of each kind, where it can.
@@ -38,9 +40,13 @@ func NewRelease(ctx context.Context, explorer *explore.Explorer, own Own) (*Rele
 	if err != nil {
 		return nil, err
 	}
-	r := &Release{explorer: explorer, specimens: specimens, sender: explorer.NewSender(ctx), traits: traits{own: own}}
+	r := &Release{explorer: explorer, specimens: specimens, traits: traits{own: own}}
+	r.sender, r.server = explorer.NewSender(ctx), &explore.Sender{Cluster: explorer.Cluster}
 	for _, specimen := range specimens {
 		r.kinds = lists.With(r.kinds, specimen.Kind)
+		if !specimen.IsUnwatched {
+			r.watched = lists.With(r.watched, specimen.Kind)
+		}
 	}
 	return r, nil
 }
@@ -73,8 +79,11 @@ func (r *Release) send(ctx context.Context, sender *explore.Sender, trials []*ex
 }
 
 func (r *Release) sendToServer(ctx context.Context, trials []*explore.Trial) error {
-	return r.send(ctx, &explore.Sender{Cluster: r.explorer.Cluster}, trials)
+	return r.send(ctx, r.server, trials)
 }
+
+// isLost holds once a handler has hung or gone down.
+func (r *Release) isLost() bool { return r.sender.GaveUp || r.server.GaveUp }
 
 // search sends cases by the quickest way, and hands over each outcome. Once a handler has gone down, the outcomes have no verdict.
 func (r *Release) search(ctx context.Context, list []*cases.Case, take func(int, cases.Outcome)) error {

@@ -42,6 +42,7 @@ func (s *Suspects) Shrink(ctx context.Context, earlier, present *Release) error 
 			return err
 		}
 	}
+	s.Coverage.IsCutShort = s.Coverage.IsCutShort || earlier.isLost() || present.isLost()
 	return nil
 }
 
@@ -103,7 +104,7 @@ func (k shrinker) try(ctx context.Context, sent *probe, viaServer bool) (_ *susp
 		return nil, err
 	}
 	present, err := k.present.try(ctx, sent.Case, viaServer)
-	sent.hasOtherVerdict = sent.earlier.accepted() != present.accepted()
+	sent.hasOtherVerdict = sent.earlier.getsIn() != present.getsIn()
 	return k.suspect(sent, present), err
 }
 

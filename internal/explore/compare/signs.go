@@ -45,23 +45,23 @@ func (p pair) judge(sent *probe, earlier, present []answer) (f finding) {
 		}
 	}
 	switch {
-	case was.accepted() && now.accepted():
+	case was.getsIn() && now.getsIn():
 		f.fields = p.changedFields(sent, earlier, present)
 		for _, field := range f.fields {
 			add(report.MutatedDifferently, field.Path.Field())
 		}
-	case was.accepted() && sent.isUpkeep:
+	case was.getsIn() && sent.isUpkeep:
 		add(report.Stuck, p.rules.behind(sent, now)...)
-	case was.accepted():
+	case was.getsIn():
 		add(report.NewlyDenied, p.rules.behind(sent, now)...)
-	case now.accepted():
+	case now.getsIn():
 		add(report.NewlyAccepted, p.rules.behind(sent, was)...)
 	}
 	return f
 }
 
 func agree(answers []answer) bool {
-	return !slices.ContainsFunc(answers, func(a answer) bool { return a.isSilent() || a.accepted() != answers[0].accepted() })
+	return !slices.ContainsFunc(answers, func(a answer) bool { return a.isSilent() || a.getsIn() != answers[0].getsIn() })
 }
 
 // changedFields leaves out the fields that only one schema has, and the values that vary or are a release's own.

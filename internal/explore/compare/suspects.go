@@ -13,7 +13,6 @@ import (
 	"github.com/hookproof/hookproof/internal/host/await"
 	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/model/cases"
-	"github.com/hookproof/hookproof/pkg/report"
 )
 
 const (
@@ -43,8 +42,10 @@ type Suspects struct {
 	pair
 	// hasMore is set if there were more than could be looked into.
 	hasMore bool
-	signs   []sign
-	bySign  map[sign][]*suspect
+	// lostEarlier and lostPresent are set if that release's handler went down while it was asked to confirm.
+	lostEarlier, lostPresent bool
+	signs                    []sign
+	bySign                   map[sign][]*suspect
 }
 
 func (p pair) suspect(sent *probe, present answer) *suspect {
@@ -106,27 +107,30 @@ func (s *Suspects) WhyIncomplete() string {
 	switch {
 	case len(s.Coverage.Kinds) == 0:
 		return "neither release accepted any object; list a valid sample under `cases`"
-	case s.Coverage.IsCutShort:
+	case s.Coverage.IsCutShort, s.lostEarlier, s.lostPresent:
 		return "a handler hung or went down, so not all objects were sent; survives-variations names the object"
+	case s.Coverage.lacking != "":
+		return "neither release accepted any " + s.Coverage.lacking + "; list a valid sample under `cases`"
+	case s.Coverage.unjudged > 0:
+		return "the present release fails on some objects, and failurePolicy Ignore hides that; survives-variations names one"
 	case s.hasMore:
 		return fmt.Sprintf("only the first %d changed rules and fields were looked into", maxSigns)
 	}
 	return ""
 }
 
-// IgnoreStuck drops what can no longer be labelled or deleted.
-func (s *Suspects) IgnoreStuck() {
-	s.signs = slices.DeleteFunc(s.signs, func(shown sign) bool { return shown.change == report.Stuck })
-}
-
 // ConfirmPresent sends the suspects through the API server.
 func (s *Suspects) ConfirmPresent(ctx context.Context, present *Release) error {
-	return confirm(ctx, present, s.all(), func(one *suspect, got answer) { one.byPresent = append(one.byPresent, got) })
+	err := confirm(ctx, present, s.all(), func(one *suspect, got answer) { one.byPresent = append(one.byPresent, got) })
+	s.lostPresent = present.isLost()
+	return err
 }
 
 // ConfirmEarlier does the same for the earlier release, which may have been installed anew.
 func (s *Suspects) ConfirmEarlier(ctx context.Context, earlier *Release) error {
-	return confirm(ctx, earlier, s.all(), func(one *suspect, got answer) { one.byEarlier = append(one.byEarlier, got) })
+	err := confirm(ctx, earlier, s.all(), func(one *suspect, got answer) { one.byEarlier = append(one.byEarlier, got) })
+	s.lostEarlier = earlier.isLost()
+	return err
 }
 
 // confirm asks again for the objects that are mutated differently. It lets a second pass before the last call, so that a time differs too.

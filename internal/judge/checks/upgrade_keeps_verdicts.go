@@ -83,7 +83,6 @@ func recordEarlier(ctx context.Context, t *check.T, earlier *compare.Release) (*
 	return compare.NewRecord(ctx, earlier, &probes)
 }
 
-// askPresent leaves what is stuck to upgrade-keeps-objects.
 func askPresent(ctx context.Context, t *check.T, record *compare.Record) (*compare.Suspects, error) {
 	present, err := t.Extras().Compared(ctx)
 	if err != nil {
@@ -93,7 +92,6 @@ func askPresent(ctx context.Context, t *check.T, record *compare.Record) (*compa
 	if err != nil {
 		return nil, err
 	}
-	suspects.IgnoreStuck()
 	return suspects, suspects.ConfirmPresent(ctx, present)
 }
 

@@ -45,8 +45,21 @@ func (r *Redactor) LearnNames(names ...string) {
 	}
 }
 
+func (r *Redactor) learnSecretName(name string) {
+	r.LearnNames(name)
+	if r.secretNames == nil {
+		r.secretNames = map[string]bool{}
+	}
+	if !r.secretNames[name] {
+		r.secretNames[name], r.replacer, r.sparingWords = true, nil, nil
+	}
+}
+
 func (r *Redactor) learnNamesIn(object *unstructured.Unstructured) {
 	eachValue("", object.Object, func(key, value string) {
+		if key == "secretName" {
+			r.learnSecretName(value)
+		}
 		// A key such as dbUserName or dataSourceName may hold a login.
 		if namingKey.MatchString(key) && len(credentialsIn(value)) == 0 && !strings.ContainsAny(value, " =") {
 			r.LearnNames(value)

@@ -37,7 +37,8 @@ func (r *Redactor) LearnSettings(values any) {
 func (r *Redactor) LearnFrom(manifests ...*unstructured.Unstructured) {
 	for _, object := range manifests {
 		if object.GetKind() == "Secret" {
-			r.LearnNames(object.GetName(), object.GetNamespace())
+			r.LearnNames(object.GetNamespace())
+			r.learnSecretName(object.GetName())
 			r.learnSecret(object)
 			continue
 		}
@@ -138,10 +139,13 @@ func (r *Redactor) analyse(text string, sure certainty, depth int) {
 }
 
 func certaintyOf(name, value string) certainty {
-	if isCredential(name, value) {
-		return certain
+	switch {
+	case !isCredential(name, value):
+		return possible
+	case strings.EqualFold(name, "secret") && plainWords.MatchString(value):
+		return ambiguous
 	}
-	return possible
+	return certain
 }
 
 func (r *Redactor) add(value string, sure certainty) {

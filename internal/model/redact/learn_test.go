@@ -129,3 +129,16 @@ func TestAnErrorKeepsItsCause(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestTheNameOfASecretStaysUnlessItIsAPassword(t *testing.T) {
+	for setting, want := range map[string]string{
+		`{"secret":"widget-main"}`:   "widget-main open-sesame",
+		`{"secret":"open-sesame"}`:   "widget-main [redacted]",
+		`{"password":"widget-main"}`: "[redacted] open-sesame",
+	} {
+		r := learntFrom(t, `{apiVersion: v1, kind: Pod, spec: {containers: [{env: [{name: X, value: '`+setting+`'}]}], volumes: [{secret: {secretName: widget-main}}]}}`)
+		if got := r.Message("widget-main open-sesame"); got != want {
+			t.Errorf("%s: got %q", setting, got)
+		}
+	}
+}

@@ -21,6 +21,8 @@ type certainty int
 const (
 	// A possible secret, such as any environment value, stays if it is an ordinary setting or a public name.
 	possible certainty = iota + 1
+	// An ambiguous one is plain words under a key such as `secret`. It is certain, unless a Secret has that name.
+	ambiguous
 	// A certain secret, such as a password, is always struck from a message.
 	certain
 )
@@ -32,6 +34,8 @@ type Redactor struct {
 	analysed map[string]certainty
 	// public are the names of objects, images and APIs, with the words in them.
 	public map[string]bool
+	// secretNames are the names of Secrets.
+	secretNames map[string]bool
 	// These are nil when there is something new to take in.
 	replacer, sparingWords *strings.Replacer
 }
@@ -58,6 +62,9 @@ func (r *Redactor) Message(text string) string {
 }
 
 func (r *Redactor) isHarmless(value string) bool {
+	if r.values[value] == ambiguous {
+		return r.secretNames[value]
+	}
 	return r.values[value] == possible && (r.public[value] || isOrdinary(value))
 }
 
