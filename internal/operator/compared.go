@@ -28,7 +28,7 @@ func (e extras) Compared(ctx context.Context) (*compare.Release, error) {
 		return nil, err
 	}
 	s := e.o.definition.Scenario
-	words := slices.Concat(tokens, versionsOf(&s.Release), versionsOf(s.UpgradeFrom), namesIn(snapshot), e.Release.Namespaces(), e.Admission.Namespaces.InUse())
+	words := slices.Concat(tokens, versionsOf(&s.Release), versionsOf(s.UpgradeFrom), namesIn(snapshot), e.o.Release.Namespaces(), e.o.Admission.Namespaces.InUse())
 	var repositories []string
 	for _, pod := range snapshot.AllPods() {
 		for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
@@ -37,7 +37,7 @@ func (e extras) Compared(ctx context.Context) (*compare.Release, error) {
 			repositories, words = append(repositories, repository), append(words, tag)
 		}
 	}
-	return compare.NewRelease(ctx, e.Admission.NewWideExplorer(), compare.NewOwn(words, repositories))
+	return compare.NewRelease(ctx, e.o.Admission.NewWideExplorer(), compare.NewOwn(words, repositories))
 }
 
 // token is a Secret's value that a chart or an operator may have drawn at random.
@@ -45,7 +45,7 @@ var token = regexp.MustCompile(`^[!-~]{12,256}$`)
 
 // tokens lists those of the install's Secrets, since a mutator may hand one on.
 func (e extras) tokens(ctx context.Context) (values []string, err error) {
-	for _, namespace := range e.Release.Namespaces() {
+	for _, namespace := range e.o.Release.Namespaces() {
 		secrets, err := e.o.Client.CoreV1().Secrets(namespace).List(ctx, metav1.ListOptions{FieldSelector: "type=Opaque"})
 		if err != nil {
 			return nil, err

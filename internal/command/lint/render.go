@@ -93,6 +93,9 @@ func (s *Subject) judgeObjects(path install.Path, shipped []*unstructured.Unstru
 	if chart, is := path.(install.Chart); is && !isMoved {
 		p.RenderAgain, p.Chart = chart.RenderAgain, chartFacts(path)
 	}
+	if s.IsChart() {
+		p.Kubernetes = path.Describe().Kubernetes // its kubeVersion may rule out the default
+	}
 	return judged{objects: shipped, entries: inv.Entries, policies: inv.AdmissionPolicies.InUse().Distinct(), repeats: inv.Repeats, findings: static.Judge(p), inventory: inv}
 }
 

@@ -50,7 +50,7 @@ func (s *Suspects) Shrink(ctx context.Context, earlier, present *Release) error 
 func (k shrinker) shrinkFirst(ctx context.Context, shown sign) (smallest *suspect, err error) {
 	for _, from := range k.bySign[shown] {
 		// Through the API server, each update would cost seconds.
-		if from.Base != nil && (!from.present.Direct || !from.probe.earlier.Direct || from.present.Unvalidated) {
+		if from.Base != nil && (!from.present.Direct || !from.earlier.Direct || from.present.Unvalidated) {
 			return nil, nil
 		}
 		shows := func(object map[string]any) (bool, error) {
@@ -78,7 +78,7 @@ func (k shrinker) shrinkFirst(ctx context.Context, shown sign) (smallest *suspec
 // tryLike sends a suspect again with another object. For an update that object is the base, and gets the same change.
 // It returns nil if the earlier release would not store that base.
 func (k shrinker) tryLike(ctx context.Context, like *suspect, object map[string]any) (_ *suspect, err error) {
-	viaServer := like.present.Unvalidated || like.probe.earlier.Unvalidated
+	viaServer := like.present.Unvalidated || like.earlier.Unvalidated
 	creation := &probe{Case: like.With(object), specimen: like.specimen, around: like.around}
 	creation.Base, creation.Deletes, creation.Subresource = nil, false, ""
 	if like.Base == nil {

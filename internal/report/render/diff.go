@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hookproof/hookproof/internal/host/lists"
@@ -52,7 +53,7 @@ func listingsOf(diff *report.Diff) []listing {
 	}
 	for i, list := range all {
 		if len(list.names) > maxListed {
-			all[i].names = append(list.names[:maxListed:maxListed], fmt.Sprintf("and %d more", len(list.names)-maxListed))
+			all[i].names = append(slices.Clip(list.names[:maxListed]), fmt.Sprintf("and %d more", len(list.names)-maxListed))
 		}
 	}
 	return lists.Where(all, func(list listing) bool { return len(list.names) > 0 })
