@@ -104,6 +104,8 @@ type Environment struct {
 
 // Tested identifies what was installed.
 type Tested struct {
+	// Name is the operator's, as its package has it.
+	Name  string `json:"name,omitempty"`
 	Path  string `json:"path"`
 	Owner string `json:"owner,omitempty"`
 	// HelmVersion is the major version of Helm that installed a chart. Reports of earlier releases have none.

@@ -40,7 +40,24 @@ type Traffic struct {
 	Requests     []Sent
 	// FailedOpen is the API server's count of calls whose failure failurePolicy Ignore hid.
 	FailedOpen int
+	// Slips are the times in which that count rose.
+	Slips []Period
 }
+
+// Period is a stretch of time.
+type Period struct{ From, To time.Time }
+
+// AddSlip joins a period to the last one, if that ends where it begins.
+func (t *Traffic) AddSlip(slip Period) {
+	if last := len(t.Slips) - 1; last >= 0 && t.Slips[last].To.Equal(slip.From) {
+		t.Slips[last].To = slip.To
+		return
+	}
+	t.Slips = append(t.Slips, slip)
+}
+
+// slippingThrough is the state of requests that are admitted unchecked.
+const slippingThrough = "slipping through"
 
 // NoTraffic is the error of an action whose traffic could not be sent or counted. With Record.Traffic set, the action itself has succeeded.
 type NoTraffic struct{ Err error }
@@ -94,6 +111,9 @@ func (t *Traffic) summarize() (timeline *report.Timeline, firstFailure string) {
 			gapBegan = request.At
 			firstFailure = cmp.Or(firstFailure, request.Failure)
 			event.Subject = "failing"
+			if request.Slipped {
+				event.State = slippingThrough
+			}
 			timeline.Events = append(timeline.Events, event)
 		case !failed && !gapBegan.IsZero():
 			timeline.LongestGapSeconds = max(timeline.LongestGapSeconds, stopwatch.Seconds(request.At.Sub(gapBegan)))
@@ -106,6 +126,12 @@ func (t *Traffic) summarize() (timeline *report.Timeline, firstFailure string) {
 	if t.FailedOpen > 0 && firstFailure == "" {
 		timeline.SlippedThrough = t.FailedOpen
 		firstFailure = "a call that failed open, as the API server's metrics show"
+		for _, slip := range t.Slips {
+			timeline.LongestGapSeconds = max(timeline.LongestGapSeconds, stopwatch.Seconds(slip.To.Sub(slip.From)))
+			timeline.Events = append(timeline.Events,
+				report.Event{Seconds: t.seconds(slip.From), Kind: "request", Subject: "failing", State: slippingThrough, Detail: firstFailure},
+				report.Event{Seconds: t.seconds(slip.To), Kind: "request", Subject: "end of gap"})
+		}
 	}
 	return timeline, firstFailure
 }

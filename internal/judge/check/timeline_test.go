@@ -42,3 +42,23 @@ func TestACauseStandsBeforeItsEffectHoweverLateTheSnapshot(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestCallsThatFailOpenHaveTheirTime(t *testing.T) {
+	record := check.Record{}
+	record.Start = checktest.New(t).Snapshot()
+	at := func(seconds int) time.Time { return record.Start.At.Add(time.Duration(seconds) * time.Second) }
+	record.Traffic = &check.Traffic{Began: at(0), Ended: at(10), Requests: []check.Sent{{At: at(1)}}, FailedOpen: 7}
+	for _, from := range []int{2, 5, 6} {
+		record.Traffic.AddSlip(check.Period{From: at(from), To: at(from + 1)})
+	}
+	timeline := record.Timeline()
+	var got []string
+	for _, event := range timeline.Events {
+		if event.Kind == "request" {
+			got = append(got, fmt.Sprint(event.Seconds, event.State))
+		}
+	}
+	if !slices.Equal(got, []string{"2slipping through", "3", "5slipping through", "7"}) || timeline.LongestGapSeconds != 2 {
+		t.Errorf("got %q, and a gap of %v s", got, timeline.LongestGapSeconds)
+	}
+}

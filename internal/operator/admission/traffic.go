@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/cases"
+	"github.com/hookproof/hookproof/internal/model/webhooks"
 	"github.com/hookproof/hookproof/internal/observe"
 	"github.com/hookproof/hookproof/internal/platform/admit"
 )
@@ -61,6 +63,12 @@ func (t *Traffic) During(ctx context.Context, record *check.Record, work func() 
 	traffic := &check.Traffic{Began: time.Now()}
 	done := make(chan struct{})
 	clock.underWay.Go(func() { clock.run(ctx, done) })
+	// Other clients' calls would count too, so only where there are none.
+	countsSlips := !namespaces.isBesideExisting() && slices.ContainsFunc(record.Start.Entries, webhooks.Entry.FailsOpen)
+	slips := &slipCounter{client: client, entries: record.Start.Entries, traffic: traffic, last: before, lastAt: traffic.Began}
+	if countsSlips {
+		clock.underWay.Go(func() { slips.run(ctx, done) })
+	}
 	workErr := work()
 	close(done)
 	traffic.Ended = time.Now()
@@ -68,10 +76,8 @@ func (t *Traffic) During(ctx context.Context, record *check.Record, work func() 
 	traffic.Requests = clock.requests
 	record.Traffic = traffic
 
-	after, err := observe.Coverage(ctx, client)
-	// Other clients' calls would count too, so only where there are none.
-	if !namespaces.isBesideExisting() {
-		traffic.FailedOpen = after.Since(before).HiddenFailures(record.Start.Entries)
+	if countsSlips {
+		err = slips.read(ctx)
 	}
 	if lost := cmp.Or(clock.noAnswer, err); lost != nil && workErr == nil {
 		return check.NoTraffic{Err: lost}

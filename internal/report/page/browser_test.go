@@ -100,6 +100,7 @@ func TestInChromium(t *testing.T) {
 	b.expect("the verdict comes first", "document.body.innerText.trim().startsWith('✕ Refused') && document.title.startsWith('Refused')")
 	b.expect("nothing is fetched", "performance.getEntriesByType('resource').length == 0")
 	b.expect("each status has a sign and a name", "all('.grid td').every(cell => cell.innerText.trim() && cell.firstChild.ariaLabel)")
+	b.expect("a grid that fits has no hint", "!all('.more')[0].checkVisibility({visibilityProperty: true}) || all('.scroll')[0].scrollWidth > all('.scroll')[0].clientWidth")
 	b.expect("the page is no wider than the window", "document.documentElement.scrollWidth <= innerWidth")
 	for scheme, holds := range map[string]string{"light": "> 0.9", "dark": "< 0.1"} {
 		b.emulate("screen", scheme)
@@ -119,7 +120,7 @@ func TestInChromium(t *testing.T) {
 }
 
 func TestInChromiumOnAPhone(t *testing.T) {
-	const shift, tab = "\ue008", "\ue004"
+	const shift, tab, enter = "\ue008", "\ue004", "\ue007"
 	decision, dir := writeMatrix(t)
 	var out bytes.Buffer
 	if err := HTML(&out, decision, dir); err != nil {
@@ -135,6 +136,17 @@ func TestInChromiumOnAPhone(t *testing.T) {
 	b.expect("everything opens", "all('details').every(e => e.open = true)")
 	b.expect("the page is no wider than the screen", "document.documentElement.scrollWidth <= 390")
 	b.expect("the timeline can be read", "all('.plot span').length > 0 && all('.plot span').every(e => parseFloat(getComputedStyle(e).fontSize) >= 12)")
+
+	b.expect("no cell of a table is narrow", "all('.list td').every(e => e.getBoundingClientRect().width > 250)")
+	b.expect("a log shows its end", "all('.end').some(e => e.scrollHeight > e.clientHeight) && all('.end').every(e => Math.abs(e.firstChild.getBoundingClientRect().bottom - e.getBoundingClientRect().bottom) < 2)")
+	b.expect("the grid says that it has more", "all('.more')[0].checkVisibility({visibilityProperty: true})")
+	b.expect("its headings stay", "(all('.scroll')[0].scrollTop = 200, all('.scroll')[0].scrollTop > 0 && Math.abs(all('thead')[0].getBoundingClientRect().top - all('.scroll')[0].getBoundingClientRect().top) < 2)")
+	b.expect("a skip is followed", "(window.from = all('td.skip a').at(-1), from.focus(), true)")
+	b.press(enter)
+	b.expect("its row is marked", "all('li:target').length == 1 && getComputedStyle(all('li:target')[0]).outlineStyle == 'solid'")
+	b.press(tab)
+	b.press(enter)
+	b.expect("the keyboard is back at its place in the grid", "document.activeElement == from")
 
 	b.expect("the grid scrolls", "(all('.grid tbody a').at(-1).focus(), all('.scroll')[0].scrollLeft = 9999, all('.scroll')[0].scrollLeft > 0)")
 	for range 20 {

@@ -4,46 +4,98 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/report/gate"
+	"github.com/hookproof/hookproof/internal/report/render"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
 // maxLeads is how many lines of the first screen say what went wrong.
 const maxLeads = 4
 
-// subject is one line of what was tested.
-type subject struct{ Label, Text string }
-
-// Subjects name the operator by its scenarios, and its images, commit and profile.
-func (v *view) Subjects() []subject {
-	var scenarios, commits, profiles, versions []string
-	images := map[string]string{}
+// Operator names it as its packages do. An older report has no name, so its image's stands in.
+func (v *view) Operator() string {
+	var names []string
 	for _, cell := range v.Cells {
-		tested := cell.Report.Tested
-		commit := fmt.Sprintf("%.12s", cmp.Or(tested.Commit, "not recorded"))
-		if tested.Dirty {
-			commit += " with changes"
+		if name := cell.Report.Tested.Name; name != "" {
+			names = append(names, name)
+			continue
 		}
-		scenarios, commits = append(scenarios, cell.Scenario), append(commits, commit)
-		profiles, versions = append(profiles, cell.Profile), append(versions, cell.Kubernetes)
-		// A sidecar says less than the scenario's own, so those that were pulled count only where there is no other.
-		maps.Copy(images, tested.Images)
-		if len(tested.Images) == 0 {
-			maps.Copy(images, tested.PulledImages)
+		for _, image := range imagesOf(cell) {
+			name, _, _ := strings.Cut(strings.ReplaceAll(path.Base(image), "@", ":"), ":")
+			names = append(names, name)
 		}
 	}
-	if len(v.Cells) == 0 {
-		return nil
+	return few(names)
+}
+
+// imagesOf takes those that were pulled only where the scenario has none of its own, since a sidecar says less.
+func imagesOf(cell *gate.Cell) []string {
+	images := cell.Report.Tested.Images
+	if len(images) == 0 {
+		images = cell.Report.Tested.PulledImages
 	}
-	return []subject{
-		{"Operator", few(scenarios)},
-		{"Image", few(slices.Collect(maps.Keys(images)))},
-		{"Commit", few(commits)},
-		{"Profile", few(profiles) + ", on Kubernetes " + few(versions)},
+	return slices.Sorted(maps.Keys(images))
+}
+
+// build is the runs that tested the same images at the same commit, with the same profile.
+type build struct {
+	Images, Commit, Profile string
+	Runs                    []*column
+}
+
+// Builds lists each once, in the order of the grid.
+func (v *view) Builds() (builds []*build) {
+	for _, c := range v.Columns {
+		if c.Report == nil {
+			continue
+		}
+		next := &build{Images: few(imagesOf(c.Cell)), Commit: fmt.Sprintf("%.12s", cmp.Or(c.Report.Tested.Commit, "not recorded")), Profile: c.Profile}
+		if c.Report.Tested.Dirty {
+			next.Commit += " with changes"
+		}
+		known := lists.First(builds, func(b *build) bool {
+			return b.Images == next.Images && b.Commit == next.Commit && b.Profile == next.Profile
+		})
+		if known == nil {
+			known, builds = next, append(builds, next)
+		}
+		known.Runs = append(known.Runs, c)
 	}
+	return builds
+}
+
+// Where names a build's runs, with the versions of each scenario together.
+func (b *build) Where() string {
+	var parts []string
+	for i, run := range b.Runs {
+		if i > 0 && b.Runs[i-1].Scenario == run.Scenario {
+			parts[len(parts)-1] += ", " + run.Kubernetes
+		} else {
+			parts = append(parts, run.String())
+		}
+	}
+	return clip(strings.Join(parts, "; "))
+}
+
+// LeastReach is that of the run whose generated objects reached the smallest share of the fields, or nothing.
+func (v *view) LeastReach() string {
+	cells := lists.Where(v.Cells, func(cell *gate.Cell) bool { return cell.Reach != nil && cell.Reach.Fields > 0 })
+	if len(cells) == 0 {
+		return ""
+	}
+	least := slices.MinFunc(cells, func(a, b *gate.Cell) int {
+		return a.Reach.FieldsReached*b.Reach.Fields - b.Reach.FieldsReached*a.Reach.Fields
+	})
+	text, _, _ := strings.Cut(strings.TrimPrefix(render.Reach(least.Reach), "reached "), ";")
+	if len(cells) > 1 {
+		text += ", in the run that reached least"
+	}
+	return text
 }
 
 // few lists the first different names.
@@ -88,9 +140,9 @@ func (v *view) Leads() (leads []*lead) {
 		}
 	}
 	hasFailures := len(leads) > 0
-	for _, reason := range v.Reasons {
+	for i, reason := range v.Reasons {
 		if !hasFailures || !slices.Contains([]gate.Code{gate.Failed, gate.Unjudged, gate.NotRun}, reason.Code) {
-			add(lead{Name: string(reason.Code), Where: reason.Where, Text: clip(reason.Message), Anchor: "reasons"})
+			add(lead{Name: string(reason.Code), Where: reason.Where, Text: clip(reason.Message), Anchor: fmt.Sprint("reason-", i)})
 		}
 	}
 	return leads[:min(len(leads), maxLeads)]

@@ -26,7 +26,8 @@ func HTML(out io.Writer, decision *gate.Decision, dir string) error {
 	page, err := template.New("").Funcs(template.FuncMap{
 		"coverage": render.Coverage, "generated": render.Generated,
 		"style": func() template.CSS { return template.CSS(pageStyle) },
-		"sign":  sign, "tally": render.Tally, "logs": logs.of, "stages": stagesOf, "plot": plotOf, "spent": spentIn,
+		"back":  backFrom, "facts": render.FactsOf,
+		"sign": sign, "tally": render.Tally, "logs": logs.of, "stages": stagesOf, "plot": plotOf, "spent": spentIn,
 		"legend": func() []report.Status {
 			return []report.Status{report.Pass, partly, report.Fail, report.Warn, report.Waived, report.Skip, report.Error, report.NotRun, missing}
 		},

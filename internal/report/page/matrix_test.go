@@ -23,7 +23,7 @@ func writeMatrix(t testing.TB) (*gate.Decision, string) {
 	policy := &gate.Policy{Scenarios: []string{"helm", "olm"}, Kubernetes: []string{"1.31", "1.32", "1.33", "1.34"}}
 	files := map[string]string{
 		"helm-1.33/diagnostics/secret-valid/logs/cert-manager.a.b.log":     "an add-on's line",
-		"helm-1.33/diagnostics/secret-valid/logs/widgets.manager-1.it.log": "the operator's line",
+		"helm-1.33/diagnostics/secret-valid/logs/widgets.manager-1.it.log": strings.Repeat("an early line\n", 100) + "the operator's line",
 	}
 	var started time.Time
 	for _, cell := range []string{"helm-1.31", "helm-1.32", "helm-1.33", "helm-1.34", "olm-1.31", "olm-1.32", "olm-1.33"} {
@@ -39,8 +39,19 @@ func writeMatrix(t testing.TB) (*gate.Decision, string) {
 		*result("expiry-renewed") = report.Check{ID: "expiry-renewed", Status: report.Pass, Steps: []report.Check{
 			{ID: "leaf", Status: report.Pass}, {ID: "ca", Status: report.Skip, Message: "the CA is the Issuer's"},
 		}}
-		result("rotation-no-gap").Timeline.Started = time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
+		if scenario == "olm" {
+			r.Tested.Commit, r.Tested.Images = strings.Repeat("0", 40), map[string]string{"registry.example/a-team-with-a-long-name/widgets:v3": "sha256:b"}
+		}
+		r.Generated.Entries = []report.GeneratedEntry{{Name: "validate.widgets.a-group-with-a-long-name.example.com", Denied: 3}}
 		switch cell {
+		case "helm-1.31":
+			result("rollout-no-drops").Timeline = &report.Timeline{Requests: 80, SlippedThrough: 5}
+		case "helm-1.32":
+			result("rollout-no-drops").Timeline = &report.Timeline{Started: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Requests: 300, Failed: 9, LongestGapSeconds: 2, Events: []report.Event{
+				{Seconds: 4, Kind: "request", Subject: "failing"}, {Seconds: 5, Kind: "request", Subject: "end of gap"},
+				{Seconds: 26, Kind: "request", Subject: "failing", Detail: strings.Repeat("a-long-message/", 9)}, {Seconds: 28, Kind: "request", Subject: "end of gap"},
+			}}
+			result("upgrade-keeps-trust").Differences = []report.Difference{{Change: report.NewlyDenied, Kind: "Widget", Object: "{spec: {size: 9}}", Earlier: "accepted", Present: "too large"}}
 		case "helm-1.33", "helm-1.34":
 			chain := report.Chain{Service: "webhook.widgets.svc", Links: []report.Link{{Kind: "pod", Name: "manager-1", Unjudged: "Insufficient cpu"}}}
 			*result("secret-valid") = report.Check{ID: "secret-valid", Status: report.Fail, Wanted: "a SAN", Found: "no DNS names", Chains: []report.Chain{chain}}
@@ -114,19 +125,24 @@ func TestAMatrixUnderAPolicy(t *testing.T) {
 			}
 		}
 	}
-	inOrder(textOf(header), "Refused", "helm, olm", "example.com/widgets:v2", "aaaaaaaaaaaa", "full",
-		"secret-valid in helm on 1.33 and 1 more: no DNS names", "unfinished in olm-1.33", "missing-cell in olm-1.34", "under the policy", "Caveats")
+	inOrder(textOf(header), "Refused", "Operatorwidgets", "helm on 1.31, 1.32, 1.33, 1.34: example.com/widgets:v2 at commit aaaaaaaaaaaa, profile full",
+		"olm on 1.31, 1.32, 1.33: registry.example/a-team-with-a-long-name/widgets:v3 at commit 000000000000", "Reached0 of 12 fields",
+		"secret-valid in helm on 1.33 and 1 more: no DNS names", "unfinished in olm-1.33", "under the policy", "Caveats")
 	if strings.Contains(textOf(header), "relocatable") {
 		t.Error("a check that only did not run is on the first screen")
 	}
-	inOrder(textOf(document), "? Not judged", "Insufficient cpu", "the operator's line", "The whole file", "an add-on's line", "It began at 03:04:05.0 UTC",
-		"rotation-no-gap failed under a waiver", "1 of 2 entries were called", "CREATE 7", "○ no", "Ended earlyinterrupted")
+	inOrder(textOf(document), "? Not judged", "Insufficient cpu", "the operator's line", "The whole file", "an add-on's line",
+		"missing-cell", "rotation-no-gap failed under a waiver", "Changes since the earlier release", "{spec: {size: 9}}", "1 of 2 entries were called", "CREATE 7", "○ no",
+		"5 slipped through.\n", "at times that were not recorded", "lasted 2.0 s, and began 26.0 s into this timeline, at 03:04:31.0 UTC", "Ended earlyinterrupted")
+	if caveat := byAnchor["#caveat-0"]; !strings.Contains(textOf(byAnchor[attribute(caveat.FirstChild.NextSibling.NextSibling, "href")].Parent), "rotation-no-gap") {
+		t.Errorf("the caveat %q does not lead to its check", textOf(caveat))
+	}
 
 	leadsTo := map[string]string{}
 	for _, mark := range marks {
 		status := attribute(mark, "title")
-		if target := attribute(mark.FirstChild, "href"); target != "" && byAnchor[target].Data == "dt" {
-			leadsTo[status] += textOf(byAnchor[target].NextSibling)
+		if target := attribute(mark.FirstChild, "href"); target != "" && byAnchor[target].Data == "li" {
+			leadsTo[status] += textOf(byAnchor[target])
 		} else if target == "" && status != "pass" && status != "missing" {
 			t.Errorf("a mark %s leads nowhere", status)
 		}

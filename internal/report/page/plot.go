@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -23,6 +24,9 @@ type plot struct {
 	Check string
 	Lanes []*lane
 	Ticks []tick
+	// LongestFrom is when the longest gap began, if HasGap is set.
+	LongestFrom float64
+	HasGap      bool
 }
 
 type lane struct {
@@ -69,6 +73,7 @@ func plotOf(check report.Check) *plot {
 		}
 		byLabel[label].add(event, 100*max(event.Seconds, 0)/end)
 	}
+	p.findLongest(byLabel["requests"], end)
 	slices.SortStableFunc(p.Lanes, func(a, b *lane) int { return slices.Index(laneOrder, a.Kind) - slices.Index(laneOrder, b.Kind) })
 	p.Lanes = p.Lanes[:min(len(p.Lanes), maxLanes)]
 	const ticks = 5
@@ -77,6 +82,17 @@ func plotOf(check report.Check) *plot {
 		p.Ticks = append(p.Ticks, tick{100 * i * step / end, fmt.Sprintf("%.0f s", i*step)})
 	}
 	return p
+}
+
+// findLongest also marks the requests' lane where calls slipped through, and an older report does not say when.
+func (p *plot) findLongest(requests *lane, end float64) {
+	gaps := lists.Where(requests.Spans, func(s span) bool { return s.Class == "gap" })
+	if len(gaps) > 0 {
+		p.HasGap, p.LongestFrom = true, slices.MaxFunc(gaps, func(a, b span) int { return cmp.Compare(a.Width, b.Width) }).Left*end/100
+	} else if p.SlippedThrough > 0 {
+		label := "some slipped through, at times that were not recorded"
+		requests.Spans = []span{{Width: 100, Class: "untimed", Label: label, Title: label}}
+	}
 }
 
 func labelOf(event report.Event) string {
@@ -97,7 +113,7 @@ func (l *lane) add(event report.Event, left float64) {
 		Title: fmt.Sprintf("%.1f s: %s", event.Seconds, cmp.Or(event.Detail, "answered")),
 	}
 	if event.Subject == "failing" && l.Kind == "request" {
-		next.Class, next.Label = "gap", sign(report.Fail)+" failing"
+		next.Class, next.Label = "gap", sign(report.Fail)+" "+cmp.Or(event.State, "failing")
 	} else if l.Kind == "request" {
 		next.Class, next.Label = "ok", "answered"
 	}

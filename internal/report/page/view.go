@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/judge/checks"
@@ -33,8 +35,9 @@ type column struct {
 
 type gap struct {
 	report.Check
-	// Anchor is set for the first of a check.
 	Anchor string
+	// Back is the anchor of its check's mark in the grid.
+	Back string
 }
 
 // group is so many columns of one scenario.
@@ -53,6 +56,9 @@ type mark struct {
 	Status report.Status
 	Anchor string // of its finding or its reason, if it has one
 }
+
+// backFrom is the anchor of the mark that leads to another.
+func backFrom(anchor string) string { return "at-" + anchor }
 
 const (
 	absent  report.Status = "absent" // not in this cell's profile
@@ -146,14 +152,59 @@ func (c *column) noteGaps(check report.Check) (anchor string) {
 		parts = gate.PartsOf(check)
 	}
 	for _, part := range lists.Where(parts, isGap) {
-		next := gap{Check: part}
-		if anchor == "" {
-			anchor = fmt.Sprint(c.Anchor, "-gap-", len(c.Gaps))
-			next.Anchor = anchor
-		}
-		c.Gaps = append(c.Gaps, next)
+		own := fmt.Sprint(c.Anchor, "-gap-", len(c.Gaps))
+		anchor = cmp.Or(anchor, own)
+		c.Gaps = append(c.Gaps, gap{Check: part, Anchor: own, Back: backFrom(anchor)})
 	}
 	return anchor
+}
+
+// Changes lists once each difference from the earlier release that some run has found.
+func (v *view) Changes() (changes []report.Difference) {
+	for _, cell := range v.Cells {
+		for _, found := range lists.Gather(cell.Report.Checks, func(check report.Check) []report.Difference { return check.Differences }) {
+			if !slices.ContainsFunc(changes, func(known report.Difference) bool { return known.Summary() == found.Summary() }) {
+				changes = append(changes, found)
+			}
+		}
+	}
+	return changes
+}
+
+// remark is one of the gate's reasons or caveats, with the anchor of what it is about, if the page has that.
+type remark struct {
+	gate.Reason
+	Anchor, Target string
+}
+
+// Remarks links each to the finding or the skip that it names, or else to its run.
+func (v *view) Remarks(prefix string, reasons []gate.Reason) (remarks []remark) {
+	for i, reason := range reasons {
+		next := remark{Reason: reason, Anchor: fmt.Sprint(prefix, "-", i)}
+		isItsRun := func(c *column) bool {
+			return c.Report != nil && (c.Folder == reason.Where || slices.ContainsFunc(c.Shards, func(shard *gate.Cell) bool { return shard.Folder == reason.Where }))
+		}
+		if run := lists.First(v.Columns, isItsRun); run != nil {
+			next.Target = v.anchorOf(run, reason.Message)
+		}
+		remarks = append(remarks, next)
+	}
+	return remarks
+}
+
+var checkName = regexp.MustCompile(`[a-z0-9]+(?:[-/][a-z0-9]+)*`)
+
+func (v *view) anchorOf(run *column, message string) string {
+	for _, name := range checkName.FindAllString(message, -1) {
+		id, _, _ := strings.Cut(name, "/")
+		if skipped := lists.First(run.Gaps, func(g gap) bool { return g.ID == name }); skipped.Anchor != "" {
+			return skipped.Anchor
+		}
+		if found := lists.First(v.Findings, func(f *finding) bool { return f.Column == run && f.ID == id }); found != nil {
+			return found.Anchor
+		}
+	}
+	return run.Anchor
 }
 
 // Headline is the answer to "may we ship this?".

@@ -13,28 +13,29 @@ import (
 // maxListed bounds the fields that are printed of one list. JSON has them all.
 const maxListed = 20
 
-// fact is one line about a difference.
-type fact struct{ label, text string }
+// Fact is one line about a difference.
+type Fact struct{ Label, Text string }
 
-func factsOf(d report.Difference) []fact {
-	facts := []fact{{"object", d.Object}}
+// FactsOf gives the object and both answers.
+func FactsOf(d report.Difference) []Fact {
+	facts := []Fact{{"object", d.Object}}
 	switch {
 	case d.Operation == "DELETE":
-		facts = []fact{{"deleting", d.Object}}
+		facts = []Fact{{"deleting", d.Object}}
 	case d.Stored != "":
-		facts = []fact{{"stored", d.Stored}, {"update", d.Object}}
+		facts = []Fact{{"stored", d.Stored}, {"update", d.Object}}
 	}
 	if len(d.Fields) == 0 {
-		facts = append(facts, fact{"before", d.Earlier}, fact{"now", d.Present})
+		facts = append(facts, Fact{"before", d.Earlier}, Fact{"now", d.Present})
 	}
 	if d.Stuck != "" {
-		facts = append(facts, fact{"stuck", d.Stuck})
+		facts = append(facts, Fact{"stuck", d.Stuck})
 	}
 	for _, field := range d.Fields[:min(len(d.Fields), maxListed)] {
-		facts = append(facts, fact{"before", field.Field + ": " + field.Earlier}, fact{"now", field.Field + ": " + field.Present})
+		facts = append(facts, Fact{"before", field.Field + ": " + field.Earlier}, Fact{"now", field.Field + ": " + field.Present})
 	}
 	if len(d.Fields) > maxListed {
-		facts = append(facts, fact{"and", fmt.Sprint(len(d.Fields)-maxListed, " more fields")})
+		facts = append(facts, Fact{"and", fmt.Sprint(len(d.Fields)-maxListed, " more fields")})
 	}
 	return facts
 }
@@ -75,12 +76,12 @@ func DiffText(diff *report.Diff) string {
 	}
 	for _, d := range diff.Differences {
 		linef("%s: %s %s", d.Change, d.Kind, d.APIVersion)
-		last := fact{"meant by", d.MeantBy}
+		last := Fact{"meant by", d.MeantBy}
 		if d.MeantBy == "" {
-			last, verdict = fact{"case", d.File}, "CHANGED"
+			last, verdict = Fact{"case", d.File}, "CHANGED"
 		}
-		for _, fact := range append(factsOf(d), last) {
-			linef("  %-10s%s", fact.label+":", fact.text)
+		for _, fact := range append(FactsOf(d), last) {
+			linef("  %-10s%s", fact.Label+":", fact.Text)
 		}
 	}
 	for _, list := range listingsOf(diff) {
@@ -111,8 +112,8 @@ func DiffMarkdown(diff *report.Diff) string {
 			linef("\n### %s\n", changeHeadings[heading])
 		}
 		linef("- %s", Code(d.Kind+" "+d.APIVersion))
-		for _, fact := range factsOf(d) {
-			linef("  - %s: %s", fact.label, Code(fact.text))
+		for _, fact := range FactsOf(d) {
+			linef("  - %s: %s", fact.Label, Code(fact.Text))
 		}
 	}
 	for _, list := range listingsOf(diff) {
