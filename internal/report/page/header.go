@@ -56,7 +56,7 @@ func (v *view) Builds() (builds []*build) {
 		}
 		next := &build{Images: few(imagesOf(c.Cell)), Commit: fmt.Sprintf("%.12s", cmp.Or(c.Report.Tested.Commit, "not recorded")), Profile: c.Profile}
 		if c.Report.Tested.Dirty {
-			next.Commit += " with changes"
+			next.Commit += " with uncommitted changes"
 		}
 		known := lists.First(builds, func(b *build) bool {
 			return b.Images == next.Images && b.Commit == next.Commit && b.Profile == next.Profile

@@ -39,6 +39,7 @@ func writeMatrix(t testing.TB) (*gate.Decision, string) {
 		*result("expiry-renewed") = report.Check{ID: "expiry-renewed", Status: report.Pass, Steps: []report.Check{
 			{ID: "leaf", Status: report.Pass}, {ID: "ca", Status: report.Skip, Message: "the CA is the Issuer's"},
 		}}
+		r.Tested.Dirty = scenario == "olm"
 		if scenario == "olm" {
 			r.Tested.Commit, r.Tested.Images = strings.Repeat("0", 40), map[string]string{"registry.example/a-team-with-a-long-name/widgets:v3": "sha256:b"}
 		}
@@ -126,7 +127,7 @@ func TestAMatrixUnderAPolicy(t *testing.T) {
 		}
 	}
 	inOrder(textOf(header), "Refused", "Operatorwidgets", "helm on 1.31, 1.32, 1.33, 1.34: example.com/widgets:v2 at commit aaaaaaaaaaaa, profile full",
-		"olm on 1.31, 1.32, 1.33: registry.example/a-team-with-a-long-name/widgets:v3 at commit 000000000000", "Reached0 of 12 fields",
+		"olm on 1.31, 1.32, 1.33: registry.example/a-team-with-a-long-name/widgets:v3 at commit 000000000000 with uncommitted changes", "Reached0 of 12 fields",
 		"secret-valid in helm on 1.33 and 1 more: no DNS names", "unfinished in olm-1.33", "under the policy", "Caveats")
 	if strings.Contains(textOf(header), "relocatable") {
 		t.Error("a check that only did not run is on the first screen")
