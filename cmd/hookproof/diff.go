@@ -46,7 +46,7 @@ Each release gets a cluster of its own. The exit status is 1 for a difference th
 	cmd.Flags().StringVar(&against, "against", "", "the earlier release, as a git tag or another scenario (default: the scenario's upgradeFrom)")
 	cmd.Flags().StringVarP(&output, "output", "o", "text", "text, json or markdown")
 	complete(cmd, "output", formats...)
-	clusterFlags(cmd, &options)
+	clusterFlags(cmd, &options, oneVersion)
 	return cmd
 }
 

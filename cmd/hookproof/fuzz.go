@@ -45,6 +45,6 @@ Each finding is confirmed through the API server, and written as a case. It writ
 	flags.StringVar(&options.Kubeconfig, "kubeconfig", "", "search on the current context of this `file`")
 	flags.StringVar(&options.Registry, "registry", "", "with --kubeconfig, push the images that are built to this host and path")
 	flags.BoolVar(&options.Disrupt, "disrupt", false, "allow the search with --kubeconfig, where it can fail other people's requests")
-	clusterFlags(cmd, &options)
+	clusterFlags(cmd, &options, oneVersion)
 	return cmd
 }

@@ -65,7 +65,10 @@ Exit status: 0 signed off; 1 refused; 2 a wrong call or policy; 3 the decision c
 			if err != nil {
 				return err
 			}
-			for _, reason := range slices.Concat(decision.Reasons, decision.Caveats) {
+			for i, reason := range slices.Concat(decision.Reasons, decision.Caveats) {
+				if i > 0 && i == len(decision.Reasons) {
+					cmd.Println("Caveats, which alone would not refuse it:")
+				}
 				cmd.Println(reasonLine(reason, dir))
 			}
 			err = signoff.Record(dir, decision)

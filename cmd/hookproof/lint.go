@@ -13,6 +13,7 @@ import (
 
 	"github.com/hookproof/hookproof/internal/command/lint"
 	"github.com/hookproof/hookproof/internal/command/suite"
+	"github.com/hookproof/hookproof/internal/host/lists"
 	"github.com/hookproof/hookproof/internal/host/spelling"
 	"github.com/hookproof/hookproof/pkg/report"
 	"github.com/hookproof/hookproof/pkg/scenario"
@@ -42,10 +43,7 @@ Exit status: 0 nothing fails, which is no pass; 1 something fails; 2 a wrong cal
 				return fmt.Errorf("--namespace is %q; it must be 1 to 63 lower-case letters, digits and hyphens", options.Namespace)
 			}
 			var subjects []*lint.Subject
-			for i, argument := range args {
-				if slices.Contains(args[:i], argument) {
-					continue
-				}
+			for _, argument := range splitAtCommas(args) {
 				read, err := readSubjects(cmd, argument, options)
 				if err != nil {
 					return exit{suite.StatusOf(cmd.Context(), err), err}
@@ -95,6 +93,18 @@ Exit status: 0 nothing fails, which is no pass; 1 something fails; 2 a wrong cal
 	return cmd
 }
 
+// splitAtCommas lists each package or scenario once. A path or an address that has a comma stays whole.
+func splitAtCommas(args []string) (parts []string) {
+	for _, argument := range args {
+		if _, err := os.Stat(argument); err == nil || strings.Contains(argument, "://") || !strings.Contains(argument, ",") {
+			parts = lists.With(parts, argument)
+		} else {
+			parts = lists.With(parts, lists.Map(strings.Split(argument, ","), strings.TrimSpace)...)
+		}
+	}
+	return parts
+}
+
 func readSubjects(cmd *cobra.Command, argument string, options lint.Options) (subjects []*lint.Subject, err error) {
 	if argument == "-" {
 		subject, err := lint.OfStream(cmd.InOrStdin(), options)
@@ -104,7 +114,7 @@ func readSubjects(cmd *cobra.Command, argument string, options lint.Options) (su
 		subject, err := lint.OfPath(cmd.Context(), argument, options)
 		return []*lint.Subject{subject}, err
 	}
-	if _, err := os.Stat(argument); err != nil && strings.Contains(argument, "/") && !strings.Contains(argument, ",") {
+	if _, err := os.Stat(argument); err != nil && strings.Contains(argument, "/") {
 		return nil, err
 	}
 	files, err := suite.FindScenarios([]string{argument})

@@ -15,11 +15,12 @@ func TestLintExitsByItsFindings(t *testing.T) {
 		status int
 		says   string
 	}{
-		"all":                                           {0, "may register some themselves"},
-		"kustomize olm --strict":                        {0, "0 fail, 0 warn, 0 waived, 0 unseen"},
-		"fixtures/variants/fails-open.yaml":             {0, "0 fail, 1 warn"},
-		"fixtures/defects/subpath-mount.yaml":           {1, "fail    secret-mounted            reference-operator/deploy/kustomize/"},
-		"olm fixtures/defects/create-only.yaml -o json": {1, `"check": "paths-agree"`},
+		"all":                    {0, "may register some themselves"},
+		"kustomize olm --strict": {0, "0 fail, 0 warn, 0 waived, 0 unseen"},
+		"kustomize,reference-operator/deploy/bundle":                 {0, "package reference-operator/deploy/bundle"},
+		"fixtures/variants/fails-open.yaml":                          {0, "0 fail, 1 warn"},
+		"fixtures/defects/subpath-mount.yaml":                        {1, "fail    secret-mounted            reference-operator/deploy/kustomize/"},
+		"olm fixtures/defects/create-only.yaml -o json":              {1, `"check": "paths-agree"`},
 		"fixtures/widget-operator/chart --set targetPort=1 -o sarif": {1, `"ruleId": "served-chain-trusted"`},
 	} {
 		status, stdout, stderr := call(t, append([]string{"lint"}, strings.Fields(args)...)...)

@@ -57,6 +57,9 @@ cluster or an add-on failed; 4 incomplete for another reason.`,
 	root.AddCommand(runCommand(), fuzzCommand(), diffCommand(), buildCommand(), upCommand(), downCommand()) // these clean up after an interrupt
 	root.AddCommand(endingOnInterrupt(initCommand(), lintCommand(), inspectCommand(), gateCommand(), reportCommand(), doctorCommand())...)
 	root.AddCommand(explainCommand(), schemaCommand(), versionCommand())
+	for _, command := range root.Commands() {
+		command.Args = withUsage(command.Args)
+	}
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -72,6 +75,16 @@ cluster or an add-on failed; 4 incomplete for another reason.`,
 	}
 	printError(root, ended.err)
 	return ended.status
+}
+
+// withUsage says what a command takes, where cobra only counts its arguments.
+func withUsage(validate cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if err := validate(cmd, args); err != nil {
+			return fmt.Errorf("%w\nusage: %s", err, cmd.UseLine())
+		}
+		return nil
+	}
 }
 
 // lastMoment lets an interrupted command finish writing a file, or lets kustomize remove its clone of a remote base.

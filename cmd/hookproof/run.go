@@ -68,7 +68,7 @@ With --kubeconfig they run on that cluster instead, one after another, and all t
 	flags.StringVar(&options.Kubeconfig, "kubeconfig", "", "run on the current context of this `file`")
 	flags.StringVar(&options.Registry, "registry", "", "with --kubeconfig, push the images that are built to this host and path")
 	flags.BoolVar(&options.Disrupt, "disrupt", false, "with --kubeconfig, allow the checks that can fail other people's requests or store generated objects")
-	clusterFlags(cmd, &options)
+	clusterFlags(cmd, &options, severalVersions)
 	complete(cmd, "profile", checks.Core, checks.Full)
 	complete(cmd, "only", checks.IDs()...)
 	complete(cmd, "skip", checks.IDs()...)
@@ -83,8 +83,14 @@ func load(cmd *cobra.Command, args []string, options suite.Options) ([]*suite.Pl
 	return plans, failing(suite.StatusOf(cmd.Context(), err), err)
 }
 
-func clusterFlags(cmd *cobra.Command, options *suite.Options) {
-	cmd.Flags().StringVar(&options.Kubernetes, "k8s", "", "Kubernetes minor versions, separated by commas (default "+images.DefaultKubernetes()+")")
+// These say what --k8s takes.
+const (
+	oneVersion      = "the Kubernetes minor version"
+	severalVersions = "Kubernetes minor versions, separated by commas"
+)
+
+func clusterFlags(cmd *cobra.Command, options *suite.Options, versions string) {
+	cmd.Flags().StringVar(&options.Kubernetes, "k8s", "", versions+" (default "+images.DefaultKubernetes()+")")
 	cmd.Flags().StringVar(&options.Artifacts, "artifacts", "artifacts", "the folder for reports and diagnostics")
 	complete(cmd, "k8s", images.KubernetesVersions()...)
 	cmd.ValidArgsFunction = func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

@@ -96,6 +96,10 @@ func TestEveryFormOfADecisionHasItsCaveats(t *testing.T) {
 	r.Tested.Removed = []string{"the hook Job migrate"}
 	text, _ := json.Marshal(r)
 	dir := testfiles.Write(t, map[string]string{"released/report.json": string(text)})
+	_, refusal, _ := call(t, "gate", dir, "--commit", "abcdef0")
+	if reasons, caveats, _ := strings.Cut(refusal, "Caveats"); !strings.Contains(reasons, "wrong-commit") || !strings.Contains(caveats, "patched-out") {
+		t.Errorf("the reasons and the caveats are not apart:\n%s", refusal)
+	}
 	_, terminal, _ := call(t, "gate", dir)
 	call(t, "report", dir)
 	forms := map[string]string{"the terminal": terminal}

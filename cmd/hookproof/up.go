@@ -53,7 +53,7 @@ func upCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", "", "where to write the cluster's kubeconfig")
-	clusterFlags(cmd, &options)
+	clusterFlags(cmd, &options, oneVersion)
 	return cmd
 }
 
