@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -53,9 +52,7 @@ Each release gets a cluster of its own. The exit status is 1 for a difference th
 func writeDiff(out io.Writer, result *report.Diff, format string) (err error) {
 	switch format {
 	case "json":
-		encoder := json.NewEncoder(out)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(result)
+		return writeJSON(out, result)
 	case "markdown":
 		_, err = io.WriteString(out, render.DiffMarkdown(result))
 	default:

@@ -49,7 +49,7 @@ func doctorCommand() *cobra.Command {
 			return failing(suite.ExitHost, errors.Join(lacks...))
 		},
 	}
-	cmd.Flags().StringVar(&kubernetes, "k8s", images.DefaultKubernetes(), "the Kubernetes minor version")
+	cmd.Flags().StringVar(&kubernetes, "k8s", images.DefaultKubernetes(), oneVersion)
 	return cmd
 }
 
