@@ -76,7 +76,7 @@ func RolledOut(snapshot *Snapshot) error {
 		}
 		found := objects.WhyNotReady(pod)
 		for _, event := range slices.Backward(workload.Events) {
-			if event.Type == corev1.EventTypeWarning {
+			if objects.StillWarns(pod, event) {
 				found += fmt.Sprintf(" (%s: %s)", event.Reason, event.Message)
 				break
 			}

@@ -171,16 +171,12 @@ func (c *collector) listEvents(ctx context.Context) error {
 	return nil
 }
 
-func when(event corev1.Event) time.Time {
-	return cmp.Or(event.LastTimestamp.Time, event.CreationTimestamp.Time)
-}
-
 func (c *collector) addEvents(events []corev1.Event) {
-	c.events = slices.SortedStableFunc(slices.Values(events), func(a, b corev1.Event) int { return when(a).Compare(when(b)) })
+	c.events = slices.SortedStableFunc(slices.Values(events), func(a, b corev1.Event) int { return objects.LastSeen(a).Compare(objects.LastSeen(b)) })
 	var text strings.Builder
 	for _, event := range c.events[max(0, len(c.events)-logLines):] {
 		about := event.InvolvedObject
-		fmt.Fprintf(&text, "%s %s %s %s/%s %s: %s\n", when(event).UTC().Format(time.TimeOnly), event.Type, about.Kind, about.Namespace, about.Name, event.Reason, event.Message)
+		fmt.Fprintf(&text, "%s %s %s %s/%s %s: %s\n", objects.LastSeen(event).UTC().Format(time.TimeOnly), event.Type, about.Kind, about.Namespace, about.Name, event.Reason, event.Message)
 	}
 	c.files["events.txt"] = text.String()
 }

@@ -67,9 +67,10 @@ func (c *collector) warnings() (quotes []report.Quote) {
 		about := event.InvolvedObject
 		holdsUp := func(logs *objects.PodLogs) bool {
 			pod := logs.Pod
-			return pod.UID == about.UID && pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodSucceeded && !objects.IsReady(pod)
+			isDown := pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodSucceeded && !objects.IsReady(pod)
+			return pod.UID == about.UID && isDown && objects.StillWarns(pod, event)
 		}
-		isCurrent := slices.ContainsFunc(c.pods, holdsUp) || event.Reason == "FailedCreate" && !c.isOld(when(event))
+		isCurrent := slices.ContainsFunc(c.pods, holdsUp) || event.Reason == "FailedCreate" && !c.isOld(objects.LastSeen(event))
 		if event.Type == corev1.EventTypeWarning && isCurrent && !quoted[event.Reason] {
 			quoted[event.Reason] = true
 			quotes = append(quotes, c.quote(fmt.Sprintf("the event %s of %s %s", event.Reason, about.Kind, about.Name), event.Message))
