@@ -43,16 +43,16 @@ func (d *Decision) noteResults(cell *Cell) {
 		for _, part := range PartsOf(result) {
 			switch {
 			case part.Status == report.Warn && mayWarn(cell.Report, part.ID, result):
-				d.note(Warned, cell.Folder, "%s failed, and is only recommended: %s", part.ID, part.Message)
+				d.noteFor(part.ID, Warned, cell.Folder, "%s failed, and is only recommended: %s", part.ID, part.Message)
 			case part.Status == report.Waived && part.Waiver != nil:
-				d.note(Waived, cell.Folder, "the %s check %s failed under a waiver: %s", level, part.ID, part.Waiver.Reason)
+				d.noteFor(part.ID, Waived, cell.Folder, "the %s check %s failed under a waiver: %s", level, part.ID, part.Waiver.Reason)
 			case part.Status == report.Skip && level == check.Required:
 				skipped = append(skipped, part.ID)
 			}
 		}
 	}
 	if len(skipped) > 0 {
-		d.note(Skipped, cell.Folder, "required, and skipped: %s", strings.Join(skipped, ", "))
+		d.noteFor(skipped[0], Skipped, cell.Folder, "required, and skipped: %s", strings.Join(skipped, ", "))
 	}
 }
 

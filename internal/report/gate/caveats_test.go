@@ -27,7 +27,7 @@ func TestEachThingThatIsKnownHasItsCaveat(t *testing.T) {
 		if !d.Passed {
 			t.Errorf("refused for %v", d.Reasons)
 		}
-		return fmt.Sprint(d.Caveats)
+		return printed(d.Caveats)
 	}
 	usual := caveatsWith(func(*report.Report) {})
 	for want, change := range map[string]func(*report.Report){
@@ -60,7 +60,15 @@ func TestWhatOneShardKnowsIsNamed(t *testing.T) {
 	e := newEvidence(t)
 	last := e.shard()[2]
 	last.Tested.Removed, last.Environment.Cluster = []string{"the hook Job b"}, report.ExistingCluster
-	if got := fmt.Sprint(e.decide(t).Caveats); !strings.Contains(got, "the hook Job b") || !strings.Contains(got, "{existing-cluster") {
+	if got := printed(e.decide(t).Caveats); !strings.Contains(got, "the hook Job b") || !strings.Contains(got, "{existing-cluster") {
 		t.Errorf("got %s", got)
 	}
+}
+
+// printed has each reason as {code where message}.
+func printed(reasons []Reason) (text string) {
+	for _, reason := range reasons {
+		text += fmt.Sprintf("{%s %s %s}", reason.Code, reason.Where, reason.Message)
+	}
+	return text
 }

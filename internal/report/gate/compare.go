@@ -80,7 +80,7 @@ func (d *Decision) compareTwins() {
 	compare := func(cell *Cell, name string) {
 		for _, check := range cell.Report.Checks {
 			if other, where := statuses.differs(name+" "+check.ID, string(check.Status), cell); where != nil {
-				d.refuse(ReportsDisagree, cell.Folder, "two reports for %s disagree: %s is %s here and %s in %s", cell, check.ID, check.Status, other, where.Folder)
+				d.refuseFor(check.ID, ReportsDisagree, cell.Folder, "two reports for %s disagree: %s is %s here and %s in %s", cell, check.ID, check.Status, other, where.Folder)
 				return
 			}
 		}

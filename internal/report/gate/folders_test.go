@@ -74,7 +74,7 @@ func TestASignOffNamesWhatItRestsOn(t *testing.T) {
 		"{waived a the required check secret-valid failed under a waiver: known}", "recommended check secret-damage-heals/key failed",
 		"{skipped a required, and skipped: user-secret-untouched}", "{reused-cluster a",
 	} {
-		if !got.Passed || !strings.Contains(fmt.Sprint(got.Caveats), want) {
+		if !got.Passed || !strings.Contains(printed(got.Caveats), want) {
 			t.Errorf("no %q in %v", want, got.Caveats)
 		}
 	}

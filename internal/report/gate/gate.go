@@ -77,6 +77,8 @@ type Reason struct {
 	// Where is a report's folder, or the cell or the version that the reason is about.
 	Where   string `json:"where,omitempty"`
 	Message string `json:"message"`
+	// Check is the check or the step that the message is about, or the first of several. The page links to it.
+	Check string `json:"-"`
 }
 
 // Decision is gate.json.
@@ -152,6 +154,16 @@ func newReason(code Code, where, format string, args ...any) Reason {
 
 func (d *Decision) refuse(code Code, where, format string, args ...any) {
 	d.Reasons = append(d.Reasons, newReason(code, where, format, args...))
+}
+
+func (d *Decision) refuseFor(check string, code Code, where, format string, args ...any) {
+	d.refuse(code, where, format, args...)
+	d.Reasons[len(d.Reasons)-1].Check = check
+}
+
+func (d *Decision) noteFor(check string, code Code, where, format string, args ...any) {
+	d.note(code, where, format, args...)
+	d.Caveats[len(d.Caveats)-1].Check = check
 }
 
 func (d *Decision) note(code Code, where, format string, args ...any) {

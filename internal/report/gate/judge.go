@@ -109,7 +109,7 @@ func (d *Decision) judgeChecks(cell *Cell, mayLeaveOut func(id string) bool) {
 		text string
 	}{{MissingCheck, "missing from the report"}, {Filtered, "left out by a filter"}, {NotRun, "not run"}} {
 		if ids := lacking[line.code]; len(ids) > 0 {
-			d.refuse(line.code, cell.Folder, "%s: %s", line.text, strings.Join(ids, ", "))
+			d.refuseFor(ids[0], line.code, cell.Folder, "%s: %s", line.text, strings.Join(ids, ", "))
 		}
 	}
 }
@@ -136,7 +136,7 @@ func (d *Decision) judgeResult(cell *Cell, id string, result report.Check, lacki
 		lacking[Filtered] = append(lacking[Filtered], id)
 	case result.Status == report.Pass, slices.ContainsFunc(result.Steps, func(step report.Check) bool { return step.Status == result.Status }):
 	case result.Status == report.Fail, result.Status == report.Warn && !mayWarn(cell.Report, id, result):
-		d.refuse(Failed, cell.Folder, "%s failed: %s", id, result.Message)
+		d.refuseFor(id, Failed, cell.Folder, "%s failed: %s", id, result.Message)
 	case result.Status == report.Warn:
 	case result.Status == report.Waived:
 		d.judgeWaiver(cell, id, result.Waiver)
@@ -145,7 +145,7 @@ func (d *Decision) judgeResult(cell *Cell, id string, result report.Check, lacki
 	case result.Status == report.NotRun:
 		lacking[NotRun] = append(lacking[NotRun], id)
 	default:
-		d.refuse(Unjudged, cell.Folder, "%s could not be judged (%s): %s", id, result.Status, result.Message)
+		d.refuseFor(id, Unjudged, cell.Folder, "%s could not be judged (%s): %s", id, result.Status, result.Message)
 	}
 }
 
@@ -165,21 +165,21 @@ func (d *Decision) judgeSkip(cell *Cell, id, reason string) {
 		return
 	}
 	if revision := revisionOfSkip(id, reason); revision > max(d.Policy.Revision, 1) {
-		d.note(NewerSkip, cell.Folder, "%s was skipped, which came with revision %d, after the policy's: %s", id, revision, reason)
+		d.noteFor(id, NewerSkip, cell.Folder, "%s was skipped, which came with revision %d, after the policy's: %s", id, revision, reason)
 		return
 	}
-	d.refuse(SkipNotAllowed, cell.Folder, "%s was skipped, which the policy does not allow: %s", id, reason)
+	d.refuseFor(id, SkipNotAllowed, cell.Folder, "%s was skipped, which the policy does not allow: %s", id, reason)
 }
 
 func (d *Decision) judgeWaiver(cell *Cell, id string, waiver *report.Waiver) {
 	if waiver == nil || strings.TrimSpace(waiver.Reason) == "" {
-		d.refuse(Failed, cell.Folder, "%s failed, and names no waiver", id)
+		d.refuseFor(id, Failed, cell.Folder, "%s failed, and names no waiver", id)
 		return
 	}
 	if _, err := time.Parse(time.DateOnly, waiver.Until); waiver.Until != "" && (err != nil || !(scenario.Waiver{Until: waiver.Until}).InDate(d.Decided)) {
-		d.refuse(WaiverExpired, cell.Folder, "%s failed under a waiver that expired on %s", id, waiver.Until)
+		d.refuseFor(id, WaiverExpired, cell.Folder, "%s failed under a waiver that expired on %s", id, waiver.Until)
 	}
 	if d.Policy != nil && !allows(d.Policy.Waivers, cell.Scenario, id) {
-		d.refuse(WaiverNotAllowed, cell.Folder, "%s failed under a waiver that the policy does not allow", id)
+		d.refuseFor(id, WaiverNotAllowed, cell.Folder, "%s failed under a waiver that the policy does not allow", id)
 	}
 }

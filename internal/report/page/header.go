@@ -54,7 +54,10 @@ func (v *view) Builds() (builds []*build) {
 		if c.Report == nil {
 			continue
 		}
-		next := &build{Images: few(imagesOf(c.Cell)), Commit: fmt.Sprintf("%.12s", cmp.Or(c.Report.Tested.Commit, "not recorded")), Profile: c.Profile}
+		next := &build{Images: few(imagesOf(c.Cell)), Commit: "an unknown commit", Profile: c.Profile}
+		if commit := c.Report.Tested.Commit; commit != "" {
+			next.Commit = fmt.Sprintf("commit %.12s", commit)
+		}
 		if c.Report.Tested.Dirty {
 			next.Commit += " with uncommitted changes"
 		}
@@ -91,7 +94,7 @@ func (v *view) LeastReach() string {
 	least := slices.MinFunc(cells, func(a, b *gate.Cell) int {
 		return a.Reach.FieldsReached*b.Reach.Fields - b.Reach.FieldsReached*a.Reach.Fields
 	})
-	text, _, _ := strings.Cut(strings.TrimPrefix(render.Reach(least.Reach), "reached "), ";")
+	text := render.FieldsReached(least.Reach)
 	if len(cells) > 1 {
 		text += ", in the run that reached least"
 	}

@@ -59,6 +59,7 @@ func writeMatrix(t testing.TB) (*gate.Decision, string) {
 			*result("relocatable") = report.Check{ID: "relocatable", Status: report.NotRun, Message: "it needs secret-valid"}
 		case "olm-1.33":
 			r.Error = "interrupted"
+			result("expiry-renewed").Status, result("expiry-renewed").Steps[0].Status = report.Warn, report.Warn
 		}
 		for _, check := range r.Checks {
 			policy.Skips = append(policy.Skips, gate.Allowance{Check: check.ID})
@@ -115,6 +116,11 @@ func TestAMatrixUnderAPolicy(t *testing.T) {
 			marks = append(marks, node)
 		}
 	}
+	for node := range document.Descendants() {
+		if link := attribute(node, "href"); strings.HasPrefix(link, "#") && byAnchor[link] == nil {
+			t.Errorf("the link %q to %s leads nowhere", textOf(node), link)
+		}
+	}
 	inOrder := func(text string, parts ...string) {
 		t.Helper()
 		for _, part := range parts {
@@ -126,9 +132,10 @@ func TestAMatrixUnderAPolicy(t *testing.T) {
 			}
 		}
 	}
-	inOrder(textOf(header), "Refused", "Operatorwidgets", "helm on 1.31, 1.32, 1.33, 1.34: example.com/widgets:v2 at commit aaaaaaaaaaaa, profile full",
+	inOrder(textOf(header), "Refused", "secret-valid in helm on 1.33 and 1 more: no DNS names", "unfinished in olm-1.33",
+		"Operatorwidgets", "helm on 1.31, 1.32, 1.33, 1.34: example.com/widgets:v2 at commit aaaaaaaaaaaa, profile full",
 		"olm on 1.31, 1.32, 1.33: registry.example/a-team-with-a-long-name/widgets:v3 at commit 000000000000 with uncommitted changes", "Reached0 of 12 fields",
-		"secret-valid in helm on 1.33 and 1 more: no DNS names", "unfinished in olm-1.33", "under the policy", "Caveats")
+		"under the policy", "Caveats")
 	if strings.Contains(textOf(header), "relocatable") {
 		t.Error("a check that only did not run is on the first screen")
 	}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -132,20 +131,20 @@ func arrange(decision *gate.Decision) *view {
 }
 
 func (v *view) markOf(check report.Check, c *column) mark {
-	reason := c.noteGaps(check)
-	if check.Status == report.Pass && reason != "" {
-		return mark{partly, reason}
+	anchor := ""
+	if slices.Contains(explained, check.Status) {
+		anchor = fmt.Sprint("finding-", len(v.Findings))
+		v.Findings = append(v.Findings, &finding{Check: check, Column: c, Anchor: anchor})
 	}
-	if !slices.Contains(explained, check.Status) {
-		return mark{cmp.Or(check.Status, report.Error), reason}
+	anchor = c.noteGaps(check, anchor)
+	if check.Status == report.Pass && anchor != "" {
+		return mark{partly, anchor}
 	}
-	found := &finding{Check: check, Column: c, Anchor: fmt.Sprint("finding-", len(v.Findings))}
-	v.Findings = append(v.Findings, found)
-	return mark{check.Status, found.Anchor}
+	return mark{cmp.Or(check.Status, report.Error), anchor}
 }
 
-// noteGaps returns the anchor of a check's first gap, or nothing.
-func (c *column) noteGaps(check report.Check) (anchor string) {
+// noteGaps returns where the check's mark leads: to the anchor of its finding, or else to its first gap, if it has either.
+func (c *column) noteGaps(check report.Check, anchor string) string {
 	isGap := func(result report.Check) bool { return result.Status == report.Skip || result.Status == report.NotRun }
 	parts := []report.Check{check}
 	if !isGap(check) {
@@ -185,24 +184,21 @@ func (v *view) Remarks(prefix string, reasons []gate.Reason) (remarks []remark) 
 			return c.Report != nil && (c.Folder == reason.Where || slices.ContainsFunc(c.Shards, func(shard *gate.Cell) bool { return shard.Folder == reason.Where }))
 		}
 		if run := lists.First(v.Columns, isItsRun); run != nil {
-			next.Target = v.anchorOf(run, reason.Message)
+			next.Target = v.anchorOf(run, reason.Check)
 		}
 		remarks = append(remarks, next)
 	}
 	return remarks
 }
 
-var checkName = regexp.MustCompile(`[a-z0-9]+(?:[-/][a-z0-9]+)*`)
-
-func (v *view) anchorOf(run *column, message string) string {
-	for _, name := range checkName.FindAllString(message, -1) {
-		id, _, _ := strings.Cut(name, "/")
-		if skipped := lists.First(run.Gaps, func(g gap) bool { return g.ID == name }); skipped.Anchor != "" {
-			return skipped.Anchor
-		}
-		if found := lists.First(v.Findings, func(f *finding) bool { return f.Column == run && f.ID == id }); found != nil {
-			return found.Anchor
-		}
+// anchorOf takes the id of a check, or of a step as check/step.
+func (v *view) anchorOf(run *column, id string) string {
+	if skipped := lists.First(run.Gaps, func(g gap) bool { return g.ID == id }); skipped.Anchor != "" {
+		return skipped.Anchor
+	}
+	check, _, _ := strings.Cut(id, "/")
+	if found := lists.First(v.Findings, func(f *finding) bool { return f.Column == run && (f.ID == id || f.ID == check) }); found != nil {
+		return found.Anchor
 	}
 	return run.Anchor
 }

@@ -15,10 +15,7 @@ func Reach(reach *report.Reach) string {
 		return ""
 	}
 	const named = 4
-	text := fmt.Sprintf("reached %d of %d fields", reach.FieldsReached, reach.Fields)
-	if reach.OwnFields > 0 && reach.OwnFields < reach.Fields {
-		text += fmt.Sprintf(", and %d of its own %d", reach.OwnFieldsReached, reach.OwnFields)
-	}
+	text := "reached " + FieldsReached(reach)
 	entries := slices.SortedStableFunc(slices.Values(reach.Entries), func(a, b report.GeneratedEntry) int {
 		return a.Changed + a.Denied - b.Changed - b.Denied
 	})
@@ -27,6 +24,15 @@ func Reach(reach *report.Reach) string {
 		deeds = append(deeds, fmt.Sprintf("and %d more in the report", len(entries)-named))
 	}
 	return strings.TrimSuffix(text+"; "+strings.Join(deeds, ", "), "; ")
+}
+
+// FieldsReached counts all fields, and apart from them those that the operator's own types declare.
+func FieldsReached(reach *report.Reach) string {
+	text := fmt.Sprintf("%d of %d fields", reach.FieldsReached, reach.Fields)
+	if reach.OwnFields > 0 && reach.OwnFields < reach.Fields {
+		text += fmt.Sprintf(", and %d of its own %d", reach.OwnFieldsReached, reach.OwnFields)
+	}
+	return text
 }
 
 func deedsOf(entry report.GeneratedEntry) string {
