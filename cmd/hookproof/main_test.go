@@ -145,6 +145,28 @@ func TestTheReportGoesByTheGatesTerms(t *testing.T) {
 	}
 }
 
+func TestTheSchemaDescribesEveryField(t *testing.T) {
+	type object struct {
+		Properties map[string]struct{ Description string }
+	}
+	var schema struct {
+		object
+		Types map[string]object `json:"$defs"`
+	}
+	_, printed, _ := call(t, "schema")
+	if err := json.Unmarshal([]byte(printed), &schema); err != nil || len(schema.Properties) == 0 {
+		t.Fatal(err, printed)
+	}
+	schema.Types["Scenario"] = schema.object
+	for name, part := range schema.Types {
+		for field, property := range part.Properties {
+			if property.Description == "" {
+				t.Errorf("%s.%s has no description", name, field)
+			}
+		}
+	}
+}
+
 func TestTheSchemaAgreesWithTheLoader(t *testing.T) {
 	compiler := jsonschema.NewCompiler()
 	_, printed, _ := call(t, "schema")

@@ -44,6 +44,9 @@ func write(out io.Writer) error {
 	root.Properties.Delete("tag")
 	root.Properties.Delete("published")
 	root.Definitions["Release"].Required = nil
+	// The reflector describes only one branch of a field that may be null, where editors do not show it.
+	existing := root.Definitions["Install"].Properties.Value("existing")
+	existing.Description = existing.OneOf[0].Description
 	// These lists belong to the packages that act on them.
 	root.Definitions["Certificates"].Properties.Value("owner").Enum = anyOf(owners.Names())
 	root.Properties.Value("addons").Items.Enum = anyOf(addons.Names())
