@@ -63,7 +63,7 @@ test-cluster: ## Test the binary on real clusters: packaging, other people's clu
 test-browser: ## Test the HTML report in Chromium, which needs chromedriver on the PATH
 	go test -tags browser -count=1 -run Chromium ./internal/report/page
 
-e2e: ## Run SCENARIO (a name, a file, a comma-separated list or all) on kind; PROFILE=core|full K8S=1.35,1.36 KEEP=1 RUN=regexp SHARD=1/3
+e2e: ## Run SCENARIO (a name, a file, a comma-separated list or all) on kind; PROFILE=core|full K8S=1.35,1.36 KEEP=1 RUN=regexp SHARD=1/3 ARTIFACTS=dir BUILT=dir
 	@hack/setup.sh --if-needed
 	@go test -c -tags e2e -o bin/e2e.test ./e2e
 	@go build -o bin/images ./tools/images

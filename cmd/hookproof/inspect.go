@@ -29,7 +29,7 @@ func inspectCommand() *cobra.Command {
 		Long: `Audit every webhook of a live cluster, and change nothing.
 
 Exit status: 0 none is broken; 1 one is, or has fewer days left than --min-days; 3 none is known
-to be, and something could not be judged. Other risks do not change it.`,
+to be, and something could not be judged; 4 interrupted. Other risks do not change it.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			client, err := kube.Open(kubeconfig)

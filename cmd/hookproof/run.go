@@ -57,7 +57,7 @@ With --kubeconfig they run on that cluster instead, one after another, and all t
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&options.Profile, "profile", checks.Core, "core or full")
-	flags.StringSliceVar(&options.Only, "only", nil, "run only these checks, after the install")
+	flags.StringSliceVar(&options.Only, "only", nil, "run only these checks, after the install; a check of full selects that profile")
 	flags.StringSliceVar(&options.Skip, "skip", nil, "leave these checks out")
 	flags.StringVar(&options.Shard, "shard", "", "run one part of the profile, written `K/N`; the gate takes all N as one run")
 	flags.BoolVar(&options.Keep, "keep", false, "leave the cluster running, and take up the one that was kept last time")

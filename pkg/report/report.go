@@ -1,4 +1,4 @@
-// Package report is report.json, the record of one run. docs/formats.md describes each field.
+// Package report is report.json, the record of one run. It also has the types of `hookproof diff --output json`.
 package report
 
 import (

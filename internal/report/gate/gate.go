@@ -15,7 +15,7 @@ import (
 // Code names a kind of reason to refuse. Programs may depend on these.
 type Code string
 
-// docs/release.md explains each.
+// docs/release.md lists each.
 const (
 	NoReports        Code = "no-reports"
 	MissingCell      Code = "missing-cell"
