@@ -224,8 +224,15 @@ func TestAnOperatorThatMisbehaves(t *testing.T) {
 			}
 			return err
 		}))
-		if len(artifacts) > 4<<20 || !bytes.Contains(artifacts, []byte("apiToken")) {
-			t.Errorf("%s: %d bytes of artifacts, which should show the settings", setting, len(artifacts))
+		if len(artifacts) > 4<<20 {
+			t.Errorf("%s: %d bytes of artifacts", setting, len(artifacts))
+		}
+		// The search below means something only if the places of the secrets were saved.
+		if !regexp.MustCompile(`name: SETTINGS\s+value: left out`).Match(artifacts) {
+			t.Errorf("%s: the artifacts lack the pod's environment", setting)
+		}
+		if strings.HasSuffix(setting, "floods-its-log") && !bytes.Contains(artifacts, []byte("apiToken")) {
+			t.Error("the artifacts lack the log that has the settings")
 		}
 		readable := slices.Clone(artifacts)
 		for _, run := range regexp.MustCompile(`[A-Za-z0-9+/]{16,}`).FindAll(artifacts, -1) {

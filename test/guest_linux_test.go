@@ -110,7 +110,7 @@ func TestRunsOnSomebodyElsesCluster(t *testing.T) {
 	c.expectAsBefore(before)
 
 	c.scenario("install: {kustomize: {path: \"$repo/reference-operator/deploy/kustomize\"}}\n", nimOperator, "certificates: {owner: cert-manager}\n")
-	c.run(append(run, "--disrupt")...).expect(0, "17 pass, 3 skip", "3 entries")
+	c.run(append(run, "--disrupt")...).expect(0, "19 pass, 1 skip", "3 entries")
 	c.expectChanges("the image 127.0.0.1:.*/team/nim-operator@sha256")
 	c.expectAsBefore(before)
 
