@@ -83,7 +83,17 @@ func (f *FirstInstall) countCalls(ctx context.Context) (webhooks.Coverage, error
 	if f.calls != nil {
 		return *f.calls, nil
 	}
-	return observe.Coverage(ctx, f.client)
+	return f.callsSince(ctx)
+}
+
+// callsSince reads the calls since this install began. The API server counts by an entry's name, so on a
+// cluster that was used before, its totals include the calls of earlier installs.
+func (f *FirstInstall) callsSince(ctx context.Context) (webhooks.Coverage, error) {
+	calls, err := observe.Coverage(ctx, f.client)
+	if err != nil || !calls.Continues(f.callsBefore) {
+		return calls, err
+	}
+	return calls.Since(f.callsBefore), nil
 }
 
 // Coverage is what the API server has called of it. Later installs are left out, since an earlier
@@ -93,5 +103,5 @@ func (f *FirstInstall) Coverage(ctx context.Context) ([]report.Coverage, error) 
 	if err != nil {
 		return nil, err
 	}
-	return calls.Since(f.callsBefore).Describe(f.baseline.Installed), nil
+	return calls.Describe(f.baseline.Installed), nil
 }

@@ -131,9 +131,9 @@ func (o *Operator) Admit(ctx context.Context, requests ...cases.Request) ([]case
 // Explorer is the run's one, so that all checks share what it has found.
 func (o *Operator) Explorer() *explore.Explorer { return o.Admission.Explorer }
 
-// Coverage reads what the API server has called since it started.
+// Coverage reads what the API server has called since the run began.
 func (o *Operator) Coverage(ctx context.Context) (webhooks.Coverage, error) {
-	return observe.Coverage(ctx, o.Client)
+	return o.First.callsSince(ctx)
 }
 
 // Restraint says why the operator may not be disturbed as it is now, or nothing.

@@ -46,7 +46,7 @@ func (in *inspection) compareMetrics(ctx context.Context, first *reading) {
 		_ = await.Pause(ctx, time.Until(first.at.Add(in.interval(before)))) // the second reading reports a cancellation
 		switch second := in.readMetrics(ctx); {
 		case second == nil:
-		case second.Started.Sub(first.Started).Abs() > time.Second:
+		case !second.Continues(first.Coverage):
 			in.leaveOut("the rise of calls that fail: the two readings came from different API servers")
 		default:
 			since, waited = second.Since(before), second.at.Sub(first.at)

@@ -22,7 +22,7 @@ type Operator interface {
 	Facts() Facts
 	// Observe takes a snapshot.
 	Observe(context.Context) (*webhooks.Snapshot, error)
-	// Coverage reads what the API server has called so far.
+	// Coverage reads what the API server has called in this run so far.
 	Coverage(context.Context) (webhooks.Coverage, error)
 	// Await returns the snapshot with which a wait ended.
 	Await(context.Context, Wait) (*webhooks.Snapshot, error)

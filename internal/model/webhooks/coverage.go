@@ -25,6 +25,12 @@ type Coverage struct {
 	Started time.Time
 }
 
+// Continues reports whether an earlier reading is of the same API server, with no restart in between. The time of its
+// start moves a little when the clock is corrected.
+func (c Coverage) Continues(earlier Coverage) bool {
+	return c.Started.Sub(earlier.Started).Abs() <= time.Second
+}
+
 // Since leaves what was counted after an earlier reading.
 func (c Coverage) Since(earlier Coverage) Coverage {
 	return Coverage{
