@@ -6,7 +6,9 @@ import (
 	"errors"
 	"slices"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/internal/model/objects"
@@ -54,28 +56,50 @@ var replicasAgree = &check.Check{
 // awaitLeader returns the webhook pod, other than former, that holds a Lease; or nil if there is none.
 // It waits, since a Lease that is not released names a dead pod until it runs out.
 func awaitLeader(ctx context.Context, t *check.T, former *corev1.Pod) *corev1.Pod {
+	watch := &election{former: former, firstSeen: map[string]coordinationv1.LeaseSpec{}}
+	_, _ = t.Await(ctx, check.Wait{For: "a leader", Until: []webhooks.Rule{watch.isOver}}) // a nil leader says it all
+	if watch.leader != nil {
+		t.Notef("pod %s holds the Lease %s", watch.leader.Name, watch.leaseName)
+	}
+	return watch.leader
+}
+
+// election follows the Leases of the operator's namespace.
+type election struct {
+	former    *corev1.Pod
+	firstSeen map[string]coordinationv1.LeaseSpec
+
+	leader    *corev1.Pod
+	leaseName string
+}
+
+// isOver holds once a webhook pod has a Lease, or no Lease is left for one to take.
+func (e *election) isOver(snapshot *webhooks.Snapshot) (vacant error) {
 	without := func(pods []*corev1.Pod) []*corev1.Pod {
-		return slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return former != nil && pod.UID == former.UID })
+		return slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return e.former != nil && pod.UID == e.former.UID })
 	}
-	var leader *corev1.Pod
-	var leaseName string
-	elected := func(snapshot *webhooks.Snapshot) error {
-		var vacant error
-		for _, lease := range snapshot.Leases {
-			leader, leaseName = objects.HolderOf(lease, without(snapshot.Pods())), lease.Name
-			if leader != nil {
-				return nil
-			}
-			// A Lease may be with a pod that serves no webhook.
-			if objects.HolderOf(lease, without(snapshot.AllPods())) == nil {
-				vacant = errors.New("no pod holds the Lease " + lease.Name)
-			}
+	for _, lease := range snapshot.Leases {
+		e.leader, e.leaseName = objects.HolderOf(lease, without(snapshot.Pods())), lease.Name
+		if e.leader != nil {
+			return nil
 		}
-		return vacant
+		// A Lease may be with a pod that serves no webhook.
+		if objects.HolderOf(lease, without(snapshot.AllPods())) == nil && !e.isAStrangers(lease) {
+			vacant = errors.New("no pod holds the Lease " + lease.Name)
+		}
 	}
-	_, _ = t.Await(ctx, check.Wait{For: "a leader", Until: []webhooks.Rule{elected}}) // a nil leader says it all
-	if leader != nil {
-		t.Notef("pod %s holds the Lease %s", leader.Name, leaseName)
+	return vacant
+}
+
+// isAStrangers holds for a Lease that somebody else keeps renewing, as the scheduler does in kube-system.
+func (e *election) isAStrangers(lease coordinationv1.Lease) bool {
+	first, wasSeen := e.firstSeen[lease.Name]
+	if !wasSeen {
+		e.firstSeen[lease.Name] = lease.Spec
+		return false
 	}
-	return leader
+	holder := ptr.Deref(lease.Spec.HolderIdentity, "")
+	isRenewed := holder != "" && holder == ptr.Deref(first.HolderIdentity, "") && !lease.Spec.RenewTime.Equal(first.RenewTime)
+	isFormers := e.former != nil && objects.HolderOf(lease, []*corev1.Pod{e.former}) != nil
+	return isRenewed && !isFormers
 }
