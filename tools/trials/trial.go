@@ -31,7 +31,7 @@ type expectation struct {
 	// Fails and Warns map checks to words of the message that must name the cause.
 	Fails map[string]string `yaml:"fails"`
 	Warns map[string]string `yaml:"warns"`
-	// Says maps checks to "status: words", where the words stand in the message or the remedy.
+	// Says maps checks to "status: words", where the words stand in the message or the remedy of the check, or of a step with its status.
 	Says map[string]string `yaml:"says"`
 	// May are further checks that the same cause may fail.
 	May []string `yaml:"may"`
@@ -181,5 +181,8 @@ func (e expectation) judge(r *report.Report) (alarms, problems []string) {
 
 func says(result report.Check, expected string) bool {
 	status, words, _ := strings.Cut(expected, ": ")
-	return string(result.Status) == status && strings.Contains(result.Message+" "+result.Remedy, words)
+	hasWords := func(part report.Check) bool {
+		return string(part.Status) == status && strings.Contains(part.Message+" "+part.Remedy, words)
+	}
+	return hasWords(result) || string(result.Status) == status && slices.ContainsFunc(result.Steps, hasWords)
 }
