@@ -19,7 +19,7 @@ import (
 var entriesAct = &check.Check{
 	ID: "entries-act", Level: check.Recommended, Effect: check.Probes, Revision: 3, Needs: needsWorking("entries-answer"),
 	Holds:      "Each mutating entry changed some object, and each validating entry denied some.",
-	How:        "Counts what each entry did to the variations. For one that did nothing, it also sends the cases, and variations as updates. A patch that adds only nulls and empty values is no change, and an object that the handler cannot decode is no denial. An entry that nothing here can reach, as for a kind that is not installed, is listed as unproven, as is an admission policy that did nothing.",
+	How:        "Counts what each entry did to the variations. For one that did nothing, it also sends the cases, and variations as updates. A patch that adds only nulls and empty values is no change, and an object that the handler cannot decode is no denial. An entry that nothing here can reach, as for a kind that is not installed, is listed as unproven, as is an idle entry that appeared after the install, and an admission policy that did nothing.",
 	Why:        "A handler that lets everything through as it is passes every test of its answers, and its real code has never run.",
 	InTheField: "An injector waits for an annotation, or for an object of its own kind, that no sample has. A validator is still the scaffold's stub.",
 	Remedy:     "Add a case that the entry acts on, and list what that needs under `casePrerequisites`.",
@@ -54,6 +54,8 @@ var entriesAct = &check.Check{
 			reason := whyUnproven(t, entry, entry.Operations()[0], survey.Specimens)
 			if witness.isForestalled(entry) {
 				reason = "the entry for another version of its kind left it nothing to change"
+			} else if witness.cameLater(entry) {
+				reason = "it appeared after the install, so no object was made for it"
 			}
 			t.Notef("%s is unproven: %s", entry, reason)
 		}

@@ -62,6 +62,8 @@ func sampleHasColour(colour string) func(*operator) {
 var evidenceExamples = []example{
 	{id: "entries-act", script: mutates(paintsRed), status: report.Pass, says: "2 of 2 entries", notes: "mutate.example.com changed"},
 	{id: "entries-act", name: "an idle mutator", script: mutates(leavesAlone), status: report.Fail, says: "mutate.example.com changed no object", advises: "annotation"},
+	{id: "entries-act", name: "an idle entry that came later", status: report.Pass, says: "1 of 2 entries", notes: "appeared after the install",
+		script: together(mutates(leavesAlone), func(o *operator) { o.Known.Baseline.Installed = o.Entries[:1] })},
 	{id: "entries-act", name: "only empty values", status: report.Fail, says: "changed no object",
 		script: mutates(func(spec map[string]any) { spec["resources"] = map[string]any{} })},
 	{id: "entries-act", name: "a default of false", script: mutates(func(spec map[string]any) { spec["paused"] = false }), status: report.Pass, says: "2 of 2"},

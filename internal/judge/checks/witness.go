@@ -59,8 +59,15 @@ func (w *witness) idleAmong(ctx context.Context, entries webhooks.Entries) (idle
 		}
 		idle = idle.Where(isIdle)
 	}
-	unreachable = append(unreachable, idle.Where(w.isForestalled)...)
-	return slices.DeleteFunc(idle, w.isForestalled), unreachable, nil
+	isExcused := func(entry webhooks.Entry) bool { return w.isForestalled(entry) || w.cameLater(entry) }
+	unreachable = append(unreachable, idle.Where(isExcused)...)
+	return slices.DeleteFunc(idle, isExcused), unreachable, nil
+}
+
+// cameLater holds for an entry that the install did not have. Some operators add one for each stored object, so
+// it may be there only for an object that hookproof stored for a moment.
+func (w *witness) cameLater(entry webhooks.Entry) bool {
+	return !w.t.Facts().Baseline.Installed.HasName(entry.Name)
 }
 
 // idlePolicies returns those that were not seen to act. That is no fault: a policy may be about other users, and of several denials only the first is told.
