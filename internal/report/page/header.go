@@ -72,7 +72,7 @@ func (v *view) Builds() (builds []*build) {
 	return builds
 }
 
-// Where names a build's runs, with the versions of each scenario together.
+// Where names a build's runs, with the versions of each scenario together, or counts them if they are many.
 func (b *build) Where() string {
 	var parts []string
 	for i, run := range b.Runs {
@@ -82,7 +82,11 @@ func (b *build) Where() string {
 			parts = append(parts, run.String())
 		}
 	}
-	return clip(strings.Join(parts, "; "))
+	text := strings.Join(parts, "; ")
+	if clip(text) != text {
+		return fmt.Sprintf("%s and %d more runs", b.Runs[0], len(b.Runs)-1)
+	}
+	return text
 }
 
 // LeastReach is that of the run whose generated objects reached the smallest share of the fields, or nothing.

@@ -160,3 +160,13 @@ func TestAMatrixUnderAPolicy(t *testing.T) {
 	inOrder(leadsTo["skip"], "user-secret-untouched: ")
 	inOrder(string(Summary(decision)), "missing-cell", "## Caveats", "required, and skipped: expiry-renewed/ca, user-secret-untouched", "1 of 2 entries were called; not idle.io")
 }
+
+func TestManyRunsOfOneBuildAreCounted(t *testing.T) {
+	many := &build{}
+	for _, letter := range "abcdefghi" {
+		many.Runs = append(many.Runs, &column{Cell: &gate.Cell{Scenario: "a-long-name-" + string(letter), Kubernetes: "1.34"}})
+	}
+	if got := many.Where(); got != "a-long-name-a on 1.34 and 8 more runs" {
+		t.Error(got)
+	}
+}
