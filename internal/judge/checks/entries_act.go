@@ -19,7 +19,7 @@ import (
 var entriesAct = &check.Check{
 	ID: "entries-act", Level: check.Recommended, Effect: check.Probes, Revision: 3, Needs: needsWorking("entries-answer"),
 	Holds:      "Each mutating entry changed some object, and each validating entry denied some.",
-	How:        "Counts what each entry did to the variations. For one that did nothing, it also sends the cases, and variations as updates. A patch that adds only nulls and empty values is no change, and an object that the handler cannot decode is no denial. An entry that nothing here can reach, as for a kind that is not installed, is listed as unproven, as is an idle entry that appeared after the install, and an admission policy that did nothing.",
+	How:        "Counts what each entry did to the variations. For one that did nothing, it also sends the cases, and variations as updates. A patch that adds only nulls and empty values is no change, and an object that the handler cannot decode is no denial. An entry that nothing here can reach, as for a kind that is not installed, is listed as unproven, as is an entry that came after the install and went again, and an admission policy that did nothing.",
 	Why:        "A handler that lets everything through as it is passes every test of its answers, and its real code has never run.",
 	InTheField: "An injector waits for an annotation, or for an object of its own kind, that no sample has. A validator is still the scaffold's stub.",
 	Remedy:     "Add a case that the entry acts on, and list what that needs under `casePrerequisites`.",
@@ -34,7 +34,7 @@ var entriesAct = &check.Check{
 			return "", err
 		}
 		witness := &witness{t: t, survey: survey}
-		idle, unreachable, err := witness.idleAmong(ctx, entries)
+		idle, excused, err := witness.idleAmong(ctx, entries)
 		if err != nil {
 			return "", err
 		}
@@ -50,14 +50,8 @@ var entriesAct = &check.Check{
 				t.Notef("%s %s %s", entry, deedOf(entry), check.Count(count, "object", "objects"))
 			}
 		}
-		for _, entry := range unreachable {
-			reason := whyUnproven(t, entry, entry.Operations()[0], survey.Specimens)
-			if witness.isForestalled(entry) {
-				reason = "the entry for another version of its kind left it nothing to change"
-			} else if witness.cameLater(entry) {
-				reason = "it appeared after the install, so no object was made for it"
-			}
-			t.Notef("%s is unproven: %s", entry, reason)
+		for _, excuse := range excused {
+			t.Notef("%s is unproven: %s", excuse.entry, excuse.reason)
 		}
 		switch {
 		case len(idle) > 0 && survey.CutShort:
@@ -66,18 +60,18 @@ var entriesAct = &check.Check{
 			return "", idleness(ctx, t, idle, survey)
 		case len(entries) == 0 && len(idlePolicies) == len(policies):
 			return "", check.Skipped("no admission policy changed or denied an object; add a case that one acts on")
-		case len(unreachable) == len(entries) && len(idlePolicies) == len(policies):
+		case len(excused) == len(entries) && len(idlePolicies) == len(policies):
 			return "", check.Skipped("no request that hookproof can make reaches an entry")
 		}
 		var acted []string
 		if len(entries) > 0 {
-			acted = append(acted, fmt.Sprintf("%d of %s", len(entries)-len(unreachable), check.Count(len(entries), "entry", "entries")))
+			acted = append(acted, fmt.Sprintf("%d of %s", len(entries)-len(excused), check.Count(len(entries), "entry", "entries")))
 		}
 		if len(policies) > 0 {
 			acted = append(acted, fmt.Sprintf("%d of %s", len(policies)-len(idlePolicies), countPolicies(policies)))
 		}
 		message := strings.Join(acted, " and ") + " changed or denied an object"
-		if len(unreachable)+len(idlePolicies) > 0 {
+		if len(excused)+len(idlePolicies) > 0 {
 			message += "; the rest is unproven"
 		}
 		return message, nil
@@ -127,9 +121,9 @@ func unlessMutatorsIdle(ctx context.Context, t *check.T) error {
 		})
 	})
 	witness := &witness{t: t, survey: survey, onlyCreations: true}
-	idle, unreachable, err := witness.idleAmong(ctx, mutators)
-	if len(unreachable) == len(mutators) {
-		idle = unreachable
+	idle, excused, err := witness.idleAmong(ctx, mutators)
+	if len(excused) == len(mutators) {
+		idle = mutators
 	}
 	// With no webhook to mutate, one policy that does is enough.
 	if policies := t.Start.Policies.InUse().OfType(webhooks.Mutating).Distinct(); err == nil && len(mutators) == 0 {

@@ -59,11 +59,17 @@ func sampleHasColour(colour string) func(*operator) {
 	return func(o *operator) { o.Known.Cases[0].Object.Object["spec"].(map[string]any)["colour"] = colour }
 }
 
+func mutatorCameLater(o *operator) { o.Known.Baseline.Installed = o.Entries[:1] }
+
 var evidenceExamples = []example{
 	{id: "entries-act", script: mutates(paintsRed), status: report.Pass, says: "2 of 2 entries", notes: "mutate.example.com changed"},
 	{id: "entries-act", name: "an idle mutator", script: mutates(leavesAlone), status: report.Fail, says: "mutate.example.com changed no object", advises: "annotation"},
-	{id: "entries-act", name: "an idle entry that came later", status: report.Pass, says: "1 of 2 entries", notes: "appeared after the install",
-		script: together(mutates(leavesAlone), func(o *operator) { o.Known.Baseline.Installed = o.Entries[:1] })},
+	{id: "entries-act", name: "an idle entry that came later and stays", status: report.Fail, says: "mutate.example.com changed no object",
+		script: together(mutates(leavesAlone), mutatorCameLater)},
+	{id: "entries-act", name: "an idle entry that came later and went", status: report.Pass, says: "1 of 2 entries", notes: "has gone again",
+		script: func(o *operator) {
+			together(mutates(func(map[string]any) { o.Entries = o.Entries[:1] }), mutatorCameLater)(o)
+		}},
 	{id: "entries-act", name: "only empty values", status: report.Fail, says: "changed no object",
 		script: mutates(func(spec map[string]any) { spec["resources"] = map[string]any{} })},
 	{id: "entries-act", name: "a default of false", script: mutates(func(spec map[string]any) { spec["paused"] = false }), status: report.Pass, says: "2 of 2"},

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -36,8 +37,14 @@ func (w *witness) acts(entry webhooks.Entry) int {
 	})
 }
 
-// idleAmong returns the entries that did nothing, and apart from those the ones that no case could reach. It sends more only while some entry is idle.
-func (w *witness) idleAmong(ctx context.Context, entries webhooks.Entries) (idle, unreachable webhooks.Entries, err error) {
+// excuse says why an entry that did nothing is not to blame for it.
+type excuse struct {
+	entry  webhooks.Entry
+	reason string
+}
+
+// idleAmong returns the entries that did nothing and have no excuse. It sends more only while some entry is idle.
+func (w *witness) idleAmong(ctx context.Context, entries webhooks.Entries) (idle webhooks.Entries, excused []excuse, err error) {
 	calls, err := w.t.Coverage(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -45,7 +52,7 @@ func (w *witness) idleAmong(ctx context.Context, entries webhooks.Entries) (idle
 	isIdle := func(entry webhooks.Entry) bool { return w.acts(entry) == 0 }
 	for _, entry := range entries.Where(isIdle) {
 		if calls.AllAnswers(entry) == 0 && isOutOfReach(w.t, entry) {
-			unreachable = append(unreachable, entry)
+			excused = append(excused, excuse{entry, whyUnproven(w.t, entry, entry.Operations()[0], w.survey.Specimens)})
 		} else if len(entry.Operations()) > 0 {
 			idle = append(idle, entry)
 		}
@@ -59,15 +66,39 @@ func (w *witness) idleAmong(ctx context.Context, entries webhooks.Entries) (idle
 		}
 		idle = idle.Where(isIdle)
 	}
-	isExcused := func(entry webhooks.Entry) bool { return w.isForestalled(entry) || w.cameLater(entry) }
-	unreachable = append(unreachable, idle.Where(isExcused)...)
-	return slices.DeleteFunc(idle, isExcused), unreachable, nil
+	departed, err := w.departedAmong(ctx, idle)
+	var blamed webhooks.Entries
+	for _, entry := range idle {
+		switch {
+		case w.isForestalled(entry):
+			excused = append(excused, excuse{entry, "the entry for another version of its kind left it nothing to change"})
+		case departed.Has(entry):
+			excused = append(excused, excuse{entry, "it came after the install and has gone again, so no object could be sent to it"})
+		default:
+			blamed = append(blamed, entry)
+		}
+	}
+	return blamed, excused, err
 }
 
-// cameLater holds for an entry that the install did not have. Some operators add one for each stored object, so
-// it may be there only for an object that hookproof stored for a moment.
-func (w *witness) cameLater(entry webhooks.Entry) bool {
-	return !w.t.Facts().Baseline.Installed.HasName(entry.Name)
+// departedAmong returns the entries that the install lacked and that go away again. Some operators add one for each
+// stored object, and so for one that hookproof stored for a moment. One that stays is merely registered late.
+func (w *witness) departedAmong(ctx context.Context, entries webhooks.Entries) (webhooks.Entries, error) {
+	late := entries.Where(w.t.Facts().Baseline.Installed.Lacks)
+	if len(late) == 0 {
+		return nil, nil
+	}
+	allGone := func(snapshot *webhooks.Snapshot) error {
+		if left := late.Where(snapshot.Entries.Has); len(left) > 0 {
+			return assert.Wanted("no entry that the install lacked", "%s", left[0])
+		}
+		return nil
+	}
+	last, err := w.t.Await(ctx, repair(w.t, "the entries that came after the install to go", allGone))
+	if err != nil && !errors.As(err, new(*assert.Mismatch)) {
+		return nil, err
+	}
+	return late.Where(last.Entries.Lacks), nil
 }
 
 // idlePolicies returns those that were not seen to act. That is no fault: a policy may be about other users, and of several denials only the first is told.
