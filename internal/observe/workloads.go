@@ -166,7 +166,7 @@ func (o *Observer) eventsOf(ctx context.Context, pod *corev1.Pod) []corev1.Event
 	if err != nil {
 		return nil
 	}
-	slices.SortStableFunc(events.Items, func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
+	slices.SortStableFunc(events.Items, func(a, b corev1.Event) int { return objects.LastSeen(a).Compare(objects.LastSeen(b)) })
 	return events.Items
 }
 

@@ -148,26 +148,25 @@ func (d *Decision) judge() {
 	d.Passed = len(d.Reasons) == 0
 }
 
-func newReason(code Code, where, format string, args ...any) Reason {
-	return Reason{Code: code, Where: where, Message: fmt.Sprintf("%.2000s", fmt.Sprintf(format, args...))}
+// newReason takes the id of the check that it is about, or nothing.
+func newReason(check string, code Code, where, format string, args ...any) Reason {
+	return Reason{Code: code, Where: where, Check: check, Message: fmt.Sprintf("%.2000s", fmt.Sprintf(format, args...))}
 }
 
 func (d *Decision) refuse(code Code, where, format string, args ...any) {
-	d.Reasons = append(d.Reasons, newReason(code, where, format, args...))
+	d.refuseFor("", code, where, format, args...)
 }
 
 func (d *Decision) refuseFor(check string, code Code, where, format string, args ...any) {
-	d.refuse(code, where, format, args...)
-	d.Reasons[len(d.Reasons)-1].Check = check
-}
-
-func (d *Decision) noteFor(check string, code Code, where, format string, args ...any) {
-	d.note(code, where, format, args...)
-	d.Caveats[len(d.Caveats)-1].Check = check
+	d.Reasons = append(d.Reasons, newReason(check, code, where, format, args...))
 }
 
 func (d *Decision) note(code Code, where, format string, args ...any) {
-	d.Caveats = append(d.Caveats, newReason(code, where, format, args...))
+	d.noteFor("", code, where, format, args...)
+}
+
+func (d *Decision) noteFor(check string, code Code, where, format string, args ...any) {
+	d.Caveats = append(d.Caveats, newReason(check, code, where, format, args...))
 }
 
 // Missing lists the cells that the policy needs and that have no report, as scenario and version.

@@ -197,7 +197,7 @@ func (v *view) anchorOf(run *column, id string) string {
 		return skipped.Anchor
 	}
 	check, _, _ := strings.Cut(id, "/")
-	if found := lists.First(v.Findings, func(f *finding) bool { return f.Column == run && (f.ID == id || f.ID == check) }); found != nil {
+	if found := lists.First(v.Findings, func(f *finding) bool { return f.Column == run && f.ID == check }); found != nil {
 		return found.Anchor
 	}
 	return run.Anchor
