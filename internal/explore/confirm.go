@@ -31,14 +31,17 @@ func (t *Trial) causes() []string {
 	})
 }
 
-// doubts lists what only the API server can say of a built-in kind: whether an addition is valid, since further
-// variations build on it, and whether a mutator's change of these fields is.
+// doubts lists what only the API server can say of a built-in kind: whether an addition or its repair is valid,
+// since further variations build on it, and whether a mutator's change of these fields is.
 func (t *Trial) doubts() (doubts []string) {
 	if !t.Unvalidated {
 		return nil
 	}
 	if t.Edit.Change == generate.Adds {
 		doubts = append(doubts, "adds "+t.Edit.Key())
+	}
+	if t.isRepair {
+		doubts = append(doubts, "repairs "+t.firstRejected().Edit.Key())
 	}
 	if t.Object == nil || len(t.ChangedBy) == 0 {
 		return doubts

@@ -57,6 +57,8 @@ type Trial struct {
 
 	// tags are the places of the operator's own labels and annotations that were put into it.
 	tags []generate.Path
+	// isRepair is set if Edit is an attempt to get an earlier edit accepted.
+	isRepair bool
 }
 
 // Accepted is false for nil too.

@@ -16,6 +16,9 @@ type reach struct {
 func (s *Specimen) reach() reach {
 	r := reach{s.Kind.Schema, map[string]bool{}}
 	for _, trial := range slices.Concat(s.Valid, s.Variations) {
+		if trial.Unvalidated {
+			continue // the API server might never let such an object through to a handler
+		}
 		switch trial.Verdict {
 		case cases.Accepted:
 			r.addAccepted(trial)
@@ -30,8 +33,9 @@ func (r reach) has(field generate.Path) bool { return r.fields[r.schema.FieldAt(
 
 // addAccepted need not look at what an accepted parent had too.
 func (r reach) addAccepted(trial *Trial) {
+	isParentCounted := trial.Parent.Accepted() && !trial.Parent.Unvalidated
 	generate.Path{}.Walk(trial.Case.Object.Object, func(path generate.Path, _ any) bool {
-		if trial.Parent.Accepted() && !path.Within(trial.Edit.Path) && !trial.Edit.Path.Within(path) {
+		if isParentCounted && !path.Within(trial.Edit.Path) && !trial.Edit.Path.Within(path) {
 			return false
 		}
 		r.fields[r.schema.FieldAt(path)] = true

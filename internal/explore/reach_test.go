@@ -200,3 +200,35 @@ func TestOwnFieldsComeFirstAtAnyDepthAndADirectLineReachesThemAll(t *testing.T) 
 		t.Errorf("the deepest own field came at %d, and an embedded one at %d", last, embedded)
 	}
 }
+
+// lenientLine stands for the direct line to a built-in kind, which cannot refuse what the API server would.
+type lenientLine struct{}
+
+func (lenientLine) Admit(_ context.Context, requests ...cases.Request) (answers []cases.Answer, _ error) {
+	for _, request := range requests {
+		answers = append(answers, cases.Answer{Outcome: cases.Outcome{Verdict: cases.Accepted, Object: request.Case.Object.Object, Direct: true, Unvalidated: true}})
+	}
+	return answers, nil
+}
+
+func TestOnlyTheAPIServerSaysThatAFieldOfABuiltInKindWasReached(t *testing.T) {
+	o := withSpec(t, `size: {type: integer}, retired: {type: object, properties: {since: {type: integer}}},
+  mode: {type: string, enum: [plain, fast, tuned]}, tuning: {type: object, properties: {level: {type: integer}}}`)
+	o.Verdict = func(request cases.Request) cases.Outcome {
+		at := func(path string) any { return valueAt(request.Case.Object.Object, path) }
+		switch {
+		case at("spec.retired") != nil:
+			return cases.Outcome{Verdict: cases.Refused, Message: "spec.retired: Forbidden"}
+		case at("spec.tuning") != nil && at("spec.size") != nil:
+			return cases.Outcome{Verdict: cases.Refused, Message: "spec.tuning: Forbidden: may not be set with spec.size"}
+		case at("spec.tuning") != nil && at("spec.mode") != "tuned":
+			return cases.Outcome{Verdict: cases.Refused, Message: "spec.mode: Required value: must be tuned"}
+		}
+		return cases.Outcome{}
+	}
+	o.Explorer().Line = func(context.Context, []*explore.Specimen) (cases.Admitter, error) { return lenientLine{}, nil }
+	result := survey(t, o, scenario.Generate{})
+	if got := result.Describe(0).Kinds[0].NotReached; !result.Direct || !slices.Equal(got, []string{"spec.retired"}) {
+		t.Errorf("not reached: %q", got)
+	}
+}

@@ -131,7 +131,9 @@ func (w *walker) next(limit int) (batch []*Trial, steps []*step) {
 
 func (w *walker) trialOf(s *step) *Trial {
 	if s.second == nil {
-		return w.child(s.from, s.edit)
+		trial := w.child(s.from, s.edit)
+		trial.isRepair = s.mending != nil
+		return trial
 	}
 	object := generate.Replay(s.from.Case.Object.Object, s.second.edits())
 	return &Trial{Case: w.Place(object), Parent: s.from, Edit: s.edit, tags: slices.Concat(s.from.tags, s.second.tags)}
