@@ -46,6 +46,7 @@ func main() {
 	artifacts := flag.String("artifacts", "artifacts", "the folder for bench.json")
 	kubernetes := flag.String("k8s", "", "the Kubernetes minor version")
 	rounds := flag.Int("rounds", 3, "how often to run each")
+	clusters := flag.Int("clusters", suite.HostClusters(), "the most clusters that a run of full has at once")
 	search := flag.Duration("fuzz", 0, "instead, measure a search of this length on the reference operator")
 	seeded := flag.Bool("diff", false, "instead, count the seeded changes to the reference operator that diff finds")
 	flag.Parse()
@@ -58,7 +59,7 @@ func main() {
 	case *seeded:
 		err = measureDiff(ctx, *binary, options)
 	default:
-		err = run(ctx, *binary, options)
+		err = run(ctx, *binary, *clusters, options)
 	}
 	stop()
 	if err != nil {
@@ -67,7 +68,7 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, binary string, options suite.Options) error {
+func run(ctx context.Context, binary string, clusters int, options suite.Options) error {
 	plans, err := suite.Load(ctx, flag.Args(), options)
 	if err != nil {
 		return err
@@ -80,7 +81,7 @@ func run(ctx context.Context, binary string, options suite.Options) error {
 		if err != nil {
 			return fmt.Errorf("the floor of %s: %w", name, err)
 		}
-		whole, err := timeRun(ctx, binary, plan, checks.Core)
+		whole, err := timeRun(ctx, binary, plan, checks.Core, clusters)
 		if err != nil {
 			return fmt.Errorf("%s: %w; see %s", name, err, plan.Dir())
 		}
@@ -89,7 +90,7 @@ func run(ctx context.Context, binary string, options suite.Options) error {
 		if len(runs[name]) < options.Repeat {
 			continue
 		}
-		if fulls[name], err = timeRun(ctx, binary, plan, checks.Full); err != nil {
+		if fulls[name], err = timeRun(ctx, binary, plan, checks.Full, clusters); err != nil {
 			return fmt.Errorf("%s with the profile full: %w; see %s", name, err, plan.Dir())
 		}
 		fmt.Printf("%-20s%6.1fs with the profile full, %.0f MB\n", name, fulls[name].seconds, fulls[name].peakMB)
@@ -132,8 +133,9 @@ func runMeasured(cmd *exec.Cmd) (peakMB float64, err error) {
 }
 
 // timeRun goes from the command's start to its exit. Only a run that passes has a time.
-func timeRun(ctx context.Context, binary string, plan *suite.Plan, profile string) (timed sample, err error) {
-	cmd := exec.CommandContext(ctx, binary, "run", plan.Scenario.File(), "--profile", profile, "--k8s", plan.Kubernetes, "--artifacts", plan.Dir())
+func timeRun(ctx context.Context, binary string, plan *suite.Plan, profile string, clusters int) (timed sample, err error) {
+	cmd := exec.CommandContext(ctx, binary, "run", plan.Scenario.File(), "--profile", profile, "--clusters", strconv.Itoa(clusters),
+		"--k8s", plan.Kubernetes, "--artifacts", plan.Dir())
 	began := time.Now()
 	timed.peakMB, err = runMeasured(cmd)
 	timed.seconds, timed.phases = stopwatch.Since(began), map[string]float64{}
