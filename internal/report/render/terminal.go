@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/language"
 
 	"github.com/hookproof/hookproof/internal/host/lists"
+	"github.com/hookproof/hookproof/internal/judge/check"
 	"github.com/hookproof/hookproof/pkg/report"
 )
 
@@ -160,7 +161,7 @@ func Coverage(entries []report.Coverage) string {
 	const named = 3
 	idle := lists.Where(entries, func(entry report.Coverage) bool { return !entry.Called() })
 	uncalled := lists.Map(idle, func(entry report.Coverage) string { return entry.Name })
-	text := fmt.Sprintf("%d of %d entries were called", len(entries)-len(uncalled), len(entries))
+	text := fmt.Sprintf("%d of %s called", len(entries)-len(uncalled), check.Count(len(entries), "entry was", "entries were"))
 	if len(uncalled) > 0 {
 		text += "; not " + strings.Join(uncalled[:min(len(uncalled), named)], ", ")
 	}
