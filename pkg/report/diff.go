@@ -25,6 +25,8 @@ type Diff struct {
 	Against string `json:"against"`
 	// Requests counts those that both releases answered.
 	Requests int `json:"requests"`
+	// OutOfTime is set if a release answered too slowly for all variations to be made.
+	OutOfTime bool `json:"outOfTime,omitempty"`
 	// Kinds were compared. Of those in NotCompared, neither release accepted an object.
 	Kinds       []string `json:"kinds"`
 	NotCompared []string `json:"notCompared,omitempty"`

@@ -132,7 +132,7 @@ func describe(pair *suite.Pair, suspects *compare.Suspects, earlier, present *si
 	coverage := suspects.Coverage
 	result := &report.Diff{
 		APIVersion: report.APIVersion, Kind: report.DiffKind, Scenario: pair.Present.Scenario.Name, Against: pair.Against,
-		Requests: coverage.Requests, Kinds: coverage.Kinds, NotCompared: coverage.NotCompared,
+		Requests: coverage.Requests, OutOfTime: coverage.IsOutOfTime, Kinds: coverage.Kinds, NotCompared: coverage.NotCompared,
 		OnlyEarlier: coverage.OnlyEarlier, OnlyPresent: coverage.OnlyPresent,
 		Differences: []report.Difference{}, Incomplete: suspects.WhyIncomplete(),
 	}

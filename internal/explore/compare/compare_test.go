@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/hookproof/hookproof/internal/explore"
 	"github.com/hookproof/hookproof/internal/explore/compare"
@@ -29,6 +30,8 @@ type release struct {
 	// failsOpen makes each rejection a failed call that failurePolicy Ignore hides. While isDown holds, every call fails.
 	failsOpen bool
 	isDown    *atomic.Bool
+	// delay is how long each batch of requests takes.
+	delay time.Duration
 	// extraField is one that only this release's schema has.
 	extraField string
 	own        compare.Own
@@ -40,6 +43,7 @@ func specOf(object map[string]any) map[string]any {
 }
 
 func (r release) Admit(_ context.Context, requests ...cases.Request) ([]cases.Answer, error) {
+	time.Sleep(r.delay)
 	return lists.Map(requests, func(request cases.Request) cases.Answer { return cases.Answer{Outcome: r.answer(request.Case)} }), nil
 }
 
@@ -346,4 +350,22 @@ func TestAHandlerThatGoesDownBeforeItConfirmsLeavesTheComparisonIncomplete(t *te
 			t.Errorf("got %q", suspects.WhyIncomplete())
 		}
 	})
+}
+
+func TestAComparisonKnowsWhenEitherReleaseWasTooSlow(t *testing.T) {
+	quick, slow := release{}, release{delay: time.Minute}
+	for name, example := range map[string]struct {
+		was, now    release
+		isOutOfTime bool
+	}{
+		"neither":     {quick, quick, false},
+		"the earlier": {slow, quick, true},
+		"the present": {quick, slow, true},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			if got := diff(t, example.was, example.now).Coverage.IsOutOfTime; got != example.isOutOfTime {
+				t.Errorf("%s: got %t", name, got)
+			}
+		})
+	}
 }

@@ -19,6 +19,8 @@ type Coverage struct {
 	OnlyEarlier, OnlyPresent []string
 	// IsCutShort is set if a handler hung or went down, so that some requests were not sent.
 	IsCutShort bool
+	// IsOutOfTime is set if a handler was too slow for all of its variations, so that fewer objects were compared.
+	IsOutOfTime bool
 
 	accepted map[string]bool
 	// unjudged counts the objects that the earlier release accepted, and on which the present one fails open.

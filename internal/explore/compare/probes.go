@@ -38,6 +38,8 @@ type Probes struct {
 	specimens []*explore.Specimen
 	// isCutShort is set if a handler went down while it was explored.
 	isCutShort bool
+	// isOutOfTime is set if a handler was too slow for all of its variations.
+	isOutOfTime bool
 }
 
 // add returns the probe that was there before, if it has the same object.
@@ -70,6 +72,7 @@ func (p *Probes) Explore(ctx context.Context, release *Release) error {
 // AddSurvey leaves out the objects that made a call fail, and those that were sent only because there was time left.
 func (p *Probes) AddSurvey(survey *explore.Survey) {
 	p.isCutShort = p.isCutShort || survey.CutShort
+	p.isOutOfTime = p.isOutOfTime || survey.OutOfTime
 	p.specimens = append(p.specimens, survey.Specimens...)
 	for _, specimen := range survey.Specimens {
 		made := map[*explore.Trial]*probe{}
@@ -88,6 +91,7 @@ func (p *Probes) AddSurvey(survey *explore.Survey) {
 // Merge adds those that were gathered elsewhere.
 func (p *Probes) Merge(other *Probes) {
 	p.isCutShort = p.isCutShort || other.isCutShort
+	p.isOutOfTime = p.isOutOfTime || other.isOutOfTime
 	p.specimens = append(p.specimens, other.specimens...)
 	for _, creation := range other.creations {
 		if creation.parent != nil {

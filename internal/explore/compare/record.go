@@ -27,6 +27,7 @@ func NewRecord(ctx context.Context, earlier *Release, probes *Probes) (*Record, 
 		return nil, err
 	}
 	r.coverage.IsCutShort = probes.isCutShort || earlier.isLost()
+	r.coverage.IsOutOfTime = probes.isOutOfTime
 	return r, nil
 }
 

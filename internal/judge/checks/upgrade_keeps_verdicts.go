@@ -154,5 +154,8 @@ func judgeDifferences(t *check.T, suspects *compare.Suspects) (string, error) {
 	if len(shown) > 0 {
 		message += ", but for " + check.Count(len(shown), "change that a case expects", "changes that cases expect")
 	}
+	if coverage.IsOutOfTime {
+		message += "; the answers came too slowly to send every variation"
+	}
 	return message, nil
 }

@@ -13,6 +13,8 @@ import (
 // maxListed bounds the fields that are printed of one list. JSON has them all.
 const maxListed = 20
 
+const tooSlow = "The answers came too slowly to send every variation. A higher `generate.requests` allows more time."
+
 // Fact is one line about a difference.
 type Fact struct{ Label, Text string }
 
@@ -90,6 +92,9 @@ func DiffText(diff *report.Diff) string {
 			linef("  - %s", name)
 		}
 	}
+	if diff.OutOfTime {
+		linef(tooSlow)
+	}
 	if diff.Incomplete != "" {
 		linef("There may be more: %s.", diff.Incomplete)
 	}
@@ -121,6 +126,9 @@ func DiffMarkdown(diff *report.Diff) string {
 		for _, name := range list.names {
 			linef("- %s", Code(name))
 		}
+	}
+	if diff.OutOfTime {
+		linef("\n" + tooSlow)
 	}
 	if diff.Incomplete != "" {
 		linef("\nThere may be more: %s.", diff.Incomplete)

@@ -19,3 +19,14 @@ func TestAnOperatorsWordsStayTextInADiff(t *testing.T) {
 		t.Errorf("got\n%s\n%s", text, markdown)
 	}
 }
+
+func TestADiffSaysWhenItRanOutOfTime(t *testing.T) {
+	for _, isOutOfTime := range []bool{false, true} {
+		diff := &report.Diff{Scenario: "s", Against: "v1", OutOfTime: isOutOfTime}
+		for _, text := range []string{DiffText(diff), DiffMarkdown(diff)} {
+			if strings.Contains(text, "too slowly") != isOutOfTime {
+				t.Errorf("with OutOfTime %t, got\n%s", isOutOfTime, text)
+			}
+		}
+	}
+}
