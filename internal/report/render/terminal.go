@@ -182,7 +182,7 @@ func Generated(generated *report.Generated) string {
 		text += "; the answers came too slowly to send the rest"
 	}
 	if generated.Denials != "" {
-		text += fmt.Sprintf("; %s has a case for each rule among the %d denied", generated.Denials, denied)
+		text += fmt.Sprintf("; %s has a case for each rule recognised among the %d denied", generated.Denials, denied)
 	}
 	return text
 }
